@@ -1,0 +1,1 @@
+"""Finds and fixes 32-bit overflow in C++ and CUDA."""

@@ -1,0 +1,1 @@
+"""Runs codemods, merges their fixes, verifies and caches."""

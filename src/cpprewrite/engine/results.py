@@ -1,0 +1,101 @@
+"""What a run produces. Reports and version control know the engine by these alone."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cpprewrite.rewrite.fix import Fix
+
+Confidence = Literal["high", "medium", "low"]
+CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+
+
+@dataclass(frozen=True, slots=True)
+class Related:
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`related` holds the declarations that make the value 32-bit; `trace` leads from the size here.
+
+    `start` and `end` are byte offsets; lines and columns count from 1.
+    """
+
+    rule: str
+    path: str
+    line: int
+    column: int
+    end_line: int
+    start: int
+    end: int
+    message: str
+    fix: Fix | None = None
+    related: tuple[Related, ...] = ()
+    confidence: Confidence = "high"
+    breaks_when: str = ""
+    trace: tuple[Related, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    rule: str
+    path: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unparsed:
+    """Lines that were not analysed. `reason` is set when that is the whole file."""
+
+    path: str
+    line: int
+    end_line: int
+    reason: str = ""
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unparsed: list[Unparsed] = field(default_factory=list)
+    files_checked: int = 0
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """`before` is None for a new file."""
+
+    path: str
+    before: bytes | None
+    after: bytes
+
+
+@dataclass(frozen=True)
+class AppliedFix:
+    """Offsets and lines in `finding` are those of the text that its pass began with."""
+
+    finding: Finding
+    fix: Fix
+    pass_number: int
+    verification: str = "not verified"
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    finding: Finding
+    reason: str
+
+
+@dataclass
+class Rewrite:
+    """`report` is what was found before any edit; `remaining` is what the edits left."""
+
+    report: Report
+    profile: str
+    changes: list[FileChange] = field(default_factory=list)
+    applied: list[AppliedFix] = field(default_factory=list)
+    withdrawn: list[Withdrawn] = field(default_factory=list)
+    remaining: list[Finding] = field(default_factory=list)

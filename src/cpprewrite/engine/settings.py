@@ -1,0 +1,44 @@
+"""Everything that a run can be told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`root` and `paths` are absolute. Globs are in .gitignore's syntax, relative to the root."""
+
+    root: Path
+    paths: tuple[Path, ...] = ()
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    fixes: str = "safe"
+    jobs: int = 0
+    cache: bool = True
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    frozen: tuple[str, ...] = ()
+    baseline: Path | None = None
+    since: str | None = None
+
+    profile: str | None = None
+    # Tables in the form of a profile.toml, and a folder of templates that override the profile's.
+    profile_additions: Mapping[str, Any] = field(default_factory=dict)
+    templates: Path | None = None
+    # Python files that hold codemods, and pattern rules as their TOML tables.
+    plugins: tuple[Path, ...] = ()
+    patterns: tuple[Mapping[str, Any], ...] = ()
+    # What codemods read as `self.options`: plain JSON values, so they can key the cache.
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    compile_commands: Path | None = None
+    compile_flags: tuple[str, ...] = ()
+    verify: bool | None = None
+    verify_command: str | None = None
+    format_edits: bool = True
+    scheduler: str | None = None
+
+    # For `split`: module name to its globs.
+    modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

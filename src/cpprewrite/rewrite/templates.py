@@ -1,0 +1,50 @@
+"""Renders a profile's jinja2 templates. A project may override them, so they run in a sandbox."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.syntax.shapes import one_line
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def c_string(text: str) -> str:
+    """`text` as a C++ string literal."""
+    escaped = re.sub(r'[\\"]|\?(?=\?)', r"\\\g<0>", one_line(text))
+    return f'"{escaped}"'
+
+
+def format_text(text: str) -> str:
+    """`text` as a part of a printf format."""
+    return text.replace("%", "%%")
+
+
+@cache
+def _environment(folders: tuple[Path, ...]) -> "Environment":
+    # Imported late: a run that is answered from the cache renders nothing.
+    from jinja2 import FileSystemLoader, StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    environment = ImmutableSandboxedEnvironment(
+        loader=FileSystemLoader(folders),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(c_string=c_string, format_text=format_text)
+    return environment
+
+
+def render(profile: Profile, template: str, /, **values: object) -> str:
+    """Renders `TEMPLATE.j2` from the project's folder, else the profile's, else the default's."""
+    environment = _environment(tuple(profile.template_folders))
+    try:
+        return environment.get_template(f"{template}.j2").render(values)
+    except Exception as error:  # A user's template can raise anything.
+        raise CppRewriteError(f"template {template}.j2: {one_line(str(error))}") from error

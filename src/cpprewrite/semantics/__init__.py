@@ -1,0 +1,1 @@
+"""Facts about nodes, and the project index behind them."""

@@ -1,0 +1,137 @@
+"""Name lookup beyond a function's own variables: types, members and globals."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from cpprewrite.semantics.project import ProjectView
+from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.types import UNKNOWN, Type, builtin_type, parse_spelling
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_MAX_ALIAS_DEPTH = 8
+
+
+class Context(NamedTuple):
+    """Where a name is written. `bindings` give template parameters and local aliases their types."""
+
+    path: str
+    owner: str = ""
+    bindings: tuple[tuple[str, Type], ...] = ()
+
+
+def symbol_context(symbol: Symbol, known: Mapping[str, Type] | None = None) -> Context:
+    bindings = tuple((n, (known or {}).get(n) or Type(n, "parameter")) for n in symbol.template)
+    return Context(symbol.path, symbol.owner, bindings)
+
+
+def agreed(types: list[Type]) -> Type:
+    """The type that every candidate has, as far as arithmetic can tell them apart."""
+    shapes_of = {(t.kind, t.bits, t.signed, t.pointers, t.bits or t.name) for t in types}
+    return types[0] if len(shapes_of) == 1 else UNKNOWN
+
+
+def owner_of(node: Node) -> str:
+    """The class whose members are in scope at `node`."""
+    for ancestor in (node, *node.ancestors()):
+        if ancestor.kind in shapes.CLASSES:
+            return shapes.name_of(ancestor.field("name"))
+        if ancestor.kind == "function_definition":
+            name = shapes.declared_name(ancestor.field("declarator"))[0]
+            if name is not None and name.kind == "qualified_identifier":
+                return parse_spelling(parse_spelling(name.code.split("operator")[0]).qualifier).name
+    return ""
+
+
+class Names:
+    def __init__(self, view: ProjectView) -> None:
+        self.view = view
+        self._resolved: dict[tuple[str, Context], Type] = {}
+        self._lineages: dict[str, list[str]] = {}
+
+    def lineage(self, class_name: str) -> list[str]:
+        """The class and its bases, nearest first."""
+        if class_name not in self._lineages:
+            names = self._lineages[class_name] = [class_name]
+            for name in names:
+                for symbol in self.view.symbols(name, "class"):
+                    bases = (parse_spelling(base).name for base in symbol.type.split(";") if base)
+                    names += [base for base in dict.fromkeys(bases) if base not in names]
+        return self._lineages[class_name]
+
+    def members(self, class_name: str, name: str, path: str, *kinds: str) -> list[Symbol]:
+        symbols = self.view.symbols(name, *kinds) if class_name else []
+        for owner in self.lineage(class_name) if symbols else ():
+            if found := [s for s in symbols if s.owner == owner]:
+                return self.view.nearest(found, path) or found
+        return []
+
+    def visible(self, name: str, qualifier: str, context: Context, *kinds: str) -> list[Symbol]:
+        """What `qualifier::name` can mean."""
+        if not qualifier:
+            if found := self.members(context.owner, name, context.path, *kinds):
+                return found
+            symbols = [s for s in self.view.symbols(name, *kinds) if not s.owner]
+            return self.view.nearest(symbols, context.path)
+        if re.match(r"(?:cuda::)?(?:std|thrust|cub)\b", qualifier):
+            return []
+        scope = self.resolve(qualifier, context)
+        if found := self.members(scope.name, name, context.path, *kinds):
+            return found
+        symbols = self.view.symbols(name, *kinds)
+        if not scope.is_known:
+            return self.view.nearest([s for s in symbols if s.owner], context.path)
+        inside = [s for s in symbols if scope.name in s.scope or s.type == scope.name]
+        # A namespace may only re-export the name.
+        return self.view.nearest(inside or [s for s in symbols if not s.owner], context.path)
+
+    def resolve(self, text: str, context: Context, depth: int = 0) -> Type:
+        """The type that `text` spells. A name that nothing declares is taken for a class."""
+        key = (text, context)
+        if key not in self._resolved:
+            self._resolved[key] = UNKNOWN
+            self._resolved[key] = self._resolve(text, context, depth)
+        return self._resolved[key]
+
+    def _resolve(self, text: str, context: Context, depth: int) -> Type:
+        qualifier, name, arguments, pointers = parse_spelling(text)
+        if builtin := builtin_type(name):
+            return builtin.indirect(pointers)
+        if not name.isidentifier() or name in ("auto", "decltype") or depth > _MAX_ALIAS_DEPTH:
+            return UNKNOWN.indirect(pointers)
+        if not qualifier and (bound := dict(context.bindings).get(name)):
+            return bound.indirect(pointers)
+        types = tuple(self.resolve(argument, context, depth + 1) for argument in arguments)
+        symbols = self.visible(name, qualifier, context, "alias", "class", "enum")
+        if not symbols and not qualifier:
+            symbols = self.view.nearest(self.view.symbols(name, "macro"), context.path)
+        if not symbols:
+            spelled = self.view.profile.table("types").get(name)
+            if spelled:
+                return self.resolve(spelled, Context(""), depth + 1).indirect(pointers)
+            is_trait = name.lower() in ("type", "value_type") or name.endswith("_t")
+            is_dependent = qualifier and not self.resolve(qualifier, context, depth + 1).is_known
+            base = UNKNOWN if is_trait or is_dependent else Type(name, "class", arguments=types)
+            return base.indirect(pointers)
+        # `using Dims = other::Dims;` only re-exports the class.
+        symbols = [s for s in symbols if parse_spelling(s.type).name != name] or symbols
+        return agreed([self._named(s, types, depth) for s in symbols]).indirect(pointers)
+
+    def _named(self, symbol: Symbol, arguments: tuple[Type, ...], depth: int) -> Type:
+        if symbol.kind in ("class", "enum"):
+            return Type(symbol.name, symbol.kind, arguments=arguments)
+        if parse_spelling(symbol.type).name == symbol.name:
+            return Type(symbol.name, "class", arguments=arguments)
+        inner = symbol_context(symbol, dict(zip(symbol.template, arguments, strict=False)))
+        target = self.resolve(symbol.type or symbol.value, inner, depth + 1)
+        return replace(target, alias=target.alias or symbol) if target.kind == "integer" else target
+
+    def type_of_symbol(self, symbol: Symbol, holder: Type = UNKNOWN) -> Type:
+        """A variable's or field's type, or a function's result, as a member of `holder`."""
+        return self.resolve(symbol.type, symbol_context(symbol, self.class_bindings(holder)))
+
+    def class_bindings(self, holder: Type) -> dict[str, Type]:
+        classes = self.view.symbols(holder.name, "class") if holder.arguments else []
+        return dict(zip(classes[0].template, holder.arguments, strict=False)) if classes else {}

@@ -1,0 +1,88 @@
+"""A framework's macros, size APIs and checks, read from `templates/NAME/profile.toml`."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.resources import bundled
+from cpprewrite.syntax.masking import Dialect
+
+DEFAULT = "default"
+
+
+def profile_names() -> list[str]:
+    return sorted(path.parent.name for path in bundled("templates").glob("*/profile.toml"))
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((bundled("templates") / name / "profile.toml").read_text("utf-8"))
+
+
+def _layered(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables merge and lists add up, the later layer first; any other value is replaced."""
+    merged = dict(base)
+    for key, value in extra.items():
+        if isinstance(value, Mapping):
+            value = _layered(merged.get(key, {}), value)
+        elif isinstance(value, list):
+            value = [*value, *merged.get(key, [])]
+        merged[key] = value
+    return merged
+
+
+class _Verdicts(dict[str, bool]):
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._pattern = re.compile("|".join(f"(?:{pattern})" for pattern in patterns) or "(?!)")
+
+    def __missing__(self, name: str) -> bool:
+        self[name] = self._pattern.fullmatch(name) is not None
+        return self[name]
+
+
+class Profile:
+    """The default profile, with the named one and then the project's own additions laid over it."""
+
+    def __init__(
+        self,
+        name: str = DEFAULT,
+        additions: Mapping[str, Any] | None = None,
+        template_folder: Path | None = None,
+    ) -> None:
+        if name not in profile_names():
+            raise CppRewriteError(f"unknown profile '{name}'; use {', '.join(profile_names())}")
+        self.name = name
+        self.data = _read(DEFAULT)
+        self.data.pop("detect", None)
+        for layer in (_read(name) if name != DEFAULT else {}, additions or {}):
+            self.data = _layered(self.data, layer)
+        folders = [template_folder, bundled("templates") / name, bundled("templates") / DEFAULT]
+        self.template_folders = [folder for folder in folders if folder]
+        self.dialect = Dialect(**{key: tuple(names) for key, names in self.data["syntax"].items()})
+        self._verdicts: dict[str, _Verdicts] = {}
+
+    def table(self, name: str) -> Mapping[str, Any]:
+        table: Mapping[str, Any] = self.data.get(name, {})
+        return table
+
+    def lists(self, key: str, name: str) -> bool:
+        """Whether `name` matches one of the patterns under `key`, such as `sizes.counts`."""
+        verdicts = self._verdicts.get(key)
+        if verdicts is None:
+            table, _, entry = key.partition(".")
+            verdicts = self._verdicts[key] = _Verdicts(self.table(table).get(entry, []))
+        return verdicts[name]
+
+
+def detect_profile(paths: Sequence[str], read: Callable[[str], bytes]) -> str:
+    """The profile whose `detect` pattern the most files hold, in an even sample of the tree."""
+    sample = [read(path) for path in paths[:: max(1, len(paths) // 100)]]
+    votes = {
+        name: sum(1 for data in sample if re.search(pattern.encode(), data))
+        for name in profile_names()
+        if (pattern := _read(name).get("detect"))
+    }
+    best = max(votes, key=lambda name: votes[name], default=DEFAULT)
+    return best if votes.get(best, 0) * 10 >= max(len(sample), 1) else DEFAULT

@@ -1,0 +1,148 @@
+"""The tree under the root: its files, and an index of what they declare."""
+
+import re
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.symbols import FileSummary, Symbol
+from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
+
+_PARSED_BYTES_KEPT = 3 * 1024 * 1024
+
+# Given a node whose type the build-free facts do not know, the canonical spelling of that type.
+TypeOracle = Callable[[Node], str | None]
+
+
+class Index(Protocol):
+    """Answers are sorted by path, then by offset."""
+
+    def symbols(self, name: str) -> Sequence[Symbol]: ...
+
+    def files_mentioning(self, word: str) -> Sequence[str]: ...
+
+
+class MemoryIndex:
+    def __init__(self, summaries: Mapping[str, FileSummary]) -> None:
+        self._symbols: dict[str, list[Symbol]] = defaultdict(list)
+        self._mentions: dict[str, list[str]] = defaultdict(list)
+        for path, summary in sorted(summaries.items()):
+            for symbol in summary.symbols:
+                self._symbols[symbol.name].append(symbol)
+            for word in summary.words.split():
+                self._mentions[word].append(path)
+
+    def symbols(self, name: str) -> Sequence[Symbol]:
+        return self._symbols.get(name, ())
+
+    def files_mentioning(self, word: str) -> Sequence[str]:
+        return self._mentions.get(word, ())
+
+
+class Project:
+    """`overlay` holds rewritten contents, which take the place of what is on disk."""
+
+    def __init__(
+        self,
+        root: Path,
+        profile: Profile,
+        index: Index,
+        overlay: Mapping[str, bytes] | None = None,
+        is_frozen: Callable[[str], bool] = lambda _: False,
+        oracle: TypeOracle | None = None,
+    ) -> None:
+        self.root = root
+        self.profile = profile
+        self.index = index
+        self.overlay = overlay or {}
+        self.is_frozen = is_frozen
+        self.oracle = oracle
+        self._parsed: OrderedDict[str, SourceFile] = OrderedDict()
+        self._parsed_bytes = 0
+
+    def read(self, path: str) -> bytes:
+        if path in self.overlay:
+            return self.overlay[path]
+        try:
+            with (self.root / path).open("rb") as stream:
+                return stream.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise UnreadableSource(f"cannot be read: {error.strerror}") from error
+
+    def parse(self, path: str) -> SourceFile:
+        if path not in self._parsed:
+            self._parsed[path] = SourceFile(path, self.read(path), self.profile.dialect)
+            self._parsed_bytes += len(self._parsed[path].data)
+        self._parsed.move_to_end(path)
+        while self._parsed_bytes > _PARSED_BYTES_KEPT and len(self._parsed) > 1:
+            self._parsed_bytes -= len(self._parsed.popitem(last=False)[1].data)
+        return self._parsed[path]
+
+
+@dataclass
+class Dependencies:
+    """All that an analysis asked of the project. The same answers give the same findings."""
+
+    symbols: set[str] = field(default_factory=set)
+    mentions: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+
+
+class ProjectView:
+    """One file's analysis reaches the project only through here, so its needs are on record."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._files: dict[str, SourceFile | None] = {}
+        self._includes: dict[str, tuple[str, ...]] = {}
+        self.profile = project.profile
+        self.is_frozen = project.is_frozen
+        self.oracle = project.oracle
+        self.dependencies = Dependencies()
+
+    def open(self, path: str) -> SourceFile | None:
+        """None if the file is missing or cannot be analysed."""
+        if path not in self._files:
+            self.dependencies.files.add(path)
+            try:
+                self._files[path] = self._project.parse(path)
+            except UnreadableSource:
+                self._files[path] = None
+        return self._files[path]
+
+    def symbols(self, name: str, *kinds: str) -> list[Symbol]:
+        self.dependencies.symbols.add(name)
+        return [s for s in self._project.index.symbols(name) if not kinds or s.kind in kinds]
+
+    def files_mentioning(self, word: str) -> Sequence[str]:
+        self.dependencies.mentions.add(word)
+        return self._project.index.files_mentioning(word)
+
+    def name_node(self, symbol: Symbol) -> Node | None:
+        file = self.open(symbol.path)
+        return file.node_at(symbol.offset) if file else None
+
+    def includes(self, path: str) -> tuple[str, ...]:
+        """The file's own `#include` names, each as a path suffix that starts with a slash."""
+        if path not in self._includes:
+            file = self.open(path) if path else None
+            self._includes[path] = tuple(
+                "/" + re.sub(r"^(\.\.?/)+", "", directive.argument.strip('"<>'))
+                for directive in (file.directives if file else ())
+                if directive.name == "include"
+            )
+        return self._includes[path]
+
+    def nearest(self, symbols: list[Symbol], path: str) -> list[Symbol]:
+        """Those that `path` most likely means: its own, its includes', then any header's."""
+        if len(symbols) == 1 and symbols[0].path.endswith((".h", ".hpp", ".cuh")):
+            return symbols
+        own = [s for s in symbols if s.path == path]
+        if own or not symbols:
+            return own
+        includes = self.includes(path) if path in self._files else ()
+        included = [s for s in symbols if ("/" + s.path).endswith(includes)]
+        return included or [s for s in symbols if s.path.endswith((".h", ".hpp", ".cuh", ".inl"))]

@@ -1,0 +1,235 @@
+"""What a file declares outside function bodies, as plain records."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
+_FLAG_WORDS = re.compile(r"\b(?:static|virtual|override|constexpr|const|inline|__global__)\b")
+_CONTAINERS = frozenset(
+    {"translation_unit", "declaration_list", "field_declaration_list", "ERROR", *shapes.BRANCHES}
+)
+_DECLARATIONS = frozenset(
+    {"declaration", "field_declaration", "function_definition", "template_instantiation"}
+)
+_MAX_VALUE_LENGTH = 200
+
+
+class Parameter(NamedTuple):
+    type: str
+    name: str
+    optional: bool
+
+
+class Symbol(NamedTuple):
+    """`kind` is function, field, variable, alias, class, enum, enumerator or macro.
+
+    `offset` is that of the name. `owner` is the innermost class and `scope` all enclosing names.
+    `type` is a function's return type, an alias's target, or a class's bases joined by `;`.
+    `value` is the initialiser of a constant, or the body of a macro.
+    """
+
+    name: str
+    kind: str
+    path: str
+    offset: int
+    line: int
+    scope: tuple[str, ...] = ()
+    owner: str = ""
+    type: str = ""
+    value: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    template: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+    @classmethod
+    def from_row(cls, row: Any) -> "Symbol":
+        """Undoes a trip through JSON."""
+        name, kind, path, offset, line, scope, owner, type_, value, parameters, template, flags = (
+            row
+        )
+        return cls(
+            name, kind, path, offset, line, tuple(scope), owner, type_, value,
+            tuple(Parameter(*p) for p in parameters), tuple(template), tuple(flags),
+        )  # fmt: skip
+
+    def accepts(self, count: int) -> bool:
+        variadic = bool(self.parameters) and "..." in self.parameters[-1].type
+        required = sum(not p.optional for p in self.parameters) - variadic
+        return required <= count and (variadic or count <= len(self.parameters))
+
+
+class FileSummary(NamedTuple):
+    """A file's share of the index. `words` are all its identifiers, joined by spaces."""
+
+    symbols: list[Symbol]
+    words: str
+
+
+class _Place(NamedTuple):
+    scope: tuple[str, ...] = ()
+    owner: str = ""
+    template: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+
+def summarize(file: SourceFile) -> FileSummary:
+    words = set(_IDENTIFIER.findall(file.code))
+    symbols = list(_symbols_under(file.root, _Place()))
+    for directive in file.directives:
+        if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
+            words.update(_IDENTIFIER.findall(macro[3]))
+            names = _IDENTIFIER.findall(macro[2] or "")
+            symbols.append(
+                Symbol(
+                    macro[1],
+                    "macro",
+                    file.path,
+                    directive.start,
+                    file.line_of(directive.start),
+                    value=_short(macro[3]),
+                    parameters=tuple(Parameter("", name, False) for name in names),
+                    flags=("function",) if macro[2] else (),
+                )
+            )
+    for start, end in file.unparsed:
+        words.update(_IDENTIFIER.findall(file.data[start:end].decode("latin-1")))
+    return FileSummary(symbols, " ".join(sorted(words)))
+
+
+def spelled_type(declaration: Node, marks: str) -> str:
+    """The type of one declarator as text; an array reads as a pointer."""
+    base = declaration.field("type")
+    if base is None:
+        return ""
+    defines_type = base.kind.endswith("_specifier") and base.field("body") is not None
+    text = shapes.name_of(base.field("name")) if defines_type else base.code
+    is_const = any(c.kind == "type_qualifier" and "const" in c.code for c in declaration.children)
+    return "const " * is_const + " ".join(text.split()) + marks.replace("[", "*")
+
+
+def parameter_records(function: Node) -> tuple[Parameter, ...]:
+    records = []
+    for parameter in shapes.parameters(function):
+        name, marks = shapes.declared_name(parameter.field("declarator"))
+        spelled = spelled_type(parameter, marks) + "..." * parameter.kind.startswith("variadic")
+        optional = parameter.kind.startswith("optional") or "=" in parameter.file.text(
+            parameter.end, parameter.end + 2
+        )
+        records.append(Parameter(spelled, name.code if name else "", optional))
+    listed = shapes.parameter_list(function)
+    if listed and listed.code[:-1].rstrip().endswith("..."):
+        records.append(Parameter("...", "", False))
+    return tuple(records)
+
+
+def _short(text: str) -> str:
+    return " ".join(text.split()) if len(text) < 4 * _MAX_VALUE_LENGTH else ""
+
+
+def _symbol(name: Node, kind: str, place: _Place, **details: Any) -> Symbol:
+    details = place._asdict() | details
+    return Symbol(name.code, kind, name.file.path, name.start, name.line, **details)
+
+
+def _symbols_under(node: Node, place: _Place) -> Iterator[Symbol]:
+    kind = node.kind
+    if kind in _CONTAINERS:
+        for child in node.children:
+            yield from _symbols_under(child, place)
+    elif kind in _DECLARATIONS or kind == "type_definition":
+        if (base := node.field("type")) and base.kind.endswith("_specifier"):
+            yield from _symbols_under(base, place)
+        for declarator in node.fields("declarator"):
+            yield from _declared(node, declarator, place)
+    elif kind == "template_declaration":
+        names = tuple(map(shapes.template_parameter_name, node.children[0].children))
+        flags = (*place.flags, "template" if names else "specialization")
+        inner = place._replace(template=names + place.template, flags=flags)
+        yield from _symbols_under(node.children[-1], inner)
+    elif kind == "alias_declaration":
+        target = node.field("type")
+        yield _symbol(node.children[0], "alias", place, type=_short(target.code) if target else "")
+    elif kind == "friend_declaration" and node.children:
+        yield from _symbols_under(node.children[-1], place._replace(owner=""))
+    elif body := node.field("body"):
+        yield from _symbols_in_body(node, body, place)
+
+
+def _symbols_in_body(node: Node, body: Node, place: _Place) -> Iterator[Symbol]:
+    name = node.field("name")
+    if node.kind == "namespace_definition":
+        names = tuple(_IDENTIFIER.findall(name.code)) if name else ()
+        flags = place.flags if name else (*place.flags, "internal")
+        yield from _symbols_under(body, _Place(place.scope + names, flags=flags))
+    elif node.kind == "linkage_specification":
+        yield from _symbols_under(body, place._replace(flags=(*place.flags, "extern_c")))
+    elif node.kind == "enum_specifier":
+        if name := shapes.last_name(name):
+            yield _symbol(name, "enum", place)
+        value = "0"
+        for enumerator in (n for n in body.walk() if n.kind == "enumerator"):
+            given = enumerator.field("value")
+            value = _short(given.code) if given else value
+            yield _symbol(
+                enumerator.children[0], "enumerator", place, type=shapes.name_of(name), value=value
+            )
+            value = str(int(value) + 1) if value.isdigit() else f"{enumerator.children[0].code} + 1"
+    elif node.kind in shapes.CLASSES:
+        is_typedef = name is None and node.parent and node.parent.kind == "type_definition"
+        name = shapes.last_name(
+            node.parent.field("declarator") if is_typedef and node.parent else name
+        )
+        clause = node.child("base_class_clause")
+        bases = [b.code for b in clause.children if b.kind != "access_specifier"] if clause else []
+        if name:
+            yield _symbol(name, "class", place, type=_short(";".join(bases)))
+        owner = name.code if name else place.owner or "?"
+        flags = tuple(flag for flag in place.flags if flag == "internal")
+        yield from _symbols_under(body, _Place((*place.scope, owner), owner, place.template, flags))
+
+
+def _declared(declaration: Node, declarator: Node, place: _Place) -> Iterator[Symbol]:
+    full_name, marks = shapes.declared_name(declarator)
+    name = shapes.last_name(full_name)
+    if name is None or full_name is None:
+        return
+    if full_name.kind == "qualified_identifier":
+        plain = re.sub(
+            r"<.*>", "", full_name.file.code[full_name.start : name.start], flags=re.DOTALL
+        )
+        if qualifiers := tuple(_IDENTIFIER.findall(plain)):
+            place = place._replace(scope=place.scope + qualifiers, owner=qualifiers[-1])
+    code = declaration.file.code
+    flags = [*place.flags, *_FLAG_WORDS.findall(code, declaration.start, declarator.start)]
+    if declaration.kind == "type_definition":
+        target = spelled_type(declaration, marks)
+        if target not in ("", name.code):
+            yield _symbol(name, "alias", place, type=target)
+    elif marks.endswith("("):
+        listed = shapes.parameter_list(declarator)
+        if listed is None or listed.parent is None:
+            return
+        flags += ["virtual"] * bool(listed.parent.child("virtual_specifier"))
+        flags += ["definition"] * (declaration.kind == "function_definition")
+        trailing = listed.parent.child("trailing_return_type")
+        returns = trailing.children[0].code if trailing else spelled_type(declaration, marks[:-1])
+        records = parameter_records(declarator)
+        yield _symbol(name, "function", place, type=returns, parameters=records, flags=tuple(flags))
+    elif not full_name.kind.startswith("template"):
+        value = declarator.field("value") or declaration.field("default_value")
+        is_constant = value is not None and ("const" in flags or "constexpr" in flags)
+        is_field = declaration.kind == "field_declaration" and "static" not in flags
+        flags += ["bitfield"] * bool(declaration.child("bitfield_clause"))
+        yield _symbol(
+            name,
+            "field" if is_field else "variable",
+            place,
+            type=spelled_type(declaration, marks),
+            value=_short(value.code).strip("{}") if value and is_constant else "",
+            flags=tuple(flags),
+        )

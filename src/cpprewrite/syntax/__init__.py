@@ -1,0 +1,1 @@
+"""The lossless tree, matchers and byte edits."""

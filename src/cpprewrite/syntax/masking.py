@@ -1,0 +1,162 @@
+"""Makes source parseable without a preprocessor. Every step keeps all byte offsets."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+# The parser sees ASCII only, so the encoding of comments and strings cannot matter.
+_TO_ASCII = bytes(range(128)) + b"_" * 128
+_BOM = b"\xef\xbb\xbf"
+_BLOCK_COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/|\Z)"
+_LINE_COMMENT = r"//(?:[^\n\\]++|\\\r?\n|\\)*+"
+_STRING = r'"(?:[^"\\\n]++|\\\r?\n|\\.)*+"'
+_CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
+_LEXEME = re.compile(
+    rf"{_LINE_COMMENT}|{_BLOCK_COMMENT}"
+    rf'|"(?<=R")(?P<tag>[^ ()\\\n"]{{0,16}})\((?s:.*?)\)(?P=tag)"|{_STRING}|{_CHARACTER}'
+    rf'|#(?:[^\n\\/"]++|\\\r?\n|{_BLOCK_COMMENT}|{_LINE_COMMENT}|{_STRING}|[\\/"])*+'
+)
+_DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
+_DIRECTIVE_NOISE = re.compile(rf"({_STRING})|{_BLOCK_COMMENT}|{_LINE_COMMENT}|\\\r?\n")
+_BRACKET_OR_COMMA = re.compile(rf"{_STRING}|{_CHARACTER}|[][(){{}},]")
+_RETURN_AS_ARGUMENT = re.compile(r"(,\s*)return\b(\s*;?(?=\s*\)))?")
+OPENING_CONDITIONALS = frozenset({"if", "ifdef", "ifndef"})
+CONDITIONALS = OPENING_CONDITIONALS | {"elif", "elifdef", "elifndef", "else", "endif"}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The macros that the parser must be told about, as regular expressions for their names."""
+
+    attribute_macros: tuple[str, ...] = ()
+    attribute_call_macros: tuple[str, ...] = ()
+    loop_macros: tuple[str, ...] = ()
+
+
+class Directive(NamedTuple):
+    """A preprocessor line. `argument` has no comments or line continuations."""
+
+    name: str
+    argument: str
+    start: int
+    end: int
+
+
+@dataclass
+class Masked:
+    code: str
+    comments: list[tuple[int, int]] = field(default_factory=list)
+    directives: list[Directive] = field(default_factory=list)
+
+
+def mask(data: bytes, dialect: Dialect) -> Masked:
+    """Blanks comments, most directives and attribute macros; turns loop macros into `for`."""
+    if data.startswith(_BOM):
+        data = b" " * len(_BOM) + data[len(_BOM) :]
+    masked = Masked("")
+
+    def lexeme(match: re.Match[str]) -> str:
+        text = match[0]
+        if text[0] == "/":
+            masked.comments.append((match.start(), match.start() + len(text.rstrip("\r"))))
+            return " " * len(text)
+        if text[0] != "#":
+            return text
+        parts = _DIRECTIVE.match(text)
+        assert parts
+        argument = _DIRECTIVE_NOISE.sub(lambda noise: noise[1] or " ", parts[2]).strip()
+        end = match.start() + len(text.rstrip("\r"))
+        masked.directives.append(Directive(parts[1], argument, match.start(), end))
+        if parts[1] not in CONDITIONALS:
+            return " " * len(text)
+        # Every branch is read, so the condition is of no use to the parser.
+        plain = "#if A" if parts[1] in OPENING_CONDITIONALS else "#" + parts[1]
+        plain = "#elif A" if parts[1].startswith("elif") else plain
+        return plain.ljust(len(text)) if len(plain) <= len(text) else text
+
+    code = _LEXEME.sub(lexeme, data.translate(_TO_ASCII).decode("ascii"))
+    code = _RETURN_AS_ARGUMENT.sub(
+        lambda m: (m[1] + "0" * bool(m[2] is not None)).ljust(len(m[0])), code
+    )
+    masked.code = _mask_macros(code, dialect)
+    return masked
+
+
+def split_arguments(code: str, opening: int) -> list[tuple[int, int]]:
+    """Spans of the arguments of the bracket at `opening`; none if it never closes."""
+    spans, depth, start = [], 0, opening + 1
+    for token in _BRACKET_OR_COMMA.finditer(code, opening, opening + 20_000):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0 or (depth == 1 and token[0] == ","):
+            spans.append((start, token.start()))
+            start = token.end()
+        if depth == 0:
+            return spans
+    return []
+
+
+@cache
+def _classifier(dialect: Dialect) -> "_MacroKinds":
+    return _MacroKinds(dialect)
+
+
+class _MacroKinds(dict[str, str]):
+    """Maps a name to the kind of macro it is. Names repeat, so each is matched once."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._patterns = [
+            (kind, re.compile("|".join(names)))
+            for kind, names in (
+                ("loop", dialect.loop_macros),
+                ("call", dialect.attribute_call_macros),
+                ("attribute", dialect.attribute_macros),
+            )
+            if names
+        ]
+
+    def __missing__(self, name: str) -> str:
+        self[name] = next((kind for kind, names in self._patterns if names.fullmatch(name)), "")
+        return self[name]
+
+
+_MACRO_LIKE = re.compile(r"[A-Z_](?<!\w.)[A-Z_0-9]\w+")
+_STARTS_DECLARATION = re.compile(
+    r"\s+(?:void|bool|int|float|double|auto|inline|static|constexpr|explicit|virtual|extern|friend"
+    r"|typename|template|struct|class|unsigned|size_t|u?int\d+_t|std::|__device__|__host__)\b"
+)
+_OPENS_CALL = re.compile(r"\s*\(")
+_USED_AS_VALUE = re.compile(r"\s*(?:::|\.|->)")
+
+
+def _mask_macros(code: str, dialect: Dialect) -> str:
+    kinds = _classifier(dialect)
+    patches: list[tuple[int, str]] = []
+    for match in _MACRO_LIKE.finditer(code):
+        name, (start, end) = match[0], match.span()
+        kind = kinds[name]
+        if not kind:
+            if len(name) > 4 and _STARTS_DECLARATION.match(code, end) and name.isupper():
+                patches.append((start, " " * len(name)))
+            continue
+        call = _OPENS_CALL.match(code, end)
+        arguments = split_arguments(code, call.end() - 1) if call else []
+        if kind == "attribute" and not call and not _USED_AS_VALUE.match(code, end):
+            patches.append((start, " " * len(name)))
+        elif kind == "call":
+            patches.append((start, " " * ((arguments[-1][1] + 1 if arguments else end) - start)))
+        elif kind == "loop" and len(arguments) >= 2 and arguments[0][0] - start >= len("for(int "):
+            patches.append((start, "for(int".ljust(arguments[0][0] - start)))
+            patches.append((arguments[0][1], ":"))
+            patches.append((arguments[1][1], " " * (arguments[-1][1] - arguments[1][1])))
+    return overwrite(code, patches)
+
+
+def overwrite(code: str, patches: list[tuple[int, str]]) -> str:
+    """Lays each text over `code` at its offset. A patch inside an earlier one is dropped."""
+    pieces, done = [], 0
+    for start, text in sorted(patches):
+        if start >= done:
+            pieces += [code[done:start], text]
+            done = start + len(text)
+    return "".join(pieces) + code[done:]

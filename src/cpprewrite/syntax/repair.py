@@ -1,0 +1,116 @@
+"""Second attempts at code that did not parse. Like masking, each keeps all byte offsets."""
+
+import re
+from collections.abc import Iterator
+
+from cpprewrite.syntax.masking import (
+    CONDITIONALS,
+    OPENING_CONDITIONALS,
+    Directive,
+    overwrite,
+    split_arguments,
+)
+
+Span = tuple[int, int]
+
+_MACRO_CALL = re.compile(r"\b[A-Z_][A-Z_0-9]{2,}\w*\s*\(")
+_TYPE_OR_OPERATOR = re.compile(
+    r"\s*(?:(?:const|unsigned|signed|typename|struct|long|short)\b[\w\s:<>*&]*"
+    r"|(?:bool|char|int|float|double|void|size_t|u?int\d+_t)[\s*&]*"
+    r"|[\w:]+(?:<[\w\s:<>*&]*>)?\s*[*&]+|[-+*/%<>=!&|^~]+|[\w:<>]+[\s*&]+\w+)\s*"
+)
+_NEXT_LINE_STARTS_STATEMENT = re.compile(r"(?:[ \t\r]*\n\s*(?:[A-Za-z_}]|\Z)|[ \t\r]*\n\s*\n\s*#)")
+_NEXT_TOKEN = re.compile(r"\s*(\S?\w*)")
+# Valid C++ that the grammar lacks. The one group that matches is blanked.
+_BEYOND_THE_GRAMMAR = re.compile(
+    r"(=\s*\{[^{};]*\})(?=\s*[,)])"  # a braced default argument
+    r"|[*&]\s*(=\s*(?:0|nullptr))(?=\s*[,)>])"  # an unnamed parameter with a default
+    r"|\]\s*((?:__(?:device|host)__\s*)+)"  # an annotated lambda
+    r"|=\s*(typename)(?=\s+[\w:<>, ]+[({])"
+    r"|(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)"
+    r'|"\s+([A-Z]\w+)(?=\s*[",)])'  # a macro that continues a string
+    r"|[;{}>:)]\s*\n[ \t]*([A-Z]+_[A-Z_\d]+)[ \t\r]*(?=\n\s*[\w~{}])"  # a macro alone on its line
+)
+
+
+def conditional_groups(directives: list[Directive]) -> Iterator[list[Directive]]:
+    """Each `#if` with its `#elif`, `#else` and `#endif` lines, innermost first."""
+    open_groups: list[list[Directive]] = []
+    for directive in directives:
+        if directive.name in OPENING_CONDITIONALS:
+            open_groups.append([directive])
+        elif directive.name in CONDITIONALS and open_groups:
+            open_groups[-1].append(directive)
+            if directive.name == "endif":
+                yield open_groups.pop()
+
+
+def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
+    """Returns code that is likelier to parse, and the spans that had to be hidden for that."""
+    code, hidden = _flatten_conditionals(code, directives)
+    gaps = [match.span(match.lastindex or 0) for match in _BEYOND_THE_GRAMMAR.finditer(code)]
+    code = overwrite(code, [(start, " " * (end - start)) for start, end in gaps])
+    return _tame_macro_calls(code, hidden), hidden
+
+
+def _flatten_conditionals(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
+    """Removes each `#if` that cuts through a statement, and keeps its first branch."""
+    lines = [(d.start, " " * (d.end - d.start)) for d in directives if d.name in CONDITIONALS]
+    plain = overwrite(code, lines)
+    patches: list[tuple[int, str]] = []
+    hidden: list[Span] = []
+    for group in conditional_groups(directives):
+        branches = [(group[i].end, group[i + 1].start) for i in range(len(group) - 1)]
+        whole = _previous_character(plain, group[0].start) in ";{}" and all(
+            _stands_alone(plain[start:end].strip()) for start, end in branches
+        )
+        if whole and _next_token(plain, group[-1].end) not in ("else", "catch"):
+            continue
+        patches += [(d.start, " " * (d.end - d.start)) for d in group]
+        for start, end in branches[1:]:
+            if plain[start:end].strip():
+                patches.append((start, " " * (end - start)))
+                hidden.append((start + 1, end - 1))
+    return overwrite(code, patches), hidden
+
+
+def _stands_alone(branch: str) -> bool:
+    balanced = branch.count("{") == branch.count("}") and branch.count("(") == branch.count(")")
+    return not branch or (
+        balanced and branch[-1] in ";}" and not branch.startswith(("else", "}", "case ", ":", ","))
+    )
+
+
+def _previous_character(code: str, offset: int) -> str:
+    while offset > 0 and code[offset - 1].isspace():
+        offset -= 1
+    return code[offset - 1] if offset else ";"
+
+
+def _next_token(code: str, offset: int) -> str:
+    token = _NEXT_TOKEN.match(code, offset)
+    return token[1] if token else ""
+
+
+def _tame_macro_calls(code: str, hidden: list[Span]) -> str:
+    """Hides macro arguments that are no expressions, and ends macro statements that lack a `;`."""
+    patches: list[tuple[int, str]] = []
+    for call in _MACRO_CALL.finditer(code):
+        arguments = split_arguments(code, call.end() - 1)
+        if not arguments:
+            continue
+        end = arguments[-1][1] + 1
+        following = _next_token(code, end)
+        starts_statement = _previous_character(code, call.start()) in ";{})"
+        if starts_statement and following == "{":
+            continue
+        for start, stop in arguments:
+            text = code[start:stop]
+            if _TYPE_OR_OPERATOR.fullmatch(text) and not re.search(r"\w\s*[*&]+\s*\w", text):
+                patches.append((start, "0".ljust(stop - start)))
+            elif text.rstrip().endswith(";") or (text.lstrip()[:1] == "{" and ";" in text):
+                patches.append((start, "0".ljust(stop - start)))
+                hidden.append((start, stop))
+        if starts_statement and _NEXT_LINE_STARTS_STATEMENT.match(code, end):
+            patches.append((end, ";"))
+    return overwrite(code, patches)

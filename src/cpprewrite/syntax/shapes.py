@@ -1,0 +1,256 @@
+"""Questions about a node that its shape alone answers."""
+
+import re
+from typing import NamedTuple
+
+from cpprewrite.syntax.tree import Node
+
+FUNCTIONS = ("function_definition", "lambda_expression")
+LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement")
+CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
+BRANCHES = ("preproc_if", "preproc_elif", "preproc_else")
+NAMES = frozenset({"identifier", "field_identifier", "type_identifier", "namespace_identifier"})
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"})
+
+PRIMARY, UNARY = 16, 15
+_PRECEDENCE = {
+    operator: 13 - level
+    for level, operators in enumerate(
+        ["* / %", "+ -", "<< >>", "<=>", "< <= > >=", "== !=", "&", "^", "|", "&&", "||"]
+    )
+    for operator in operators.split()
+}
+_LOOSE = {
+    "comma_expression": 1,
+    "assignment_expression": 2,
+    "conditional_expression": 2,
+    "unary_expression": UNARY,
+    "pointer_expression": UNARY,
+    "cast_expression": UNARY,
+    "update_expression": UNARY,
+    "sizeof_expression": UNARY,
+    "new_expression": UNARY,
+}
+_INTEGER = re.compile(r"(-?)(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)([uUlLzZ]*)")
+_TYPE_LIKE = re.compile(r"(?:std::)?\w+_t|unsigned|long|short|T|[A-Z]\w*(?:T|Type)")
+
+
+class Cast(NamedTuple):
+    type: Node
+    operand: Node
+
+
+def precedence(node: Node) -> int:
+    if node.kind == "binary_expression":
+        return _PRECEDENCE.get(node.operator, 3)
+    return _LOOSE.get(node.kind, PRIMARY)
+
+
+def required_precedence(node: Node) -> int:
+    """The least precedence that an expression needs to stand in `node`'s place."""
+    parent = node.parent
+    if parent is None:
+        return 1
+    if parent.kind == "binary_expression":
+        return precedence(parent) + (node.role == "right")
+    if parent.kind == "conditional_expression":
+        return 3 if node.role == "condition" else 2
+    if node.role in ("argument", "function") or parent.kind in _LOOSE:
+        return _LOOSE.get(parent.kind, PRIMARY)
+    return 1 if parent.kind in ("parenthesized_expression", "expression_statement") else 2
+
+
+def unparenthesized(node: Node) -> Node:
+    while node.kind in ("parenthesized_expression", "condition_clause") and node.children:
+        node = node.children[-1]
+    return node
+
+
+def with_parentheses(node: Node) -> Node:
+    while node.parent is not None and node.parent.kind == "parenthesized_expression":
+        node = node.parent
+    return node
+
+
+def last_name(node: Node | None) -> Node | None:
+    """The identifier that ends a name: `f` in `a::b<T>::f<int>` and in `x->template f<T>`."""
+    while node is not None and node.kind not in NAMES:
+        if node.kind in ("operator_name", "destructor_name", "primitive_type"):
+            return node
+        if node.kind == "dependent_name":
+            node = node.children[0] if node.children else None
+        else:
+            node = node.field("field" if node.kind == "field_expression" else "name")
+    return node
+
+
+def name_of(node: Node | None) -> str:
+    name = last_name(node)
+    return name.code if name else ""
+
+
+def callee_name(call: Node) -> str:
+    return name_of(call.children[0]) if call.kind == "call_expression" else ""
+
+
+def arguments(call: Node) -> list[Node]:
+    listed = call.field("arguments")
+    return listed.children if listed else []
+
+
+def receiver(call: Node) -> Node | None:
+    """`x` in `x.f()` and `x->f()`."""
+    function = call.children[0]
+    return function.children[0] if function.kind == "field_expression" else None
+
+
+def template_arguments(call: Node) -> list[Node]:
+    name = last_name(call.children[0])
+    listed = name.parent.child("template_argument_list") if name and name.parent else None
+    return listed.children if listed else []
+
+
+def as_cast(node: Node) -> Cast | None:
+    """The parts of `static_cast<T>(x)`, `(T)x`, `T(x)` or `T{x}`."""
+    if node.kind == "cast_expression":
+        return Cast(node.children[0], node.children[-1])
+    if node.kind == "compound_literal_expression":
+        values = node.children[-1].children
+        if len(values) == 1 and node.children[0].kind == "primitive_type":
+            return Cast(node.children[0], values[0])
+    elif node.kind == "call_expression" and len(values := node.children[-1].children) == 1:
+        function = node.children[0]
+        if function.kind == "template_function":
+            if function.children[0].code.endswith("_cast") and function.children[0].code in _CASTS:
+                listed = function.children[-1].children
+                return Cast(listed[0], values[0]) if listed else None
+        elif function.kind == "primitive_type":
+            return Cast(function, values[0])
+        elif function.kind != "field_expression" and function.end - function.start < 40:
+            function = unparenthesized(function)
+            if _TYPE_LIKE.fullmatch(function.code) and not function.code.startswith(_GETTERS):
+                return Cast(function, values[0])
+    return None
+
+
+_CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"})
+_GETTERS = ("Get", "To", "Is", "Trans", "Make", "Convert", "get_", "to_", "make_", "is_")
+
+
+def integer_literal(node: Node) -> tuple[int, str] | None:
+    """The value and lower-case suffix of an integer literal."""
+    parts = _INTEGER.fullmatch(node.code) if node.kind == "number_literal" else None
+    if not parts:
+        return None
+    digits = parts[2].replace("'", "")
+    if len(digits) > 70:
+        return None
+    is_octal = digits[0] == "0" and digits.isdigit() and max(digits) < "8"
+    value = int(digits, 8 if is_octal else 10 if digits.isdigit() else 0)
+    return -value if parts[1] else value, parts[3].lower()
+
+
+def declared_name(declarator: Node | None) -> tuple[Node | None, str]:
+    """The name in a declarator and what it adds to the type: `*`, `&`, `[` for arrays, `(`."""
+    marks = ""
+    while declarator is not None and declarator.kind.endswith("declarator"):
+        kind = declarator.kind.removeprefix("abstract_")
+        if kind == "structured_binding_declarator":
+            return None, marks
+        marks += _DECLARATOR_MARKS.get(kind, "")
+        inner = declarator.field("declarator")
+        if inner is None and kind in _UNLABELLED and declarator.children:
+            inner = declarator.children[0 if kind == "attributed_declarator" else -1]
+        declarator = inner
+    return declarator, marks
+
+
+_DECLARATOR_MARKS = {
+    "pointer_declarator": "*",
+    "reference_declarator": "&",
+    "array_declarator": "[",
+    "function_declarator": "(",
+}
+_UNLABELLED = frozenset(
+    {
+        "reference_declarator",
+        "parenthesized_declarator",
+        "variadic_declarator",
+        "attributed_declarator",
+    }
+)
+
+
+def parameter_list(function: Node) -> Node | None:
+    """Of a function's definition, declaration or declarator, or of a lambda."""
+    node: Node | None = function
+    while node is not None:
+        if node.kind in ("function_declarator", "lambda_declarator"):
+            return node.field("parameters")
+        is_reference = node.kind == "reference_declarator" and node.children
+        node = node.children[-1] if is_reference else node.field("declarator")
+    return None
+
+
+def parameters(function: Node) -> list[Node]:
+    listed = parameter_list(function)
+    return [p for p in listed.children if p.code != "void"] if listed else []
+
+
+def function_name(function: Node) -> str:
+    if function.kind == "lambda_expression":
+        return ""
+    return name_of(declared_name(function.field("declarator"))[0])
+
+
+def function_head(function: Node) -> str:
+    """All that is written before the parameters, attribute macros included."""
+    listed = parameter_list(function)
+    code, start = function.file.code, function.start
+    while start > 0 and code[start - 1] in " \t\r\n" and function.start - start < 120:
+        start -= 1
+    lead = function.file.text(start, function.start).rsplit("\n", 2)[-2:]
+    lead = [line for line in lead if not re.match(r"\s*(?://|/?\*|#)", line) and "//" not in line]
+    return " ".join([*lead, function.file.text(function.start, (listed or function).start)])
+
+
+def template_parameters(declaration: Node) -> list[Node]:
+    parent = declaration.parent
+    listed = (
+        parent.field("parameters") if parent and parent.kind == "template_declaration" else None
+    )
+    return listed.children if listed else []
+
+
+def template_parameter_name(parameter: Node) -> str:
+    if "type_parameter" in parameter.kind:
+        return parameter.children[0].code if parameter.children else ""
+    return name_of(declared_name(parameter.field("declarator"))[0])
+
+
+def statement_of(node: Node) -> Node | None:
+    """The innermost statement that holds `node`. The parts of a `for (...)` belong to the loop."""
+    while node.parent is not None:
+        parent = node.parent
+        if parent.kind in ("compound_statement", "else_clause", "labeled_statement", *BRANCHES):
+            return node
+        if parent.kind == "case_statement" and node.role != "value":
+            return node
+        if node.role in ("body", "consequence") and parent.kind.endswith(("_statement", "_loop")):
+            return node
+        if parent.kind in FUNCTIONS:
+            return None
+        node = parent
+    return None
+
+
+def one_line(text: str, limit: int = 0) -> str:
+    """`text` with its white space folded, and cut to `limit` characters if that is given."""
+    folded = " ".join(text.split()).replace("( ", "(").replace("[ ", "[")
+    return folded[: limit - 3] + "..." if 0 < limit < len(folded) else folded
+
+
+def quoted(node: Node) -> str:
+    """The node as a message shows it."""
+    return f"`{one_line(node.file.code[node.start : min(node.end, node.start + 400)], 70)}`"

@@ -1,0 +1,1 @@
+"""Writing files, branches and pull requests."""
