@@ -16,7 +16,12 @@ class Narrowing(Codemod):
     def initializer(self, node: Node, name: Node, value: Node) -> None:
         variable = self.facts.variable(name)
         written = variable.declaration.field("type") if variable else None
-        if written and written.code == "int" and self.facts.type_of(value).is_wide:
+        if (
+            written
+            and self.file.is_parsed(written.start, node.end)
+            and written.code == "int"
+            and self.facts.type_of(value).is_wide
+        ):
             fix = FixBuilder()
             fix.replace(written, "int64_t")
             fix.widened.append(f"`{name.code}`")

@@ -18,7 +18,7 @@ class Related:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`related` holds the declarations that make the value 32-bit; `trace` leads from the size here.
+    """`related` holds what makes the value 32-bit; `trace` leads from the size to this site.
 
     `start` and `end` are byte offsets; lines and columns count from 1.
     """

@@ -3,6 +3,7 @@
 import os.path
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from cpprewrite.syntax import shapes
@@ -89,7 +90,7 @@ class FixBuilder:
         self.edits.add(Edit(file.path, offset, offset, LINE_RANK, encode(lines)))
 
     def insert_before(self, statement: Node, text: str) -> None:
-        """Puts statements before another: above its `#pragma`, and in braces if it is a bare body."""
+        """Puts statements before another: above its `#pragma`, with braces for a bare body."""
         file, parent = statement.file, statement.parent
         _require_parsed(file, statement.start, statement.end)
         start = _start_with_pragmas(statement)
@@ -163,7 +164,7 @@ class FixBuilder:
 
     def build(self, summary: str, order: int = 0) -> Fix:
         edits = sorted(self.edits)
-        for earlier, later in zip(edits, edits[1:], strict=False):
+        for earlier, later in pairwise(edits):
             if earlier.conflicts_with(later):
                 raise CannotFix("the edits it needs overlap")
         if self.review_reasons:

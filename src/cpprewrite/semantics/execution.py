@@ -11,7 +11,7 @@ _NOEXCEPT = re.compile(r"\w*noexcept\b(?!\s*\(\s*false)|\bthrow\s*\(\s*\)", re.I
 
 
 def execution_space(function: Node, profile: Profile) -> str:
-    """`kernel`, `device`, `both` or `host`. A lambda with no annotation runs where it is written."""
+    """`kernel`, `device`, `both` or `host`. A plain lambda runs where it is written."""
     if function.kind == "lambda_expression":
         start = function.children[0].end
         head = function.file.text(

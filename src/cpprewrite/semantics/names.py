@@ -15,7 +15,7 @@ _MAX_ALIAS_DEPTH = 8
 
 
 class Context(NamedTuple):
-    """Where a name is written. `bindings` give template parameters and local aliases their types."""
+    """Where a name is written. `bindings` type its template parameters and local aliases."""
 
     path: str
     owner: str = ""
