@@ -89,6 +89,16 @@ class Withdrawn:
     reason: str
 
 
+@dataclass(frozen=True)
+class KernelCost:
+    """What a changed kernel needs of the GPU, as (before, after)."""
+
+    path: str
+    kernel: str
+    registers: tuple[int, int]
+    spill_bytes: tuple[int, int]
+
+
 @dataclass
 class Rewrite:
     """`report` is what was found before any edit; `remaining` is what the edits left."""
@@ -99,3 +109,6 @@ class Rewrite:
     applied: list[AppliedFix] = field(default_factory=list)
     withdrawn: list[Withdrawn] = field(default_factory=list)
     remaining: list[Finding] = field(default_factory=list)
+    kernel_costs: list[KernelCost] = field(default_factory=list)
+    # Things that the user should know of the run as a whole.
+    notes: list[str] = field(default_factory=list)

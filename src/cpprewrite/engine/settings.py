@@ -38,6 +38,7 @@ class Settings:
     verify: bool | None = None
     verify_command: str | None = None
     format_edits: bool = True
+    register_cost: bool = False
     scheduler: str | None = None
 
     # For `split`: module name to its globs.
