@@ -1,53 +1,81 @@
-"""The command line."""
+"""The command line. Each module in `commands` defines the command of its own name."""
 
+import importlib
+import os
+import pkgutil
 import sys
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
 
 import typer
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.cli import commands
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.report.diff import unified_diff
-from cpprewrite.report.json import json_report
 
-app = typer.Typer()
-Paths = Annotated[list[Path] | None, typer.Argument()]
+_FAILED = 2
+_INTERRUPTED = 130
+_LISTED_FIRST = ("check", "diff", "apply", "split", "rules", "explain", "init")
 
 
-def _settings(paths: list[Path] | None, root: Path, select: str, fixes: str) -> Settings:
-    return Settings(
-        root.resolve(),
-        tuple(path.resolve() for path in paths or ()),
-        select=tuple(filter(None, select.split(","))),
-        fixes=fixes,
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cpprewrite {version('cpprewrite')}")
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Finds and fixes 32-bit overflow in C++ and CUDA, with no build."""
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Loads only the command that `arguments` name, if they name one: start-up time counts."""
+    found = {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    names = [*_LISTED_FIRST, *sorted(found.difference(_LISTED_FIRST))]
+    app = typer.Typer(
+        callback=_top_level,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
+    for name in found.intersection(arguments[:1]) or [name for name in names if name in found]:
+        app.command(name)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+    return app
 
 
-@app.command()
-def check(paths: Paths = None, root: Path = Path(), select: str = "", format: str = "json") -> None:
-    report = Analysis(_settings(paths, root, select, "safe")).report()
-    print(json_report(report))
-    raise typer.Exit(bool(report.findings))
-
-
-@app.command()
-def diff(paths: Paths = None, root: Path = Path(), select: str = "", fixes: str = "safe") -> None:
-    result = rewrite(Analysis(_settings(paths, root, select, fixes)))
-    sys.stdout.buffer.write(unified_diff(result.changes))
-
-
-@app.command()
-def apply(paths: Paths = None, root: Path = Path(), select: str = "", fixes: str = "safe") -> None:
-    for change in rewrite(Analysis(_settings(paths, root, select, fixes))).changes:
-        (root / change.path).write_bytes(change.after)
+def _fail(message: str) -> NoReturn:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(_FAILED)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:] or ["--help"]
     try:
-        app()
+        status = build_app(arguments)(arguments, "cpprewrite", standalone_mode=False)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(_INTERRUPTED)
     except CppRewriteError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        # What is still buffered would fail again, and loudly, as the interpreter exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        # Usage errors: where their base class lives depends on typer's version.
+        if hasattr(error, "format_message"):
+            _fail(error.format_message())
+        if os.environ.get("CPPREWRITE_DEBUG"):
+            raise
+        _fail(f"internal error: {error!r}; set CPPREWRITE_DEBUG=1 for a traceback")
+    sys.exit(status if isinstance(status, int) else 0)

@@ -39,7 +39,7 @@ class Analysis:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_DEPTH))
         gc.set_threshold(200_000, 10, 10)
         self.settings = settings
-        self._progress = progress or (lambda *_: None)
+        self.progress = progress or (lambda *_: None)
         self._rules = selected_rules(settings)
         sources = source_files(settings.root)
         self.targets = target_files(settings, sources)
@@ -67,9 +67,14 @@ class Analysis:
             total.unparsed += part.unparsed
         return total
 
-    def update(self, contents: Mapping[str, bytes]) -> None:
+    def update(self, contents: Mapping[str, bytes | None]) -> None:
+        """Lays each text over its file. None takes an earlier one away."""
         before = {path: self._summaries.get(path, FileSummary([], "")) for path in contents}
-        self.overlay.update(contents)
+        for path, data in contents.items():
+            if data is None:
+                self.overlay.pop(path, None)
+            else:
+                self.overlay[path] = data
         self._reindex(sorted(contents))
         names, words = set(), set()
         for path, old in before.items():
@@ -123,5 +128,5 @@ class Analysis:
         with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
             results = pool.map(_run_task, paths, chunksize=8)
             for done, pair in enumerate(zip(paths, results, strict=True), 1):
-                self._progress(stage, done, len(paths))
+                self.progress(stage, done, len(paths))
                 yield pair

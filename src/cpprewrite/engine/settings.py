@@ -15,10 +15,13 @@ class Settings:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     fixes: str = "safe"
+    min_confidence: str = "low"
     jobs: int = 0
     cache: bool = True
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    # Whether third-party and generated files are left out.
+    default_excludes: bool = True
     frozen: tuple[str, ...] = ()
     baseline: Path | None = None
     since: str | None = None

@@ -1,0 +1,1 @@
+"""One module a command, holding a function of the same name."""

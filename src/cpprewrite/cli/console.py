@@ -1,0 +1,85 @@
+"""What commands write: results to stdout, progress and summaries to stderr."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, TextIO
+
+from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.results import Rewrite
+from cpprewrite.engine.settings import Settings
+from cpprewrite.report.summary import rewrite_summary
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or _is_terminal(stream)
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def write_result(result: str | bytes) -> None:
+    """Text is written as UTF-8 in any locale; a file's name keeps its own bytes."""
+    data = result if isinstance(result, bytes) else result.encode(errors="surrogateescape")
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def tell(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+class ProgressBar:
+    """Shows one stage at a time, and is gone from the screen when the stage ends."""
+
+    def __init__(self) -> None:
+        self._bar: Progress | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if done < total:
+            self._bar = self._bar or self._start()
+            self._bar.update(self._bar.task_ids[0], description=stage, completed=done, total=total)
+            if done == 0 or done * 100 // total > (done - 1) * 100 // total:
+                self._bar.refresh()
+        elif self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    @staticmethod
+    def _start() -> "Progress":
+        from rich import progress
+        from rich.console import Console
+
+        bar = progress.Progress(
+            "{task.description}",
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            # A refreshing thread could hold a lock at the moment a worker is forked.
+            auto_refresh=False,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        bar.add_task("")
+        bar.start()
+        # So that no way of ending the run leaves the cursor hidden.
+        bar.console.show_cursor()
+        return bar
+
+
+def start_analysis(settings: Settings) -> Analysis:
+    """An analysis with a progress bar, if stderr is a terminal."""
+    return Analysis(settings, ProgressBar() if _is_terminal(sys.stderr) else None)
+
+
+def summarize_rewrite(result: Rewrite, settings: Settings, *, written: bool) -> None:
+    """What every rewriting command ends with. `written` is whether the edits were made."""
+    tell(*rewrite_summary(result, settings.fixes, written=written))

@@ -1,0 +1,79 @@
+"""The few lines that close a run."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from cpprewrite.engine.results import Finding, KernelCost, Report, Rewrite
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
+
+
+def _by_safety(findings: Sequence[Finding]) -> Counter[str | None]:
+    return Counter(finding.fix.safety if finding.fix else None for finding in findings)
+
+
+def _gaps(report: Report) -> Iterator[str]:
+    """A clean result must mean clean, so whatever was not analysed is owned up to."""
+    for gap in report.unparsed:
+        if gap.reason:
+            yield f"warning: {gap.path} was not analysed: {gap.reason}"
+    if parts := [gap for gap in report.unparsed if not gap.reason]:
+        lines = sum(gap.end_line - gap.line + 1 for gap in parts)
+        paths = list(dict.fromkeys(gap.path for gap in parts))
+        named = ", ".join(paths[:3]) + ", ..." * (len(paths) > 3)
+        yield (
+            f"warning: {counted(lines, 'line')} in {counted(len(paths), 'file')} did not parse "
+            f"({named}); `check --show-skipped` lists them"
+        )
+
+
+def check_summary(report: Report) -> Iterator[str]:
+    yield from _gaps(report)
+    checked = f"{counted(report.files_checked, 'file')} checked"
+    if not report.findings:
+        yield f"No findings; {checked}."
+        return
+    files = counted(len({finding.path for finding in report.findings}), "file")
+    yield f"{counted(len(report.findings), 'finding')} in {files}; {checked}."
+    safety = _by_safety(report.findings)
+    if safety["safe"]:
+        yield f"  {safety['safe']:,} with a safe fix: `cpprewrite diff` shows, `apply` makes them"
+    if safety["review"]:
+        yield f"  {safety['review']:,} with a fix to review: add `--fixes all`"
+    if safety[None]:
+        yield f"  {safety[None]:,} with no automatic fix"
+
+
+def _kernel_cost(cost: KernelCost) -> str:
+    text = f"{cost.path}: {cost.kernel}: {cost.registers[0]} -> {cost.registers[1]} registers"
+    spills = f", {cost.spill_bytes[0]} -> {cost.spill_bytes[1]} bytes spilled"
+    return text + spills * any(cost.spill_bytes)
+
+
+def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[str]:
+    yield from _gaps(result.report)
+    if result.changes:
+        review = sum(applied.fix.safety == "review" for applied in result.applied)
+        yield (
+            f"{'Made' if written else 'Would make'} {counted(len(result.applied), 'fix')} in "
+            f"{counted(len(result.changes), 'file')}"
+            + (f" ({review:,} to review)." if review else ".")
+        )
+    else:
+        yield f"Nothing to change; {counted(result.report.files_checked, 'file')} checked."
+    for verdict, number in Counter(a.verification for a in result.applied).most_common():
+        yield f"  {number:,} {verdict}"
+    left = _by_safety(result.remaining)
+    if left["review"] and fixes != "all":
+        yield f"Left out {counted(left['review'], 'fix')} to review: add `--fixes all`."
+    if left[None]:
+        yield f"{counted(left[None], 'finding')} with no automatic fix: `check` says why."
+    for withdrawn in result.withdrawn:
+        place = f"{withdrawn.finding.path}:{withdrawn.finding.line}"
+        yield f"Withdrew the {withdrawn.finding.rule} fix at {place}: {withdrawn.reason}"
+    if result.kernel_costs:
+        yield "Cost of the changed kernels:"
+        yield from (f"  {_kernel_cost(cost)}" for cost in result.kernel_costs)
+    yield from (f"note: {note}" for note in result.notes)
