@@ -1,41 +1,50 @@
 """Finds the codemods, and picks those that a run selects."""
 
-import importlib.util
-import sys
-from functools import cache
+import difflib
+import hashlib
+import json
 from pathlib import Path
 
 from cpprewrite.engine.codemod import Codemod
+from cpprewrite.engine.extensions import check_extensions
+from cpprewrite.engine.pattern_rules import pattern_rules
+from cpprewrite.engine.plugins import installed_rules, installed_sources, plugin_rules, rules_in
 from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
 
 
-@cache
-def _rules_in(path: Path) -> list[type[Codemod]]:
-    name = f"cpprewrite_codemod_{path.stem}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return [
-        rule
-        for rule in vars(module).values()
-        if isinstance(rule, type) and issubclass(rule, Codemod) and rule.__module__ == name
-    ]
+def _bundled_modules() -> list[Path]:
+    return sorted(bundled("codemods").glob("*.py"))
 
 
 def available_rules(settings: Settings) -> list[type[Codemod]]:
-    rules = [rule for path in sorted(bundled("codemods").glob("*.py")) for rule in _rules_in(path)]
+    """The bundled rules, those of installed packages and `--plugin` files, and pattern rules."""
+    rules = [rule for path in _bundled_modules() for rule in rules_in(path)]
+    rules += installed_rules()
+    rules += [rule for path in dict.fromkeys(settings.plugins) for rule in plugin_rules(path)]
+    rules += pattern_rules(settings.patterns)
+    groups = {"all"} | {rule.group for rule in rules}
+    names: set[str] = set()
+    for rule in rules:
+        if rule.name in names or rule.name in groups:
+            other = "another rule" if rule.name in names else "a group"
+            raise CppRewriteError(f"the rule '{rule.name}' has the name of {other}; rename it")
+        names.add(rule.name)
     return sorted(rules, key=lambda rule: (not rule.default, rule.group, rule.name))
 
 
 def selected_rules(settings: Settings) -> list[type[Codemod]]:
+    check_extensions(settings)
     rules = available_rules(settings)
     known = {"all"} | {rule.name for rule in rules} | {rule.group for rule in rules}
     for name in (*settings.select, *settings.ignore):
         if name not in known:
-            raise CppRewriteError(f"unknown rule or group '{name}'; `cpprewrite rules` lists them")
+            close = difflib.get_close_matches(name, sorted(known), 1)
+            hint = f"did you mean '{close[0]}'? " if close else ""
+            raise CppRewriteError(
+                f"unknown rule or group '{name}'; {hint}`cpprewrite rules` lists them"
+            )
 
     def named(rule: type[Codemod], names: tuple[str, ...]) -> bool:
         return bool({"all", rule.name, rule.group}.intersection(names))
@@ -46,3 +55,18 @@ def selected_rules(settings: Settings) -> list[type[Codemod]]:
         if (named(rule, settings.select) if settings.select else rule.default)
         and not named(rule, settings.ignore)
     ]
+
+
+def rules_fingerprint(settings: Settings) -> str:
+    """Changes when any rule, profile or template that `settings` can reach does."""
+    names = [rule.name for rule in selected_rules(settings)]
+    tables = [names, settings.patterns, settings.profile_additions]
+    digest = hashlib.sha256(json.dumps(tables, sort_keys=True, default=dict).encode())
+    files = [*_bundled_modules(), *installed_sources(), *settings.plugins]
+    for folder in filter(None, (bundled("templates"), settings.templates)):
+        files += sorted(
+            p for p in folder.rglob("*") if p.suffix in (".j2", ".toml") and p.is_file()
+        )
+    for path in files:
+        digest.update(repr((path.name, hashlib.sha256(path.read_bytes()).digest())).encode())
+    return digest.hexdigest()
