@@ -1,0 +1,1 @@
+"""Compile flags, and libclang behind one adapter."""

@@ -1,0 +1,144 @@
+"""Parses with libclang, in a process of its own, so that a crash or a hang costs one file."""
+
+import marshal
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cpprewrite.semantics.clang.build import Unit
+
+TIMEOUT_SECONDS = 180
+DEFAULT_GPU = "sm_80"
+_HERE = Path(__file__).parent
+# What gcc and nvcc accept, and clang by default does not.
+_LENIENCY = (
+    "-Wno-unknown-warning-option",
+    "-Wno-error=c++11-narrowing",
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=missing-template-arg-list-after-template-kw",
+    "-Wno-error=register",
+)
+
+
+class ClangFailure(Exception):
+    """libclang crashed, hung or refused the flags."""
+
+
+class Diagnostic(NamedTuple):
+    """`option` is the warning's flag, and empty for a plain error. Columns count bytes."""
+
+    path: str
+    line: int
+    column: int
+    is_error: bool
+    option: str
+    message: str
+
+
+class Callee(NamedTuple):
+    """The function that a call means. `parameters` holds (type, name) pairs."""
+
+    name: str
+    path: str
+    line: int
+    result: str
+    parameters: tuple[tuple[str, str], ...]
+
+
+class Parse(NamedTuple):
+    """`types` and `callees` are keyed by byte span. Paths are absolute."""
+
+    diagnostics: list[Diagnostic]
+    files: list[str]
+    types: dict[tuple[int, int], str]
+    callees: dict[tuple[int, int], Callee]
+
+    def to_bytes(self) -> bytes:
+        callees = {span: tuple(callee) for span, callee in self.callees.items()}
+        return marshal.dumps(([*map(tuple, self.diagnostics)], self.files, self.types, callees))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Parse":
+        diagnostics, files, types, callees = marshal.loads(data)
+        return cls(
+            [Diagnostic(*row) for row in diagnostics],
+            files,
+            types,
+            {span: Callee(*row) for span, row in callees.items()},
+        )
+
+
+def parse(
+    root: Path,
+    unit: Unit,
+    texts: Mapping[str, bytes],
+    *,
+    warnings: tuple[str, ...] = ("-w",),
+    describe: str | None = None,
+) -> Parse:
+    """Parses `unit` with `texts` in place of the files on disk; types the file `describe`."""
+    request = {
+        "file": str(root / unit.path),
+        "arguments": [*_arguments(unit), *warnings, *_LENIENCY],
+        "texts": {str(root / path): text for path, text in texts.items()},
+        "describe": describe and str(root / describe),
+    }
+    return Parse.from_bytes(_ask_worker(request))
+
+
+def find_nvcc() -> str | None:
+    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+    return shutil.which("nvcc") or shutil.which("nvcc", path=os.path.join(home, "bin"))
+
+
+def _ask_worker(request: dict[str, Any]) -> bytes:
+    # -P keeps the worker's folder and the user's tree off its import path.
+    command = [sys.executable, "-P", str(_HERE / "worker.py")]
+    try:
+        done = subprocess.run(
+            command, input=marshal.dumps(request), capture_output=True, timeout=TIMEOUT_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ClangFailure(f"libclang took more than {TIMEOUT_SECONDS} s") from error
+    if done.returncode < 0:
+        raise ClangFailure(f"libclang crashed ({signal.strsignal(-done.returncode)})")
+    if done.returncode:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ClangFailure(f"libclang failed ({last_words})")
+    return done.stdout
+
+
+def _arguments(unit: Unit) -> list[str]:
+    flags = unit.flags
+    arguments = ["-x", flags.language, "-ferror-limit=0", "-fno-spell-checking", *flags.general]
+    if flags.language != "c" or flags.standard:
+        arguments.append(f"-std={flags.standard or 'gnu++17'}")
+    late: list[str] = []
+    if flags.language == "cuda":
+        late = _cuda_arguments(unit)
+    for flag, value in flags.preprocessor:
+        if value.startswith(("@", "-")):
+            continue
+        # Given to the driver, -include would pick up another compiler's precompiled header.
+        arguments += ["-Xclang", flag, "-Xclang", value] if flag == "-include" else [flag, value]
+    return arguments + late
+
+
+def _cuda_arguments(unit: Unit) -> list[str]:
+    side = "--cuda-device-only" if unit.device_side else "--cuda-host-only"
+    arguments = [side, f"--cuda-gpu-arch={unit.flags.gpu or DEFAULT_GPU}", "-nocudalib"]
+    nvcc = find_nvcc()
+    toolkit = Path(unit.flags.cuda_path or (Path(nvcc).resolve().parents[1] if nvcc else ""))
+    if not toolkit.is_absolute() or not (toolkit / "include/cuda_runtime.h").is_file():
+        stand_ins = _HERE / "cuda"
+        prelude = ["-include", str(stand_ins / "cuda_runtime.h"), "-idirafter", str(stand_ins)]
+        return [*arguments, "-nocudainc", *prelude]
+    # nvcc searches include/cccl. clang's own headers need cuRAND's, which a toolkit may lack.
+    folders = [toolkit / "include/cccl", _HERE / "cuda/optional"]
+    searched = [word for folder in folders for word in ("-idirafter", str(folder))]
+    return [*arguments, f"--cuda-path={toolkit}", *searched]

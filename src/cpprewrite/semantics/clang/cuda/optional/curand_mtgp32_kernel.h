@@ -1,0 +1,1 @@
+// clang's CUDA wrapper includes this header, which a toolkit without cuRAND lacks.

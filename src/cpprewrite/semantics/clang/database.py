@@ -1,0 +1,77 @@
+"""Finds and reads compile_commands.json."""
+
+import json
+import os.path
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.clang.flags import Flags, read_flags, split_command
+
+NAME = "compile_commands.json"
+_USUAL_PLACES = (NAME, f"build/{NAME}", f"*/{NAME}", f"build*/*/{NAME}", f"out/*/*/{NAME}")
+
+
+@dataclass(frozen=True)
+class Entry:
+    directory: str
+    file: str
+    command: str | tuple[str, ...]
+
+    @cached_property
+    def flags(self) -> Flags:
+        words = split_command(self.command) if isinstance(self.command, str) else self.command
+        # The compiler may stand behind a launcher such as ccache.
+        programs = [os.path.basename(word) for word in words[:2] if not word.startswith("-")]
+        is_nvcc = any(name in ("nvcc", "nvcc.exe") for name in programs)
+        flags = read_flags(words, self.directory, is_nvcc=is_nvcc)
+        compiles_c_as_cpp = any("++" in name for name in programs) and self.file.endswith(".c")
+        return Flags(language="c++") + flags if compiles_c_as_cpp else flags
+
+
+def find_database(root: Path, given: Path | None) -> Path | None:
+    """`given` is the file or its folder."""
+    if given is None:
+        found = (path for place in _USUAL_PLACES for path in sorted(root.glob(place)))
+        return next((path for path in found if path.is_file()), None)
+    path = given / NAME if given.is_dir() else given
+    if not path.is_file():
+        raise CppRewriteError(f"no compile database at {path}")
+    return path
+
+
+def read_database(path: Path) -> list[Entry]:
+    status = path.stat()
+    return _read(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, *_version: int) -> list[Entry]:
+    try:
+        records = json.loads(path.read_bytes())
+    except OSError as error:
+        raise CppRewriteError(f"{path} cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise CppRewriteError(f"{path} is not valid JSON: {error}") from error
+    if not isinstance(records, list):
+        raise CppRewriteError(f"{path} must hold a list of compile commands")
+    return [_entry(record, path, number) for number, record in enumerate(records, 1)]
+
+
+def _entry(record: object, database: Path, number: int) -> Entry:
+    where = f"{database}: entry {number}"
+    if not isinstance(record, dict):
+        raise CppRewriteError(f"{where} must be an object")
+    file, directory = record.get("file"), record.get("directory", ".")
+    if not isinstance(file, str) or not isinstance(directory, str):
+        raise CppRewriteError(f'{where} needs "file" and "directory" as strings')
+    command = record.get("arguments") or record.get("command")
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        command = tuple(command)
+    elif not isinstance(command, str):
+        raise CppRewriteError(f'{where} needs "command" as a string, or "arguments" as a list')
+    if "\0" in "".join((file, directory, *([command] if isinstance(command, str) else command))):
+        raise CppRewriteError(f"{where} holds a NUL character")
+    directory = os.path.normpath(database.resolve().parent / directory)
+    return Entry(directory, os.path.normpath(os.path.join(directory, file)), command)

@@ -1,0 +1,125 @@
+"""Answers from libclang where the build-free facts have none."""
+
+import hashlib
+import marshal
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from cpprewrite.semantics.clang import adapter
+from cpprewrite.semantics.clang.adapter import Callee, ClangFailure, Parse
+from cpprewrite.semantics.clang.build import Build, Unit
+from cpprewrite.semantics.clang.includes import IncludeGraph
+from cpprewrite.semantics.types import builtin_type, parse_spelling
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_UNITS_TRIED = 3
+_STORE_VERSION = 1
+
+
+class Answers(NamedTuple):
+    """`files` are those under the root that the answers rest on."""
+
+    types: dict[tuple[int, int], str]
+    callees: dict[tuple[int, int], Callee]
+    files: tuple[str, ...] = ()
+
+
+class ClangOracle:
+    """`read` gives a file's current text. `store` is a folder that keeps answers between runs."""
+
+    def __init__(
+        self,
+        build: Build,
+        sources: Callable[[], Sequence[str]],
+        read: Callable[[str], bytes],
+        store: Path | None,
+    ) -> None:
+        self._build = build
+        self._sources = sources
+        self._read = read
+        self._store = store
+        self._answers: WeakKeyDictionary[SourceFile, Answers] = WeakKeyDictionary()
+
+    def __call__(self, node: Node) -> str | None:
+        return self.answers(node.file).types.get((node.start, node.end))
+
+    def answers(self, file: SourceFile) -> Answers:
+        if file not in self._answers:
+            # A macro's body is parsed under the path of the file that defines it.
+            is_whole_file = file.path and file.data == self._graph.text(file.path)
+            self._answers[file] = self._ask(file.path) if is_whole_file else Answers({}, {})
+        return self._answers[file]
+
+    @cached_property
+    def _graph(self) -> IncludeGraph:
+        return IncludeGraph(self._sources(), self._read)
+
+    def _ask(self, path: str) -> Answers:
+        for unit in islice(self._build.units(path, self._graph, guess=False), _UNITS_TRIED):
+            files = self._build.files_read(unit, self._graph)
+            with suppress(ClangFailure):
+                parse = self._parse(unit, path, self._edited(files))
+                if parse.types:
+                    return _trusted(parse)._replace(files=tuple(files))
+        return Answers({}, {})
+
+    def _edited(self, files: list[str]) -> dict[str, bytes]:
+        on_disk = IncludeGraph((), lambda path: (self._build.root / path).read_bytes())
+        edited = {p: text for p in files if (text := self._graph.text(p)) != on_disk.text(p)}
+        # A fix may have added a header, which the graph has not heard of.
+        for path in list(edited):
+            for added in self._graph.unlisted_neighbours(path):
+                if (text := self._graph.text(added)) != on_disk.text(added):
+                    edited[added] = text
+        return edited
+
+    def _parse(self, unit: Unit, path: str, texts: dict[str, bytes]) -> Parse:
+        root = self._build.root
+        if self._store is None:
+            return adapter.parse(root, unit, texts, describe=path)
+        # Two slots a file keep the store from growing with every edit.
+        slot = self._store / _digest((str(root), path, unit.path, bool(texts)))
+        key = _digest((_STORE_VERSION, unit, sorted(texts.items())))
+        with suppress(OSError, EOFError, ValueError, TypeError):
+            stored_key, stamps, stored = marshal.loads(slot.read_bytes())
+            parse = Parse.from_bytes(stored)
+            if stored_key == key and stamps == _stamps(parse.files):
+                return parse
+        parse = adapter.parse(root, unit, texts, describe=path)
+        if not any("file not found" in diagnostic.message for diagnostic in parse.diagnostics):
+            with suppress(OSError):
+                self._store.mkdir(parents=True, exist_ok=True)
+                with tempfile.NamedTemporaryFile(dir=self._store, delete=False) as stream:
+                    stream.write(marshal.dumps((key, _stamps(parse.files), parse.to_bytes())))
+                os.replace(stream.name, slot)
+        return parse
+
+
+def _trusted(parse: Parse) -> Answers:
+    """After an error clang takes a type that it does not know for `int`, and may miss overloads."""
+    if not any(diagnostic.is_error for diagnostic in parse.diagnostics):
+        return Answers(parse.types, parse.callees)
+    return Answers({span: t for span, t in parse.types.items() if not _may_be_a_stand_in(t)}, {})
+
+
+def _may_be_a_stand_in(spelling: str) -> bool:
+    parts = parse_spelling(spelling)
+    builtin = builtin_type(parts.name)
+    is_narrow = builtin is not None and builtin.is_narrow
+    return is_narrow or any(map(_may_be_a_stand_in, parts.arguments))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
+def _stamps(files: list[str]) -> list[tuple[int, int]]:
+    statuses = (os.stat(file) for file in files if os.path.exists(file))
+    return [(status.st_mtime_ns, status.st_size) for status in statuses]
