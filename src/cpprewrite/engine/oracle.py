@@ -1,6 +1,6 @@
 """Connects a run's settings to libclang."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,21 @@ from cpprewrite.semantics.project import TypeOracle
 
 if TYPE_CHECKING:
     from cpprewrite.semantics.clang.build import Build
+    from cpprewrite.semantics.clang.includes import IncludeGraph
 
 
 def build_of(settings: Settings) -> "Build":
     from cpprewrite.semantics.clang.build import Build
 
     return Build(settings.root, settings.compile_commands, settings.compile_flags)
+
+
+def include_graph(
+    settings: Settings, read: Callable[[str], bytes], added: Iterable[str] = ()
+) -> "IncludeGraph":
+    from cpprewrite.semantics.clang.includes import IncludeGraph
+
+    return IncludeGraph(sorted({*source_files(settings.root), *added}), read)
 
 
 def type_oracle(settings: Settings, read: Callable[[str], bytes]) -> TypeOracle | None:
@@ -28,7 +37,7 @@ def type_oracle(settings: Settings, read: Callable[[str], bytes]) -> TypeOracle 
     from cpprewrite.semantics.clang.oracle import ClangOracle
 
     store = user_cache_path("cpprewrite") / "types" if settings.cache else None
-    return ClangOracle(build_of(settings), lambda: source_files(settings.root), read, store)
+    return ClangOracle(build_of(settings), lambda: include_graph(settings, read), store)
 
 
 def oracle_fingerprint(settings: Settings) -> str:

@@ -1,41 +1,83 @@
-"""Applies fixes to an in-memory copy of the tree, pass after pass, until none is left."""
+"""From findings to changed files: fix, verify, format."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.merging import EditSet
-from cpprewrite.engine.results import AppliedFix, FileChange, Finding, Rewrite
-from cpprewrite.syntax.edits import apply_edits
+from cpprewrite.engine.draft import changed_paths
+from cpprewrite.engine.formatting import format_edits
+from cpprewrite.engine.oracle import oracle_fingerprint
+from cpprewrite.engine.passes import MAX_PASSES, Approval, Attempt, Passes
+from cpprewrite.engine.results import AppliedFix, FileChange, Rewrite
 
-MAX_PASSES = 12
+if TYPE_CHECKING:
+    from cpprewrite.engine.verification.verifier import Verifier
 
-# Asked before each fix is taken. It can read the current text through the analysis.
-Approval = Callable[[Finding], bool]
+__all__ = ["MAX_PASSES", "Approval", "rewrite"]
 
 
 def rewrite(analysis: Analysis, approve: Approval | None = None) -> Rewrite:
-    report = analysis.report()
-    result = Rewrite(report, analysis.profile.name)
-    originals: dict[str, bytes | None] = {}
-    for number in range(1, MAX_PASSES + 1):
-        chosen = EditSet()
-        for finding in sorted(report.findings, key=lambda f: f.fix.order if f.fix else 0):
-            fix = finding.fix
-            if fix is None or (fix.safety != "safe" and analysis.settings.fixes != "all"):
-                continue
-            if chosen.admits(fix) and (approve is None or approve(finding)):
-                chosen.add(fix)
-                result.applied.append(AppliedFix(finding, fix, number))
-        contents = dict(chosen.new_files)
-        for path in contents:
-            originals.setdefault(path, None)
-        for path, edits in chosen.edits.items():
-            contents[path] = apply_edits(analysis.read(path), edits)
-            originals.setdefault(path, analysis.read(path))
-        if not contents:
-            break
-        analysis.update(contents)
-        report = analysis.report()
-    result.remaining = report.findings
-    result.changes = [FileChange(p, originals[p], analysis.read(p)) for p in sorted(originals)]
+    """Writes nothing. Afterwards `analysis` sees the rewritten files."""
+    settings = analysis.settings
+    result = Rewrite(analysis.report(), analysis.profile.name)
+    passes, verifier = Passes(analysis, approve), _verifier(analysis)
+    attempt = _verified(passes, verifier) if verifier else passes.run(None)
+    draft = attempt.draft
+
+    for step in attempt.steps:
+        verdict = verifier.verdict(step) if verifier else "not verified"
+        result.applied.append(AppliedFix(step.finding, step.fix, step.pass_number, verdict))
+    result.withdrawn = sorted(
+        passes.withdrawn.values(), key=lambda each: (each.finding.path, each.finding.line)
+    )
+    if attempt.left_waiting:
+        result.notes.append(
+            f"stopped after {MAX_PASSES} passes with fixes still waiting "
+            f"({attempt.left_waiting:,}); run again to make them"
+        )
+    if verifier:
+        result.notes += verifier.notes(attempt.steps)
+    if settings.format_edits:
+        draft = format_edits(draft, settings, result.notes)
+        passes.show(draft)
+    if settings.register_cost:
+        from cpprewrite.engine.register_cost import kernel_costs
+
+        result.kernel_costs = kernel_costs(draft, analysis, result.notes)
+    result.remaining = (analysis.report() if attempt.steps else result.report).findings
+    for path in changed_paths(draft):
+        revision = draft[path]
+        before = None if revision.is_new else revision.original
+        result.changes.append(FileChange(path, before, revision.text))
     return result
+
+
+def _verifier(analysis: Analysis) -> "Verifier | None":
+    settings = analysis.settings
+    wanted = settings.verify
+    if wanted is None:
+        wanted = bool(settings.verify_command or oracle_fingerprint(settings))
+    if not wanted:
+        return None
+    from cpprewrite.engine.verification.verifier import Verifier
+
+    return Verifier(analysis)
+
+
+def _verified(passes: Passes, verifier: "Verifier") -> Attempt:
+    """Most rewrites compile, so only the last text is checked.
+
+    If it fails, the passes start over, and each is screened for the faults that were seen. A later
+    fix is thus never made on top of one that is withdrawn.
+    """
+    known = None
+    while True:
+        attempt = passes.run(verifier.screen)
+        broken = verifier.check(attempt)
+        if not broken:
+            return attempt
+        previous, known = known, (len(passes.withdrawn), verifier.fault_count)
+        if known == previous:
+            # The compiler's answers do not repeat, so no one fix can be blamed.
+            for step in attempt.steps:
+                if path := next((path for path in sorted(step.fix.paths) if path in broken), None):
+                    passes.withdraw(step, broken[path])

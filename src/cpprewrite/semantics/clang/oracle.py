@@ -4,7 +4,7 @@ import hashlib
 import marshal
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -32,18 +32,11 @@ class Answers(NamedTuple):
 
 
 class ClangOracle:
-    """`read` gives a file's current text. `store` is a folder that keeps answers between runs."""
+    """`graph` reads the files' current text. `store` is a folder for answers between runs."""
 
-    def __init__(
-        self,
-        build: Build,
-        sources: Callable[[], Sequence[str]],
-        read: Callable[[str], bytes],
-        store: Path | None,
-    ) -> None:
+    def __init__(self, build: Build, graph: Callable[[], IncludeGraph], store: Path | None) -> None:
         self._build = build
-        self._sources = sources
-        self._read = read
+        self._make_graph = graph
         self._store = store
         self._answers: WeakKeyDictionary[SourceFile, Answers] = WeakKeyDictionary()
 
@@ -59,7 +52,7 @@ class ClangOracle:
 
     @cached_property
     def _graph(self) -> IncludeGraph:
-        return IncludeGraph(self._sources(), self._read)
+        return self._make_graph()
 
     def _ask(self, path: str) -> Answers:
         for unit in islice(self._build.units(path, self._graph, guess=False), _UNITS_TRIED):

@@ -1,0 +1,196 @@
+"""Rewrites paddle/phi/kernels without verification, then compiles the changed headers.
+
+Every changed CPU header goes through g++, and a seeded sample of those with kernels through
+`nvcc -c`. Each is compiled with the instantiations of its templates that compiled before the
+rewrite. What compiled before is remembered, and so is each header that passed with the same text.
+"""
+
+import argparse
+import hashlib
+import json
+import random
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import paddle_recipe as recipe
+from corpora import CACHE, paddle_headers
+from cpprewrite.semantics.clang.adapter import find_nvcc
+from cpprewrite.semantics.clang.includes import IncludeGraph
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import SourceFile
+
+WORK = CACHE / "paddle-compiles"
+NOT_FOR_CPU = re.compile(r"/(gpu|gpudnn|xpu|kps|onednn|cutlass)/|\.cu\.h$|\.cuh$")
+DIALECT = Profile("paddle").dialect
+SEED = 0
+ATTEMPTS = 4
+
+
+def template_argument(parameter, device):
+    """A plausible argument, going by the parameter's name. The compiler sorts out bad guesses."""
+    name = shapes.template_parameter_name(parameter)
+    if "type_parameter" not in parameter.kind:
+        return "true" if parameter.code.startswith("bool") else "2"
+    if re.search("Context|Ctx|Place", name):
+        return f"phi::{device}Context"
+    return "int64_t" if re.search("Ind|Idx|Int|Label|Size", name) else "float"
+
+
+def instantiations(root, header, device):
+    """One line for each template at namespace scope, mapped to its number of parameters."""
+    lines = {}
+    for node in SourceFile(header, (root / header).read_bytes(), DIALECT).root.walk():
+        if node.kind != "template_declaration" or node.enclosing(*shapes.CLASSES):
+            continue
+        declared, parameters = node.children[-1], node.children[0].children
+        if not declared.field("body"):
+            continue
+        spaces = [a.field("name") for a in node.ancestors() if a.kind == "namespace_definition"]
+        scope = "".join(f"{name.code}::" for name in reversed(spaces) if name)
+        given = {
+            shapes.template_parameter_name(p): template_argument(p, device) for p in parameters
+        }
+        is_class = declared.kind in shapes.CLASSES
+        name = (
+            declared.field("name")
+            if is_class
+            else shapes.declared_name(declared.field("declarator"))[0]
+        )
+        if name is None or not parameters:
+            continue
+        if "<" in name.code:
+            words = re.split(r"(\w+)", " ".join(name.code.split()))
+            instance = "".join(given.get(word, word) for word in words)
+        else:
+            required = [p for p in parameters if "optional" not in p.kind]
+            instance = f"{name.code}<{', '.join(template_argument(p, device) for p in required)}>"
+        opening = "".join(f"namespace {space} {{ " for space in scope.split("::")[:-1])
+        line = f"template struct {instance};" if is_class else f"USE(&{instance});"
+        lines[opening + line + " }" * opening.count("{")] = len(parameters)
+    return lines
+
+
+class Compiler:
+    def __init__(self, root, device):
+        self.root, self.device = root, device
+        self.folder = WORK / f"{root.name}-{device}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.flags = [*(recipe.gpu_flags() if device == "GPU" else recipe.CPU_FLAGS), f"-I{root}"]
+        prelude = recipe.GPU_PRELUDE if device == "GPU" else recipe.CPU_PRELUDE
+        (self.folder / "prelude.h").write_text(
+            recipe.includes([*prelude, "unsupported/Eigen/CXX11/Tensor"])
+            + "#define NAMED(line, ...) auto* used_##line = __VA_ARGS__\n"
+            + "#define AT(line, ...) NAMED(line, __VA_ARGS__)\n"
+            + "#define USE(...) AT(__LINE__, __VA_ARGS__)\n"
+        )
+        if device == "CPU":
+            precompile = ["g++", *self.flags, "-w", "-x", "c++-header", "prelude.h"]
+            subprocess.run(precompile, cwd=self.folder, check=True)
+
+    def errors(self, header, lines):
+        """The compiler's output if it fails. Line `n` of `lines` is line `n + 3` of the source."""
+        stem = "unit_" + re.sub(r"\W", "_", header)
+        source = self.folder / (stem + (".cu" if self.device == "GPU" else ".cc"))
+        source.write_text('#include "prelude.h"\n' + recipe.includes([header]) + "\n".join(lines))
+        if self.device == "GPU":
+            command = [find_nvcc(), "-c", "-Xcicc", "-O0", "-Xptxas", "-O0", "-o", f"{stem}.o"]
+        else:
+            command = ["g++", "-fsyntax-only"]
+        command += [*self.flags, "-w", source.name]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        (self.folder / f"{stem}.o").unlink(missing_ok=True)
+        return done.stdout + done.stderr if done.returncode else ""
+
+
+def compiled_before(compiler, header):
+    """The instantiations that compile in the original, or None if the header does not."""
+    record = compiler.folder / (header.replace("/", ".") + ".json")
+    if not record.exists():
+        lines = list(instantiations(compiler.root, header, compiler.device))
+        for attempt in range(1, ATTEMPTS + 2):
+            if not (output := compiler.errors(header, lines)):
+                break
+            places = re.findall(r"unit_\w+\.c[cu][:(](\d+)|line (\d+) of unit_", output)
+            blamed = {int(first or second) - 3 for first, second in places}
+            kept = [line for number, line in enumerate(lines) if number not in blamed]
+            if not lines or "fatal error" in output:
+                lines = None
+                break
+            lines = kept if len(kept) < len(lines) and attempt < ATTEMPTS else []
+        record.write_text(json.dumps(lines))
+    return json.loads(record.read_text())
+
+
+def check(before, after, header, graph):
+    """(instantiations, errors), or None if the header did not compile before."""
+    lines = compiled_before(before, header)
+    if lines is None:
+        return None
+    # A kernel that gained an index-type parameter is instantiated by its launchers instead.
+    old, new = (instantiations(c.root, header, c.device) for c in (before, after))
+    lines = [line for line in lines if old.get(line) == new.get(line)]
+    texts = [graph.text(path) for path in graph.closure([header, *recipe.GPU_PRELUDE])]
+    passed = after.folder / hashlib.sha256(repr((header, lines, texts)).encode()).hexdigest()
+    errors = "" if passed.exists() else after.errors(header, lines)
+    if errors:
+        first = [line for line in errors.splitlines() if re.search(r"\berror\b", line)][:3]
+        print(f"BROKEN {after.device} {header}", *(line[:300] for line in first), sep="\n  ")
+    else:
+        passed.touch()
+    return len(lines), errors
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpu-sample", type=int, default=15, help="0 skips nvcc")
+    parser.add_argument("--only", default="", help="compile only headers that match this pattern")
+    parser.add_argument("--no-cpu", action="store_true")
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+
+    original, rewritten = paddle_headers(), recipe.fresh_copy(WORK / "after")
+    arguments = ["--fixes", "all", "--no-verify", "--root", ".", "--jobs", options.jobs]
+    print(recipe.cpprewrite("apply", *arguments, recipe.KERNELS, cwd=rewritten).stderr[-400:])
+    paths = sorted(p.relative_to(rewritten).as_posix() for p in rewritten.rglob("*") if p.is_file())
+    graph = IncludeGraph(paths, lambda path: (rewritten / path).read_bytes())
+    changed = [
+        path
+        for path in paths
+        if (original / path).exists() and (original / path).read_bytes() != graph.text(path)
+    ]
+    with_kernels = [
+        p for p in paths if p.startswith(recipe.KERNELS) and b"__global__" in graph.text(p)
+    ]
+    random.Random(SEED).shuffle(with_kernels)
+    candidates = {
+        "CPU": [] if options.no_cpu else [p for p in changed if not NOT_FOR_CPU.search(p)],
+        "GPU": [p for p in with_kernels if p in changed and options.gpu_sample],
+    }
+    print(f"{len(changed)} headers changed")
+    broken = 0
+    for device, headers in candidates.items():
+        if not (headers := [header for header in headers if re.search(options.only, header)]):
+            continue
+        before, after = Compiler(original, device), Compiler(rewritten, device)
+        wanted = options.gpu_sample if device == "GPU" else len(headers)
+        results, tried = [], 0
+        with ThreadPoolExecutor(options.jobs) as pool:
+            while batch := headers[tried : tried + wanted - len(results)]:
+                jobs = [pool.submit(check, before, after, header, graph) for header in batch]
+                results += [job.result() for job in jobs if job.result()]
+                tried += len(batch)
+        failures = sum(bool(errors) for _, errors in results)
+        broken += failures
+        print(
+            f"{device}: of {tried} changed headers {len(results)} compiled before, with "
+            f"{sum(count for count, _ in results)} instantiations; {failures} no longer do"
+        )
+    return bool(broken)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

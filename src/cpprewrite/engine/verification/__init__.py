@@ -1,0 +1,1 @@
+"""Compiles the rewritten files, and finds the fixes that break them."""

@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cpprewrite.engine.oracle import build_of, include_graph, oracle_fingerprint, type_oracle
+from cpprewrite.engine.settings import Settings
+from cpprewrite.semantics.clang.flags import Flags, read_flags, split_command
+from cpprewrite.syntax.tree import SourceFile
+from support import run_cli, write_tree
+
+
+def first_unit(root, path):
+    settings = Settings(root)
+    graph = include_graph(settings, lambda each: (root / each).read_bytes())
+    return next(build_of(settings).units(path, graph, guess=False), None)
+
+
+def test_nvcc_flags_are_translated(tmp_path):
+    write_tree(tmp_path, {"includes.rsp": '-I"a b" -isystem=sys\n'})
+    command = (
+        "nvcc -forward-unknown-to-host-compiler -DA=1,B --options-file includes.rsp -x cu "
+        "--generate-code=arch=compute_90,code=[sm_90] -gencode arch=compute_75,code=sm_75 "
+        "-Xcompiler=-fPIC,-mavx2 -Xptxas -O1 --std c++17 -Werror all-warnings --use_fast_math"
+    )
+    assert read_flags(split_command(command), str(tmp_path), is_nvcc=True) == Flags(
+        (("-D", "A=1"), ("-D", "B"), ("-I", f"{tmp_path}/a b"), ("-isystem", f"{tmp_path}/sys")),
+        general=("-mavx2",),
+        nvcc=("--use_fast_math",),
+        standard="c++17",
+        language="cuda",
+        gpu="sm_90",
+    )
+
+
+def test_flags_that_load_code_or_write_files_are_dropped(tmp_path):
+    write_tree(tmp_path, {"loop.rsp": "-fplugin=x.so @loop.rsp"})
+    command = (
+        "./cc -Xclang -load -Xclang x.so -fpass-plugin=x.so -MD -MF deps -Wp,-MD,deps -o out -B. "
+        "-save-temps -ftime-trace -fmodules --config=x --serialize-diagnostics x -specs=x "
+        "-wrapper x -mllvm -O2 -Wl,-z --offload-arch=native -include-pch x.pch @loop.rsp @gone.rsp"
+    )
+    assert read_flags(split_command(command), str(tmp_path)) == Flags()
+
+
+@pytest.mark.parametrize(
+    "how", [{"command": "cc '-I../my inc' -c ../a.c"}, {"arguments": ["cc", "-I", "../my inc"]}]
+)
+def test_a_database_as_people_save_it_gives_a_header_its_includers_flags(tmp_path, how):
+    entries = json.dumps([{"directory": ".", "file": "../a.c"} | how], indent=1)
+    files = {"a.c": "#include <x.h>", "my inc/x.h": '#include "y.h"', "my inc/y.h": "", "z.h": ""}
+    files["build/compile_commands.json"] = "\ufeff" + entries.replace("\n", "\r\n")
+    unit = first_unit(write_tree(tmp_path, files), "my inc/y.h")
+    assert (unit.path, unit.flags.language) == ("a.c", "c")
+    assert unit.flags.preprocessor == (("-I", f"{tmp_path}/my inc"),)
+    assert first_unit(tmp_path, "z.h") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('[{"file": "a.cc",', "is not valid JSON"),
+        ("{}", "must hold a list"),
+        ('[{"file": "a.cc"}]', 'entry 1 needs "command"'),
+        ('[{"file": "a.cc", "command": "c++ \'oops"}]', "No closing quotation"),
+    ],
+)
+def test_a_malformed_database_gets_a_clear_error(tmp_path, text, complaint):
+    write_tree(tmp_path, {"compile_commands.json": text, "a.cc": "int wide;"})
+    rules = Path(__file__).with_name("blunt_rules.py")
+    done = run_cli("diff", "--plugin", rules, "--select", "blunt", cwd=tmp_path, text=True)
+    assert done.returncode == 2
+    assert complaint in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def oracle_types(root, source, **settings):
+    """What the oracle says of each initialiser in `source`."""
+    write_tree(root, {"a.cc": source})
+    oracle = type_oracle(Settings(root, **settings), lambda path: (root / path).read_bytes())
+    nodes = SourceFile("a.cc", source.encode()).root.walk()
+    return [oracle(node.field("value")) for node in nodes if node.kind == "init_declarator"]
+
+
+def test_the_oracle_types_what_is_written_not_what_it_is_converted_to(tmp_path):
+    source = """// 中文
+#define SQUARE(x) x * x
+#define WIDER(x) ((x) + 1L)
+struct Box { Box(long); };
+COUNT pick(int); char pick(char);
+template <class T> void f(T t, short s) { int a = pick(1); Box b = s; int c = WIDER(s); int d = t; }
+"""
+    found = oracle_types(tmp_path, source, compile_flags=("-DCOUNT=long long",), cache=False)
+    assert found == ["long long", "short", "long", None]
+
+
+def test_the_oracle_does_not_pass_on_the_int_that_stands_for_an_unknown_type(tmp_path):
+    source = "#include <gone.h>\ntypedef gone_t n_t; n_t n; long m; auto a = n; auto b = m;"
+    assert oracle_types(tmp_path, source, compile_flags=("-DX",), cache=False) == [None, "long"]
+
+
+def test_stored_answers_end_with_a_change_to_a_header(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for spelling in ("long", "long", "short"):
+        if spelling == "short" or not (tmp_path / "outside").exists():
+            write_tree(tmp_path, {"outside/n.h": f"{spelling} n;"})
+        source, flags = "#include <n.h>\nint a = n;", ("-I../outside",)
+        assert oracle_types(tmp_path / "root", source, compile_flags=flags) == [spelling]
+
+
+def test_without_flags_there_is_no_oracle_and_libclang_is_never_loaded(tmp_path):
+    assert type_oracle(Settings(tmp_path), bytes) is None
+    assert oracle_fingerprint(Settings(tmp_path)) == ""
+    script = "import sys, cpprewrite.engine.verification.verifier; print('clang' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
