@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, TextIO
 from cpprewrite.engine.analysis import Analysis
 from cpprewrite.engine.results import Rewrite
 from cpprewrite.engine.settings import Settings
-from cpprewrite.report.summary import rewrite_summary
+from cpprewrite.report.summary import left_out_summary, rewrite_summary
+from cpprewrite.report.terminal import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-def wants_colour(stream: TextIO) -> bool:
+def wants_colour(stream: TextIO, *, forcible: bool = True) -> bool:
+    """CI systems set FORCE_COLOR for their logs, where it must not spoil a patch that is piped."""
     if os.environ.get("NO_COLOR"):
         return False
-    return bool(os.environ.get("FORCE_COLOR")) or _is_terminal(stream)
+    return (forcible and bool(os.environ.get("FORCE_COLOR"))) or _is_terminal(stream)
 
 
 def _is_terminal(stream: TextIO) -> bool:
@@ -26,13 +28,16 @@ def _is_terminal(stream: TextIO) -> bool:
 def write_result(result: str | bytes) -> None:
     """Text is written as UTF-8 in any locale; a file's name keeps its own bytes."""
     data = result if isinstance(result, bytes) else result.encode(errors="surrogateescape")
-    sys.stdout.buffer.write(data)
+    # An unbuffered stdout may take only a part.
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
 
 
 def tell(*lines: str) -> None:
     for line in lines:
-        print(line, file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 class ProgressBar:
@@ -77,7 +82,9 @@ class ProgressBar:
 
 def start_analysis(settings: Settings) -> Analysis:
     """An analysis with a progress bar, if stderr is a terminal."""
-    return Analysis(settings, ProgressBar() if _is_terminal(sys.stderr) else None)
+    analysis = Analysis(settings, ProgressBar() if _is_terminal(sys.stderr) else None)
+    tell(*left_out_summary(analysis.left_out))
+    return analysis
 
 
 def summarize_rewrite(result: Rewrite, settings: Settings, *, written: bool) -> None:

@@ -1,7 +1,6 @@
 """The options that commands share, and the decorator that turns them into `Settings`."""
 
 import functools
-import importlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -59,6 +58,9 @@ _SHARED: dict[str, Any] = {
     "since": _option(str, "--since", "REF", "Only lines changed since this git revision."),
     "baseline": _option(Path, "--baseline", "FILE", "Leave out the findings that FILE lists."),
     "exclude": _option(list[str], "--exclude", "GLOB", "Leave out these files. Can be repeated."),
+    "force_exclude": _option(
+        bool, "--force-exclude", None, "Leave out excluded files even if PATHS names them."
+    ),
     "profile": _option(
         str,
         "--profile",
@@ -138,8 +140,9 @@ def _settings(given: dict[str, Any]) -> Settings:
     settings = load_settings(given.pop("paths", None) or (), **given)
     if names is None:
         return settings
-    plan = importlib.import_module("cpprewrite.engine.name_plan")
-    named: Settings | None = plan.with_name_plan(settings, names)
+    from cpprewrite.engine.name_plan import with_name_plan
+
+    named = with_name_plan(settings, names)
     if named is None:
         typer.echo(f"Wrote {names}. Edit the names in it, then run this again.", err=True)
         raise typer.Exit

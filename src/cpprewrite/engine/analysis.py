@@ -1,132 +1,271 @@
 """Indexes the root and runs the selected codemods over the target files."""
 
 import gc
-import multiprocessing
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from pathspec import GitIgnoreSpec
-
+from cpprewrite.engine import nolint
+from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.engine.codemod import run_codemods
-from cpprewrite.engine.discovery import source_files, target_files
-from cpprewrite.engine.registry import selected_rules
-from cpprewrite.engine.results import Report, Unparsed
+from cpprewrite.engine.discovery import SourceTree, is_generated
+from cpprewrite.engine.globs import Globs
+from cpprewrite.engine.index import Share, TreeIndex, packed_declarations
+from cpprewrite.engine.oracle import oracle_fingerprint, type_oracle
+from cpprewrite.engine.registry import rules_fingerprint, selected_rules
+from cpprewrite.engine.result_store import FileResult, ResultStore
+from cpprewrite.engine.results import Report, Skipped, Unparsed
+from cpprewrite.engine.scheduling import run_forked, worker_count
 from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.suppression import Suppression
+from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.profile import Profile, detect_profile
-from cpprewrite.semantics.project import Dependencies, MemoryIndex, Project, ProjectView
-from cpprewrite.semantics.symbols import FileSummary, summarize
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project import Project, ProjectView
+from cpprewrite.semantics.symbols import summarize
 from cpprewrite.syntax.tree import MAX_DEPTH, UnreadableSource
 
 Result = TypeVar("Result")
 # Called with the stage's name, the files done and the files in all.
 Progress = Callable[[str, int, int], None]
 
-_task: Callable[[str], Any]
+_FILES_PER_WORKER = 8
+# File times can be this coarse, so a file as young as this may change again unseen.
+_SETTLED_NANOSECONDS = 2 * 10**9
 
 
-def _run_task(path: str) -> Any:
-    return _task(path)
+class _Failure(str):
+    """Why a file's job came to nothing this time. Never cached."""
+
+
+class _ChangedMeanwhile(CppRewriteError):
+    """Offsets that were found in one text must not be applied to another."""
+
+
+class _SteadyProject(Project):
+    """Gives each file only as it was when it was indexed."""
+
+    digests: Mapping[str, str] = {}
+
+    def read(self, path: str) -> bytes:
+        data = super().read(path)
+        if path not in self.overlay and path in self.digests and self.digests[path] != digest(data):
+            raise _ChangedMeanwhile(f"{path} changed during the run")
+        return data
 
 
 class Analysis:
-    """The findings of a tree, kept current while `update` lays rewritten files over it."""
+    """The findings of a tree, kept current while `update` lays rewritten files over it.
+
+    `targets` are the files reported on. `left_out` has the others under PATHS, each with a reason.
+    """
 
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_DEPTH))
         gc.set_threshold(200_000, 10, 10)
         self.settings = settings
         self.progress = progress or (lambda *_: None)
-        self._rules = selected_rules(settings)
-        sources = source_files(settings.root)
-        self.targets = target_files(settings, sources)
-        name = settings.profile or detect_profile(
-            sources, lambda p: (settings.root / p).read_bytes()
-        )
-        self.profile = Profile(name, settings.profile_additions, settings.templates)
         self.overlay: dict[str, bytes] = {}
-        self._summaries: dict[str, FileSummary] = {}
-        self._results: dict[str, tuple[Report, Dependencies]] = {}
-        self._reindex(sources)
+        self.rules = selected_rules(settings)
+        self._suppression = Suppression(settings, lambda path: self._on_disk.read(path))
+        tree = SourceTree(settings)
+        name = settings.profile or tree.detected_profile()
+        self.profile = Profile(name, settings.profile_additions, settings.templates)
+        self._frozen_globs = Globs(settings.frozen)
+        self._frozen: set[str] = set()
+        self._unindexed: dict[str, str] = {}
+
+        key = ["index", settings.root, self.profile.dialect]
+        self._index = TreeIndex(CacheFile(key, 3, enabled=settings.cache))
+        self._catch_up(tree.files)
+        self._on_disk = self._new_project({})
+        self._choose_targets(tree)
+
+        key = ["results", settings.root, name, rules_fingerprint(settings), settings.options]
+        key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings)]
+        store = CacheFile(key, 1, enabled=settings.cache)
+        self._results = ResultStore(store, self._index, self._file_digest)
+        self._has_reported = False
 
     def read(self, path: str) -> bytes:
         """The file as the updates so far leave it."""
-        return self._project.read(path)
+        return self.project.read(path)
 
     def report(self) -> Report:
-        stale = [path for path in self.targets if path not in self._results]
-        self._results.update(self._map("Checking", self._analyse, stale))
-        total = Report(files_checked=len(self.targets))
+        tree = self._index.tree_digest()
+        failures = dict(self._unindexed)
+        stale = self._results.stale([p for p in self.targets if p not in failures], tree)
+        for path, entry in self._map("Checking", self._analyse, stale):
+            if isinstance(entry, _Failure):
+                failures[path] = entry
+            else:
+                self._results.put(path, entry, tree)
+        if not self.overlay:
+            self._results.save()
+        self._has_reported = True
+
+        total = Report()
+        total.unparsed = [
+            Unparsed(p, 1, 1, str(why)) for p, why in (self._problems | failures).items()
+        ]
         for path in self.targets:
-            part = self._results[path][0]
-            total.findings += part.findings
-            total.skipped += part.skipped
-            total.unparsed += part.unparsed
+            if path not in failures:
+                self._add_visible(total, path, self._results.get(path))
+        total.unparsed.sort(key=lambda gap: (gap.path, gap.line))
         return total
 
     def update(self, contents: Mapping[str, bytes | None]) -> None:
         """Lays each text over its file. None takes an earlier one away."""
-        before = {path: self._summaries.get(path, FileSummary([], "")) for path in contents}
+        if not self._has_reported:
+            self.report()  # Suppression starts from the findings in the tree on disk.
         for path, data in contents.items():
             if data is None:
                 self.overlay.pop(path, None)
             else:
                 self.overlay[path] = data
-        self._reindex(sorted(contents))
-        names, words = set(), set()
-        for path, old in before.items():
-            new = self._summaries[path]
-            names |= {symbol.name for symbol in set(old.symbols) ^ set(new.symbols)}
-            words |= set(old.words.split()) ^ set(new.words.split())
-        self._results = {
-            path: (report, needs)
-            for path, (report, needs) in self._results.items()
-            if needs.files.isdisjoint(contents)
-            and needs.symbols.isdisjoint(names)
-            and needs.mentions.isdisjoint(words)
-        }
+        gone = {p for p in contents if p not in self.overlay and p not in self._on_disk.digests}
+        self._reindex(sorted(contents.keys() - gone), sorted(gone), self._on_disk.digests)
 
-    def _reindex(self, paths: Sequence[str]) -> None:
-        frozen = GitIgnoreSpec.from_lines(self.settings.frozen)
-        self._project = Project(
-            self.settings.root, self.profile, MemoryIndex({}), self.overlay, frozen.match_file
+    def _add_visible(self, total: Report, path: str, result: FileResult) -> None:
+        part, hidden = result.report, []
+        reasons = self._suppression.reasons(path, result, self.overlay.get(path))
+        for finding, reason in zip(part.findings, reasons, strict=True):
+            if reason:
+                hidden.append(Skipped(finding.rule, path, finding.line, reason))
+            else:
+                total.findings.append(finding)
+        total.skipped += sorted(part.skipped + hidden, key=lambda skipped: skipped.line)
+        total.unparsed += part.unparsed
+        total.files_checked += part.files_checked
+
+    def _choose_targets(self, tree: SourceTree) -> None:
+        generated = [path for path, file in self._index.files.items() if file.is_generated]
+        left_out = tree.left_out(generated)
+        self._frozen.update(left_out, tree.foreign)
+        requested = [path for path in tree.requested() if self._suppression.can_show(path)]
+        self.left_out = {path: left_out[path] for path in requested if path in left_out}
+        wanted = [path for path in requested if path not in left_out]
+        self.targets = [path for path in wanted if path in tree.files]
+        self._problems = {path: tree.problems[path] for path in wanted if path in tree.problems}
+
+    def _is_frozen(self, path: str) -> bool:
+        return path in self._frozen or self._frozen_globs.matches(path)
+
+    def _new_project(
+        self, overlay: Mapping[str, bytes], digests: Mapping[str, str] | None = None
+    ) -> _SteadyProject:
+        project = _SteadyProject(
+            self.settings.root, self.profile, self._index, overlay, self._is_frozen
         )
-        self._summaries.update(self._map("Indexing", self._summarize, paths))
-        self._project.index = MemoryIndex(self._summaries)
+        known = self._index.files
+        project.digests = {p: known[p].digest for p in known} if digests is None else digests
+        return project
 
-    def _summarize(self, path: str) -> FileSummary:
-        try:
-            return summarize(self._project.parse(path))
-        except UnreadableSource:
-            return FileSummary([], "")
+    def _file_digest(self, path: str) -> str:
+        file = self._index.files.get(path)
+        return file.digest if file else self._digest_now(self.project, path)
 
-    def _analyse(self, path: str) -> tuple[Report, Dependencies]:
-        view = ProjectView(self._project)
+    @staticmethod
+    def _digest_now(project: Project, path: str) -> str:
         try:
-            file = view.open(path) or self._project.parse(path)
-            report = run_codemods(self._rules, file, Facts(view), self.settings.options)
+            return digest(project.read(path))
         except UnreadableSource as cause:
-            return Report(unparsed=[Unparsed(path, 1, 1, str(cause))]), view.dependencies
-        report.unparsed = [
-            Unparsed(path, file.line_of(start), file.line_of(max(start, end - 1)))
-            for start, end in file.unparsed
+            return digest(f"\0{cause}")
+
+    def _catch_up(self, files: Mapping[str, os.stat_result]) -> None:
+        """Brings the stored index up to date with the files on disk, reading as few as can be."""
+        settled = time.time_ns() - _SETTLED_NANOSECONDS
+        stamps = {
+            path: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {s.st_ino}"
+            * (max(s.st_mtime_ns, s.st_ctime_ns) < settled)
+            for path, s in files.items()
+        }
+        known, reader = self._index.files, self._new_project({}, {})
+        doubted = [p for p, s in stamps.items() if not s or p not in known or known[p].stamp != s]
+        changed = [
+            path
+            for path in doubted
+            if path not in known or known[path].digest != self._digest_now(reader, path)
         ]
-        return report, view.dependencies
+        gone = [path for path in known if path not in files]
+        self._reindex(changed, gone, {})
+        restamped = [p for p in doubted if p in known and known[p].stamp != stamps[p]]
+        for path in restamped:
+            known[path] = known[path]._replace(stamp=stamps[path])
+        if changed or gone or restamped:
+            self._index.save()
+        self.project.digests = {path: file.digest for path, file in known.items()}
+
+    def _reindex(
+        self, paths: Sequence[str], gone: Sequence[str], digests: Mapping[str, str]
+    ) -> None:
+        def shares() -> Iterator[tuple[str, Share | None]]:
+            yield from ((path, None) for path in gone)
+            for path, share in self._map("Indexing", self._share, paths):
+                if isinstance(share, _Failure):
+                    self._unindexed[path] = share
+                yield path, None if isinstance(share, _Failure) else share
+
+        self.project = self._new_project(dict(self.overlay), digests)
+        for path in (*paths, *gone):
+            self._unindexed.pop(path, None)
+        self._index.replace(shares())
+        self.project.oracle = type_oracle(self.settings, self.project.read)
+
+    def _share(self, path: str) -> Share:
+        try:
+            file = self.project.parse(path)
+            summary = summarize(file)
+        except UnreadableSource:
+            return Share(self._digest_now(self.project, path), False, {}, "")
+        declarations = packed_declarations(path, summary)
+        return Share(digest(file.data), is_generated(file.data), declarations, summary.words)
+
+    def _analyse(self, path: str) -> str:
+        view = ProjectView(self.project)
+        try:
+            file = view.open(path) or self.project.parse(path)
+            report = run_codemods(self.rules, file, Facts(view), self.settings.options)
+        except UnreadableSource as cause:
+            result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
+        else:
+            report.unparsed = [
+                Unparsed(path, file.line_of(start), file.line_of(max(start, end - 1)))
+                for start, end in file.unparsed
+            ]
+            groups = {rule.name: rule.group for rule in self.rules}
+            result = FileResult(report, nolint.silenced(file, report.findings, groups))
+        return self._results.entry(result, view.dependencies)
 
     def _map(
         self, stage: str, task: Callable[[str], Result], paths: Sequence[str]
-    ) -> Iterator[tuple[str, Result]]:
-        global _task
-        _task = task
-        jobs = min(self.settings.jobs or os.cpu_count() or 1, len(paths) // 8)
-        if jobs <= 1:
-            yield from ((path, task(path)) for path in paths)
-            return
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
-            results = pool.map(_run_task, paths, chunksize=8)
-            for done, pair in enumerate(zip(paths, results, strict=True), 1):
-                self.progress(stage, done, len(paths))
-                yield pair
+    ) -> Iterator[tuple[str, Result | _Failure]]:
+        """In no fixed order."""
+
+        def attempt(path: str) -> Result | _Failure:
+            try:
+                return task(path)
+            except _ChangedMeanwhile as change:
+                return _Failure(change)
+            except CppRewriteError:
+                raise
+            except Exception as error:
+                if os.environ.get("CPPREWRITE_DEBUG"):
+                    raise
+                return _Failure(f"internal error: {error!r:.200}")
+
+        results: Iterator[tuple[int, Any]] = enumerate(map(attempt, paths))
+        workers = min(worker_count(self.settings), len(paths) // _FILES_PER_WORKER)
+        if workers > 1:
+            batch = min(_FILES_PER_WORKER, 1 + len(paths) // (16 * workers))
+            results = run_forked(attempt, paths, workers, lambda _, why: _Failure(why), batch)
+        # A bar for a few files would only flicker.
+        progress = self.progress if len(paths) >= _FILES_PER_WORKER else lambda *_: None
+        try:
+            for done, (position, result) in enumerate(results):
+                progress(stage, done, len(paths))
+                yield paths[position], result
+        finally:
+            progress(stage, len(paths), len(paths))

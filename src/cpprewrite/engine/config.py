@@ -33,6 +33,7 @@ _KEYS = {
     "include": _TEXTS,
     "exclude": _TEXTS,
     "default-excludes": _SWITCH,
+    "force-exclude": _SWITCH,
     "frozen": _TEXTS,
     "baseline": _TEXT,
     "since": _TEXT,
@@ -107,12 +108,15 @@ def load_settings(
 def _existing(path: str | Path) -> Path:
     if not os.path.lexists(path):
         raise CppRewriteError(f"no such file or folder: {path}")
-    return Path(os.path.realpath(path))
+    if os.path.isdir(path):
+        return Path(os.path.realpath(path))
+    # A link to a file belongs to the tree that it stands in.
+    return Path(os.path.realpath(Path(path).parent), Path(path).name)
 
 
 def _common_folder(paths: tuple[Path, ...]) -> Path:
     common = Path(os.path.commonpath(paths)) if paths else Path.cwd()
-    return common if common.is_dir() else common.parent
+    return common if os.path.isdir(common) else common.parent
 
 
 def _upward(start: Path) -> list[Path]:
@@ -237,4 +241,10 @@ def _checked(table: Mapping[str, Any], where: str, folder: Path) -> dict[str, An
         raise CppRewriteError(
             f"{where}'check-header' must be a path under the root, relative to it"
         )
-    return {key: folder / value if key in _PATH_KEYS else value for key, value in table.items()}
+    values = dict(table)
+    for key in values.keys() & _PATH_KEYS:
+        values[key] = folder / values[key]
+    for key in values.keys() & _GLOB_KEYS:
+        # A shell's way to say "from here"; in .gitignore's syntax it would match nothing.
+        values[key] = [glob[1:] if glob.startswith("./") else glob for glob in values[key]]
+    return values

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -15,13 +15,15 @@ class Settings:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     fixes: str = "safe"
-    min_confidence: str = "low"
+    min_confidence: Literal["high", "medium", "low"] = "low"
     jobs: int = 0
     cache: bool = True
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     # Whether third-party and generated files are left out.
     default_excludes: bool = True
+    # Whether files are left out even when `paths` names them.
+    force_exclude: bool = False
     frozen: tuple[str, ...] = ()
     baseline: Path | None = None
     since: str | None = None

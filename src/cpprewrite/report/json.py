@@ -32,4 +32,4 @@ def json_report(report: Report) -> str:
         "skipped": [asdict(skipped) for skipped in report.skipped],
         "unparsed": [asdict(unparsed) for unparsed in report.unparsed],
     }
-    return json.dumps(document, indent=1)
+    return json.dumps(document, indent=1) + "\n"

@@ -1,9 +1,10 @@
 """The few lines that close a run."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from cpprewrite.engine.results import Finding, KernelCost, Report, Rewrite
+from cpprewrite.engine.suppression import REASONS
 
 
 def counted(number: int, noun: str) -> str:
@@ -14,7 +15,7 @@ def _by_safety(findings: Sequence[Finding]) -> Counter[str | None]:
     return Counter(finding.fix.safety if finding.fix else None for finding in findings)
 
 
-def _gaps(report: Report) -> Iterator[str]:
+def gap_warnings(report: Report) -> Iterator[str]:
     """A clean result must mean clean, so whatever was not analysed is owned up to."""
     for gap in report.unparsed:
         if gap.reason:
@@ -29,19 +30,35 @@ def _gaps(report: Report) -> Iterator[str]:
         )
 
 
+def left_out_summary(left_out: Mapping[str, str]) -> Iterator[str]:
+    if left_out:
+        counts = ", ".join(f"{n:,} {reason}" for reason, n in Counter(left_out.values()).items())
+        yield f"Left out {counted(len(left_out), 'file')} ({counts})."
+
+
+def _hidden(report: Report) -> Iterator[str]:
+    counts = Counter(skipped.reason for skipped in report.skipped)
+    if parts := [f"{counts[reason]:,} {reason}" for reason in REASONS if counts[reason]]:
+        yield f"Findings hidden: {', '.join(parts)}."
+
+
 def check_summary(report: Report) -> Iterator[str]:
-    yield from _gaps(report)
+    yield from gap_warnings(report)
+    yield from _hidden(report)
     checked = f"{counted(report.files_checked, 'file')} checked"
     if not report.findings:
         yield f"No findings; {checked}."
         return
     files = counted(len({finding.path for finding in report.findings}), "file")
     yield f"{counted(len(report.findings), 'finding')} in {files}; {checked}."
+    certain = sum(finding.confidence == "high" for finding in report.findings)
+    if 0 < certain < len(report.findings):
+        yield f"  {certain:,} of high confidence: `--min-confidence high` keeps to them"
     safety = _by_safety(report.findings)
     if safety["safe"]:
-        yield f"  {safety['safe']:,} with a safe fix: `cpprewrite diff` shows, `apply` makes them"
+        yield f"  {safety['safe']:,} with a safe fix: `diff` shows them, `apply` makes them"
     if safety["review"]:
-        yield f"  {safety['review']:,} with a fix to review: add `--fixes all`"
+        yield f"  {safety['review']:,} with a fix to review: add `--fixes all` to `diff` or `apply`"
     if safety[None]:
         yield f"  {safety[None]:,} with no automatic fix"
 
@@ -53,7 +70,8 @@ def _kernel_cost(cost: KernelCost) -> str:
 
 
 def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[str]:
-    yield from _gaps(result.report)
+    yield from gap_warnings(result.report)
+    yield from _hidden(result.report)
     if result.changes:
         review = sum(applied.fix.safety == "review" for applied in result.applied)
         yield (

@@ -1,18 +1,73 @@
+import sys
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from cpprewrite.cli.console import start_analysis, tell, write_result
+from cpprewrite.cli.console import start_analysis, tell, wants_colour, write_result
 from cpprewrite.cli.options import with_settings
+from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.config import git_top_level
+from cpprewrite.engine.results import CONFIDENCES, Report
 from cpprewrite.engine.settings import Settings
+from cpprewrite.report.github import github_report
 from cpprewrite.report.json import json_report
 from cpprewrite.report.summary import check_summary
+from cpprewrite.report.text import TextReport
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    sarif = "sarif"
+    github = "github"
+    html = "html"
+
+
+class Order(StrEnum):
+    path = "path"
+    confidence = "confidence"
 
 
 @with_settings()
-def check(settings: Settings, format: Annotated[str, typer.Option()] = "json") -> None:
+def check(
+    settings: Settings,
+    format: Annotated[Format, typer.Option(help="How to write the report.")] = Format.text,
+    sort: Annotated[Order, typer.Option(help="`confidence` puts the certain first.")] = Order.path,
+    show_skipped: Annotated[
+        bool, typer.Option("--show-skipped", help="Also list what was left alone, and why.")
+    ] = False,
+    exit_zero: Annotated[
+        bool, typer.Option("--exit-zero", help="Exit with status 0 despite findings.")
+    ] = False,
+) -> None:
     """Report findings. The exit status is 1 if there are any."""
-    report = start_analysis(settings).report()
-    write_result(json_report(report) + "\n")
+    analysis = start_analysis(settings)
+    report = analysis.report()
+    if sort is Order.confidence:
+        report.findings.sort(key=lambda finding: CONFIDENCES.index(finding.confidence))
+    write_result(_written(report, analysis, format, show_skipped))
     tell(*check_summary(report))
-    raise typer.Exit(bool(report.findings))
+    raise typer.Exit(int(bool(report.findings) and not exit_zero))
+
+
+def _written(report: Report, analysis: Analysis, format: Format, show_skipped: bool) -> str:
+    root = analysis.settings.root
+    # A hosting service knows files by their path in the repository.
+    top = git_top_level(root) or root
+    prefix = "".join(f"{folder}/" for folder in root.relative_to(top).parts)
+    if format is Format.json:
+        return json_report(report)
+    if format is Format.github:
+        return github_report(report, prefix)
+    if format is Format.sarif:
+        from cpprewrite.report.sarif import sarif_report
+
+        docs = {rule.name: rule.doc() for rule in analysis.rules}
+        return sarif_report(report, analysis.read, docs, top, prefix)
+    if format is Format.html:
+        from cpprewrite.report.html import html_report
+
+        return html_report(report, analysis.read, analysis.profile, root.name)
+    text = TextReport(root, analysis.read, colour=wants_colour(sys.stdout))
+    return text.findings(report) + (text.skipped(report, analysis.left_out) if show_skipped else "")

@@ -1,13 +1,16 @@
-from cpprewrite.cli.console import start_analysis, summarize_rewrite, write_result
+import sys
+
+from cpprewrite.cli.console import start_analysis, summarize_rewrite, wants_colour, write_result
 from cpprewrite.cli.options import with_settings
 from cpprewrite.engine.rewriting import rewrite
 from cpprewrite.engine.settings import Settings
-from cpprewrite.report.diff import unified_diff
+from cpprewrite.report.diff import coloured, unified_diff
 
 
 @with_settings()
 def diff(settings: Settings) -> None:
     """Print the fixes as a patch for `git apply`. Writes nothing."""
     result = rewrite(start_analysis(settings))
-    write_result(unified_diff(result.changes))
+    patch = unified_diff(result.changes)
+    write_result(coloured(patch) if wants_colour(sys.stdout, forcible=False) else patch)
     summarize_rewrite(result, settings, written=False)

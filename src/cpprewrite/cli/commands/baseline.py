@@ -1,0 +1,23 @@
+from dataclasses import replace
+
+from cpprewrite.cli.console import start_analysis, tell
+from cpprewrite.cli.options import with_settings
+from cpprewrite.engine.baseline import DEFAULT_NAME, write_baseline
+from cpprewrite.engine.settings import Settings
+from cpprewrite.report.summary import counted, gap_warnings
+
+
+@with_settings(
+    *("baseline", "select", "ignore", "exclude", "profile", "root", "config", "plugins"),
+    *("kernel_index", "compile_commands", "compile_flags", "jobs", "cache"),
+)
+def baseline(settings: Settings) -> None:
+    """Accept today's findings, so that only new ones are reported."""
+    file = settings.baseline or settings.root / DEFAULT_NAME
+    analysis = start_analysis(replace(settings, baseline=None, since=None, min_confidence="low"))
+    report = analysis.report()
+    rules = [rule.name for rule in analysis.rules]
+    count = write_baseline(file, report, analysis.read, settings.root, analysis.targets, rules)
+    tell(*gap_warnings(report), f"Wrote {counted(count, 'finding')} to {file}.")
+    if settings.baseline is None:
+        tell(f'To use it, put `baseline = "{DEFAULT_NAME}"` in the config, or pass --baseline.')

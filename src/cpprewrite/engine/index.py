@@ -1,0 +1,149 @@
+"""The project's index, held as packed text: a name is unpacked when it is first looked up."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from cpprewrite.engine.cache import CacheFile, digest
+from cpprewrite.semantics.symbols import FileSummary, Symbol
+
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class IndexedFile(NamedTuple):
+    """`stamp` is the file's size and times when it was read; empty if those prove nothing."""
+
+    number: int
+    digest: str
+    is_generated: bool
+    stamp: str = ""
+
+
+class Share(NamedTuple):
+    """What one file adds to the index, packed by the worker that read it.
+
+    Each of `declarations` is three fields joined by tabs: the path, the symbols of one name without
+    their places, and those places. An edit moves many declarations and changes few.
+    """
+
+    digest: str
+    is_generated: bool
+    declarations: dict[str, str]
+    words: str
+
+
+def packed_declarations(path: str, summary: FileSummary) -> dict[str, str]:
+    by_name = defaultdict(list)
+    for symbol in summary.symbols:
+        by_name[symbol.name].append(symbol)
+    owner = _compact(path)
+    return {
+        name: "\t".join(
+            [
+                owner,
+                _compact([s._replace(name="", path="", offset=0, line=0) for s in symbols]),
+                " ".join([f"{s.offset}:{s.line}" for s in symbols]),
+            ]
+        )
+        for name, symbols in by_name.items()
+    }
+
+
+def _entries(packed: str) -> Iterable[tuple[str, str, str]]:
+    fields = packed.split("\t")
+    return zip(fields[::3], fields[1::3], fields[2::3], strict=False)
+
+
+class TreeIndex:
+    def __init__(self, store: CacheFile) -> None:
+        self._store = store
+        self._declarations, self._mentions, self._contents = store.tables
+        # No file has the empty path.
+        listed = json.loads(self._contents.get("") or "{}")
+        self.files = {path: IndexedFile(*entry) for path, entry in listed.items()}
+        self._forget()
+
+    def _forget(self) -> None:
+        self._paths = {str(file.number): path for path, file in self.files.items()}
+        self._symbols: dict[str, list[Symbol]] = {}
+        self._mentioning: dict[str, list[str]] = {}
+        self._symbol_digests: dict[str, str] = {}
+        self._mention_digests: dict[str, str] = {}
+
+    def symbols(self, name: str) -> Sequence[Symbol]:
+        if name not in self._symbols:
+            found = []
+            for owner, rows, places in _entries(self._declarations.get(name)):
+                path = json.loads(owner)
+                for row, place in zip(json.loads(rows), places.split(), strict=True):
+                    offset, line = map(int, place.split(":"))
+                    bare = Symbol.from_row(row)
+                    found.append(bare._replace(name=name, path=path, offset=offset, line=line))
+            self._symbols[name] = sorted(found, key=lambda symbol: symbol.path)
+        return self._symbols[name]
+
+    def files_mentioning(self, word: str) -> Sequence[str]:
+        if word not in self._mentioning:
+            self._mentioning[word] = sorted(
+                self._paths[n] for n in self._mentions.get(word).split()
+            )
+        return self._mentioning[word]
+
+    def symbols_digest(self, name: str) -> str:
+        """Changes with the declarations of `name`, but not when they only move within a file."""
+        if name not in self._symbol_digests:
+            fields = self._declarations.get(name).split("\t")
+            del fields[2::3]
+            self._symbol_digests[name] = digest("\t".join(fields))
+        return self._symbol_digests[name]
+
+    def mentions_digest(self, word: str) -> str:
+        if word not in self._mention_digests:
+            self._mention_digests[word] = digest("\0".join(self.files_mentioning(word)))
+        return self._mention_digests[word]
+
+    def tree_digest(self) -> str:
+        return digest("\0".join(path + file.digest for path, file in sorted(self.files.items())))
+
+    def replace(self, shares: Iterable[tuple[str, Share | None]]) -> None:
+        """Gives each file its new share. None removes the file."""
+        owners: set[str] = set()
+        declarations: dict[str, list[str]] = defaultdict(list)
+        # For each word, the files that gained or lost it.
+        flipped: dict[str, list[str]] = defaultdict(list)
+        unused = max((file.number for file in self.files.values()), default=0) + 1
+        for path, share in shares:
+            old = self.files.pop(path, None)
+            number, unused = (old.number, unused) if old else (unused, unused + 1)
+            names, words = json.loads(self._contents.get(path) or '[[], ""]')
+            owners.add(_compact(path))
+            for name in names:
+                declarations.setdefault(name, [])
+            label = str(number)
+            for word in set(words.split()).symmetric_difference(
+                share.words.split() if share else ()
+            ):
+                flipped[word].append(label)
+            self._contents.put(
+                path, _compact([[*share.declarations], share.words]) if share else ""
+            )
+            if share:
+                self.files[path] = IndexedFile(number, share.digest, share.is_generated)
+                for name, entry in share.declarations.items():
+                    declarations[name].append(entry)
+        while declarations:
+            name, entries = declarations.popitem()
+            if before := self._declarations.get(name):
+                entries += [
+                    "\t".join(entry) for entry in _entries(before) if entry[0] not in owners
+                ]
+            self._declarations.put(name, "\t".join(sorted(entries)))
+        while flipped:
+            word, labels = flipped.popitem()
+            self._mentions.put(word, " ".join(set(labels) ^ set(self._mentions.get(word).split())))
+        self._forget()
+
+    def save(self) -> None:
+        self._contents.put("", _compact(self.files))
+        self._store.save()

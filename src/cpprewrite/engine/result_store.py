@@ -1,0 +1,86 @@
+"""Each file's result, kept for as long as the project gives the answers that it rested on."""
+
+import json
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from cpprewrite.engine import records
+from cpprewrite.engine.cache import CacheFile, digest
+from cpprewrite.engine.index import TreeIndex
+from cpprewrite.engine.results import Report
+from cpprewrite.semantics.project import Dependencies
+
+
+@dataclass
+class FileResult:
+    """`silenced` are the positions in `report.findings` that a NOLINT comment covers."""
+
+    report: Report
+    silenced: list[int] = field(default_factory=list)
+
+
+class ResultStore:
+    """An entry holds, joined by tabs: the tree that it was last found to be right for, a digest
+    of the answers, the questions, and the result."""
+
+    def __init__(
+        self, store: CacheFile, index: TreeIndex, file_digest: Callable[[str], str]
+    ) -> None:
+        self._store = store
+        (self._entries,) = store.tables
+        self._index = index
+        self._file_digest = file_digest
+        self._loaded: dict[str, FileResult] = {}
+        self._is_changed = False
+
+    def entry(self, result: FileResult, needs: Dependencies) -> str:
+        """Made in the worker. Its first field is left for `put`."""
+        packed = records.dump(result)
+        # A declaration that only moved matters to a result that points at its file.
+        declaring = {s.path for name in needs.symbols for s in self._index.symbols(name)}
+        cited = {path for path in declaring if json.dumps(posixpath.basename(path))[1:-1] in packed}
+        questions = [sorted(needs.symbols), sorted(needs.mentions), sorted(needs.files | cited)]
+        return f"\t{self._answers(*questions)}\t{records.dump(questions)}\t{packed}"
+
+    def _answers(self, names: list[str], words: list[str], files: list[str]) -> str:
+        answers = [
+            *map(self._index.symbols_digest, names),
+            *map(self._index.mentions_digest, words),
+            *map(self._file_digest, files),
+        ]
+        return digest("".join(answers))
+
+    def put(self, path: str, entry: str, tree: str) -> None:
+        _, answers, questions, packed = entry.split("\t")
+        # The tree's digest says nothing of files outside the index.
+        is_covered = all(file in self._index.files for file in json.loads(questions)[2])
+        self._entries.put(path, "\t".join([tree * is_covered, answers, questions, packed]))
+        self._is_changed = True
+
+    def stale(self, paths: Iterable[str], tree: str) -> list[str]:
+        """Those of `paths` that have no result for `tree`, the present tree's digest."""
+        stale = []
+        for path in paths:
+            entry = self._entries.get(path)
+            if entry.startswith(tree):
+                continue
+            _, answers, questions, _ = entry.split("\t") if entry else [""] * 4
+            if answers and answers == self._answers(*json.loads(questions)):
+                self.put(path, entry, tree)
+            else:
+                self._entries.put(path, "")
+                self._loaded.pop(path, None)
+                stale.append(path)
+        return stale
+
+    def get(self, path: str) -> FileResult:
+        if path not in self._loaded:
+            packed = self._entries.get(path).rpartition("\t")[2]
+            self._loaded[path] = records.load(FileResult, packed)
+        return self._loaded[path]
+
+    def save(self) -> None:
+        if self._is_changed:
+            self._store.save()
+            self._is_changed = False

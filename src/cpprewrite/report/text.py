@@ -1,0 +1,99 @@
+"""The report for people."""
+
+import os.path
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from cpprewrite.engine.results import Finding, Related, Report
+from cpprewrite.report.sources import Read, Source, source_reader
+from cpprewrite.report.terminal import BOLD, CYAN, DIM, GREEN, RED, YELLOW, painted, printable
+
+_MAX_LINES = 3
+_MAX_WIDTH = 160
+_LEAD_IN = 60
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
+class TextReport:
+    """Paths start at the working directory if that is under `root`, so editors can open them."""
+
+    def __init__(self, root: Path, read: Read, *, colour: bool) -> None:
+        self._source = source_reader(read)
+        self._paint = painted if colour else lambda text, _: text
+        here = Path.cwd() if Path.cwd().is_relative_to(root) else root
+        self._shown = cache(lambda path: printable(os.path.relpath(root / path, here)))
+
+    def findings(self, report: Report) -> str:
+        return "".join(f"{line}\n" for found in report.findings for line in self._finding(found))
+
+    def skipped(self, report: Report, left_out: dict[str, str]) -> str:
+        lines = [
+            f"{self._shown(site.path)}:{site.line}: skipped {site.rule}: {printable(site.reason)}"
+            for site in report.skipped
+        ]
+        lines += [f"{self._shown(path)}: left out: {reason}" for path, reason in left_out.items()]
+        lines += [
+            f"{self._shown(gap.path)}: not analysed: {printable(gap.reason)}"
+            if gap.reason
+            else f"{self._shown(gap.path)}:{gap.line}: did not parse, through line {gap.end_line}"
+            for gap in report.unparsed
+        ]
+        return "".join(f"{line}\n" for line in lines)
+
+    def _finding(self, finding: Finding) -> Iterator[str]:
+        paint = self._paint
+        place = paint(f"{self._shown(finding.path)}:{finding.line}:{finding.column}:", BOLD)
+        doubt = f" [{finding.confidence} confidence]" * (finding.confidence != "high")
+        rule = paint(finding.rule, f"{BOLD};{RED}")
+        yield f"{place} {rule}: {printable(finding.message)}{doubt and paint(doubt, DIM)}"
+        if source := self._source(finding.path):
+            yield from self._excerpt(finding, source)
+        if finding.breaks_when:
+            yield self._detail("breaks", finding.breaks_when, YELLOW)
+        for label, notes in (("why", finding.related), ("trace", finding.trace)):
+            for number, note in enumerate(notes):
+                yield self._detail("" if number else label, self._note(note, finding.path), CYAN)
+        if fix := finding.fix:
+            others = sorted(fix.paths - {finding.path})
+            named = ", ".join(map(self._shown, others[:3]))
+            named += f" and {len(others) - 3} more" * (len(others) > 3)
+            style = GREEN if fix.safety == "safe" else YELLOW
+            summary = fix.summary + f"; also edits {named}" * bool(others)
+            yield self._detail(f"{fix.safety} fix", summary, style)
+        yield ""
+
+    def _detail(self, label: str, text: str, style: str) -> str:
+        heading = f"{label}:" if label else ""
+        return f"{self._paint(heading.rjust(13), style)} {printable(text)}"
+
+    def _note(self, note: Related, path: str) -> str:
+        place = (
+            f"line {note.line}" if note.path == path else f"{self._shown(note.path)}:{note.line}"
+        )
+        return f"{note.message} ({place})"
+
+    def _excerpt(self, finding: Finding, source: Source) -> Iterator[str]:
+        last = min(finding.end_line, finding.line + _MAX_LINES - 1)
+        for line in range(finding.line, last + 1):
+            start, end = source.line_span(line)
+            first, stop = max(start, finding.start), max(start, min(end, finding.end))
+            left = start if end - start <= _MAX_WIDTH else max(start, first - _LEAD_IN)
+            right = min(end, left + _MAX_WIDTH)
+            before, marked, after = (
+                printable(source.text(*span)).replace("\t", "    ")
+                for span in ((left, first), (first, min(stop, right)), (min(stop, right), right))
+            )
+            before = "..." * (left > start) + before
+            shown = before + marked + after + "..." * (right < end)
+            yield f"{self._paint(f'{line:>11} |', DIM)} {shown}".rstrip()
+            if marked.strip():
+                gap = _width(before) + len(marked) - len(marked.lstrip())
+                carets = self._paint("^" * _width(marked.strip()), RED)
+                yield f"{self._paint('|'.rjust(13), DIM)} {' ' * gap}{carets}"
