@@ -30,7 +30,8 @@ class PlannedNames:
             by_text.setdefault(site_text(site.file.data, site.start, site.end), []).append(site)
         names: dict[Node, str] = {}
         moved = []
-        for line, text, name in sorted(self._plan.get(sites[0].file.path, ())) if sites else ():
+        rows = self._plan.get(sites[0].file.path, ()) if sites else ()
+        for line, text, name in sorted(map(tuple, rows)):
             exact = [site for site in by_text.get(text, ()) if site.line == line]
             if exact:
                 names[exact[0]] = name

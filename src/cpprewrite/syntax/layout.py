@@ -1,0 +1,64 @@
+"""Where things stand in a file's text: lines, `#if` branches and namespaces."""
+
+import re
+from bisect import bisect_right
+
+from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS
+from cpprewrite.syntax.tree import Node, SourceFile
+
+IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+
+
+def next_line(file: SourceFile, offset: int) -> int:
+    return file.data.find(b"\n", offset) + 1 or len(file.data)
+
+
+def is_blank_line(file: SourceFile, offset: int) -> bool:
+    return not file.data[file.line_start(offset) : next_line(file, offset)].strip()
+
+
+def line_after(file: SourceFile, offset: int) -> int | None:
+    """The start of the next line, unless code or an open comment follows `offset` on its own."""
+    following = next_line(file, offset)
+    rest = file.data[offset:following]
+    is_clear = re.fullmatch(rb"(?:[\s;]|/\*.*?\*/)*(?://.*[^\\\r\n])?(?://)?\r?\n?", rest)
+    return following if is_clear and not file.code[offset:following].strip("; \t\r\n") else None
+
+
+def namespaces_of(node: Node) -> tuple[str, ...]:
+    names = (a.field("name") for a in node.ancestors() if a.kind == "namespace_definition")
+    return tuple(
+        word for name in reversed(list(names)) if name for word in IDENTIFIER.findall(name.code)
+    )
+
+
+class Branches:
+    """The `#if` branches around an offset. The tree lacks those that cut through a statement."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self._starts = [0]
+        self._open: list[tuple[int, ...]] = [()]
+        first = [d for d in file.directives if d.name != "pragma"][:2]
+        has_guard = (
+            len(first) == 2
+            and (first[0].name, first[1].name) in (("ifndef", "define"), ("if", "define"))
+            and first[1].argument.partition(" ")[0] in first[0].argument
+            and not file.code[file.directives[-1].end :].strip()
+        )
+        once = any((d.name, d.argument) == ("pragma", "once") for d in file.directives)
+        self.is_guarded = has_guard or once
+        for directive in file.directives:
+            if directive.name in CONDITIONALS and not (has_guard and directive is first[0]):
+                outer = self._open[-1]
+                outer = outer if directive.name in OPENING_CONDITIONALS else outer[:-1]
+                self._starts.append(directive.start)
+                self._open.append(outer if directive.name == "endif" else (*outer, directive.end))
+
+    def at(self, offset: int) -> tuple[int, ...]:
+        """Each branch as the end of the line that opens it, outermost first. A guard is none."""
+        return self._open[bisect_right(self._starts, offset) - 1]
+
+    def covers(self, declaration: int, use: int) -> bool:
+        """Whether the code at `declaration` is compiled whenever that at `use` is."""
+        outer = self.at(declaration)
+        return self.at(use)[: len(outer)] == outer
