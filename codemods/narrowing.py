@@ -1,28 +1,92 @@
-from cpprewrite.api import Codemod, FixBuilder, Node, matchers, on
+from cpprewrite.api import Node, OverflowCodemod, To, matchers, on, shapes
 
 
-class Narrowing(Codemod):
-    """A 64-bit size goes into 32 bits."""
+class Narrowing(OverflowCodemod):
+    """A 64-bit size goes into 32 bits.
+
+    Past 2,147,483,647 the value silently wraps. This covers initialisers, assignments, arguments,
+    results, member initialisers, stores to 32-bit elements, unchecked casts, and `std::accumulate`
+    with an `int` seed. Ranks, axes, device ids and bounded values are left alone.
+
+    The fix widens what takes the value, and all that it flows into. Where that cannot change, as
+    with a C library's parameter, the value is checked and then cast.
+
+    Before:
+
+        int n = t.numel();
+        return std::min(n, 1024);
+
+    After:
+
+        int64_t n = t.numel();
+        return std::min<int64_t>(n, 1024);
+    """
 
     name = "narrowing"
-    group = "overflow"
-    default = True
 
-    @on(
-        matchers.kind(
-            "init_declarator", declarator=matchers.capture("name"), value=matchers.capture("value")
-        )
-    )
-    def initializer(self, node: Node, name: Node, value: Node) -> None:
-        variable = self.facts.variable(name)
-        written = variable.declaration.field("type") if variable else None
-        if (
-            written
-            and self.file.is_parsed(written.start, node.end)
-            and written.code == "int"
-            and self.facts.type_of(value).is_wide
-        ):
-            fix = FixBuilder()
-            fix.replace(written, "int64_t")
-            fix.widened.append(f"`{name.code}`")
-            self.report(node, f"`{name.code}` is 32-bit", fix.build(f"widen `{name.code}`"))
+    @on(matchers.kind("init_declarator", "assignment_expression", "return_statement"))
+    def store(self, node: Node) -> None:
+        if node.children and node.operator in ("", "=", "+=", "*=", "-="):
+            self._conversion(node.children[-1])
+
+    @on(matchers.kind("argument_list", "initializer_list"))
+    def arguments(self, node: Node) -> None:
+        for argument in node.children:
+            self._conversion(argument)
+
+    @on(matchers.kind("cast_expression"))
+    def c_cast(self, node: Node) -> None:
+        self._conversion(node.children[-1])
+
+    def _conversion(self, node: Node) -> None:
+        if node.kind == "number_literal" or not self.facts.type_of(node).is_wide:
+            return
+        destination = self.flow.destination(node)
+        type_ = destination.type
+        if not type_.is_narrow or destination.to in (To.LAUNCH, To.COMPARISON, To.OPERAND):
+            return
+        value = self.ranges.value(node)
+        if destination.node.operator in ("+=", "*="):
+            value = self.ranges.assigned(destination.node)
+        if reason := self.sites.why_it_fits(node, value, destination):
+            self.skip(node, reason)
+            return
+        size = shapes.quoted(node)
+        limit = f"wraps once {size} exceeds {type_.maximum:,}"
+        if destination.to is To.CAST:
+            cast = destination.node
+            if not self.sites.is_launch_dimension(cast):
+                message = f"the 64-bit size {size} is cast to `{type_}` with no check"
+                self.hazard(cast, message, lambda: self.remedies.cast(cast), value, limit)
+        else:
+            taker, declared = self.taker(destination)
+            site = destination.node if destination.to in (To.VARIABLE, To.FIELD) else node
+            message = f"the 64-bit size {size} is truncated into {taker}"
+            self.hazard(
+                site, message, lambda: self.remedies.narrowing(node), value, limit, declared
+            )
+
+    @on(matchers.call("accumulate") | matchers.call("reduce"))
+    def accumulation(self, call: Node) -> None:
+        type_ = self.facts.type_of(call)
+        if type_.is_narrow and len(shapes.arguments(call)) >= 3:
+            value = self.ranges.accumulated(call)
+            if value.exceeds(type_):
+                message = (
+                    f"`{shapes.callee_name(call)}` computes in `{type_}`, the type of its seed"
+                )
+                limit = f"wraps once the result exceeds {type_.maximum:,}"
+                self.hazard(call, message, lambda: self.remedies.accumulation(call), value, limit)
+
+    @on(matchers.kind("field_declaration", declarator=matchers.capture("name")))
+    def field(self, _: Node, name: Node) -> None:
+        """The stores can be in files that are not being checked."""
+        if found := self.sites.count_stored_elsewhere(name):
+            field, stored, value = found
+            size, place = shapes.quoted(stored), f"{stored.file.path}:{stored.line}"
+            message = f"`{name.code}` is 32-bit, but {place} stores the 64-bit size {size} in it"
+            type_ = self.facts.typer.names.type_of_symbol(field)
+            limit = f"wraps once {size} exceeds {type_.maximum:,}"
+            self.hazard(
+                name, message, lambda: self.remedies.field(field, value), value, limit, [field]
+            )

@@ -1,11 +1,15 @@
 """What a codemod is written with. The bundled codemods use nothing else."""
 
 from cpprewrite.engine.codemod import Codemod, on
+from cpprewrite.engine.hazards import OverflowCodemod
 from cpprewrite.engine.results import Related
 from cpprewrite.rewrite.constants import NamedConstants
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.flow import To
+from cpprewrite.semantics.launches import Axis, Launch
 from cpprewrite.semantics.members import Record
+from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type
@@ -14,17 +18,22 @@ from cpprewrite.syntax.comments import commented_code
 from cpprewrite.syntax.tree import Node, SourceFile
 
 __all__ = [
+    "Axis",
     "CannotFix",
     "Codemod",
     "Facts",
     "Fix",
     "FixBuilder",
+    "Launch",
     "NamedConstants",
     "Node",
+    "OverflowCodemod",
+    "Ranges",
     "Record",
     "Related",
     "SourceFile",
     "Symbol",
+    "To",
     "Type",
     "Variable",
     "commented_code",

@@ -194,9 +194,8 @@ def _require_parsed(file: SourceFile, start: int, end: int) -> None:
 
 
 def _laid_out(text: str, file: SourceFile, offset: int, indent: str) -> str:
-    """Line breaks that were copied from the file keep their CR and their own indentation."""
     newline = file.newline_at(offset)
-    return re.sub(r"(?<!\r)\n", lambda _: newline + indent, text)
+    return re.sub(r"\r?\n", lambda _: newline + indent, text)
 
 
 def _next_line(file: SourceFile, offset: int) -> int:

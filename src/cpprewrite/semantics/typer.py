@@ -434,8 +434,10 @@ class Typer:
             return limited
         if lists("checks.casts", name) and values:
             return self.written_type(values[0])
-        if lists("checks.identities", name) and values:
-            return self.type_of(values[0])
+        if lists("checks.launch", name):
+            return types.UNSIGNED
+        if lists("functions.shuffles", name) and len(values) > 1:
+            return self.type_of(values[1])
         if lists("functions.selecting", name) and values:
             if given := shapes.template_arguments(call):
                 return self.written_type(given[0])

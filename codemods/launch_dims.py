@@ -1,0 +1,64 @@
+from cpprewrite.api import Axis, Launch, Node, OverflowCodemod, matchers, on, shapes
+
+
+class LaunchDims(OverflowCodemod):
+    """A size goes into a launch dimension with no check.
+
+    grid.x takes at most 2,147,483,647 and grid.y and grid.z 65,535; a block takes 1,024, 1,024 and
+    64. Past that the launch fails, which most code never notices, and past 2^32 it silently runs
+    too few blocks. This covers `<<<>>>`, `dim3`, `cudaLaunchKernel` and `hipLaunchKernelGGL`, and
+    a round-up division whose sum overflows.
+
+    The fix checks the value against the limit of its axis. It never clamps, since that would skip
+    elements.
+
+    Before:
+
+        dim3 grid(tiles, batch);
+
+    After:
+
+        dim3 grid(tiles, CPPREWRITE_LAUNCH_DIM(GRID_Y, batch));
+    """
+
+    name = "launch-dims"
+    needs = (b"<<<", b"dim3", b"Launch")
+
+    @on(matchers.kind("call_expression"))
+    def launch(self, call: Node) -> None:
+        for axis, launches in self.ranges.launches.axes_at(call):
+            if self.sites.is_first_visit(axis.value, self.name):
+                self._axis(axis, launches)
+
+    @on(matchers.kind("declaration", type=matchers.where(lambda type_: type_.code == "dim3")))
+    def unlaunched_grid(self, declaration: Node) -> None:
+        """A macro or a helper may do the launch."""
+        for axis in self.ranges.launches.grid_handed_on(declaration):
+            if self.sites.is_first_visit(axis.value, self.name):
+                self._axis(axis, [])
+
+    def _axis(self, axis: Axis, launches: list[Launch]) -> None:
+        addition = self.sites.overflowing_round_up(axis.value)
+        if addition and self.sites.is_first_visit(addition, "round-up"):
+            shown = shapes.quoted(shapes.unparenthesized(addition))
+            self.hazard(
+                addition,
+                f"the round-up {shown} is computed in 32 bits",
+                lambda: self.remedies.rounding(addition),
+                self.ranges.value(addition),
+                f"wraps once {shown} exceeds 2,147,483,647",
+                self.narrow_operands(addition),
+            )
+        value = self.sites.launched_value(axis, launches)
+        if reason := self.sites.why_it_launches(axis, value):
+            if axis.value.kind != "number_literal":
+                self.skip(axis.value, reason)
+            return
+        shown = shapes.quoted(axis.value)
+        self.hazard(
+            axis.value,
+            f"{shown} goes into {axis.label}, which takes at most {axis.limit:,}",
+            lambda: self.remedies.launch_dimension(axis, launches),
+            value,
+            f"fails from {shown} = {axis.limit + 1:,}",
+        )

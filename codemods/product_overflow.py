@@ -1,0 +1,57 @@
+from cpprewrite.api import Node, OverflowCodemod, To, matchers, on, shapes
+
+
+class ProductOverflow(OverflowCodemod):
+    """A 32-bit product becomes an offset, a length or a 64-bit value.
+
+    `int * int` is computed in 32 bits whatever takes the result, so `static_cast<int64_t>(a * b)`
+    comes too late. The product counts when it reaches a subscript, a pointer offset, an allocation,
+    a launch or a 64-bit type, directly or through variables and calls. Tile and lane arithmetic,
+    shared-memory offsets and hashes are left alone.
+
+    The fix widens one operand, or its declaration where many products share it, and all that the
+    result flows into.
+
+    Before:
+
+        float* row_start(float* data, int row, int cols) { return data + row * cols; }
+
+    After:
+
+        float* row_start(float* data, int row, int cols) {
+          return data + static_cast<int64_t>(row) * cols;
+        }
+    """
+
+    name = "product-overflow"
+
+    @on(matchers.binary("*", "<<"))
+    def product(self, node: Node) -> None:
+        overflows = self.overflows
+        if not overflows.is_narrow_product(node) or not self.sites.is_first_visit(
+            top := overflows.top(node), self.name
+        ):
+            return
+        products = [part for part in overflows.parts(top) if overflows.wraps(part)]
+        if any(map(overflows.is_thread_product, products)):
+            return
+        if not products:
+            if not self.flow.passes_to_parent(top) and self.flow.destination(top).to is To.OFFSET:
+                self.skip(top, self.ranges.value(top).reason or "plausible sizes keep it small")
+            return
+        if all(lossy := [overflows.truncated_local(product) for product in products]) and lossy[0]:
+            self.skip(top, f"widening `{lossy[0].name}` covers it")
+        elif overflows.wraps_on_purpose(top):
+            self.skip(top, "a hash or a random generator, which wraps on purpose")
+        elif harm := overflows.sink(top):
+            type_, shown = self.facts.type_of(products[0]), shapes.quoted(products[0])
+            self.hazard(
+                top,
+                f"{shown} is computed in `{type_}` and {harm}",
+                lambda: self.remedies.product(top),
+                self.ranges.value(products[0]),
+                f"wraps once {shown} exceeds {type_.maximum:,}",
+                self.narrow_operands(top) + self.narrow_taker(top),
+            )
+        else:
+            self.skip(top, "it reaches no offset, length or 64-bit value")

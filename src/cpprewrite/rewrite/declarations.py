@@ -1,0 +1,150 @@
+"""Changes the type of one declarator, and says when a declaration must keep its type."""
+
+import re
+
+from cpprewrite.rewrite import spelling
+from cpprewrite.rewrite.fix import CannotFix, FixBuilder
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.scopes import Locals, Variable, macro_loop_arguments
+from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.usages import References, is_exported, signature
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_WORD = re.compile(r"(?<![\w.])(?<!->)[A-Za-z_]\w*")
+_MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
+
+
+def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
+    """Gives each declarator in `names` that type, splitting the declaration where they differ."""
+    written, declarators = declaration.field("type"), declaration.fields("declarator")
+    if written is None:
+        raise CannotFix("its declaration names no type")
+    wanted = [names.get(declarator) for declarator in declarators] or [next(iter(names.values()))]
+    if wanted[0]:
+        spelling.replace_type(fix, written, wanted[0])
+    file = declaration.file
+    for index in range(1, len(wanted)):
+        if wanted[index] != wanted[index - 1]:
+            name = wanted[index]
+            head = file.text(declaration.start, written.start)
+            head += spelling.type_name(fix, file, name) if name else written.text
+            head += file.text(written.end, declarators[0].start).rstrip()
+            comma = file.code.rindex(",", 0, declarators[index].start)
+            end = declarators[index].start
+            comment = file.text(comma + 1, end).strip()
+            fix.replace_span(file, comma, end, f";{' ' * bool(comment)}{comment}\n{head} ")
+    if len(declarators) > 1:
+        fix.assume_unchanged(declaration)
+
+
+def can_split(declaration: Node) -> bool:
+    return shapes.statement_of(declaration) is declaration and declaration.role not in (
+        "body",
+        "consequence",
+    )
+
+
+def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
+    loop = counter.declaration
+    file, spans = loop.file, macro_loop_arguments(loop)
+    name = spelling.type_name(fix, file, name)
+    if len(spans) > 2:
+        start, end = spans[2]
+        fix.replace_span(file, start, end, file.text(start, end).replace(counter.spelling, name))
+        return
+    macro = file.text(loop.start, spans[0][0] - 1).strip()
+    if not facts.symbols(f"{macro}_TYPE", "macro"):
+        raise CannotFix(f"{macro} declares the counter; widen it in the macro")
+    fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
+    fix.replace_span(file, spans[1][1], spans[1][1] + 1, f", {name})")
+
+
+class HiddenUses:
+    """Names that a function uses out of the tree's sight: in macro bodies and unparsed code."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._names: dict[Locals, dict[str, str]] = {}
+        self._macros: dict[str, dict[str, set[str]]] = {}
+
+    def reason(self, variable: Variable) -> str:
+        found = self._facts.scopes.locals_at(variable.node)
+        assert found is not None
+        if found not in self._names:
+            self._names[found] = self._collect(found)
+        return self._names[found].get(variable.name, "")
+
+    def _collect(self, found: Locals) -> dict[str, str]:
+        function = found.function
+        names: dict[str, str] = {}
+        file = function.file
+        for start, end in file.unparsed:
+            if start < function.end and function.start < end:
+                text = file.text(max(start, function.start), min(end, function.end))
+                names |= dict.fromkeys(_WORD.findall(text), "code that does not parse uses it")
+        pending = sorted(set(_WORD.findall(function.code)))
+        seen = set(pending)
+        for macro in pending:
+            words = self._free_words(macro, function)
+            names |= dict.fromkeys(words, f"the body of the macro {macro} uses it")
+            pending += sorted(words - seen)
+            seen |= words
+        return names
+
+    def _free_words(self, name: str, function: Node) -> set[str]:
+        path = function.file.path
+        if path not in self._macros:
+            self._macros[path] = {}
+            for directive in function.file.directives:
+                if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
+                    free = _free_in(macro[3], _WORD.findall(macro[2] or ""))
+                    self._macros[path].setdefault(macro[1], set()).update(free)
+        if name in self._macros[path] or not (name.isupper() and len(name) > 3):
+            return self._macros[path].get(name, set())
+        macros = self._facts.view.nearest(self._facts.symbols(name, "macro"), path)
+        return {word for m in macros for word in _free_in(m.value, [p.name for p in m.parameters])}
+
+
+def _free_in(body: str, parameters: list[str]) -> set[str]:
+    body = re.sub(r'"(?:[^"\\]|\\.)*"', "", body)
+    declared = re.findall(r"\b(?:auto|int|\w+_t)[\s&*]+(\w+)\s*[=;{(]", body)
+    return set(_WORD.findall(body)) - set(parameters) - set(declared)
+
+
+def changeable_family(function: Symbol, facts: Facts) -> list[Symbol]:
+    """All declarations whose signature must change with this one's. Raises at a boundary."""
+    references = facts.provider(References)
+    family = [
+        s
+        for s in references.redeclarations(function)
+        if len(s.parameters) == len(function.parameters)
+    ]
+    name = f"`{function.name}`"
+    is_kernel = any("__global__" in symbol.flags for symbol in family)
+    if any("extern_c" in symbol.flags for symbol in family) or function.name == "main":
+        raise CannotFix(f'{name} is extern "C"')
+    if not is_kernel and facts.profile.lists("functions.frozen", function.name):
+        raise CannotFix(f"{name} is registered with the framework")
+    if any(facts.view.is_frozen(symbol.path) for symbol in family):
+        raise CannotFix(f"{name} is declared in a frozen file")
+    defined = {(s.owner, signature(s)) for s in family if "definition" in s.flags}
+    pure = {s.owner for s in family if "virtual" in s.flags and defined}
+    if (
+        any((s.owner, signature(s)) not in defined and s.owner not in pure for s in family)
+        or not family
+    ):
+        raise CannotFix(f"{name} is defined outside the root")
+    if any("virtual" in symbol.flags for symbol in family):
+        lineage = facts.typer.names.lineage(function.owner)
+        if not all(facts.symbols(owner, "class") for owner in lineage):
+            raise CannotFix(f"{name} overrides a method from outside the root")
+    if function.name != function.owner and function.name != "operator()":
+        hidden = references.calls(function).hidden
+        if hidden and not (function.owner and "too common" in hidden):
+            raise CannotFix(f"{name} must keep its signature: {hidden}")
+    return family
+
+
+def is_public(family: list[Symbol]) -> bool:
+    return all(map(is_exported, family))

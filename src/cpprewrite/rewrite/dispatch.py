@@ -1,0 +1,276 @@
+"""Templates a kernel on its index type, and picks 32 or 64 bits at each launch."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from cpprewrite.rewrite import spelling
+from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.launch_bounds import LaunchBounds
+from cpprewrite.rewrite.templates import render
+from cpprewrite.semantics.flow import To
+from cpprewrite.semantics.kernels import is_slow_division
+from cpprewrite.semantics.launches import Launch
+from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.types import INT
+from cpprewrite.semantics.usages import References
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening import Widening
+
+_NARROW, _INDEX, _WIDE = range(3)
+
+
+class Dispatch:
+    """Reworks a plan that made a kernel's thread indices, `seeds`, 64-bit.
+
+    A variable takes the index type only if the launch condition bounds it. Arithmetic that could
+    pass that bound is cast to 64 bits in both instantiations.
+    """
+
+    def __init__(self, widening: Widening, kernel: Node, seeds: list[Node]) -> None:
+        self._widening, self._plan, self._facts = widening, widening.plan, widening.facts
+        self._kernel = kernel
+        self._seeds = seeds
+        self._name = next(
+            n
+            for n in ("IndexT", "IndexType", "KernelIndexT")
+            if n not in kernel.file.code
+            or not re.search(
+                rf"\b{n}\b",
+                (kernel.parent or kernel).code
+                if kernel.parent and kernel.parent.kind == "template_declaration"
+                else kernel.code,
+            )
+        )
+        self._indices = {
+            slot
+            for slot in self._plan.slots
+            if isinstance(slot, Variable) and kernel.contains(slot.node) and not slot.is_parameter
+        }
+        # Each is a sum that the launch condition must keep within 32 bits.
+        self._terms: list[tuple[Node, ...]] = [(seed,) for seed in seeds]
+        self._widths: dict[Node, int] = {}
+
+    def build(self, order: int) -> Fix:
+        launches = self._launches()
+        while unbounded := {v for v in self._indices if not self._is_bounded_variable(v)}:
+            self._indices -= unbounded
+        if not self._indices:
+            raise CannotFix("no launch condition bounds its indices")
+        self._retype(launches)
+        fix = self._plan.builder()
+        self._make_template(fix)
+        for launch in launches:
+            self._branch(fix, launch)
+        fix.assume_unchanged(self._kernel)
+        name = shapes.function_name(self._kernel)
+        fix.needs_review(f"`{name}` becomes a template")
+        return fix.build(f"index `{name}` in 32 or 64 bits, chosen at each launch", order)
+
+    def _launches(self) -> list[Launch]:
+        references = self._facts.provider(References)
+        symbol = references.symbol_of(self._kernel)
+        launches = self._widening.ranges.launches.of_kernel(self._kernel)
+        if symbol is None or not launches or references.redeclarations(symbol) != [symbol]:
+            raise CannotFix("the kernel is declared twice, or not all its launches are in view")
+        if {"extern_c", "specialization"} & set(symbol.flags) or symbol.owner:
+            raise CannotFix("the kernel cannot become a template")
+        for launch in launches:
+            statement = launch.call.parent
+            if (
+                len(launch.call.children) != 3
+                or statement is None
+                or statement.kind != "expression_statement"
+            ):
+                raise CannotFix("a launch is not a statement of its own")
+            if any(
+                launch.call.contains(node) for node in (*self._plan.casts, *self._plan.checks)
+            ) or any(a in self._plan.steps for a in launch.arguments or ()):
+                raise CannotFix("a launch needs other edits")
+        return launches
+
+    def _is_bounded_variable(self, variable: Variable) -> bool:
+        if variable.is_deduced or variable.is_macro_counter or variable.twins:
+            return False
+        if not all(map(self._takes_either_width, variable.uses)):
+            return False
+        siblings = variable.declaration.fields("declarator")
+        if (
+            len(siblings) > 1
+            and shapes.statement_of(variable.declaration) is not variable.declaration
+        ):
+            names = (self._facts.variable(shapes.declared_name(d)[0] or d) for d in siblings)
+            if not self._indices.issuperset(names):
+                return False
+        if variable.initializer and not self._is_bounded(variable.initializer):
+            return False
+        return all(
+            write.operator in ("/=", "%=", ">>=", "-=", "--")
+            or (write.operator == "=" and self._is_bounded(write.children[-1]))
+            or (
+                write.operator == "+="
+                and self._widening.ranges.loop_bound(variable, write) is not None
+            )
+            for write in variable.writes
+        )
+
+    def _takes_either_width(self, use: Node) -> bool:
+        flow = self._widening.flow
+        while use.parent and flow.passes_to_parent(use):
+            use = use.parent
+        destination = flow.destination(use)
+        return destination.to is not To.PARAMETER or destination.type.is_known
+
+    def _is_bounded(self, node: Node) -> bool:
+        if node in self._seeds:
+            return True
+        if node not in self._plan.changed:
+            return self._widening.ranges.value(node).fits(INT)
+        if variable := self._facts.variable(node):
+            return variable in self._indices
+        if node.kind == "parenthesized_expression":
+            return self._is_bounded(node.children[0])
+        is_shrinking = node.kind == "binary_expression" and node.operator in ("/", "%", ">>", "-")
+        return (is_shrinking and self._is_bounded(node.children[0])) or self._plan.ranges.value(
+            node
+        ).fits(INT)
+
+    def _retype(self, launches: list[Launch]) -> None:
+        plan = self._plan
+        for variable in sorted(self._indices, key=lambda v: v.node.start):
+            plan.retyped[variable.declaration, variable.declarator] = self._name
+            for write in variable.writes:
+                bound = self._widening.ranges.loop_bound(variable, write)
+                if write.operator == "+=" and bound:
+                    self._terms.append((bound, write.children[-1]))
+        for node in plan.casts:
+            if any(seed.contains(node) for seed in self._seeds):
+                plan.casts[node] = self._name
+        for node in sorted(plan.changed, key=lambda n: (n.end, -n.start)):
+            if self._kernel.contains(node) and node.kind == "binary_expression":
+                self._settle(node, launches)
+        for variable in sorted(self._indices, key=lambda v: v.node.start):
+            for write in variable.writes:
+                if is_slow_division(write, self._facts):
+                    self._narrow_divisor(write.children[-1], launches)
+
+    def _width(self, node: Node) -> int:
+        if node not in self._widths:
+            variable = self._facts.variable(node)
+            if node in self._plan.casts:
+                width = _INDEX if self._plan.casts[node] == self._name else _WIDE
+            elif self._facts.type_of(node).is_wide and node not in self._plan.changed:
+                width = _WIDE
+            elif node not in self._plan.changed:
+                width = _NARROW
+            elif variable or node.kind == "call_expression":
+                width = _INDEX if variable in self._indices else _WIDE
+            else:
+                width = max(map(self._width, node.children[-2:]), default=_WIDE)
+            self._widths[node] = width
+        return self._widths[node]
+
+    def _settle(self, node: Node, launches: list[Launch]) -> None:
+        left, right = node.children[0], node.children[-1]
+        if any(seed.contains(node) for seed in self._seeds):
+            return
+        if is_slow_division(node, self._facts) and self._width(left) == _INDEX:
+            self._narrow_divisor(right, launches)
+        elif node.operator in ("+", "*", "<<") and max(map(self._width, (left, right))) == _INDEX:
+            outer = shapes.with_parentheses(node).parent
+            is_remainder = (
+                outer
+                and outer.operator == "-"
+                and self._widening.ranges.remainder_divisor(*outer.children)
+            )
+            if not is_remainder and not self._plan.ranges.value(node).fits(INT):
+                operand = left if self._width(left) == _INDEX else right
+                self._plan.casts[operand] = "int64_t"
+                self._widths[operand] = _WIDE
+
+    def _narrow_divisor(self, divisor: Node, launches: list[Launch]) -> None:
+        """A 64-bit divisor would make the division 64-bit in both instantiations."""
+        is_open = any(map(self._widening.overflows.wraps, self._widening.overflows.parts(divisor)))
+        if self._width(divisor) != _WIDE and not is_open:
+            return
+        try:
+            for launch in launches:
+                LaunchBounds(self._facts, self._kernel, launch).exact(divisor)
+        except CannotFix:
+            if is_open:
+                self._widening.operands(divisor, "int64_t")
+                self._widths[divisor] = _WIDE
+            return
+        self._terms.append((divisor,))
+        leaves = [
+            p
+            for p in self._widening.overflows.parts(divisor)
+            if p.kind not in ("binary_expression", "parenthesized_expression")
+        ]
+        wide = [leaf for leaf in leaves if self._facts.type_of(leaf).is_wide]
+        if is_open:
+            self._widening.operands(divisor, self._name)
+        elif len(wide) == 1 and shapes.as_cast(wide[0]) and set(divisor.code).isdisjoint("-/%"):
+            self._plan.step(wide[0], lambda fix: spelling.retype_cast(fix, wide[0], self._name))
+        else:
+            self._plan.cast(divisor, self._name)
+        self._widths[divisor] = _INDEX
+
+    def _make_template(self, fix: FixBuilder) -> None:
+        """The index type goes first, so that the other template arguments can still be deduced."""
+        kernel, file = self._kernel, self._kernel.file
+        if existing := shapes.template_parameters(kernel):
+            fix.replace_span(file, existing[0].start, existing[0].start, f"typename {self._name}, ")
+            return
+        start = file.line_start(kernel.start)
+        if (
+            file.code[start : kernel.start].strip()
+            or shapes.function_head(kernel).split()[0].encode()
+            not in file.data[start : kernel.end].split()[:1]
+        ):
+            raise CannotFix("the kernel does not start on a line of its own")
+        fix.insert_lines(
+            file, start, f"template <typename {self._name}>", file.indent_at(kernel.start)
+        )
+
+    def _branch(self, fix: FixBuilder, launch: Launch) -> None:
+        bounds = LaunchBounds(self._facts, self._kernel, launch)
+        terms = list(dict.fromkeys(bounds.sum(term) for term in self._terms))
+        terms = [term for term in terms if not any(other.endswith(f" + {term}") for other in terms)]
+        statement, file = launch.call.parent, launch.call.file
+        name = shapes.last_name(launch.call.children[0])
+        assert statement is not None and name is not None
+        given = shapes.template_arguments(launch.call)
+        split = given[0].start if given else name.end
+        rest = launch.call.children[1].start if not given else split
+        indent = file.indent_at(statement.start)
+
+        def launch_as(index_type: str) -> str:
+            arguments = f"{index_type}, " if given else f"<{index_type}>"
+            text = file.text(statement.start, split) + arguments + file.text(rest, statement.end)
+            return re.sub(rf"\r?\n(?:{indent})?", "\n", text)
+
+        function = statement.enclosing("function_definition")
+        unit = (
+            file.indent_at(function.children[-1].children[0].start).removeprefix(
+                file.indent_at(function.start)
+            )
+            if function
+            else ""
+        )
+        text = render(
+            self._facts.profile,
+            "dispatch",
+            terms=terms,
+            narrow=launch_as("int"),
+            wide=launch_as(spelling.type_name(fix, file, "int64_t")),
+            step=unit or "  ",
+        )
+        is_bare = statement.role == "consequence"
+        fix.replace(statement, f"{{ {text} }}" if is_bare else text)
+        fix.include(file, "<climits>")
+        fix.assume_unchanged(function or statement)

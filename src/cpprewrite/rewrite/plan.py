@@ -1,0 +1,173 @@
+"""The decisions of one widening, which can be tried and taken back before any edit is made."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from cpprewrite.rewrite import declarations, spelling
+from cpprewrite.rewrite.checks import Checks
+from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.guards import is_conditional
+from cpprewrite.semantics.ranges import AssumedRanges, Ranges
+from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.types import Type
+from cpprewrite.semantics.values import Value
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+Step = Callable[[FixBuilder], None]
+_NAMES_IN_SUMMARY = 4
+
+
+class Plan:
+    """Every table only grows, so taking a trial back is cutting each to its earlier length."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        # Expressions that become 64-bit, and the values of those that it starts from.
+        self.changed: dict[Node, object] = {}
+        self.given: dict[Node, Value] = {}
+        # Variables, fields, aliases and results that become 64-bit, and what they must hold.
+        self.slots: dict[Variable | Symbol, Value] = {}
+        # New types for declarators and for operands.
+        self.retyped: dict[tuple[Node, Node], str] = {}
+        self.casts: dict[Node, str] = {}
+        # Conversions of values that fit, unless the plan goes on to widen what takes them.
+        self.conversions: dict[Node, Destination] = {}
+        self.checks: dict[Node, Type] = {}
+        self.steps: dict[Hashable, Step] = {}
+        self.reviews: dict[str, None] = {}
+        # Places where the extra bits are put to use.
+        self.benefits: dict[Node, None] = {}
+        self.ranges = AssumedRanges(facts.provider(Ranges), self.changed, self.given)
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        tables: list[dict[Any, Any]] = [
+            self.changed, self.given, self.slots, self.retyped, self.casts, self.checks,
+            self.conversions, self.steps, self.reviews, self.benefits,
+        ]  # fmt: skip
+        lengths = [len(table) for table in tables]
+        try:
+            action()
+        except CannotFix:
+            for table, length in zip(tables, lengths, strict=True):
+                while len(table) > length:
+                    self.ranges.forget(table.popitem()[0])
+            return False
+        return True
+
+    def change(self, node: Node, value: Value | None = None) -> None:
+        self.changed.setdefault(node)
+        if value is not None:
+            self.given[node] = value
+        self.ranges.forget(node)
+
+    def step(self, key: Hashable, step: Step) -> None:
+        """Adds an edit, once it is known that the edit can be made."""
+        if key not in self.steps:
+            step(FixBuilder())
+            self.steps[key] = step
+
+    def cast(self, node: Node, name: str) -> None:
+        self.require_editable(node)
+        self.casts.setdefault(node, name)
+
+    def retype(self, declaration: Node, declarator: Node, name: str) -> None:
+        self.require_editable(declaration.field("type") or declaration)
+        self.retyped.setdefault((declaration, declarator), name)
+
+    def replace_type(self, written: Node, name: str) -> None:
+        self.require_editable(written)
+        self.step(written, lambda fix: spelling.replace_type(fix, written, name))
+
+    def check(self, node: Node, target: Type) -> None:
+        if node not in self.checks:
+            self.require_editable(node)
+            self.facts.provider(Checks).narrow(FixBuilder(), node, target)
+            self.checks[node] = target
+
+    def review(self, reason: str) -> None:
+        self.reviews.setdefault(reason)
+
+    def require_editable(self, node: Node) -> None:
+        if self.facts.view.is_frozen(node.file.path):
+            raise CannotFix(f"{node.file.path} is frozen")
+        if not node.file.is_parsed(node.start, node.end):
+            raise CannotFix(f"the code at {node.file.path}:{node.line} does not parse")
+
+    def builder(self) -> FixBuilder:
+        fix = FixBuilder()
+        by_declaration: dict[Node, dict[Node, str]] = {}
+        for (declaration, declarator), name in self.retyped.items():
+            by_declaration.setdefault(declaration, {})[declarator] = name
+        for declaration, names in by_declaration.items():
+            declarations.retype(fix, declaration, names)
+        for node, name in self.casts.items():
+            if node not in self.checks:
+                spelling.cast(fix, node, name)
+        for node, destination in self.conversions.items():
+            is_taken = (
+                node in self.checks or node in self.casts or destination.variable in self.slots
+            )
+            if not is_taken and not self.ranges.value(node).exceeds(destination.type):
+                spelling.cast(fix, node, destination.type.name)
+        for step in self.steps.values():
+            step(fix)
+        self._place_checks(fix)
+        for reason in self.reviews:
+            fix.needs_review(reason)
+        fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]
+        return fix
+
+    def _place_checks(self, fix: FixBuilder) -> None:
+        """Inner ones first: a check that is a statement repeats the text of its value."""
+        done: dict[Variable, list[Node]] = {}
+        for node in sorted(self.checks, key=lambda n: (n.file.path, n.end, -n.start)):
+            variable = self.facts.variable(node)
+            earlier = done.setdefault(variable, []) if variable and not variable.writes else []
+            if any(
+                _dominates(check, node) and self.checks[check] == self.checks[node]
+                for check in earlier
+            ):
+                spelling.cast(fix, node, self.checks[node].name)
+            else:
+                self.facts.provider(Checks).narrow(fix, node, self.checks[node])
+                earlier.append(node)
+
+    def summary(self) -> str:
+        parts = []
+        if self.slots:
+            parts.append(f"widen {_listed([f'`{slot.name}`' for slot in self.slots])} to 64 bits")
+        elif self.changed and (self.casts or not self.checks):
+            parts.append("compute it in 64 bits")
+        if self.checks:
+            parts.append(f"check {_listed([shapes.quoted(node) for node in self.checks])}")
+        return "; ".join(parts) or "check it before the launch"
+
+    def build(self, order: int = 0) -> Fix:
+        return self.builder().build(self.summary(), order)
+
+
+def _dominates(check: Node, later: Node) -> bool:
+    from_statement = shapes.statement_of(check)
+    if from_statement is None or from_statement.parent is None or from_statement.end > later.start:
+        return False
+    is_plain = from_statement.kind in ("expression_statement", "declaration")
+    in_block = (
+        from_statement.parent.kind == "compound_statement" and from_statement.parent.contains(later)
+    )
+    return is_plain and in_block and not is_conditional(check, from_statement)
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    extra = len(names) - _NAMES_IN_SUMMARY
+    return ", ".join(names[:_NAMES_IN_SUMMARY]) + f" and {extra} more" * (extra > 0)
+
+
+def _place_of(slot: Variable | Symbol) -> str:
+    if isinstance(slot, Variable):
+        return f"{slot.node.file.path}:{slot.node.line}"
+    return f"{slot.path}:{slot.line}"

@@ -1,0 +1,335 @@
+"""Where the value of an expression goes."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.launches import AXES, as_launch, call_arguments
+from cpprewrite.semantics.names import agreed
+from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.typer import SEQUENCES
+from cpprewrite.semantics.types import INT, INT64, SIZE, UNKNOWN, UNSIGNED, Type
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+
+class To(Enum):
+    NOWHERE = auto()  # a condition, a statement, a stream
+    VARIABLE = auto()
+    FIELD = auto()  # or a global
+    MEMORY = auto()  # an element, or what a pointer points to
+    PARAMETER = auto()
+    RESULT = auto()
+    CAST = auto()
+    OFFSET = auto()  # a subscript, pointer arithmetic or the length of an array
+    OPERAND = auto()  # of arithmetic that has another type
+    COMPARISON = auto()
+    LAUNCH = auto()
+    IDENTITY = auto()  # the variable itself is needed: `&x`, `sizeof x`, `decltype(x)`
+    UNKNOWN = auto()
+
+
+class Destination(NamedTuple):
+    """`type` is what the value is converted to. `node` is the construct that takes it."""
+
+    to: To
+    node: Node
+    type: Type = UNKNOWN
+    variable: Variable | None = None
+    symbols: tuple[Symbol, ...] = ()
+    position: int = 0
+    in_braces: bool = False
+
+
+_STREAM_OR_TEST = frozenset(
+    {
+        "expression_statement",
+        "condition_clause",
+        "for_statement",
+        "do_statement",
+        "unary_expression",
+        "conditional_expression",
+        "comma_expression",
+        "for_range_loop",
+        "lambda_capture_specifier",
+    }
+)
+_CONSTRUCTIONS = (
+    "init_declarator",
+    "field_initializer",
+    "new_expression",
+    "compound_literal_expression",
+)
+_APPENDING = frozenset({"push_back", "emplace_back", "push_front", "fill"})
+
+
+class Flow:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._typer = facts.typer
+
+    def passes_to_parent(self, node: Node) -> bool:
+        """Whether the parent computes an integer from `node`, in a type at least as wide."""
+        parent = node.parent
+        if parent is None:
+            return False
+        if parent.kind == "parenthesized_expression":
+            return parent.parent is not None and parent.parent.kind != "do_statement"
+        if parent.kind == "binary_expression":
+            if parent.operator not in shapes.ARITHMETIC:
+                return False
+            if parent.operator in ("<<", ">>"):
+                return node.role == "left"
+            other = self._facts.type_of(parent.children[node.role == "left"])
+            return not other.pointers and other.kind in ("integer", "bool", "enum")
+        if parent.kind == "conditional_expression":
+            return node.role != "condition"
+        if parent.kind == "comma_expression":
+            return node.role == "right"
+        return parent.kind == "update_expression" or (
+            parent.kind == "unary_expression" and parent.operator in ("-", "+", "~")
+        )
+
+    def destination(self, node: Node) -> Destination:
+        """For an expression that does not pass to its parent."""
+        parent = node.parent
+        if parent is None:
+            return Destination(To.UNKNOWN, node)
+        kind = parent.kind
+        if (
+            kind in ("init_declarator", "lambda_capture_initializer")
+            and node is parent.children[-1]
+        ):
+            return self._initialized(parent)
+        if kind == "assignment_expression":
+            return (
+                self.target(parent.children[0], parent)
+                if node.role == "right"
+                else Destination(To.NOWHERE, parent)
+            )
+        if kind == "return_statement":
+            function = parent.enclosing(*shapes.FUNCTIONS) or parent
+            return Destination(To.RESULT, function, self._typer.return_type(function))
+        if kind == "argument_list":
+            return self._argument(node, parent)
+        if kind == "initializer_list":
+            return self._element(node, parent)._replace(in_braces=True)
+        if kind in ("subscript_argument_list", "new_declarator", "array_declarator"):
+            return Destination(To.OFFSET, parent.parent or parent, INT64)
+        if kind == "kernel_call_syntax":
+            position = parent.children.index(node)
+            return Destination(
+                To.LAUNCH if position < 2 else To.OFFSET, parent, UNSIGNED if position < 2 else SIZE
+            )
+        if kind == "cast_expression":
+            return Destination(To.CAST, parent, self._facts.type_of(parent))
+        if kind == "binary_expression":
+            return self._operand(node, parent)
+        if kind == "declaration" and (name := parent.field("declarator")):
+            return self.target(name, parent)
+        if kind == "initializer_pair":
+            return Destination(To.UNKNOWN, parent, in_braces=True)
+        if kind in _STREAM_OR_TEST or kind == "parenthesized_expression":
+            return Destination(To.NOWHERE, parent)
+        return Destination(To.IDENTITY, parent)
+
+    def _operand(self, node: Node, parent: Node) -> Destination:
+        other = self._facts.type_of(parent.children[node.role == "left"])
+        if parent.operator in shapes.COMPARISONS:
+            return Destination(To.COMPARISON, parent, other)
+        if (
+            parent.operator == ">>"
+            and not other.is_integer
+            and node.kind == "identifier"
+            and other.kind == "class"
+        ):
+            return Destination(To.IDENTITY, parent)
+        if parent.operator not in shapes.ARITHMETIC or parent.operator in ("<<", ">>"):
+            return Destination(To.NOWHERE, parent)
+        return (
+            Destination(To.OFFSET, parent, INT64)
+            if other.pointers
+            else Destination(To.OPERAND, parent, other)
+        )
+
+    def _initialized(self, declarator: Node) -> Destination:
+        name = shapes.declared_name(declarator.children[0])[0]
+        return self.target(name, declarator) if name else Destination(To.UNKNOWN, declarator)
+
+    def target(self, target: Node, write: Node) -> Destination:
+        """What a write to `target` fills."""
+        target = shapes.unparenthesized(target)
+        variable = self._facts.variable(target)
+        type_ = (
+            self._typer.variable_type(variable)
+            if variable and variable.node is target
+            else self._facts.type_of(target)
+        )
+        if type_.pointers and write.operator in ("+=", "-="):
+            return Destination(To.OFFSET, write, INT64)
+        if type_.name == "dim3" or (
+            target.kind == "field_expression" and self._typer.holder(target).name == "dim3"
+        ):
+            return Destination(
+                To.LAUNCH, write, UNSIGNED, position=max(AXES.find(shapes.name_of(target)), 0)
+            )
+        if variable:
+            return Destination(To.VARIABLE, write, type_, variable)
+        if target.kind in ("identifier", "field_expression", "qualified_identifier"):
+            return Destination(
+                To.FIELD, write, type_, symbols=tuple(self._typer.symbols_of(target))
+            )
+        return Destination(To.MEMORY, write, type_)
+
+    def _argument(self, node: Node, listed: Node) -> Destination:
+        call = listed.parent
+        assert call is not None
+        if (
+            call.kind == "call_expression"
+            and shapes.as_cast(call)
+            and not self._typer.callees(call).symbols
+        ):
+            return Destination(To.CAST, call, self._facts.type_of(call))
+        position = listed.children.index(node)
+        if call.kind in _CONSTRUCTIONS:
+            return self._constructor_argument(call, position)
+        if call.children[0].code == "dim3":
+            return Destination(To.LAUNCH, call, UNSIGNED, position=position)
+        if launch := as_launch(call, self._facts):
+            if node not in (launch.arguments or ()):
+                return Destination(
+                    To.LAUNCH if position < 3 else To.OFFSET,
+                    call,
+                    UNSIGNED if position < 3 else SIZE,
+                )
+            position = call_arguments(call, self._facts).index(node)
+        name = shapes.callee_name(call)
+        if call.children[0].kind == "field_expression":
+            holder = self._typer.holder(call.children[0])
+            if holder.name in SEQUENCES and holder.arguments:
+                is_element = name in _APPENDING or (
+                    position == 1 and name in ("resize", "assign", "insert")
+                )
+                return (
+                    Destination(To.MEMORY, call, holder.arguments[0])
+                    if is_element
+                    else Destination(To.OFFSET, call, SIZE)
+                )
+        elif name in SEQUENCES:
+            return self._constructor_argument(call, position)
+        return self._parameter(call, position)
+
+    def _constructor_argument(self, call: Node, position: int) -> Destination:
+        type_ = (
+            self._facts.type_of(call)
+            if call.kind == "call_expression"
+            else self._typer.constructed_type(call)
+        )
+        if type_.name == "dim3":
+            return Destination(To.LAUNCH, call, UNSIGNED, position=position)
+        if type_.name in SEQUENCES and type_.arguments:
+            return (
+                Destination(To.MEMORY, call, type_.arguments[0])
+                if position
+                else Destination(To.OFFSET, call, SIZE)
+            )
+        if type_.kind == "class" or (not type_.is_known and len(call.children[-1].children) > 1):
+            return self._parameter(call, position)
+        if call.kind == "field_initializer":
+            return Destination(
+                To.FIELD, call, type_, symbols=tuple(self._typer.initialized_fields(call))
+            )
+        return (
+            self._initialized(call)
+            if call.kind == "init_declarator"
+            else Destination(To.CAST, call, type_)
+        )
+
+    def callees(self, call: Node) -> list[Symbol]:
+        launch = as_launch(call, self._facts)
+        if launch and len(call.children) == 2:
+            kernel = shapes.unparenthesized(shapes.arguments(call)[0])
+            named = self._facts.symbols(shapes.name_of(kernel), "function")
+            return self._facts.view.nearest(named, call.file.path)
+        return self._typer.callees(call).symbols
+
+    def parameter_type(self, call: Node, callee: Symbol, position: int) -> Type:
+        if position >= len(callee.parameters) or "..." in callee.parameters[position].type:
+            return UNKNOWN
+        context = self._typer.call_context(call, callee, deduce=False)
+        return self._typer.names.resolve(callee.parameters[position].type, context)
+
+    def _parameter(self, call: Node, position: int) -> Destination:
+        callees = self.callees(call)
+        types = [self.parameter_type(call, callee, position) for callee in callees]
+        # An integer converts to no pointer, so such overloads are not candidates.
+        viable = [(c, t) for c, t in zip(callees, types, strict=True) if not t.pointers]
+        type_ = agreed([t for _, t in viable])
+        name = shapes.callee_name(call)
+        if not viable and self._facts.profile.lists("functions.narrow", name):
+            type_ = INT
+        elif self._facts.profile.lists("functions.wide", name) and not type_.is_narrow:
+            type_ = INT64
+        return Destination(
+            To.PARAMETER, call, type_, symbols=tuple(c for c, _ in viable), position=position
+        )
+
+    def _element(self, node: Node, listed: Node) -> Destination:
+        owner, position = listed.parent, listed.children.index(node)
+        assert owner is not None
+        if owner.kind in _CONSTRUCTIONS:
+            type_ = self._typer.constructed_type(owner)
+            if owner.kind == "init_declarator" and owner.children[0].kind == "array_declarator":
+                return Destination(To.MEMORY, listed, type_.indirect(-type_.pointers))
+            if type_.kind != "class" or type_.name == "dim3":
+                return self._constructor_argument(owner, position)
+            if self._typer.callees(owner).symbols and not self._facts.profile.lists(
+                "sizes.shape_types", type_.name
+            ):
+                return self._parameter(owner, position)
+        else:
+            outer = self.destination(listed)
+            type_ = outer.type
+            if outer.to is To.LAUNCH:
+                return outer._replace(position=position)
+            if type_.is_wide or (type_.is_integer and outer.to is not To.PARAMETER):
+                return Destination(To.MEMORY, listed, type_)
+            if outer.to is To.PARAMETER and self._facts.profile.lists(
+                "functions.selecting", shapes.callee_name(outer.node)
+            ):
+                return outer
+        return self._member(listed, type_, position)
+
+    def _member(self, listed: Node, type_: Type, position: int) -> Destination:
+        if type_.name in SEQUENCES and type_.arguments:
+            return Destination(To.MEMORY, listed, type_.arguments[0])
+        if self._facts.profile.lists("sizes.shape_types", type_.name):
+            return Destination(To.MEMORY, listed, INT64)
+        classes = self._facts.view.nearest(
+            self._facts.symbols(type_.name, "class"), listed.file.path
+        )
+        name = (
+            self._facts.view.name_node(classes[0])
+            if len(classes) == 1 and not classes[0].type
+            else None
+        )
+        definition = (
+            name.parent if name and not self._facts.symbols(type_.name, "function") else None
+        )
+        body = definition.field("body") if definition else None
+        declarators = (
+            [d for member in body.children for d in member.fields("declarator")] if body else []
+        )
+        names = [shapes.name_of(shapes.declared_name(declarator)[0]) for declarator in declarators]
+        fields = [
+            f
+            for n in names
+            for f in self._typer.names.members(type_.name, n, classes[0].path, "field")
+        ]
+        if position < len(fields):
+            field = fields[position]
+            return Destination(
+                To.FIELD, listed, self._typer.names.type_of_symbol(field, type_), symbols=(field,)
+            )
+        return Destination(To.UNKNOWN, listed)

@@ -1,0 +1,284 @@
+"""Comparisons that hold over a stretch of a function: conditions, early exits and assertions."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.launches import axis_limit
+from cpprewrite.semantics.scopes import Locals, Variable
+from cpprewrite.semantics.types import INT_MAX
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_SUFFIXES = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "=="}
+_EXITS = (
+    "return_statement",
+    "throw_statement",
+    "break_statement",
+    "continue_statement",
+    "goto_statement",
+)
+_WIDE = r"(?:std::)?(?:u?int64_t|size_t|(?:unsigned)?long(?:long)?)"
+_KEY_NOISE = re.compile(rf"static_cast<{_WIDE}>|\b{_WIDE}\b|[(){{}}]")
+_CHECK_LISTS = [
+    f"checks.{key}"
+    for key in ("casts", "launch", "int_max", "uint_max", "comparisons", "rejections", "assertions")
+]
+_MAX_KEY_LENGTH = 400
+_MAX_GUARDS_TRIED = 16
+
+
+class Guard(NamedTuple):
+    """From `start` to `end`, `subject operator bound` holds."""
+
+    start: int
+    end: int
+    operator: str
+    bound: Node | int
+    subject: Node
+
+
+def key_of(node: Node) -> str:
+    """Equal for spellings of one value that differ in spaces, outer parentheses and widening."""
+    if node.end - node.start > _MAX_KEY_LENGTH:
+        return ""
+    if node.kind == "identifier":
+        return node.code
+    text = "".join(node.code.split()).replace("->", ".")
+    # With one kind of operator, parentheses cannot change the value.
+    return (
+        _KEY_NOISE.sub("", text)
+        if len(set(text) & set("+-*/%<?")) <= 1 + ("<" in text)
+        else re.sub(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)", r"\1", text)
+    )
+
+
+def is_conditional(node: Node, top: Node) -> bool:
+    """Whether running `top` might not evaluate `node`, or might do so repeatedly."""
+    while node is not top and node.parent is not None:
+        parent = node.parent
+        if parent.kind == "binary_expression" and parent.operator in ("&&", "||", "and", "or"):
+            if node.role == "right":
+                return True
+        elif parent.kind in shapes.LOOPS:
+            if node.role not in ("initializer", "right"):
+                return True
+        elif (
+            node.role in ("consequence", "alternative", "body")
+            or parent.kind == "sizeof_expression"
+        ):
+            return True
+        node = parent
+    return False
+
+
+class _Collector:
+    def __init__(self, facts: Facts, found: Locals) -> None:
+        self.facts = facts
+        self.guards: dict[str, list[Guard]] = defaultdict(list)
+        for node in found.nodes:
+            if node.kind in _HANDLED:
+                getattr(self, node.kind)(node)
+        for guards in self.guards.values():
+            guards.sort(key=lambda guard: guard.start)
+
+    def if_statement(self, node: Node) -> None:
+        condition, then, otherwise = (
+            node.field(r) for r in ("condition", "consequence", "alternative")
+        )
+        if condition is None or then is None:
+            return
+        self.assume(condition, True, then.start, then.end)
+        if otherwise:
+            self.assume(condition, False, otherwise.start, otherwise.end)
+        if self.exits(then):
+            self.assume(condition, False, node.end, _block_end(node))
+        elif otherwise and self.exits(otherwise):
+            self.assume(condition, True, node.end, _block_end(node))
+        elif not otherwise:
+            self.clamp(node, shapes.unparenthesized(condition), then)
+
+    def clamp(self, statement: Node, condition: Node, then: Node) -> None:
+        """`if (n > limit) n = limit;`"""
+        if condition.kind == "binary_expression" and condition.operator in (">", ">="):
+            subject, limit = condition.children
+            assignment = f"{subject.code}={limit.code};"
+            if "".join(then.code.split()).strip("{}") == "".join(assignment.split()):
+                self.add(subject, "<=", limit, statement.end, _block_end(statement))
+
+    def for_statement(self, node: Node) -> None:
+        condition, body = node.field("condition"), node.field("body")
+        if condition and body:
+            self.assume(condition, True, body.start, body.end)
+
+    while_statement = for_statement
+
+    def conditional_expression(self, node: Node) -> None:
+        for branch, holds in zip(node.children[1:], (True, False), strict=False):
+            self.assume(node.children[0], holds, branch.start, branch.end)
+
+    def binary_expression(self, node: Node) -> None:
+        if node.operator in ("&&", "||"):
+            left, right = node.children[0], node.children[-1]
+            # Only the nearest operands: a chain of n tests would give n * n guards.
+            self.assume(left, node.operator == "&&", right.start, right.end, depth=4)
+
+    def call_expression(self, node: Node) -> None:
+        name = node.children[0].code if node.children[0].kind == "identifier" else ""
+        lists, values = self.facts.profile.lists, node.children[-1].children
+        if not values or not any(lists(key, name) for key in _CHECK_LISTS):
+            return
+        statement = shapes.statement_of(node)
+        if statement is None or is_conditional(node, statement):
+            return
+        span = statement.end, _block_end(statement)
+        if lists("checks.casts", name):
+            is_unsigned = not self.facts.typer.written_type(values[0]).signed
+            self.add(values[-1], "<=", 2 * INT_MAX + 1 if is_unsigned else INT_MAX, *span)
+        elif lists("checks.int_max", name):
+            self.add(values[0], "<=", INT_MAX, *span)
+        elif lists("checks.uint_max", name):
+            self.add(values[0], "<=", 2 * INT_MAX + 1, *span)
+        elif lists("checks.launch", name):
+            self.add(values[-1], "<=", axis_limit(values[0].code), *span)
+        elif lists("checks.comparisons", name) and len(values) > 1:
+            if values[1].kind in ("true", "false"):
+                self.assume(values[0], values[1].kind == "true", *span)
+            else:
+                self.compare(values[0], _SUFFIXES.get(name[-2:], "!="), values[1], *span)
+        elif lists("checks.rejections", name):
+            self.assume(values[0], False, *span)
+        elif lists("checks.assertions", name):
+            self.assume(values[0], True, *span)
+
+    def exits(self, node: Node) -> bool:
+        while node.kind in ("compound_statement", "else_clause", "expression_statement"):
+            if not node.children:
+                return False
+            node = node.children[-1]
+        return node.kind in _EXITS or self.facts.profile.lists(
+            "checks.exits", shapes.callee_name(node)
+        )
+
+    def assume(self, test: Node, holds: bool, start: int, end: int, depth: int = 24) -> None:
+        test = shapes.unparenthesized(test)
+        if depth == 0:
+            return
+        if test.kind == "unary_expression" and test.operator == "!":
+            self.assume(test.children[0], not holds, start, end, depth - 1)
+        elif test.kind == "binary_expression":
+            left, right = test.children[0], test.children[-1]
+            if test.operator in _NEGATED:
+                self.compare(
+                    left, test.operator if holds else _NEGATED[test.operator], right, start, end
+                )
+            elif test.operator == ("&&" if holds else "||"):
+                self.assume(left, holds, start, end, depth - 1)
+                self.assume(right, holds, start, end, depth - 1)
+        elif test.kind == "call_expression" and (values := shapes.arguments(test)):
+            name = shapes.callee_name(test)
+            if self.facts.profile.lists("checks.hints", name):
+                self.assume(values[0], holds, start, end, depth - 1)
+            elif holds and self.facts.profile.lists("checks.small_tensor", name):
+                guard = Guard(start, end, "<=", INT_MAX, values[0])
+                self.guards[f"{key_of(values[0])}.numel"].append(guard)
+        elif (flag := self.facts.variable(test)) and flag.initializer and not flag.writes:
+            self.assume(flag.initializer, holds, start, end, depth - 1)
+
+    def compare(self, left: Node, operator: str, right: Node, start: int, end: int) -> None:
+        if operator != "!=":
+            self.add(left, operator, right, start, end)
+            self.add(right, _MIRRORED[operator], left, start, end)
+
+    def add(self, subject: Node, operator: str, bound: Node | int, start: int, end: int) -> None:
+        subject = shapes.unparenthesized(subject)
+        if subject.kind == "number_literal" or start >= end:
+            return
+        guard = Guard(start, end, operator, bound, subject)
+        self.guards[key_of(subject)].append(guard)
+        variable = self.facts.variable(subject)
+        if variable and variable.initializer and not variable.writes:
+            # A check of `total` is one of `t.numel()` too, unless `total` has already lost bits.
+            value = shapes.unparenthesized(variable.initializer)
+            if value.kind == "call_expression" and self.facts.type_of(subject).is_wide:
+                self.guards[key_of(value)].append(guard._replace(subject=value))
+        elif subject.kind == "binary_expression" and subject.operator == "+" and "<" in operator:
+            for term in subject.children:
+                if term.kind == "identifier":
+                    self.guards[term.code].append(guard._replace(subject=term))
+
+
+_HANDLED = frozenset(
+    {
+        "if_statement",
+        "for_statement",
+        "while_statement",
+        "conditional_expression",
+        "binary_expression",
+        "call_expression",
+    }
+)
+
+
+def _block_end(statement: Node) -> int:
+    parent = statement.parent
+    if parent is None or statement.role in ("body", "consequence") or parent.kind == "else_clause":
+        return statement.end
+    alternative = parent.field("alternative") if parent.kind in shapes.BRANCHES else None
+    return alternative.start if alternative else parent.end
+
+
+def is_changed_between(variable: Variable, start: int, use: Node) -> bool:
+    """Whether `variable` can grow on some path from offset `start` to `use`."""
+    writes = variable.writes
+    if not writes:
+        return False
+    end = use.start
+    for ancestor in use.ancestors():
+        if ancestor.start < start:
+            break
+        if ancestor.kind in shapes.LOOPS:
+            end = ancestor.end
+    first = bisect_left(writes, start, key=lambda write: write.start)
+    for index in range(first, len(writes)):
+        write = writes[index]
+        if write.start >= end:
+            break
+        if write.end <= end and write.operator not in ("/=", "%=", ">>=", "-=", "--"):
+            return True
+    return False
+
+
+class Guards:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._by_function: dict[Locals, dict[str, list[Guard]]] = {}
+
+    def on(self, node: Node, key: str | None = None) -> Iterator[Guard]:
+        """The guards on `node`'s value, or on that of `key`, that hold where `node` stands."""
+        found = self._facts.scopes.locals_at(node)
+        if found is None:
+            return
+        if found not in self._by_function:
+            self._by_function[found] = _Collector(self._facts, found).guards
+        table = self._by_function[found]
+        key = key_of(node) if key is None and table else key
+        guards = table.get(key, []) if key else []
+        last = bisect_right(guards, node.start, key=lambda guard: guard.start)
+        for guard in guards[max(0, last - _MAX_GUARDS_TRIED) : last]:
+            if node.end <= guard.end and self._still_holds(guard, node, found):
+                yield guard
+
+    @staticmethod
+    def _still_holds(guard: Guard, use: Node, found: Locals) -> bool:
+        for part in guard.subject.walk():
+            if variable := found.meaning.get(part):
+                current = found.lookup(variable.name, use.start)
+                if current is not variable or is_changed_between(variable, guard.start, use):
+                    return False
+        return True

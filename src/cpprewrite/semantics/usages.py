@@ -1,0 +1,205 @@
+"""Where functions, fields and aliases are used, anywhere under the root."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.typer import lambda_symbol
+from cpprewrite.semantics.types import parse_spelling
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
+
+# A name in more files than this is not followed: its users are taken to be out of view.
+MAX_FILES = 60
+_NAME_PARTS = frozenset(
+    {
+        "qualified_identifier",
+        "template_function",
+        "template_method",
+        "dependent_name",
+        "field_expression",
+    }
+)
+_DECLARATIONS = (
+    "function_definition",
+    "declaration",
+    "field_declaration",
+    "template_instantiation",
+)
+
+
+class Uses(NamedTuple):
+    """`hidden` says why there may be uses besides `nodes`; it is empty if there are none."""
+
+    nodes: list[Node]
+    hidden: str = ""
+
+
+def whole_name(name: Node) -> Node:
+    """`a::f<T>` or `x.f`, given the `f`."""
+    while (
+        name.parent and name.parent.kind in _NAME_PARTS and name.role not in ("argument", "scope")
+    ):
+        name = name.parent
+    return name
+
+
+def signature(symbol: Symbol) -> tuple[object, ...]:
+    """Equal for a function's declaration and its definition."""
+    spellings = (parse_spelling(parameter.type) for parameter in symbol.parameters)
+    return tuple(("" if s.name in symbol.template else s.name, s.pointers) for s in spellings)
+
+
+def is_exported(symbol: Symbol) -> bool:
+    if "lambda" in symbol.flags:
+        return False
+    is_internal = "internal" in symbol.flags or ("static" in symbol.flags and not symbol.owner)
+    return symbol.path.endswith(HEADER_SUFFIXES) or not is_internal
+
+
+class References:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._view = facts.view
+        self._calls: dict[Symbol, Uses] = {}
+        self._accesses: dict[Symbol, Uses] = {}
+
+    def symbol_of(self, declaration: Node) -> Symbol | None:
+        """Of a function's declaration or definition, or of a lambda that a variable holds."""
+        if declaration.kind == "lambda_expression":
+            holder = self._holder(declaration)
+            return lambda_symbol(holder, declaration) if holder else None
+        return self.declared_by(shapes.declared_name(declaration.field("declarator"))[0])
+
+    def declared_by(self, name: Node | None) -> Symbol | None:
+        name = shapes.last_name(name)
+        symbols = self._view.symbols(name.code) if name else []
+        here = (name.file.path, name.start) if name else None
+        return next((symbol for symbol in symbols if (symbol.path, symbol.offset) == here), None)
+
+    def declaration_of(self, symbol: Symbol) -> Node | None:
+        name = self._view.name_node(symbol)
+        if name is None:
+            return None
+        return (
+            name.enclosing("lambda_expression")
+            if "lambda" in symbol.flags
+            else name.enclosing(*_DECLARATIONS, "alias_declaration", "type_definition")
+        )
+
+    def _holder(self, function: Node) -> Variable | None:
+        declarator = function.parent
+        if declarator is None or declarator.kind != "init_declarator":
+            return None
+        variable = self._facts.variable(declarator.children[0])
+        return variable if variable and variable.is_deduced else None
+
+    def redeclarations(self, function: Symbol) -> list[Symbol]:
+        """Every function that a call of this one could also mean or reach: overloads, overrides."""
+        if "lambda" in function.flags:
+            return [function]
+        lineage = self._facts.typer.names.lineage
+        named = self._view.symbols(function.name, "function")
+        if function.owner:
+            owners = {function.owner}
+            if any("virtual" in symbol.flags for symbol in named):
+                bases = {s.owner for s in named if "virtual" in s.flags} & set(
+                    lineage(function.owner)
+                )
+                owners |= {s.owner for s in named if s.owner and bases & set(lineage(s.owner))}
+            named = [symbol for symbol in named if symbol.owner in owners]
+        else:
+            named = [s for s in named if not s.owner and s.scope == function.scope]
+        # Without a header to declare it, a function of that name in another source file is
+        # another function, unless this file only declares it.
+        is_shared = any(s.path.endswith(HEADER_SUFFIXES) for s in named) and is_exported(function)
+        defining = {s.path for s in named if "definition" in s.flags}
+        if is_shared or (len(defining) == 1 and is_exported(function)):
+            return [s for s in named if is_exported(s) or s.path == function.path]
+        return [symbol for symbol in named if symbol.path == function.path]
+
+    def mentions(self, symbol: Symbol, max_files: int = MAX_FILES) -> Uses:
+        """Every identifier that is spelled like the symbol, in the files that can see it."""
+        is_local = symbol.kind == "function" and not is_exported(symbol)
+        paths = [symbol.path] if is_local else self._view.files_mentioning(symbol.name)
+        if len(paths) > max_files or not symbol.name.isidentifier():
+            return Uses([], "its name is too common to follow")
+        word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
+        for file in filter(None, map(self._view.open, paths)):
+            found = (file.node_at(match.start()) for match in word.finditer(file.code))
+            nodes += [node for node in found if node.kind in shapes.NAMES]
+            if any(word.search(file.text(start, end)) for start, end in file.unparsed):
+                hidden = f"code in {file.path} that does not parse uses it"
+            if any(d.name == "define" and word.search(d.argument) for d in file.directives):
+                hidden = f"a macro in {file.path} uses it"
+        return Uses(nodes, hidden)
+
+    def calls(self, function: Symbol, max_files: int = MAX_FILES) -> Uses:
+        """The calls and launches that can reach the function."""
+        if (
+            "lambda" not in function.flags
+            and is_exported(function)
+            and len(self._view.files_mentioning(function.name)) > max_files
+        ):
+            return Uses([], "its name is too common to follow")
+        if function not in self._calls:
+            self._calls[function] = self._find_calls(function)
+        return self._calls[function]
+
+    def _find_calls(self, function: Symbol) -> Uses:
+        if "lambda" in function.flags:
+            declaration = self.declaration_of(function)
+            holder = self._holder(declaration) if declaration else None
+            names, hidden = (holder.uses if holder else []), ""
+        else:
+            names, hidden = self.mentions(function)
+        family, calls = self.redeclarations(function), []
+        for name in names:
+            whole = whole_name(name)
+            parent = whole.parent
+            if parent is None or ("lambda" not in function.flags and self._facts.variable(name)):
+                continue
+            if parent.kind == "call_expression" and whole.role == "function":
+                callees = self._facts.typer.callees(parent).symbols
+                if any(
+                    symbol in family and len(symbol.parameters) == len(function.parameters)
+                    for symbol in callees
+                ):
+                    calls.append(parent)
+            elif _is_launched_by_call(whole):
+                calls.append(parent.parent or parent)
+            elif whole.role != "declarator" and name.kind != "namespace_identifier":
+                if function.name == function.owner:
+                    hidden = hidden or "it is a constructor"
+                elif not function.owner or whole.kind == "qualified_identifier":
+                    hidden = f"its address is taken at {name.file.path}:{name.line}"
+        return Uses(calls, hidden)
+
+    def accesses(self, field: Symbol, max_files: int = MAX_FILES) -> Uses:
+        """The expressions that can mean a field or a global, and its member initialisers."""
+        if len(self._view.files_mentioning(field.name)) > max_files:
+            return Uses([], "its name is too common to follow")
+        if field not in self._accesses:
+            names, hidden = self.mentions(field)
+            self._accesses[field] = Uses(list(self._meaning(field, names)), hidden)
+        return self._accesses[field]
+
+    def _meaning(self, field: Symbol, names: list[Node]) -> Iterator[Node]:
+        typer = self._facts.typer
+        for name in names:
+            whole = whole_name(name)
+            if whole.parent is None or whole.role in ("declarator", "function"):
+                continue
+            if whole.parent.kind == "field_initializer":
+                if field in typer.initialized_fields(whole.parent):
+                    yield whole.parent
+            elif field in typer.symbols_of(whole):
+                yield whole
+
+
+def _is_launched_by_call(name: Node) -> bool:
+    call = name.parent.parent if name.parent and name.parent.kind == "argument_list" else None
+    return bool(call and shapes.callee_name(call) == "hipLaunchKernelGGL")
