@@ -1,14 +1,55 @@
-from cpprewrite.cli.console import start_analysis, summarize_rewrite
+from typing import Annotated
+
+import typer
+
+from cpprewrite.cli.console import start_analysis, summarize_rewrite, tell
+from cpprewrite.cli.interactive import Reviewer
 from cpprewrite.cli.options import with_settings
 from cpprewrite.engine.rewriting import rewrite
 from cpprewrite.engine.settings import Settings
+from cpprewrite.report.summary import counted
+from cpprewrite.vcs.applying import Uncommitted, apply_changes, require_new_branch, undo_interrupted
+from cpprewrite.vcs.description import Describer
 
 
 @with_settings()
-def apply(settings: Settings) -> None:
-    """Make the fixes in place."""
-    result = rewrite(start_analysis(settings))
-    for change in result.changes:
-        (settings.root / change.path).parent.mkdir(parents=True, exist_ok=True)
-        (settings.root / change.path).write_bytes(change.after)
+def apply(
+    settings: Settings,
+    branch: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Create this branch, switch to it, commit the fixes."),
+    ] = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Ask before each fix.")
+    ] = False,
+    allow_dirty: Annotated[
+        bool, typer.Option("--allow-dirty", help="Also edit files with uncommitted changes.")
+    ] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Only take back an `apply` that was interrupted.")
+    ] = False,
+) -> None:
+    """Make the fixes in place: all of them, or none."""
+    restored = undo_interrupted(settings.root)
+    if restored is not None:
+        tell(f"Took back an interrupted `apply`: {counted(restored, 'file')} restored.")
+    elif undo:
+        tell("There is no interrupted `apply` to take back.")
+    if undo:
+        return
+    if branch is not None:
+        require_new_branch(settings.root, branch)
+
+    analysis = start_analysis(settings)
+    blocked = (lambda _: []) if allow_dirty else Uncommitted(settings.root).among
+    result = rewrite(analysis, Reviewer(analysis.read, blocked) if interactive else None)
+    message = ""
+    if branch and result.changes:
+        paths = [change.path for change in result.changes]
+        message = Describer(result, analysis.profile).describe(result.applied, paths).commit_message
+    apply_changes(
+        settings.root, result.changes, allow_dirty=allow_dirty, branch=branch, message=message
+    )
     summarize_rewrite(result, settings, written=True)
+    if branch:
+        tell(f"Committed on the new branch {branch}." if message else "No branch was created.")

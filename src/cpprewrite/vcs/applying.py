@@ -1,0 +1,179 @@
+"""Makes a rewrite in the working tree, all or nothing, and perhaps commits it on a new branch."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cpprewrite.engine.results import FileChange
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
+from cpprewrite.vcs.journal import FOLDER, Journal, real_changes, real_path
+
+_ABSENT = ("0", "")
+
+
+class Uncommitted:
+    """Knows which files have changes that git could not bring back. Outside git, none has."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+        self._by_checkout: dict[Path, set[str]] = {}
+
+    def among(self, paths: Iterable[str]) -> list[str]:
+        return sorted(path for path in set(paths) if self._has_changes(path))
+
+    def _has_changes(self, path: str) -> bool:
+        file = self._root / real_path(self._root, path)
+        # A submodule or a nested repository answers for its own files.
+        top = enclosing_checkout(file.parent)
+        if top is None:
+            return False
+        if top not in self._by_checkout:
+            self._by_checkout[top] = Repository(top).uncommitted()
+        return file.relative_to(top).as_posix() in self._by_checkout[top]
+
+
+@dataclass(frozen=True)
+class _Switch:
+    """The git side of a run: the branch's commit, and index entries as they are and will be."""
+
+    branch: str
+    commit: str
+    index_before: dict[str, tuple[str, str]]
+    index_after: dict[str, tuple[str, str]]
+
+    def make(self, repository: Repository) -> None:
+        repository.move_branches({self.branch: (None, self.commit)})
+        repository.set_index(self.index_after, self.commit)
+        origin = repository.current_branch() or repository.ask("rev-parse", "HEAD")
+        # `git switch -` finds the way back from this wording.
+        reason = f"checkout: moving from {origin} to {self.branch}"
+        repository.run("symbolic-ref", "-m", reason, "HEAD", f"refs/heads/{self.branch}")
+
+    def undo(self, repository: Repository) -> None:
+        if repository.resolve(f"refs/heads/{self.branch}") != self.commit:
+            return
+        staged = repository.staged()
+        before = {
+            path: entry
+            for path, entry in self.index_before.items()
+            if staged.get(path) == tuple(self.index_after[path])
+        }
+        if before:
+            repository.set_index(before, self.commit)
+        repository.move_branches({self.branch: (self.commit, None)})
+
+
+def require_new_branch(root: Path, branch: str) -> None:
+    """All that can be known to stop `--branch` before the analysis starts."""
+    repository = Repository(root)
+    repository.settled_head()
+    repository.require_identity()
+    repository.require_branch_name(branch)
+    if repository.resolve(f"refs/heads/{branch}"):
+        raise CppRewriteError(f"a branch named '{branch}' already exists")
+
+
+def undo_interrupted(root: Path) -> int | None:
+    """Takes back a run that did not end, and counts the files restored. None if there is none."""
+    journal = Journal(root)
+    if not journal.exists:
+        return None
+    with journal.locked():
+        return _undo(root, journal)
+
+
+def _undo(root: Path, journal: Journal) -> int | None:
+    if memo := journal.memo():
+        switch, repository = _Switch(**memo), Repository(root)
+        if repository.current_branch() == switch.branch:
+            # The switch is the last step, so that run was complete.
+            journal.close()
+            return None
+        switch.undo(repository)
+    return journal.undo()
+
+
+def apply_changes(
+    root: Path,
+    changes: Sequence[FileChange],
+    *,
+    allow_dirty: bool = False,
+    branch: str | None = None,
+    message: str = "",
+) -> None:
+    """On any error the files, the index and the branches are left as they were."""
+    changes = real_changes(root, changes)
+    if not changes:
+        return
+    existing = [change.path for change in changes if change.before is not None]
+    if not allow_dirty and (dirty := Uncommitted(root).among(existing)):
+        more = f" and {len(dirty) - 3} more" * (len(dirty) > 3)
+        raise CppRewriteError(
+            f"uncommitted changes in {', '.join(dirty[:3])}{more}; "
+            "commit or stash them, or pass --allow-dirty"
+        )
+    switch = _prepare(Repository(root), changes, branch, message) if branch else None
+    journal = Journal(root)
+    with journal.locked():
+        if journal.exists:
+            raise CppRewriteError(f"{FOLDER} holds an interrupted run; run `apply --undo` first")
+        try:
+            journal.write(changes, asdict(switch) if switch else None)
+            if switch:
+                switch.make(Repository(root))
+        except BaseException as error:
+            _undo(root, journal)
+            if isinstance(error, OSError):
+                place = error.filename2 or error.filename or root
+                raise CppRewriteError(f"{place}: {error.strerror}; nothing was changed") from error
+            raise
+        journal.close()
+
+
+def _prepare(
+    repository: Repository, changes: Sequence[FileChange], branch: str, message: str
+) -> _Switch:
+    head = repository.settled_head()
+    committed, staged = repository.entries(head), repository.staged()
+    for change in changes:
+        in_submodule = enclosing_checkout((repository.root / change.path).parent) != repository.top
+        if in_submodule or (change.before is not None and change.path not in committed):
+            raise CppRewriteError(
+                f"{change.path} is not committed in this repository, so --branch cannot commit "
+                "the fixes alone; commit or exclude it"
+            )
+    commit = repository.commit(_tree_with_fixes(repository, head, changes), head, message)
+    after = repository.entries(commit)
+    # What the user has staged in these files stays staged, on top of the fixes.
+    if restaged := [c for c in changes if staged.get(c.path) not in (None, committed.get(c.path))]:
+        index = repository.ask("write-tree")
+        merged = repository.entries(_tree_with_fixes(repository, index, restaged))
+        after |= {change.path: merged[change.path] for change in restaged}
+    return _Switch(
+        branch,
+        commit,
+        {change.path: staged.get(change.path, _ABSENT) for change in changes},
+        {change.path: after[change.path] for change in changes},
+    )
+
+
+def _tree_with_fixes(repository: Repository, tree: str, changes: Sequence[FileChange]) -> str:
+    """`tree` with the fixes, and without whatever else the working files hold."""
+    as_read = {change.path: change.before for change in changes if change.before is not None}
+    contents = {change.path: change.after for change in changes}
+    for path in repository.differing(tree, repository.tree_with(tree, as_read)):
+        versions = (repository.checked_out(tree, path), as_read[path], contents[path])
+        with tempfile.TemporaryDirectory(prefix="cpprewrite-") as scratch:
+            files = [Path(scratch, name) for name in ("committed", "read", "fixed")]
+            for file, data in zip(files, versions, strict=True):
+                file.write_bytes(data)
+            try:
+                contents[path] = repository.run("merge-file", "--stdout", *map(str, files))
+            except CommandFailed:
+                raise CppRewriteError(
+                    f"a fix in {path} touches your uncommitted lines, so --branch cannot commit "
+                    "it alone; commit or stash them"
+                ) from None
+    return repository.tree_with(tree, contents)

@@ -1,0 +1,81 @@
+import re
+
+from cpprewrite.engine.results import (
+    AppliedFix,
+    Finding,
+    KernelCost,
+    Report,
+    Rewrite,
+    Skipped,
+    Withdrawn,
+)
+from cpprewrite.rewrite.fix import Fix
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.vcs.description import MAX_BODY, Describer
+
+
+def finding(message="too narrow", path="ops/a.cu", fix=None):
+    return Finding("narrowing", path, 1, 1, 1, 0, 0, message, fix)
+
+
+def applied(verification="verified by libclang", safety="safe", summary="s", **phrases):
+    fix = Fix((), safety, summary, **phrases)
+    return AppliedFix(finding(fix=fix), fix, 1, verification)
+
+
+def describe(fixes, profile=None, report=None, **rest):
+    rewrite = Rewrite(report or Report(), "default", applied=fixes, **rest)
+    describer = Describer(rewrite, profile or Profile())
+    return describer.describe(fixes, ["ops/a.cu"], name="ops", base="cpprewrite/base")
+
+
+def test_the_body_answers_the_reviewers_questions_for_its_own_files():
+    taken_back = finding("`m` is narrow", fix=Fix((), "safe", "s"))
+    text = describe(
+        [
+            applied(widened=("`n` in `pool`",)),
+            applied("not verified", "review", "check `k` (review: exported)", checked=("`k` > 9",)),
+        ],
+        report=Report(
+            skipped=[Skipped("r", "ops/a.cu", 1, "a rank"), Skipped("r", "b.cu", 1, "Z")]
+        ),
+        remaining=[finding("in a macro"), finding("Z", "b.cu"), taken_back],
+        withdrawn=[Withdrawn(taken_back, "no matching call")],
+        kernel_costs=[
+            KernelCost(p, k, (30, 38), (0, 8)) for p, k in (("ops/a.cu", "K"), ("b", "Z"))
+        ],
+    )
+    sections = dict(part.split("\n", 1) for part in text.body.split("### ")[1:])
+    assert "exported" in sections["Look at these first"]
+    assert "`n` in `pool`" in sections["What was widened"]
+    assert "`k`" in sections["Checks added: inputs that now raise an error"]
+    assert "| `K` | 30 → 38 | 0 → 8 |" in sections["Cost of the changed kernels"]
+    for reason in ("a rank", "in a macro", "withdrawn: no matching call"):
+        assert reason in sections["What was left alone, and why"]
+    assert "1 fix: not verified" in sections["What was verified"]
+    assert "stacks on `cpprewrite/base`" in text.body and "Z" not in text.body
+    assert text.commit_message.startswith("Fix 32-bit overflow in ops/a.cu\n\nSizes")
+
+
+def test_the_paddle_profile_uses_its_headings_and_no_others():
+    body = describe([applied(widened=("`n`",))], Profile("paddle")).body
+    assert body.startswith("### PR Category\nOperator Mechanism\n\n### PR Types\nBug fixes\n")
+    assert re.findall("^### (.*)", body, re.M)[2:] == ["Description", "是否引起精度变化"]
+
+
+def test_source_text_makes_no_markup_or_mention():
+    body = describe([applied(widened=("`a<b>` and <img> for @team, fixes #1\n# x \udcff",))]).body
+    assert "`a<b>` and \\<img\\>" in body
+    assert not re.search(r"@team|#1|^# x", body, re.M)
+    body.encode()
+
+
+def test_a_long_body_is_cut_to_what_github_takes():
+    body = describe([applied(widened=(f"{n} " + "x" * 900,)) for n in range(3000)]).body
+    assert len(body) < MAX_BODY and "and 2940 more" in body
+
+
+def test_a_project_overrides_the_templates(tmp_path):
+    (tmp_path / "commit_message.j2").write_text("[{{ name }}] {{ fix_count }} fixes")
+    (tmp_path / "pull_request.j2").write_text("{{ title }}!")
+    assert describe([applied()], Profile(template_folder=tmp_path)).body == "[ops] 1 fixes!\n"
