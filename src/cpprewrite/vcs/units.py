@@ -1,0 +1,188 @@
+"""Groups fixes into units that cannot be divided, and finds what each unit rests on."""
+
+import hashlib
+import os
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+from cpprewrite.engine.results import Rewrite
+from cpprewrite.syntax.masking import Dialect
+from cpprewrite.vcs.hunks import Hunk
+from cpprewrite.vcs.outline import Outline
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+@dataclass(eq=False)
+class Unit:
+    """Fixes that edit the same lines or rest on each other; or one new file, with no fixes.
+
+    An added `#include` can be among the hunks of several units, and comes with the first of them.
+    `key` names the unit in a plan; it depends on the changed text, not on line numbers.
+    """
+
+    fixes: list[int]
+    hunks: list[Hunk]
+    needs: list["Unit"] = field(default_factory=list)
+    key: str = ""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted({hunk.path for hunk in self.hunks})
+
+
+def linked(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) -> list[list[Item]]:
+    """The items in groups, in their order: two that have a tie in common are in one group."""
+    leaders: dict[Item, Item] = {item: item for item in items}
+    holders: dict[Hashable, Item] = {}
+
+    def leader(item: Item) -> Item:
+        while leaders[item] != item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
+
+    for item in leaders:
+        for tie in ties(item):
+            leaders[leader(item)] = leader(holders.setdefault(tie, item))
+    groups: dict[Item, list[Item]] = defaultdict(list)
+    for item in leaders:
+        groups[leader(item)].append(item)
+    return list(groups.values())
+
+
+def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], dialect: Dialect) -> list[Unit]:
+    """In the order of their files, except that each comes after those that it needs."""
+    new_paths = {change.path for change in rewrite.changes if change.before is None}
+    made: dict[int, list[Hunk]] = defaultdict(list)
+    for path in hunks.keys() - new_paths:
+        for hunk in hunks[path]:
+            for fix in hunk.fixes:
+                made[fix].append(hunk)
+    _share_includes(rewrite, hunks, made)
+    earlier = _earlier_fixes_needed(rewrite, made, dialect)
+
+    new_files = {path: Unit([], hunks[path]) for path in sorted(new_paths)}
+    units = list(new_files.values())
+    unit_of: dict[int, Unit] = {}
+    for fixes in _indivisible(range(len(rewrite.applied)), made, earlier):
+        own = sorted({h for fix in fixes for h in made[fix]}, key=lambda h: (h.path, h.start))
+        if own:
+            units.append(Unit(fixes, own))
+            unit_of |= dict.fromkeys(fixes, units[-1])
+    for unit in units:
+        listed = {path for fix in unit.fixes for path in rewrite.applied[fix].fix.paths}
+        needs = [unit_of[other] for fix in unit.fixes for other in sorted(earlier[fix])]
+        needs += [
+            new
+            for path, new in new_files.items()
+            if path in listed or any(_includes(hunk, path) for hunk in unit.hunks)
+        ]
+        unit.needs = [other for other in dict.fromkeys(needs) if other is not unit]
+    units.sort(key=lambda unit: (bool(unit.fixes), unit.hunks[0].path, unit.hunks[-1].start))
+    _assign_keys(units)
+    return _needs_first(units)
+
+
+def _includes(hunk: Hunk, path: str) -> bool:
+    name = posixpath.basename(path)
+    return any(posixpath.basename(os.fsdecode(each)) == name for each in hunk.added_includes)
+
+
+def _share_includes(
+    rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], made: dict[int, list[Hunk]]
+) -> None:
+    """A later fix adds no include that is already there, yet may need it as much."""
+    for fix, own in made.items():
+        number = rewrite.applied[fix].pass_number
+        own += [
+            hunk
+            for path in {hunk.path for hunk in own}
+            if number > 1
+            for hunk in hunks[path]
+            if hunk.only_adds_includes
+            and any(rewrite.applied[maker].pass_number < number for maker in hunk.fixes)
+        ]
+
+
+def _earlier_fixes_needed(
+    rewrite: Rewrite, made: Mapping[int, list[Hunk]], dialect: Dialect
+) -> dict[int, set[int]]:
+    """The fixes of one pass each hold alone, but a later one saw what all earlier ones did.
+
+    It is taken to need those in the same function, and those that changed the declaration of any
+    name that its functions mention.
+    """
+    texts = {change.path: change.after for change in rewrite.changes}
+    passes = {fix: rewrite.applied[fix].pass_number for fix in made}
+    needed: dict[int, set[int]] = defaultdict(set)
+    if len(set(passes.values())) <= 1:
+        return needed
+
+    @cache
+    def outline(path: str) -> Outline:
+        return Outline(path, texts[path], dialect)
+
+    def subjects(hunk: Hunk, names: Callable[[Outline, Hunk], set[str]]) -> Iterator[Hashable]:
+        if not hunk.only_adds_includes:
+            yield from names(outline(hunk.path), hunk)
+            yield from ((hunk.path, each.start) for each in outline(hunk.path).around(hunk))
+
+    changers: dict[Hashable, set[int]] = defaultdict(set)
+    for fix, own in made.items():
+        for hunk in own:
+            for subject in subjects(hunk, Outline.offered):
+                changers[subject].add(fix)
+    for fix, own in made.items():
+        if passes[fix] > 1:
+            for subject in {subject for hunk in own for subject in subjects(hunk, Outline.used)}:
+                needed[fix] |= {f for f in changers.get(subject, ()) if passes[f] < passes[fix]}
+    return needed
+
+
+def _indivisible(
+    fixes: Sequence[int], made: Mapping[int, list[Hunk]], earlier: Mapping[int, set[int]]
+) -> list[list[int]]:
+    ties: dict[int, list[Hashable]] = {
+        fix: [hunk for hunk in made[fix] if not hunk.only_adds_includes] for fix in fixes
+    }
+    while True:
+        groups = linked(fixes, ties.__getitem__)
+        first = {fix: group[0] for group in groups for fix in group}
+        needs = {
+            group[0]: sorted({first[other] for fix in group for other in earlier[fix]} - {group[0]})
+            for group in groups
+        }
+        try:
+            TopologicalSorter(needs).prepare()
+        except CycleError as error:
+            for fix in error.args[1]:
+                ties[fix].append(tuple(error.args[1]))
+        else:
+            return groups
+
+
+def _assign_keys(units: Sequence[Unit]) -> None:
+    seen: Counter[str] = Counter()
+    for unit in units:
+        own = [hunk for hunk in unit.hunks if not hunk.only_adds_includes] or unit.hunks
+        text = ascii([(hunk.path, hunk.before.split()) for hunk in own])
+        seen[text] += 1
+        unit.key = hashlib.sha256(f"{text}{seen[text]}".encode()).hexdigest()[:8]
+
+
+def _needs_first(units: Sequence[Unit]) -> list[Unit]:
+    ordered: dict[Unit, None] = {}
+    pending = list(reversed(units))
+    while pending:
+        waiting = [need for need in pending[-1].needs if need not in ordered]
+        if waiting:
+            pending += reversed(waiting)
+        else:
+            ordered[pending.pop()] = None
+    return list(ordered)

@@ -1,0 +1,125 @@
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from cpprewrite.vcs import publishing
+
+STACKED = ("split", "--max-lines", 2)
+
+
+@pytest.fixture
+def remote(project, tmp_path):
+    project.commit({"io/a.cc": project.hazards("a", "b"), "ops/c.cc": project.hazards("c")})
+    project.git("clone", "--quiet", "--bare", ".", tmp_path / "remote.git")
+    project.git("remote", "add", "origin", tmp_path / "remote.git")
+    return type(project)(tmp_path / "remote.git", None)
+
+
+@pytest.fixture
+def store(remote, tmp_path, monkeypatch):
+    program = tmp_path / "bin" / "gh"
+    program.parent.mkdir()
+    command = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("fake_gh.py"))])
+    program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("FAKE_GH_STORE", str(tmp_path / "requests.json"))
+    monkeypatch.setenv("FAKE_GH_REMOTE", str(remote.root))
+    (tmp_path / "requests.json").write_text("[]")
+    return tmp_path / "requests.json"
+
+
+def test_push_replaces_its_own_commits_but_not_a_persons(project, remote):
+    project.run(*STACKED, "--push")
+    assert remote.branches() == project.branches() != {}
+    tip = remote.branches()["ops"]
+    theirs = remote.git("commit-tree", "-p", tip, "-m", "Reviewer's change", f"{tip}^{{tree}}")
+    remote.git("update-ref", "refs/heads/cpprewrite/ops", theirs)
+    project.commit({"README": "upstream moved"})
+    assert "cpprewrite/ops: not pushed" in project.run(*STACKED, "--push").out
+    assert remote.branches() == project.branches() | {"ops": theirs}
+
+
+def test_a_fresh_clone_takes_over_the_pushed_commits(project, remote, tmp_path, monkeypatch):
+    project.run(*STACKED, "--push")
+    pushed = remote.branches()
+    project.git("clone", "--quiet", remote.root, tmp_path / "clone")
+    project.root = tmp_path / "clone"
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2040-01-01T00:00:00Z")
+    project.run(*STACKED, "--push")
+    assert remote.branches() == project.branches() == pushed
+
+
+def test_drafts_open_once_on_their_bases_and_follow_merges(project, store):
+    def bases():
+        return [
+            (each["headRefName"], each["baseRefName"]) for each in json.loads(store.read_text())
+        ]
+
+    project.run(*STACKED, "--create-prs")
+    opened = store.read_text()
+    assert bases() == [
+        ("cpprewrite/io-1", "main"),
+        ("cpprewrite/io-2", "cpprewrite/io-1"),
+        ("cpprewrite/ops", "main"),
+    ]
+    assert all(
+        each["isDraft"] and "What was widened" in each["body"] for each in json.loads(opened)
+    )
+    assert project.run(*STACKED, "--create-prs").out.count("already open") == 3
+    assert store.read_text() == opened
+
+    requests = json.loads(opened)
+    requests[0]["state"], requests[2]["state"] = "MERGED", "CLOSED"
+    store.write_text(json.dumps(requests))
+    project.git("merge", "--quiet", "cpprewrite/io-1")
+    assert "is closed" in project.run(*STACKED, "--create-prs").out
+    assert bases()[1:] == [("cpprewrite/io-2", "main"), ("cpprewrite/ops", "main")]
+    assert "stacks on" in requests[1]["body"]
+    assert "stacks on" not in json.loads(store.read_text())[1]["body"]
+
+
+def test_a_body_that_a_person_edited_stays(project, store):
+    project.run("split", "ops", "--create-prs")
+    store.write_text(store.read_text().replace("No tests were run", "I ran the tests"))
+    project.commit({"ops/d.cc": project.hazards("d")})
+    project.run("split", "ops", "--create-prs")
+    assert "I ran the tests" in store.read_text()
+
+
+def test_from_a_fork_stacked_parts_wait(project, store, monkeypatch):
+    monkeypatch.setattr(publishing, "hosted_name", lambda _: "example.com/fork/library")
+    assert "io-2: waits" in project.run(*STACKED, "--create-prs", "--repo", "up/library").out
+    found = [(each["repo"], each["headRepositoryOwner"]) for each in json.loads(store.read_text())]
+    assert found == [("up/library", {"login": "fork"})] * 2
+
+
+def test_what_is_missing_is_named_before_any_branch_is_made(project, store, monkeypatch, tmp_path):
+    assert "no remote named 'other'" in project.refusal("split", "--push", "--remote", "other")
+    project.git("switch", "--quiet", "--detach")
+    assert "--base" in project.refusal("split", "--create-prs")
+    (tmp_path / "bin/gh").unlink()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert "`gh`" in project.refusal("split", "--create-prs")
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("https://example.com/owner/repo.git", "example.com/owner/repo"),
+        ("git@example.com:owner/re.po", "example.com/owner/re.po"),
+        ("ssh://git@example.com:2222/owner/repo/", "example.com/owner/repo"),
+        ("work:owner/repo.git", "owner/repo"),
+        ("srv/owner/repo.git", None),
+        ("file:///owner/repo", None),
+    ],
+)
+def test_hosted_names(url, name):
+    assert publishing.hosted_name(url) == name
