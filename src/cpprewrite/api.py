@@ -3,23 +3,28 @@
 from cpprewrite.engine.codemod import Codemod, on
 from cpprewrite.engine.hazards import OverflowCodemod
 from cpprewrite.engine.results import Related
+from cpprewrite.rewrite.cccl import Cccl3Migration
 from cpprewrite.rewrite.constants import NamedConstants
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.substitution import has_effects, substitute
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.launches import Axis, Launch
 from cpprewrite.semantics.members import Record
+from cpprewrite.semantics.precision import Precisions
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type
 from cpprewrite.syntax import matchers, shapes
 from cpprewrite.syntax.comments import commented_code
+from cpprewrite.syntax.patterns import pattern
 from cpprewrite.syntax.tree import Node, SourceFile
 
 __all__ = [
     "Axis",
     "CannotFix",
+    "Cccl3Migration",
     "Codemod",
     "Facts",
     "Fix",
@@ -28,6 +33,7 @@ __all__ = [
     "NamedConstants",
     "Node",
     "OverflowCodemod",
+    "Precisions",
     "Ranges",
     "Record",
     "Related",
@@ -37,7 +43,10 @@ __all__ = [
     "Type",
     "Variable",
     "commented_code",
+    "has_effects",
     "matchers",
     "on",
+    "pattern",
     "shapes",
+    "substitute",
 ]

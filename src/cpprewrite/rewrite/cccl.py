@@ -1,0 +1,313 @@
+"""Rewrites what CCCL 3.0 removed: in place where every build takes the new form, else by alias."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.rewrite.cccl_header import CompatHeader, alias_definition, include_for, version_of
+from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.substitution import has_effects, splice, substitute
+from cpprewrite.semantics import types
+from cpprewrite.semantics.cccl import CcclUsage, Removed, Span
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_HOLES = "abcde"
+_LONGEST_REPEATED = 40
+_NESTED_TYPES = re.compile(r"\b(?:result_type|(?:first_|second_)?argument_type)\b")
+_TAKES_BITS = frozenset({"__popc", "__ffs", "__clz", "__brev"})
+
+
+class Cccl3Migration:
+    """One file's migration. `uses` are the sites; `describe` and `fix` take one of them."""
+
+    def __init__(self, file: SourceFile, facts: Facts, options: Mapping[str, Any]) -> None:
+        oldest, path = str(options.get("cccl-oldest", "2.3")), options.get("cccl-header")
+        if not re.fullmatch(r"[23]\.\d{1,2}", oldest):
+            raise CppRewriteError(
+                f"options.cccl-oldest must be a version such as 2.8, not {oldest}"
+            )
+        if path is not None and not _is_under_root(path):
+            raise CppRewriteError("options.cccl-header must be a header's path under the root")
+        self._file = file
+        self._facts = facts
+        self._options = options
+        self._oldest = version_of(oldest)
+        self._usage = CcclUsage(file, facts)
+        self._header = CompatHeader(self._usage, self._oldest, path, self._aliases_in)
+        self.uses = self._usage.removed()
+
+    def describe(self, use: Removed) -> str:
+        if use.kind == "nvtx":
+            return (
+                f"the legacy <{use.name}> clashes with the NVTX 3 that CCCL 3 includes; include "
+                f"<nvtx3/{use.name}>, or build with -DCCCL_DISABLE_NVTX and include CCCL first"
+            )
+        if use.kind == "argument":
+            return f"CCCL 3 removed the trailing `{use.name}` argument"
+        if use.kind == "header":
+            gone = "must not be included so" if use.doubt else "is gone in CCCL 3"
+            return f"<{use.name}> {gone}; use <{use.row['header']}>"
+        row = use.row
+        if "advice" in row:
+            change = "changed" if "arity" in row else "is gone"
+            return f"`{use.name}` {change} in CCCL 3; {row['advice']}"
+        if "new" in row:
+            return f"`{use.name}` is gone in CCCL 3; use `{row['new'].replace('$', '')}`"
+        if "statics" in row:
+            old, new = next(iter(row["statics"].items()))
+            return f"`{use.name}::{old}` is gone in CCCL 3; use `::{new}`"
+        remedy = f"use `{row['fold']}`" if "fold" in row else "delete the base class"
+        return f"`{use.name}` is gone in CCCL 3; {remedy}"
+
+    def is_mechanical(self, use: Removed) -> bool:
+        return use.kind != "nvtx" and "advice" not in use.row
+
+    def fix(self, use: Removed) -> Fix:
+        fix = FixBuilder()
+        for reason in filter(None, (use.doubt, use.row.get("review"))):
+            fix.needs_review(reason)
+        if use.kind == "argument":
+            self._drop_argument(fix, use)
+            return fix.build(f"delete the `{use.name}` argument")
+        if use.kind == "header":
+            self._swap_header(fix, use)
+            return fix.build(f"replace <{use.name}>")
+        if re.search(r"\b(?:struct|class)$", self._usage.before(use.span[0])):
+            raise CannotFix("move this specialisation to the new template by hand")
+        if use.name.endswith(("InputIterator", "input_iterator_t")):
+            self._check_dispatch(fix, use)
+        reason = self._why_not_in_place(use)
+        if not reason:
+            self._rewrite(fix, use)
+            return fix.build(f"replace `{use.name}`")
+        if not alias_definition(use.name, use.row):
+            raise CannotFix(reason)
+        alias = use.name.replace("::", "_compat::")
+        if self._file.path.endswith((".cc", ".cpp", ".cxx")):
+            fix.needs_review("only a CUDA or HIP compiler sees the aliases")
+        self._header.provide(fix, use.name, use.span[0])
+        fix.replace_span(self._file, *use.span, alias)
+        return fix.build(f"use `{alias}` from {self._header.path}, as {reason}")
+
+    def _aliases_in(self, file: SourceFile) -> set[str]:
+        other = Cccl3Migration(file, self._facts, self._options)
+        aliased = (use for use in other.uses if alias_definition(use.name, use.row))
+        return {use.name for use in aliased if other._why_not_in_place(use)}
+
+    def _why_not_in_place(self, use: Removed) -> str:
+        row, (start, end) = use.row, use.span
+        may_be_hip = "cuda_cub" not in use.name and not row.get("portable")
+        if may_be_hip and (self._options.get("cccl-hip") or self._usage.shared_with_hip(start)):
+            return "HIP compiles this code too"
+        if self._usage.before(start).endswith("using") and row.get("alias") != "using $new;":
+            return "a using-declaration keeps the old name"
+        given = self._usage.arguments(end, "<")
+        texts = [self._usage.code[a:b] for a, b in given[0]] if given else []
+        is_builtin_limit = use.name == "cub::FpLimits" and texts in (["float"], ["double"])
+        if version_of(row.get("since", "2.3")) > max(self._oldest, (2, 3)) and not is_builtin_limit:
+            return f"the new form needs CCCL {row['since']}"
+        if use.name == "thrust::identity" and texts not in ([], ["void"]):
+            return "the new form does not convert its argument"
+        if "statics" in row and not self._usage.static_member(use):
+            stray = rf"(?<!>)::\s*(?:{'|'.join(row['statics'])})\b"
+            if use.name == "cub::FpLimits" or re.search(stray, self._usage.code):
+                return "its members have other names in the new form"
+        if "arity" not in row:
+            return ""
+        listed = given if row.get("is-template") else self._usage.arguments(end, "(")
+        if listed is None or len(listed[0]) not in row["arity"]:
+            return "its arguments do not fit the new form"
+        if use.name in ("cub::max", "cub::min", "cub::DivideAndRoundUp", "cub::SHFL_IDX_SYNC"):
+            return self._why_arguments_differ(use, *listed)
+        return ""
+
+    def _why_arguments_differ(self, use: Removed, spans: list[Span], end: int) -> str:
+        call = self._call_at(use.span[0], end)
+        if call is None:
+            return "the arguments of a macro can be anything"
+        values = shapes.arguments(call)
+        first, second = (self._facts.type_of(value) for value in values[:2])
+        if use.name == "cub::DivideAndRoundUp":
+            is_same = first.is_integer and types.common_type(first, second) == first
+            return "" if is_same else "the new form may return another type"
+        if use.name == "cub::SHFL_IDX_SYNC":
+            is_word = first.is_narrow and not first.signed
+            return "" if is_word else "the new form does not convert its argument"
+        if any(map(has_effects, values)) or max(b - a for a, b in spans) > _LONGEST_REPEATED:
+            return "a conditional would repeat an argument"
+        return ""
+
+    def _call_at(self, start: int, end: int) -> Node | None:
+        if self._usage.directive_at(start):
+            return None
+        calls = (n for n in self._file.node_at(end - 1).ancestors() if n.kind == "call_expression")
+        return next((call for call in calls if (call.start, call.end) == (start, end)), None)
+
+    def _rewrite(self, fix: FixBuilder, use: Removed) -> None:
+        row, (start, end), file = use.row, use.span, self._file
+        new = row.get("new", "")
+        # `a ? b :cub::Sum()` must not become three colons.
+        new = " " * (new.startswith(":") and self._usage.code[start - 1 : start] == ":") + new
+        if new.startswith("thrust::") and self._usage.code.startswith("::", start):
+            new = f"::{new}"
+        if row.get("is-base"):
+            self._drop_base(fix, use)
+        elif "fold" in row:
+            self._fold(fix, use, new)
+        elif row.get("is-template"):
+            spans, stop = self._listed(end, "<")
+            parts = re.split(r"\$(\w)", new)
+            filled = [spans[_HOLES.index(p)] if i % 2 else p for i, p in enumerate(parts)]
+            splice(fix, file, (start, stop), *filled)
+        elif "arity" in row:
+            self._rewrite_call(fix, use, new)
+        elif new:
+            fix.replace_span(file, start, end, new)
+        if member := self._usage.static_member(use):
+            fix.replace_span(file, *member.span(1), row["statics"][member[1]])
+        if "members" in row:
+            self._rename_members(fix, use)
+        if "header" in row:
+            include_for(fix, self._usage, row["header"], start)
+
+    def _listed(self, offset: int, opener: str) -> tuple[list[Span], int]:
+        listed = self._usage.arguments(offset, opener)
+        if listed is None:
+            raise CannotFix("its arguments cannot be told apart")
+        return listed
+
+    def _rewrite_call(self, fix: FixBuilder, use: Removed, new: str) -> None:
+        spans, end = self._listed(use.span[1], "(")
+        call = self._call_at(use.span[0], end)
+        values = shapes.arguments(call) if call else list(map(self._opaque, spans))
+        if len(values) != len(spans):
+            raise CannotFix("its arguments cannot be told apart")
+        if "returns" in use.row and not (call and self._sign_is_irrelevant(call)):
+            new = f"static_cast<{use.row['returns']}>({new})"
+        if "_ROUND_" in use.name and shapes.precedence(values[1]) < shapes.UNARY:
+            fix.needs_review("the old macro left its second argument without parentheses")
+        if call is None:
+            # Nothing is known of its place, so it gets the strictest.
+            place = Node(self._file, "field_expression", use.span[0], end, None, None)
+            call = Node(self._file, "call_expression", use.span[0], end, place, "argument")
+        substitute(fix, call, new, **dict(zip(_HOLES, values, strict=False)))
+
+    def _opaque(self, span: Span) -> Node:
+        """An argument that the tree does not hold: in a macro, even a name may expand to more."""
+        text, group = self._usage.code[slice(*span)], self._usage.arguments(span[0], "(")
+        is_closed = text.isdigit() or (group is not None and group[1] == span[1])
+        return Node(
+            self._file, "identifier" if is_closed else "comma_expression", *span, None, None
+        )
+
+    def _sign_is_irrelevant(self, call: Node) -> bool:
+        parent = shapes.with_parentheses(call).parent
+        if parent is None or parent.parent is None:
+            return False
+        if parent.kind == "init_declarator":
+            variable = self._facts.variable(parent.children[0])
+            is_written = variable is not None and not variable.is_deduced
+            return is_written and self._facts.type_of(parent.children[0]).is_narrow
+        if parent.kind == "assignment_expression" and parent.operator == "=":
+            return self._facts.type_of(parent.children[0]).is_narrow
+        return parent.kind == "condition_clause" or shapes.callee_name(parent.parent) in _TAKES_BITS
+
+    def _fold(self, fix: FixBuilder, use: Removed, new: str) -> None:
+        spans, end = self._listed(use.span[1], "<")
+        operator, parts = use.row["fold"], list[str | Span]()
+        for start, stop in spans:
+            text = self._usage.code[start:stop]
+            body = text.removesuffix("...").rstrip()
+            term: list[str | Span] = [(start, start + len(body))]
+            if not re.fullmatch(r"[\w:]+(?:<[\w\s:,<>*&]*>[\w:]*)?", body):
+                term = ["(", *term, ")"]
+            if body != text:
+                term = (
+                    ["(", *term, f" {operator} ...)"] if spans[1:] else [*term, f" {operator} ..."]
+                )
+            parts += ["!"] if operator == "!" else [f" {operator} "] * bool(parts)
+            parts += term
+        parts = parts or ["true" if operator == "&&" else "false"]
+        parts = parts if operator == "!" else ["(", *parts, ")"]
+        splice(fix, self._file, (use.span[0], end), *([f"{new}<", *parts, ">"] if new else parts))
+
+    def _drop_base(self, fix: FixBuilder, use: Removed) -> None:
+        start, end, code = use.span[0], self._listed(use.span[1], "<")[1], self._usage.code
+        lead = re.search(
+            r"\s*((?<!:):|,)\s*(?:(?:public|private|protected)\s+)?$", code[:start][-200:]
+        )
+        follows = re.compile(r"\s*([,{])\s*").match(code, end)
+        node = self._file.node_at(start)
+        if not (lead and follows and (node.enclosing("base_class_clause") or follows[1] == "{")):
+            raise CannotFix("it is not used as a base class here")
+        first = start - len(lead[0])
+        if lead[1] == ":" and follows[1] == ",":
+            first, end = start - len(lead[0].partition(":")[2].lstrip()), follows.end()
+        if _NESTED_TYPES.search(code):
+            raise CannotFix("the file uses its nested types, such as `result_type`; declare them")
+        splice(fix, self._file, (first, end))
+
+    def _rename_members(self, fix: FixBuilder, use: Removed) -> None:
+        members, class_name = use.row["members"], use.name.rpartition("::")[2]
+        if self._file.is_header:
+            fix.needs_review(f"other files may use `.{next(iter(members))}`")
+        for access in self._file.root.walk():
+            if access.kind != "field_expression" or access.children[-1].code not in members:
+                continue
+            holder, member = self._facts.typer.holder(access), access.children[-1]
+            is_indexed = access.parent is not None and access.parent.kind == "subscript_expression"
+            if not holder.is_known:
+                fix.needs_review(f"the type of {shapes.quoted(access.children[0])} is unknown")
+            elif holder.name == class_name and is_indexed and access.operator == ".":
+                splice(fix, self._file, (access.children[0].end, access.end))
+            elif holder.name == class_name:
+                fix.replace(member, members[member.code])
+                if access.enclosing("sizeof_expression") or access.role == "right":
+                    fix.needs_review(f"{shapes.quoted(access)} was an array, and is now a pointer")
+
+    def _check_dispatch(self, fix: FixBuilder, use: Removed) -> None:
+        """With no policy, Thrust reads CUB's iterator on the device, but its own on the host."""
+        listed = self._usage.arguments(use.span[1], "<")
+        name = re.compile(r"\s*(\w+)").match(self._usage.code, listed[1]) if listed else None
+        call = rf"\bthrust::(?!make_)\w+\s*\(\s*{name[1]}\b" if name else "(?!)"
+        if "transform" in use.name.lower() and re.search(call, self._usage.code):
+            fix.needs_review("pass `thrust::device`, or Thrust may now read it on the host")
+
+    def _drop_argument(self, fix: FixBuilder, use: Removed) -> None:
+        if "(" in self._usage.code[slice(*use.span)]:
+            fix.needs_review("the argument is no longer evaluated")
+        # A comment inside the span only names the argument.
+        if any(use.span[0] <= directive.start < use.span[1] for directive in self._file.directives):
+            raise CannotFix("a preprocessor line inside it would be lost")
+        fix.replace_span(self._file, *use.span, "")
+
+    def _swap_header(self, fix: FixBuilder, use: Removed) -> None:
+        """The old header can go only with the uses that need it; those bring their own include."""
+        file, header = self._file, use.row["header"]
+        users = [u for u in self.uses if u.kind == "name" and u.row.get("header") == header]
+        for user in users:
+            try:
+                if self.fix(user).safety != "safe":
+                    fix.needs_review(f"so does the fix on line {file.line_of(user.span[0])}")
+            except CannotFix:
+                raise CannotFix(f"line {file.line_of(user.span[0])} still needs it") from None
+        rivals = [u for u in self.uses if u.kind == "header" and u.row["header"] == header]
+        is_included = any(d.argument[1:-1] == header for d in self._usage.includes)
+        if users or is_included or use != rivals[0]:
+            end = file.data.find(b"\n", use.span[1]) + 1 or len(file.data)
+            fix.replace_span(file, file.line_start(use.span[0]), end, "")
+            return
+        if header.startswith("cuda/") and self._usage.shared_with_hip(use.span[0]):
+            raise CannotFix("HIP compiles this code too")
+        start = file.data.index(use.name.encode(), use.span[0]) - 1
+        fix.replace_span(file, start, start + len(use.name) + 2, f"<{header}>")
+
+
+def _is_under_root(path: object) -> bool:
+    if not isinstance(path, str) or not re.fullmatch(r"[\w./ +-]+\.(?:h|hpp|cuh)", path):
+        return False
+    return str(PurePosixPath(path)) == path and path[0] != "/" and ".." not in path.split("/")
