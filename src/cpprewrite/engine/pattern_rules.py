@@ -115,8 +115,10 @@ class _Pattern:
     def __init__(self, table: Table) -> None:
         _check_table(table)
         self.table = table
-        self.matcher = pattern(table["match"])
-        self.model = Snippet(table["match"])
+        # Each `$_` gets a name, so that a fix that drops its code is checked too.
+        named = re.sub(r"\$_\b", lambda hole: f"$_{hole.start()}", table["match"])
+        pattern(table["match"])
+        self.form, self.model = pattern(named), Snippet(named)
         if hole_name(self.model.nodes[0]):
             raise CppRewriteError("match must be more than a hole")
         self.context: Table = table.get("context", {})
@@ -135,7 +137,7 @@ class _Pattern:
             self._plan_for_second_run(self.replacement)
 
     def _check_holes(self, names: Sequence[str]) -> None:
-        known = set(self.model.names) - {"_"}
+        known = {name for name in self.model.names if not re.fullmatch(r"_\d+", name)}
         for name in names:
             if name not in known:
                 raise unknown_key(name, known, "hole")
@@ -152,7 +154,7 @@ class _Pattern:
                 raise CppRewriteError(f"${hole_name(hole)} must have `...` everywhere or nowhere")
 
     def _plan_for_second_run(self, replacement: Snippet) -> None:
-        again = [found for top in replacement.nodes for found, _ in self.matcher.find_all(top)]
+        again = [found for top in replacement.nodes for found, _ in self.form.find_all(top)]
         if not again:
             return
         top, has_conditions = replacement.nodes[0], "where" in self.table or bool(self.context)
@@ -248,7 +250,8 @@ class _PatternRule(Codemod):
             fix.needs_review("the pattern is not marked safe")
         if not text.strip():
             return fix.build("delete the statement")
-        return fix.build(f"rewrite as `{shapes.one_line(text, 70)}`")
+        shown = HOLE.sub(lambda hole: holes[hole[1]].code if hole[1] in holes else hole[0], text)
+        return fix.build(f"rewrite as `{shapes.one_line(shown, 70)}`")
 
 
 @cache
@@ -256,7 +259,7 @@ def _rule_of(table_json: str) -> type[Codemod]:
     table = json.loads(table_json)
     compiled = _Pattern(table)
 
-    @on(compiled.matcher)
+    @on(compiled.form)
     def visit(self: _PatternRule, node: Node, /, **holes: Node) -> None:
         self.check(node, holes)
 

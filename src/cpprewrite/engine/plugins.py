@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.syntax.matchers import Matcher
 from cpprewrite.syntax.shapes import one_line
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def plugin_rules(path: Path) -> list[type[Codemod]]:
         rules = rules_in(path)
     except (Exception, SystemExit) as error:
         raise CppRewriteError(f"{origin}: {_described(error, str(path))}") from error
-    return _adopted(rules, origin)
+    return adopted(rules, origin)
 
 
 @functools.cache
@@ -79,7 +80,7 @@ def installed_rules() -> list[type[Codemod]]:
         holder = loaded if isinstance(loaded, ModuleType) else ModuleType(entry.name)
         if holder is not loaded:
             vars(holder)[entry.name] = loaded
-        rules += _adopted(_named_rules(holder), origin)
+        rules += adopted(_named_rules(holder), origin)
     return list({rule.__base__: rule for rule in rules}.values())
 
 
@@ -95,16 +96,17 @@ def installed_sources() -> list[Path]:
     return sorted(path for path in files if path.is_file())
 
 
-def _adopted(rules: list[type[Codemod]], origin: str) -> list[type[Codemod]]:
+def adopted(rules: list[type[Codemod]], origin: str) -> list[type[Codemod]]:
+    """Checks rules from outside the package, and makes them ready to run."""
     if not rules:
         raise CppRewriteError(f"{origin}: holds no subclass of Codemod that has a `name`")
     for rule in rules:
-        if problem := problem_with(rule):
+        if problem := _problem_with(rule):
             raise CppRewriteError(f"{origin}: {rule.__name__}{problem}")
     return [_guarded(rule) for rule in rules]
 
 
-def problem_with(rule: type[Codemod]) -> str:
+def _problem_with(rule: type[Codemod]) -> str:
     """What is wrong with a rule's class, worded to follow its name; empty if nothing is."""
     for attribute in ("name", "group"):
         value = getattr(rule, attribute, None)
@@ -112,6 +114,8 @@ def problem_with(rule: type[Codemod]) -> str:
             return f".{attribute} must be lower-case words joined by hyphens, not {value!r}"
     if not isinstance(rule.needs, tuple) or not all(isinstance(n, bytes) for n in rule.needs):
         return '.needs must be a tuple of bytes, such as (b"malloc",)'
+    if not all(isinstance(getattr(rule, name).matcher, Matcher) for name in _visitors(rule)):
+        return ': @on takes a matcher, such as pattern("f($x)")'
     if not _visitors(rule) and rule.finish is Codemod.finish:
         return " has no method marked @on(...) and no finish()"
     return ""
@@ -153,7 +157,7 @@ def _guarded(rule: type[Codemod]) -> type[Codemod]:
                 except Exception as error:
                     raise failure(error, f"{node.file.path}:{node.line}") from error
 
-            vars(guarded)["matcher"] = type(matcher)(match, matcher.kinds)
+            vars(guarded)["matcher"] = Matcher(match, matcher.kinds)
         return guarded
 
     members: dict[str, Any] = {

@@ -3,15 +3,35 @@
 import difflib
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.engine.extensions import check_extensions
 from cpprewrite.engine.pattern_rules import pattern_rules
-from cpprewrite.engine.plugins import installed_rules, installed_sources, plugin_rules, rules_in
+from cpprewrite.engine.plugins import (
+    adopted,
+    installed_rules,
+    installed_sources,
+    plugin_rules,
+    rules_in,
+)
 from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
+
+_under_test: list[type[Codemod]] = []
+
+
+@contextmanager
+def registered(rule: type[Codemod]) -> Iterator[None]:
+    """Makes a class available for a while, in place of any installed rule of its name."""
+    _under_test.extend(adopted([rule], rule.__module__))
+    try:
+        yield
+    finally:
+        _under_test.pop()
 
 
 def _bundled_modules() -> list[Path]:
@@ -24,6 +44,7 @@ def available_rules(settings: Settings) -> list[type[Codemod]]:
     rules += installed_rules()
     rules += [rule for path in dict.fromkeys(settings.plugins) for rule in plugin_rules(path)]
     rules += pattern_rules(settings.patterns)
+    rules = [r for r in rules if all(r.name != own.name for own in _under_test)] + _under_test
     groups = {"all"} | {rule.group for rule in rules}
     names: set[str] = set()
     for rule in rules:

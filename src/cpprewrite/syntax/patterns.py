@@ -96,6 +96,9 @@ def _matches(model: Node, node: Node, captures: Captures) -> bool:
     node = _bare(node)
     if not model.children or not any(True for _ in _holes_under(model)):
         return tokens(model.code) == tokens(node.code)
+    if model.kind == node.kind == "sizeof_expression":
+        # A hole there reads as a value, but may stand for a type.
+        return _matches(model.children[-1], node.children[-1], captures)
     return (
         model.kind == node.kind
         and _own_tokens(model) == _own_tokens(node)

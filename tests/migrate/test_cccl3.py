@@ -1,0 +1,166 @@
+import pytest
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.testing import assert_example, assert_rewrites, assert_unchanged, findings
+from support import analysis_of, apply_fixes, write_tree
+
+CUB = "#include <cub/cub.cuh>\n"
+FUNCTIONAL = "#include <cuda/std/functional>\n"
+HIP = "#ifdef __HIPCC__\nnamespace cub = hipcub;\n#endif\n"
+
+
+def in_kernel(body):
+    return f"{CUB}__device__ void f(int p, unsigned m, cudaStream_t s, long* out) {{ {body} }}"
+
+
+def test_example():
+    assert_example("cccl3")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("cub::WARP_ALL(p < 1, m);", "__all_sync(m, p < 1);"),
+        ("unsigned b = cub::WARP_BALLOT(p, m);", "unsigned b = __ballot_sync(m, p);"),
+        ("*out = cub::WARP_BALLOT(p, m);", "*out = static_cast<int>(__ballot_sync(m, p));"),
+        ("::cub::SHFL_IDX_SYNC(m, p, 1u);", "__shfl_sync(1u, m, p);"),
+        ("p = 2 * CUB_MAX(p & 1, 3);", "p = 2 * (3 > (p & 1) ? 3 : p & 1);"),
+        ("p = cub::min(p, 3L);", "p = p < 3L ? p : 3L;"),
+        ("return CUB_NS_QUALIFIER::CTA_SYNC();", "return __syncthreads();"),
+        ("return ::cub::CTA_SYNC();", "return __syncthreads();"),
+        ("using namespace cub; CTA_SYNC();", "using namespace cub; __syncthreads();"),
+        ("namespace c = cub; c::CTA_SYNC();", "namespace c = cub; __syncthreads();"),
+        (
+            "cub::DeviceScan::InclusiveSum(t, n, a, b, p, s, /*debug=*/false);",
+            "cub::DeviceScan::InclusiveSum(t, n, a, b, p, s);",
+        ),
+        ("p = THRUST_HOST_BACKEND;", "p = THRUST_HOST_SYSTEM;"),
+        ("cub::WarpReduce<int, 32, 800> w(t);", "cub::WarpReduce<int, 32> w(t);"),
+    ],
+)
+def test_rewritten_in_place(before, after):
+    assert_rewrites("cccl3", in_kernel(before), in_kernel(after), fix="safe")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        in_kernel("cub::DeviceReduce::Max(t, n, a, b, p, s); cub::Traits<int>::Max(); w.Sum(p);"),
+        in_kernel("cub::DeviceReduce::Reduce(t, n, a, b, p, Or(), false); cub::ArgMax();"),
+        in_kernel('puts("cub::Sum"); /* cub::Sum */ hipcub::Sum(); mycub::Sum();'),
+        in_kernel("using namespace cub; int Max = 1; w.Sum(Max);"),
+        "#if CUB_VERSION < 300000\nusing Add = cub::Sum;\n#endif",
+        "#if defined(CUDA_VERSION) && CUDA_VERSION >= 13000\n#else\nusing Add = cub::Sum;\n#endif",
+        "#ifdef USE_ROCM\nusing Add = cub::Sum;\n#endif",
+        "#define CUB_MAX(a, b) a\nint n = CUB_MAX(1, 2);",
+        "namespace cub { struct Sum {}; }\nusing Add = cub::Sum;",
+        "struct T : cub::BaseTraits<cub::FLOATING_POINT, true, short, H> {};",
+        "#include <nvToolsExt.h>\nint main() {}",
+        f"{CUB}#if CUDA_VERSION < 13000\n#include <nvToolsExt.h>\n#endif",
+        f"{CUB}#include <nvtx3/nvToolsExt.h>",
+    ],
+)
+def test_left_alone(source):
+    assert_unchanged("cccl3", source)
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        (f"{CUB}#include <nvToolsExt.h>", "<nvtx3/nvToolsExt.h>"),
+        ("namespace cub { struct T : BaseTraits<A, true, false, short, H> {}; }", "numeric_limits"),
+        ("namespace cub { template <> struct FpLimits<H> {}; }", "specialisation"),
+        ("template <> struct cub::FpLimits<H> {};", "numeric_limits"),
+        ("struct F : thrust::unary_function<int, int> { result_type r; };", "nested types"),
+        ("void f(cub::GridBarrier b);", "cooperative_groups"),
+        ("void f() {\n  g(1 2 cub::Sum());\n}", "on line 2, which does not parse"),
+    ],
+)
+def test_reported_without_a_fix(tmp_path, source, advice):
+    (finding,) = (
+        analysis_of(write_tree(tmp_path, {"a.cu": source}), select=("cccl3",)).report().findings
+    )
+    assert finding.fix is None
+    assert advice in finding.message
+
+
+def test_iterator_arguments_are_reordered_and_the_old_header_goes():
+    assert_rewrites(
+        "cccl3",
+        """
+        #include <cub/iterator/transform_input_iterator.cuh>
+        using It = cub::TransformInputIterator<float, Op<int, 2>, const int*, int>;
+        """,
+        """
+        #include <thrust/iterator/transform_iterator.h>
+        using It = thrust::transform_iterator<Op<int, 2>, const int*, float, float>;
+        """,
+        fix="safe",
+    )
+
+
+def test_iterator_that_thrust_would_now_read_on_the_host_needs_review():
+    source = "void f() { cub::TransformInputIterator<int, Op, int*> it(p, Op()); thrust::reduce(it, it + 9); }"  # noqa: E501
+    assert "thrust::device" in findings("cccl3", source)[0].fix.summary
+
+
+def test_include_stays_out_of_builds_without_cuda():
+    guarded = f"#ifdef __NVCC__\n{CUB}%s#endif\n#ifdef WITH_GPU\nusing Add = %s;\n#endif"
+    new = "::cuda::std::plus<>"
+    assert_rewrites(
+        "cccl3", {"a.h": guarded % ("", "cub::Sum")}, {"a.h": guarded % (FUNCTIONAL, new)}
+    )
+    indirect = '%s#include "gpu.h"\n#ifdef WITH_GPU\nusing Add = %s;\n#endif'
+    after = indirect.replace('%s#include "gpu.h"\n', '#include "gpu.h"\n%s')
+    assert_rewrites(
+        "cccl3",
+        {"a.h": indirect % ("", "cub::Sum")},
+        {"a.h": after % (f"#ifdef __CUDACC__\n{FUNCTIONAL}#endif\n", new)},
+    )
+
+
+def test_hip_is_known_from_another_file_but_not_in_an_nvidia_branch(tmp_path):
+    source = (
+        '#include "lib/gpu.h"\nusing A = cub::Sum;\n#ifdef __NVCC__\nusing B = cub::Sum;\n#endif\n'
+    )
+    files = {"lib/gpu.h": HIP, "lib/ops/a.cu": source, "lib/nn/b.cu": "using C = cub::Max;\n"}
+    apply_fixes(write_tree(tmp_path, files), select=("cccl3",), fixes="safe")
+    rewritten = (tmp_path / "lib/ops/a.cu").read_text()
+    assert "A = cub_compat::Sum" in rewritten
+    assert "B = ::cuda::std::plus<>" in rewritten
+    assert '#include "lib/cccl_compat.h"' in rewritten
+    assert '#include "../cccl_compat.h"' in (tmp_path / "lib/nn/b.cu").read_text()
+    assert (tmp_path / "lib/cccl_compat.h").read_text().count("using Sum") == 1
+
+
+def test_a_later_run_extends_the_header_unless_it_was_edited(tmp_path):
+    header = tmp_path / "cccl_compat.h"
+    apply_fixes(write_tree(tmp_path, {"a.cu": "using A = cub::Max;\n"}), select=("cccl3",))
+    header.write_text("// A licence.\n" + header.read_text())
+    apply_fixes(write_tree(tmp_path, {"b.cu": "int b = cub::LaneId();\n"}), select=("cccl3",))
+    assert all(text in header.read_text() for text in ("A licence", "using Max", "LaneId()"))
+
+    header.write_text(header.read_text() + "struct Mine {};\n")
+    files = {"c.cu": "using C = cub::Min;\n", "d.cu": "using D = cub::Max;\n"}
+    (left,) = apply_fixes(write_tree(tmp_path, files), select=("cccl3",)).remaining
+    assert "add `cub::Min` to it by hand" in left.message
+
+
+def test_oldest_version_decides_between_alias_and_new_name():
+    after = f"{CUB}#include <cuda/functional>\nusing M = ::cuda::maximum<>;"
+    assert_rewrites("cccl3", f"{CUB}using M = cub::Max;", after, options={"cccl-oldest": "2.8"})
+
+
+@pytest.mark.parametrize(
+    "options", [{"cccl-oldest": "new"}, {"cccl-header": "../x.h"}, {"cccl-header": 3}]
+)
+def test_bad_options(options):
+    with pytest.raises(CppRewriteError, match=next(iter(options))):
+        findings("cccl3", "using M = cub::Max;", options=options)
+
+
+def test_bytes_outside_the_edit_stay(tmp_path):
+    head = b"\xef\xbb\xbf#include <cub/cub.cuh>\r\n// " + "求和".encode("gbk") + b"\r\n"
+    write_tree(tmp_path, {"a.cu": head + b"void f() {\r\n\tcub::CTA_SYNC();\r\n}"})
+    apply_fixes(tmp_path, select=("cccl3",))
+    assert (tmp_path / "a.cu").read_bytes() == head + b"void f() {\r\n\t__syncthreads();\r\n}"
