@@ -43,6 +43,10 @@ class LoopCounter(OverflowCodemod):
     def _report_counter(self, counter: Variable, bound: Node, message: str, limit: str) -> None:
         site = counter.node if counter.scope.kind in shapes.LOOPS else bound
         value = self.ranges.value(bound)
+        narrow = [
+            counter,
+            *(self.narrow_operands(counter.initializer) if counter.initializer else ()),
+        ]
         self.hazard(
-            site, message, lambda: self.remedies.counter(counter, bound), value, limit, [counter]
+            site, message, lambda: self.remedies.counter(counter, bound), value, limit, narrow
         )

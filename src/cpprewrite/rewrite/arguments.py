@@ -164,6 +164,8 @@ def _select(widening: Widening, call: Node) -> None:
     plan.step(call, unify)
     for operand in given:
         widening.keep_sign(operand)
+        if operand not in plan.changed and not call.children[0].code.startswith("std::"):
+            widening.rest_on(operand)
     widening.spread({call: None})
 
 

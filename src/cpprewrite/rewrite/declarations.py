@@ -48,16 +48,47 @@ def can_split(declaration: Node) -> bool:
 def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
     loop = counter.declaration
     file, spans = loop.file, macro_loop_arguments(loop)
-    name = spelling.type_name(fix, file, name)
+    macro = file.text(loop.start, spans[0][0] - 1).strip()
+    is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
     if len(spans) > 2:
         start, end = spans[2]
-        fix.replace_span(file, start, end, file.text(start, end).replace(counter.spelling, name))
-        return
+        written = file.text(start, end).replace(
+            counter.spelling, spelling.type_name(fix, file, name)
+        )
+        fix.replace_span(file, start, end, written)
+    elif facts.symbols(f"{macro}_TYPE", "macro") or (is_external and macro == "CUDA_KERNEL_LOOP"):
+        fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
+        fix.replace_span(
+            file, spans[1][1], spans[1][1] + 1, f", {spelling.type_name(fix, file, name)})"
+        )
+    else:
+        write_out_loop(fix, counter, name, facts)
+
+
+def write_out_loop(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
+    """Puts the macro's own `for` in its place, with a counter of type `name`."""
+    loop = counter.declaration
+    file, spans = loop.file, macro_loop_arguments(loop)
     macro = file.text(loop.start, spans[0][0] - 1).strip()
-    if not facts.symbols(f"{macro}_TYPE", "macro"):
+    found = facts.view.nearest(facts.symbols(macro, "macro"), file.path)
+    if len(found) != 1 or len(found[0].parameters) != 2 or len(spans) != 2:
         raise CannotFix(f"{macro} declares the counter; widen it in the macro")
-    fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
-    fix.replace_span(file, spans[1][1], spans[1][1] + 1, f", {name})")
+    index, bound = (parameter.name for parameter in found[0].parameters)
+    head = re.fullmatch(rf"for ?\(int ({index} ?=[^;,#]*;[^;#]*;[^;#]*\))", found[0].value)
+    if head is None:
+        raise CannotFix(f"{macro} declares the counter; widen it in the macro")
+    limit = loop.fields("right")[0]
+    texts = {
+        index: counter.name,
+        bound: limit.text if shapes.precedence(limit) > 9 else f"({limit.text})",
+    }
+    text = re.sub(
+        rf"\(({index}|{bound})\)|\b({index}|{bound})\b", lambda m: texts[m[1] or m[2]], head[1]
+    )
+    fix.replace_span(
+        file, loop.start, spans[1][1] + 1, f"for ({spelling.type_name(fix, file, name)} {text}"
+    )
+    fix.needs_review(f"writes out {macro}, whose counter is an `int`")
 
 
 class HiddenUses:

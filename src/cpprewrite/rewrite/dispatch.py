@@ -35,16 +35,10 @@ class Dispatch:
         self._widening, self._plan, self._facts = widening, widening.plan, widening.facts
         self._kernel = kernel
         self._seeds = seeds
+        taken = {*re.findall(r"\w+", kernel.code)}
+        taken.update(map(shapes.template_parameter_name, shapes.template_parameters(kernel)))
         self._name = next(
-            n
-            for n in ("IndexT", "IndexType", "KernelIndexT")
-            if n not in kernel.file.code
-            or not re.search(
-                rf"\b{n}\b",
-                (kernel.parent or kernel).code
-                if kernel.parent and kernel.parent.kind == "template_declaration"
-                else kernel.code,
-            )
+            (name for name in ("IndexT", "IndexType") if name not in taken), "KernelIndex"
         )
         self._indices = {
             slot
@@ -132,6 +126,8 @@ class Dispatch:
             return self._widening.ranges.value(node).fits(INT)
         if variable := self._facts.variable(node):
             return variable in self._indices
+        if cast := shapes.as_cast(node):
+            return self._is_bounded(cast.operand)
         if node.kind == "parenthesized_expression":
             return self._is_bounded(node.children[0])
         is_shrinking = node.kind == "binary_expression" and node.operator in ("/", "%", ">>", "-")
@@ -167,6 +163,8 @@ class Dispatch:
                 width = _WIDE
             elif node not in self._plan.changed:
                 width = _NARROW
+            elif cast := shapes.as_cast(node):
+                width = self._width(cast.operand)
             elif variable or node.kind == "call_expression":
                 width = _INDEX if variable in self._indices else _WIDE
             else:
@@ -252,7 +250,9 @@ class Dispatch:
         def launch_as(index_type: str) -> str:
             arguments = f"{index_type}, " if given else f"<{index_type}>"
             text = file.text(statement.start, split) + arguments + file.text(rest, statement.end)
-            return re.sub(rf"\r?\n(?:{indent})?", "\n", text)
+            aligned = " " * (file.column_of(launch.call.children[-1].start) - len(indent))
+            text = re.sub(rf"\r?\n(?:{indent})?", "\n", text)
+            return re.sub(rf"\n(?={aligned}\S)", "\n" + " " * len(arguments), text)
 
         function = statement.enclosing("function_definition")
         unit = (

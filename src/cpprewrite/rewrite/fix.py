@@ -87,7 +87,8 @@ class FixBuilder:
         needs_break = offset == len(file.data) and file.data[-1:] not in (b"\n", b"")
         lines = "".join(f"{indent if line else ''}{line}\n" for line in text.split("\n"))
         lines = _laid_out("\n" * needs_break + lines, file, offset, "")
-        self.edits.add(Edit(file.path, offset, offset, LINE_RANK, encode(lines)))
+        rank = LINE_RANK - text.startswith("#include <")
+        self.edits.add(Edit(file.path, offset, offset, rank, encode(lines)))
 
     def insert_before(self, statement: Node, text: str) -> None:
         """Puts statements before another: above its `#pragma`, with braces for a bare body."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from cpprewrite.rewrite import spelling
 from cpprewrite.rewrite.checks import DEFAULT_HEADER, Checks, is_pure
+from cpprewrite.rewrite.declarations import write_out_loop
 from cpprewrite.rewrite.dispatch import Dispatch
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.interfaces import widen_field
@@ -207,6 +208,7 @@ class Remedies:
         if kernel not in self._made:
             self._made[kernel] = None
             widening = Widening(self._facts)
+            widening.drops_needless_casts = False
             products = [
                 n
                 for n in kernel.walk()
@@ -216,11 +218,7 @@ class Remedies:
             try:
                 for seed in seeds:
                     self._widen_arithmetic(widening, seed)
-                is_slow = any(
-                    kernel.contains(n) and is_slow_division(n, self._facts)
-                    for n in self._wide_operations(widening)
-                )
-                if seeds and (is_slow or self._kernel_index == "dispatch"):
+                if seeds and self._wants_dispatch(widening, inside):
                     self._made[kernel] = Dispatch(widening, kernel, seeds).build(_DISPATCH)
             except CannotFix:
                 pass
@@ -236,15 +234,33 @@ class Remedies:
         if self._ranges.held_by(counter).kind == Kind.THREAD:
             if not counter.is_macro_counter and (fix := self._dispatch(counter.node)):
                 return fix
-            value = value._replace(
-                kind=Kind.THREAD, high=UNBOUNDED, likely=max(value.likely, TENSOR_ELEMENTS)
-            )
+            likely = max(value.likely, TENSOR_ELEMENTS)
+            value = value._replace(kind=Kind.THREAD, high=UNBOUNDED, likely=likely)
         widening = Widening(self._facts)
         if not widening.plan.attempt(lambda: widening.variable(counter, value)):
             if self._facts.type_of(bound).is_narrow or self._facts.on_device(bound):
                 widening.variable(counter, value)
             widening.check(bound, self._facts.typer.variable_type(counter))
-        return self._finish(widening, _THREADS)
+        fix = self._finish(widening, _THREADS)
+        if (
+            counter.is_macro_counter
+            and "writes out" in fix.summary
+            and self._wants_dispatch(widening, counter.node)
+        ):
+            # The loop is written out as it is, so that the next pass can choose its index type.
+            written = FixBuilder()
+            write_out_loop(written, counter, "int", self._facts)
+            return written.build("write the loop out, then dispatch on its index type", _THREADS)
+        return fix
+
+    def _wants_dispatch(self, widening: Widening, inside: Node) -> bool:
+        kernel = inside.enclosing("function_definition")
+        if kernel is None or self._kernel_index != "auto":
+            return self._kernel_index == "dispatch"
+        operations = self._wide_operations(widening)
+        return any(
+            kernel.contains(node) and is_slow_division(node, self._facts) for node in operations
+        )
 
     def rounding(self, addition: Node) -> Fix:
         """For `n + block - 1` in a round-up division."""

@@ -48,7 +48,14 @@ def wide_name(narrow: Type) -> str:
 
 def cast(fix: FixBuilder, node: Node, name: str) -> None:
     name = type_name(fix, node.file, name)
-    if not style_of(node.file).casts_like_c:
+    if (
+        shapes.integer_literal(node)
+        and name.endswith("64_t")
+        and not style_of(node.file).casts_like_c
+        and node.code.isdigit()
+    ):
+        fix.wrap(node, f"{name}{{", "}")
+    elif not style_of(node.file).casts_like_c:
         is_parenthesized = node.kind == "parenthesized_expression"
         fix.wrap(
             node,

@@ -31,6 +31,8 @@ class Widening:
         self.overflows = facts.provider(Overflows)
         self.ranges = facts.provider(Ranges)
         self.functions_entered = 0
+        # Whether casts to 64 bits go once their operands are 64-bit.
+        self.drops_needless_casts = True
 
     def variable(self, variable: Variable, value: Value) -> None:
         """Makes a local or a parameter able to hold `value`."""
@@ -347,22 +349,24 @@ class Widening:
 
     def _through_cast(self, operand: Node, destination: Destination) -> None:
         node, target = destination.node, destination.type
-        if not target.is_narrow or shapes.as_cast(node) is None:
-            self.plan.benefits.setdefault(operand)
-            variable = self.facts.variable(operand)
-            is_redundant = (
-                variable in self.plan.slots
-                and variable
-                and target.name == spelling.wide_name(self.facts.typer.variable_type(variable))
-            )
-            if is_redundant and shapes.as_cast(node) and not self.facts.on_device(node):
-                self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
-            elif destination.in_braces and not target.is_wide:
-                self.keep_type(operand, "")
-        elif self.plan.ranges.value(operand).exceeds(target):
-            self.cast(node)
-        elif destination.in_braces:
-            self.plan.cast(operand, target.name)
+        if target.is_narrow and shapes.as_cast(node):
+            if self.plan.ranges.value(operand).exceeds(target):
+                self.cast(node)
+            elif destination.in_braces:
+                self.plan.cast(operand, target.name)
+            return
+        self.plan.benefits.setdefault(operand)
+        old = self.facts.type_of(operand)
+        is_needless = (
+            old.is_narrow
+            and old.signed
+            and target.name == "int64_t"
+            and self.facts.variable(operand) in self.plan.slots
+        )
+        if is_needless and shapes.as_cast(node) and self.drops_needless_casts:
+            self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
+        elif destination.in_braces and not target.is_wide:
+            self.keep_type(operand, "")
 
     def cast(self, node: Node) -> None:
         """Lets a size through an existing 32-bit cast, or else checks it there."""

@@ -21,26 +21,25 @@ def is_slow_division(node: Node, facts: Facts) -> bool:
 def is_sensitive(parameter: Variable, facts: Facts) -> bool:
     """Whether a kernel is better off with this extent checked than with it widened."""
     ranges, flow = facts.provider(Ranges), facts.provider(Flow)
-    is_costly = False
     for use in parameter.uses:
-        top = use
-        while top.parent and flow.passes_to_parent(top):
-            top = top.parent
-            is_costly |= is_slow_division(top, facts)
-        destination = flow.destination(top)
-        if destination.to is To.COMPARISON and top is use:
+        destination = None if flow.passes_to_parent(use) else flow.destination(use)
+        if destination and destination.to is To.COMPARISON:
             other = destination.node.children[use.role == "left"]
-            if ranges.value(other).kind == Kind.THREAD and not _has_inner_loop(parameter.scope):
-                continue
-        is_costly |= top.enclosing(*shapes.LOOPS) is not None and _has_inner_loop(parameter.scope)
-    return is_costly
-
-
-def _has_inner_loop(kernel: Node) -> bool:
-    """Any loop but a grid-stride one."""
+            if ranges.value(other).kind == Kind.THREAD and not _divides(parameter, facts):
+                return False
     return any(
-        node.kind in shapes.LOOPS
-        and "blockIdx" not in node.file.code[node.start : node.children[-1].start]
-        and node.file.data.startswith((b"for", b"while", b"do"), node.start)
-        for node in kernel.walk()
+        _is_inner_loop(n, facts) or is_slow_division(n, facts) for n in parameter.scope.walk()
     )
+
+
+def _divides(parameter: Variable, facts: Facts) -> bool:
+    return any(use.parent and is_slow_division(use.parent, facts) for use in parameter.uses)
+
+
+def _is_inner_loop(node: Node, facts: Facts) -> bool:
+    """Any loop but a grid-stride one."""
+    if node.kind not in shapes.LOOPS or node.kind == "for_range_loop":
+        return False
+    update = node.field("update")
+    step = update.children[-1] if update and update.operator == "+=" else None
+    return step is None or facts.provider(Ranges).value(step).kind not in (Kind.THREAD, Kind.GRID)

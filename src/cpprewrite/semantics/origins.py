@@ -11,6 +11,7 @@ from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
+_WINDOW = re.compile(r"\b(?:pad|dilat|ksize|kernel_(?:size|[hw]))")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -65,6 +66,8 @@ class Origins:
         kind, high = self.named_kind(name), _highest(type_)
         if kind == Kind.METADATA:
             return metadata(type_, f"`{name}` is metadata, not a size")
+        if self._is_window_stride(name, node):
+            return metadata(type_, "a window's stride, not a tensor's")
         if kind == Kind.BLOCK:
             reason = f"`{name}` is within a block or a tile"
             return Value(0, high, min(256, high), kind, reason=reason)
@@ -78,6 +81,12 @@ class Origins:
         else:
             likely, reason = values.NAMED_COUNT if kind == Kind.COUNT else values.ANY_EXTENT, ""
         return Value(0, high, min(likely, high), kind, high < 2**16, reason=reason, trace=(node,))
+
+    def _is_window_stride(self, name: str, node: Node) -> bool:
+        if not self._lists("names.window_strides", snake_case(name)):
+            return False
+        function = node.enclosing("function_definition")
+        return function is not None and _WINDOW.search(function.code) is not None
 
     def of_call(self, call: Node) -> Value | None:
         """For the size APIs, and for sizes of containers."""

@@ -137,7 +137,7 @@ def combine(operator: str, left: Value, right: Value) -> Value:
         if kind == Kind.GRID and lesser <= Kind.BLOCK:
             kind = Kind.THREAD
         elif lesser >= Kind.UNKNOWN:
-            kind = Kind.COUNT
+            kind, likely = Kind.COUNT, min(likely, TENSOR_ELEMENTS)
         elif kind <= Kind.BLOCK and lesser > Kind.CONSTANT:
             likely = min(likely, 4 * BLOCK_THREADS)
     elif operator == "-":

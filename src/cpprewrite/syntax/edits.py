@@ -24,7 +24,7 @@ class Edit:
         if self.path != other.path or self == other:
             return False
         if self.start == self.end == other.start == other.end:
-            return self.rank == other.rank != LINE_RANK
+            return self.rank == other.rank and abs(self.rank - LINE_RANK) > 1
         return self.start < other.end and other.start < self.end
 
 
