@@ -102,7 +102,7 @@ def test_the_oracle_does_not_pass_on_the_int_that_stands_for_an_unknown_type(tmp
 
 
 def test_stored_answers_end_with_a_change_to_a_header(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("CPPREWRITE_CACHE_DIR", str(tmp_path / "cache"))
     for spelling in ("long", "long", "short"):
         if spelling == "short" or not (tmp_path / "outside").exists():
             write_tree(tmp_path, {"outside/n.h": f"{spelling} n;"})

@@ -146,3 +146,12 @@ def test_a_crash_or_hang_costs_one_file(blunt, monkeypatch, tmp_path, line):
         "wide_a": "not verified: the compiler crashed or timed out",
         "wide_b": "verified",
     }
+
+
+def test_jobs_run_on_a_cluster(blunt):
+    distributed = pytest.importorskip("distributed")
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "n_workers": 1}
+    files = {"a.cc": f"{SAME}int wide_bad;\nint wide_good;\nint x = same(wide_bad, 1);\n"}
+    with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **options) as cluster:
+        result = blunt(files, verify=True, scheduler=cluster.scheduler_address)
+    assert (result.verdicts, list(result.reasons)) == ({"wide_good": "verified"}, ["wide_bad"])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cpprewrite.engine.cache import cache_folder
 from cpprewrite.engine.discovery import source_files
 from cpprewrite.engine.settings import Settings
 from cpprewrite.semantics.clang.database import find_database
@@ -32,11 +33,9 @@ def type_oracle(settings: Settings, read: Callable[[str], bytes]) -> TypeOracle 
     """None without flags. `read` gives the current text of a file under the root."""
     if not oracle_fingerprint(settings):
         return None
-    from platformdirs import user_cache_path
-
     from cpprewrite.semantics.clang.oracle import ClangOracle
 
-    store = user_cache_path("cpprewrite") / "types" if settings.cache else None
+    store = cache_folder() / "types" if settings.cache else None
     return ClangOracle(build_of(settings), lambda: include_graph(settings, read), store)
 
 

@@ -15,22 +15,34 @@ _MAX_ALIAS_DEPTH = 8
 
 
 class Context(NamedTuple):
-    """Where a name is written. `bindings` type its template parameters and local aliases."""
+    """Where a name is written. `bindings` type its template parameters and local aliases.
+
+    `scope` holds the namespaces around it.
+    """
 
     path: str
     owner: str = ""
     bindings: tuple[tuple[str, Type], ...] = ()
+    scope: tuple[str, ...] = ()
 
 
 def symbol_context(symbol: Symbol, known: Mapping[str, Type] | None = None) -> Context:
     bindings = tuple((n, (known or {}).get(n) or Type(n, "parameter")) for n in symbol.template)
-    return Context(symbol.path, symbol.owner, bindings)
+    return Context(symbol.path, symbol.owner, bindings, symbol.scope)
 
 
 def agreed(types: list[Type]) -> Type:
     """The type that every candidate has, as far as arithmetic can tell them apart."""
     shapes_of = {(t.kind, t.bits, t.signed, t.pointers, t.bits or t.name) for t in types}
-    return types[0] if len(shapes_of) == 1 else UNKNOWN
+    if len(shapes_of) != 1:
+        return UNKNOWN
+    first = types[0]
+    if any(other.scope != first.scope for other in types):
+        first = replace(first, scope=None)
+    if any(other.arguments != first.arguments for other in types):
+        columns = zip(*(other.arguments for other in types), strict=False)
+        first = replace(first, arguments=tuple(agreed(list(column)) for column in columns))
+    return first
 
 
 def owner_of(node: Node) -> str:
@@ -43,6 +55,23 @@ def owner_of(node: Node) -> str:
             if name is not None and name.kind == "qualified_identifier":
                 return parse_spelling(parse_spelling(name.code.split("operator")[0]).qualifier).name
     return ""
+
+
+def scope_of(node: Node) -> tuple[str, ...]:
+    """The namespaces around `node`, outermost first."""
+    names = (a.field("name") for a in node.ancestors() if a.kind == "namespace_definition")
+    written = [name.code for name in names if name]
+    return tuple(word for name in reversed(written) for word in re.findall(r"\w+", name))
+
+
+def _innermost(symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
+    """Those in the closest scope that has any. A using-directive may bring in any of the rest."""
+    if len(symbols) > 1:
+        written = tuple(qualifier.split("::")) if qualifier else ()
+        for depth in range(len(context.scope), -1, -1):
+            if found := [s for s in symbols if s.scope == context.scope[:depth] + written]:
+                return found
+    return []
 
 
 class Names:
@@ -68,24 +97,40 @@ class Names:
                 return self.view.nearest(found, path) or found
         return []
 
+    def members_of(self, holder: Type, name: str, path: str, *kinds: str) -> list[Symbol]:
+        """Like `members`, but tells the class from its namesakes in other namespaces."""
+        if holder.scope is not None:
+            scope = (*holder.scope, holder.name)
+            if own := [s for s in self.view.symbols(name, *kinds) if s.scope == scope and s.owner]:
+                return self.view.nearest(own, path) or own
+        return self.members(holder.name, name, path, *kinds)
+
     def visible(self, name: str, qualifier: str, context: Context, *kinds: str) -> list[Symbol]:
         """What `qualifier::name` can mean."""
         if not qualifier:
             if found := self.members(context.owner, name, context.path, *kinds):
                 return found
             symbols = [s for s in self.view.symbols(name, *kinds) if not s.owner]
-            return self.view.nearest(symbols, context.path)
+            return self._in_scope(symbols, "", context) or self.view.nearest(symbols, context.path)
         if re.match(r"(?:cuda::)?(?:std|thrust|cub)\b", qualifier):
             return []
         scope = self.resolve(qualifier, context)
-        if found := self.members(scope.name, name, context.path, *kinds):
+        if found := self.members_of(scope, name, context.path, *kinds):
             return found
         symbols = self.view.symbols(name, *kinds)
+        if found := self._in_scope(symbols, qualifier, context):
+            return found
         if not scope.is_known:
             return self.view.nearest([s for s in symbols if s.owner], context.path)
         inside = [s for s in symbols if scope.name in s.scope or s.type == scope.name]
         # A namespace may only re-export the name.
         return self.view.nearest(inside or [s for s in symbols if not s.owner], context.path)
+
+    def _in_scope(self, symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
+        # Arguments bring in functions of other namespaces, and a macro is in none.
+        if any(s.kind in ("function", "macro") or s.path == context.path for s in symbols):
+            return []
+        return self.view.nearest(_innermost(symbols, qualifier, context), context.path)
 
     def resolve(self, text: str, context: Context, depth: int = 0) -> Type:
         """The type that `text` spells. A name that nothing declares is taken for a class."""
@@ -106,7 +151,8 @@ class Names:
         types = tuple(self.resolve(argument, context, depth + 1) for argument in arguments)
         symbols = self.visible(name, qualifier, context, "alias", "class", "enum")
         if not symbols and not qualifier:
-            symbols = self.view.nearest(self.view.symbols(name, "macro"), context.path)
+            macros = [s for s in self.view.symbols(name, "macro") if "function" not in s.flags]
+            symbols = self.view.nearest(macros, context.path)
         if not symbols:
             spelled = self.view.profile.table("types").get(name)
             if spelled:
@@ -121,7 +167,7 @@ class Names:
 
     def _named(self, symbol: Symbol, arguments: tuple[Type, ...], depth: int) -> Type:
         if symbol.kind in ("class", "enum"):
-            return Type(symbol.name, symbol.kind, arguments=arguments)
+            return Type(symbol.name, symbol.kind, arguments=arguments, scope=symbol.scope)
         if parse_spelling(symbol.type).name == symbol.name:
             return Type(symbol.name, "class", arguments=arguments)
         inner = symbol_context(symbol, dict(zip(symbol.template, arguments, strict=False)))
@@ -134,4 +180,5 @@ class Names:
 
     def class_bindings(self, holder: Type) -> dict[str, Type]:
         classes = self.view.symbols(holder.name, "class") if holder.arguments else []
+        classes = [each for each in classes if each.scope == holder.scope] or classes
         return dict(zip(classes[0].template, holder.arguments, strict=False)) if classes else {}

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from cpprewrite.semantics import standard_library as std
 from cpprewrite.semantics import types
-from cpprewrite.semantics.names import Context, Names, agreed, owner_of, symbol_context
+from cpprewrite.semantics.exact import ExactFacts
+from cpprewrite.semantics.names import Context, Names, agreed, owner_of, scope_of, symbol_context
 from cpprewrite.semantics.project import ProjectView
 from cpprewrite.semantics.scopes import Scopes, Variable
 from cpprewrite.semantics.symbols import Symbol, parameter_records, spelled_type
@@ -13,10 +15,10 @@ from cpprewrite.semantics.types import UNKNOWN, Type, common_type, parse_spellin
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, parse_expression
 
-SEQUENCES = frozenset({"vector", "array", "deque", "span", "initializer_list", "valarray"})
-CONTAINERS = SEQUENCES | {"map", "unordered_map", "set", "unordered_set", "list", "string"}
-_POINTER_LIKE = frozenset({"shared_ptr", "unique_ptr", "optional"})
+SEQUENCES = std.SEQUENCES
+CONTAINERS = std.CONTAINERS
 _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
+_DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 _DIM3 = Type("dim3", "class")
 _LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
@@ -47,6 +49,7 @@ class Typer:
         self.view = view
         self.scopes = scopes
         self.names = Names(view)
+        self._exact = ExactFacts(view)
         self._types: dict[Node, Type] = {}
         self._variable_types: dict[Variable, Type] = {}
         self._contexts: dict[Node, Context] = {}
@@ -86,7 +89,7 @@ class Typer:
             rule = self._rules.get(node.kind)
             found = rule(node) if rule else UNKNOWN
             if found.kind == "unknown" and self.view.oracle and rule and node.file.path:
-                found = self.names.resolve(self.view.oracle(node) or "?", Context(node.file.path))
+                found = self.names.resolve(self._exact.type_of(node), Context(node.file.path))
             self._types[node] = found
         return found
 
@@ -100,7 +103,9 @@ class Typer:
                 if ancestor.kind == "template_declaration"
                 for name in map(shapes.template_parameter_name, ancestor.children[0].children)
             )
-            self._contexts[anchor] = Context(node.file.path, owner_of(anchor), bindings)
+            self._contexts[anchor] = Context(
+                node.file.path, owner_of(anchor), bindings, scope_of(anchor)
+            )
         return self._contexts[anchor]
 
     def resolve(self, text: str, at: Node) -> Type:
@@ -130,7 +135,9 @@ class Typer:
         if not variable.is_deduced:
             return self.resolve(variable.spelling, variable.declaration)
         if sequence := variable.declaration.field("right"):
-            return self.element_type(sequence)
+            type_ = self.type_of(sequence)
+            is_standard = not type_.pointers and type_.name in CONTAINERS
+            return std.element_of(type_) if is_standard else self.element_type(sequence)
         value = variable.initializer
         if value and value.kind in ("initializer_list", "argument_list") and value.children:
             value = value.children[0] if "=" not in variable.declarator.code else None
@@ -163,7 +170,7 @@ class Typer:
         if node.kind == "field_expression":
             holder = self.holder(node)
             if holder.is_known:
-                return self.names.members(holder.name, name, node.file.path, "field", "variable")
+                return self.names.members_of(holder, name, node.file.path, "field", "variable")
             return self.view.nearest(self.view.symbols(name, "field"), node.file.path)
         if self.scopes.variable(node):
             return []
@@ -181,7 +188,7 @@ class Typer:
     def holder(self, access: Node) -> Type:
         """The class in which `a.b` or `a->b` looks for `b`."""
         type_ = self.type_of(access.children[0])
-        if access.operator == "->" and not type_.pointers and type_.name in _POINTER_LIKE:
+        if access.operator == "->" and not type_.pointers and type_.name in std.POINTER_LIKE:
             type_ = type_.arguments[0] if type_.arguments else UNKNOWN
         return type_.indirect(-type_.pointers)
 
@@ -189,11 +196,9 @@ class Typer:
         type_ = self.type_of(sequence)
         if type_.pointers:
             return type_.indirect(-1)
-        if type_.name in SEQUENCES and type_.arguments:
-            return type_.arguments[0]
-        if type_.name in ("map", "unordered_map") and len(type_.arguments) > 1:
-            return type_.arguments[1]
-        operators = self.names.members(type_.name, "operator[]", sequence.file.path)
+        if (found := std.subscripted(type_)) != UNKNOWN:
+            return found
+        operators = self.names.members_of(type_, "operator[]", sequence.file.path)
         found = agreed([self.names.type_of_symbol(symbol, type_) for symbol in operators])
         return types.INT64 if not found.is_known and self.is_shape(sequence) else found
 
@@ -220,7 +225,11 @@ class Typer:
                 for s in found.symbols
                 if len(s.parameters) in sizes and (s.accepts(count) or count < len(s.parameters))
             ]
-            self._callees[call] = found._replace(symbols=viable)
+            found = found._replace(symbols=viable)
+            is_settled = found.is_exact and len({_signature(s) for s in viable}) == 1
+            if not is_settled and self.view.oracle and (meant := self._exact.callees(call, viable)):
+                found = Callees(meant, found.holder)
+            self._callees[call] = found
         return self._callees[call]
 
     def _overloads(self, call: Node) -> Callees:
@@ -255,9 +264,7 @@ class Typer:
     def _methods(self, holder: Type, name: str, path: str) -> Callees:
         if holder.kind != "class":
             return Callees([])
-        return Callees(
-            self.names.members(holder.name, name or holder.name, path, "function"), holder
-        )
+        return Callees(self.names.members_of(holder, name or holder.name, path, "function"), holder)
 
     def constructed_type(self, node: Node) -> Type:
         """Of `T x(...)`, `T x{...}`, `T{...}`, `new T(...)` and a member initialiser."""
@@ -318,6 +325,8 @@ class Typer:
         return self._global(node) if expansion is node else self.type_of(expansion)
 
     def _global(self, node: Node) -> Type:
+        if node.code.startswith("std::") and node.code.endswith("::npos"):
+            return types.SIZE
         return agreed([self._value_type(symbol, UNKNOWN) for symbol in self.symbols_of(node)])
 
     def _value_type(self, symbol: Symbol, holder: Type) -> Type:
@@ -343,7 +352,7 @@ class Typer:
         if node.operator not in shapes.ARITHMETIC:
             return types.BOOL
         left, right = self.type_of(node.children[0]), self.type_of(node.children[-1])
-        if left.pointers and right.pointers:
+        if (left.pointers and right.pointers) or left.name == right.name == "iterator":
             return Type("ptrdiff_t", "integer", 64)
         if left.pointers or right.pointers:
             return left if left.pointers else right
@@ -364,7 +373,7 @@ class Typer:
             return type_.indirect(1)
         if type_.pointers:
             return type_.indirect(-1)
-        return type_.arguments[0] if type_.name in _POINTER_LIKE and type_.arguments else UNKNOWN
+        return type_.arguments[0] if type_.name in std.POINTER_LIKE and type_.arguments else UNKNOWN
 
     def _call(self, node: Node) -> Type:
         if cast := shapes.as_cast(node):
@@ -388,8 +397,25 @@ class Typer:
     def _result(self, call: Node, callee: Symbol) -> Type:
         if callee.name == callee.owner:
             return self.callees(call).holder
+        if _DEDUCED.fullmatch(callee.type):
+            return self._deduced_result(call, callee)
         context = self.call_context(call, callee, deduce=bool(callee.template))
         return self.names.resolve(callee.type, context)
+
+    def _deduced_result(self, call: Node, callee: Symbol) -> Type:
+        file = call.file if callee.path == call.file.path else self.view.open(callee.path)
+        function = file.node_at(callee.offset).enclosing(*shapes.FUNCTIONS) if file else None
+        if function is None or "definition" not in callee.flags:
+            return UNKNOWN
+        found = agreed(
+            [
+                self._last_child(node)
+                for node in function.walk()
+                if node.kind == "return_statement" and node.enclosing(*shapes.FUNCTIONS) is function
+            ]
+        )
+        # The callee's template parameters mean nothing at the call.
+        return UNKNOWN.indirect(found.pointers) if found.kind == "parameter" else found
 
     def _type_by_name(self, call: Node, name: str) -> Type:
         lists, has_arguments = self.view.profile.lists, bool(shapes.arguments(call))
@@ -422,13 +448,13 @@ class Typer:
     def _library_call(self, call: Node) -> Type:
         name, values = shapes.callee_name(call), shapes.arguments(call)
         if call.children[0].kind == "field_expression":
-            holder = self.holder(call.children[0])
-            if holder.name in CONTAINERS and name in ("size", "length", "capacity", "count"):
-                return types.SIZE
-            if holder.name in SEQUENCES | _POINTER_LIKE and holder.arguments:
-                levels = {"at": 0, "front": 0, "back": 0, "value": 0, "data": 1}.get(name)
-                return UNKNOWN if levels is None else holder.arguments[0].indirect(levels)
-            return UNKNOWN
+            return std.method_result(self.holder(call.children[0]), name)
+        # `(std::max)(a, b)` keeps a macro of that name away.
+        function = shapes.unparenthesized(call.children[0])
+        name = name or shapes.name_of(function)
+        if name in ("make_shared", "make_unique") and (given := shapes.template_arguments(call)):
+            made = self.written_type(given[0]) if "[" not in given[0].code else UNKNOWN
+            return Type(f"{name.removeprefix('make_')}_ptr", "class", arguments=(made,))
         lists = self.view.profile.lists
         if (limited := self.numeric_limit(call)) is not None:
             return limited
@@ -444,7 +470,7 @@ class Typer:
             if values[0].kind == "initializer_list":
                 values = values[0].children or values
             first, last = self.type_of(values[0]), self.type_of(values[-1])
-            if call.children[0].code.startswith("std::") and not (first.is_known and last.is_known):
+            if function.code.startswith("std::") and not (first.is_known and last.is_known):
                 return first if first.is_known else last
             return first if first == last else common_type(first, last)
         if name in ("accumulate", "reduce") and len(values) >= 3:
@@ -458,6 +484,10 @@ class Typer:
         trait = parse_spelling(parse_spelling(text.strip("()")).qualifier)
         is_trait = trait.name == "numeric_limits" and trait.arguments
         return self.resolve(trait.arguments[0], call) if is_trait else None
+
+
+def _signature(function: Symbol) -> tuple[str, ...]:
+    return (function.owner, *(parameter.type for parameter in function.parameters))
 
 
 def lambda_symbol(variable: Variable, function: Node) -> Symbol:

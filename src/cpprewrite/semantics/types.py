@@ -15,6 +15,7 @@ class Type:
     """`kind` is integer, bool, floating, void, class, enum, parameter (of a template) or unknown.
 
     `name` is unqualified. `alias` is the project's own alias that named the type, if one did.
+    `scope` holds the namespaces and classes around a class, where they are known.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Type:
     pointers: int = 0
     arguments: tuple[Type, ...] = ()
     alias: Symbol | None = field(default=None, compare=False)
+    scope: tuple[str, ...] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return self.name + "*" * self.pointers

@@ -48,6 +48,7 @@ class Callee(NamedTuple):
     line: int
     result: str
     parameters: tuple[tuple[str, str], ...]
+    is_template: bool = False
 
 
 class Parse(NamedTuple):

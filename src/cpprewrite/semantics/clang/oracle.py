@@ -20,7 +20,7 @@ from cpprewrite.semantics.types import builtin_type, parse_spelling
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _UNITS_TRIED = 3
-_STORE_VERSION = 1
+_STORE_VERSION = 2
 
 
 class Answers(NamedTuple):
@@ -49,6 +49,11 @@ class ClangOracle:
             is_whole_file = file.path and file.data == self._graph.text(file.path)
             self._answers[file] = self._ask(file.path) if is_whole_file else Answers({}, {})
         return self._answers[file]
+
+    def relative(self, path: str) -> str | None:
+        """None for a file outside the root."""
+        real, root = Path(os.path.realpath(path)), self._build.root.resolve()
+        return real.relative_to(root).as_posix() if real.is_relative_to(root) else None
 
     @cached_property
     def _graph(self) -> IncludeGraph:

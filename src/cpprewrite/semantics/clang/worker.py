@@ -24,6 +24,9 @@ _FUNCTIONS = (CursorKind.FUNCTION_DECL, CursorKind.CXX_METHOD)
 # Implicit conversions are unexposed, and have the span of what they convert.
 _EXPRESSIONS = frozenset(range(CursorKind.UNEXPOSED_EXPR.value + 1, 200))
 _CALLS = frozenset({CursorKind.CALL_EXPR.value, CursorKind.MEMBER_REF_EXPR.value})
+_BLOCKS = frozenset(
+    kind.value for kind in (CursorKind.DO_STMT, CursorKind.IF_STMT, CursorKind.COMPOUND_STMT)
+)
 
 Span = tuple[int, int]
 
@@ -71,6 +74,10 @@ class Describer:
         cursor._tu = self._unit
         if cursor._kind_id in _EXPRESSIONS:
             self._record(cursor)
+        elif cursor._kind_id in _BLOCKS:
+            # All in a macro's body has the span of its call, which is then no expression.
+            if span := self._span(cursor):
+                self.types.setdefault(span, None)
         elif parent._kind_id == CursorKind.TRANSLATION_UNIT.value:
             is_block = cursor._kind_id in (
                 CursorKind.NAMESPACE.value,
@@ -84,24 +91,27 @@ class Describer:
             return _CONTINUE if self._place(cursor.location) is None else _RECURSE
         return _RECURSE
 
-    def _record(self, cursor: Any) -> None:
+    def _span(self, cursor: Any) -> Span | None:
         extent = self._library.clang_getCursorExtent(cursor)
-        first = self._library.clang_getRangeStart(extent)
-        start, end = self._place(first), self._place(self._library.clang_getRangeEnd(extent))
-        if start is None or end is None:
+        start = self._place(self._library.clang_getRangeStart(extent))
+        end = self._place(self._library.clang_getRangeEnd(extent))
+        return None if start is None or end is None else (start, end)
+
+    def _record(self, cursor: Any) -> None:
+        if (span := self._span(cursor)) is None:
             return
         if cursor._kind_id in _CALLS and (function := cursor.referenced) is not None:
             if function.kind in _IMPLICIT_CALLS:
                 return
             if function.kind in _FUNCTIONS and cursor._kind_id == CursorKind.CALL_EXPR.value:
-                self.callees.setdefault((start, end), _callee(function))
+                self.callees.setdefault(span, _callee(function))
         type_ = cursor.type
         if type_.data[0] not in self._spellings:
             self._spellings[type_.data[0]] = spell(type_)
         spelling = self._spellings[type_.data[0]]
-        self.types.setdefault((start, end), spelling)
-        if first.offset != start:
-            self._macro_arguments[start, end].add(spelling)
+        self.types.setdefault(span, spelling)
+        if cursor.extent.start.offset != span[0]:
+            self._macro_arguments[span].add(spelling)
 
 
 def _callee(function: Any) -> tuple[Any, ...]:
@@ -110,7 +120,10 @@ def _callee(function: Any) -> tuple[Any, ...]:
         parameters.append(("...", ""))
     place = function.location
     path = place.file.name if place.file else ""
-    return function.spelling, path, place.line, spell(function.result_type) or "?", (*parameters,)
+    template = function.specialized_template
+    is_template = template is not None and template.kind == CursorKind.FUNCTION_TEMPLATE
+    result = spell(function.result_type) or "?"
+    return function.spelling, path, place.line, result, tuple(parameters), is_template
 
 
 def _diagnostic(diagnostic: Any) -> tuple[Any, ...]:
