@@ -1,17 +1,18 @@
 """The tree under the root: its files, and an index of what they declare."""
 
 import re
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.symbols import FileSummary, Symbol
+from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
+_HUGE_BYTES = 1024 * 1024
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
@@ -25,21 +26,23 @@ class Index(Protocol):
     def files_mentioning(self, word: str) -> Sequence[str]: ...
 
 
-class MemoryIndex:
-    def __init__(self, summaries: Mapping[str, FileSummary]) -> None:
-        self._symbols: dict[str, list[Symbol]] = defaultdict(list)
-        self._mentions: dict[str, list[str]] = defaultdict(list)
-        for path, summary in sorted(summaries.items()):
-            for symbol in summary.symbols:
-                self._symbols[symbol.name].append(symbol)
-            for word in summary.words.split():
-                self._mentions[word].append(path)
+class _RecentFiles:
+    """The trees that were last used, up to a budget of source bytes. The very last always stays."""
 
-    def symbols(self, name: str) -> Sequence[Symbol]:
-        return self._symbols.get(name, ())
+    def __init__(self) -> None:
+        self._files: OrderedDict[str, SourceFile] = OrderedDict()
+        self._bytes = 0
 
-    def files_mentioning(self, word: str) -> Sequence[str]:
-        return self._mentions.get(word, ())
+    def get(self, path: str) -> SourceFile | None:
+        if path in self._files:
+            self._files.move_to_end(path)
+        return self._files.get(path)
+
+    def add(self, file: SourceFile) -> None:
+        self._files[file.path] = file
+        self._bytes += len(file.data)
+        while self._bytes > _PARSED_BYTES_KEPT and len(self._files) > 1:
+            self._bytes -= len(self._files.popitem(last=False)[1].data)
 
 
 class Project:
@@ -60,8 +63,8 @@ class Project:
         self.overlay = overlay or {}
         self.is_frozen = is_frozen
         self.oracle = oracle
-        self._parsed: OrderedDict[str, SourceFile] = OrderedDict()
-        self._parsed_bytes = 0
+        # Apart, or one huge header that many files consult would push out all the others.
+        self._usual, self._huge = _RecentFiles(), _RecentFiles()
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -73,13 +76,11 @@ class Project:
             raise UnreadableSource(f"cannot be read: {error.strerror}") from error
 
     def parse(self, path: str) -> SourceFile:
-        if path not in self._parsed:
-            self._parsed[path] = SourceFile(path, self.read(path), self.profile.dialect)
-            self._parsed_bytes += len(self._parsed[path].data)
-        self._parsed.move_to_end(path)
-        while self._parsed_bytes > _PARSED_BYTES_KEPT and len(self._parsed) > 1:
-            self._parsed_bytes -= len(self._parsed.popitem(last=False)[1].data)
-        return self._parsed[path]
+        file = self._usual.get(path) or self._huge.get(path)
+        if file is None:
+            file = SourceFile(path, self.read(path), self.profile.dialect)
+            (self._huge if len(file.data) > _HUGE_BYTES else self._usual).add(file)
+        return file
 
 
 @dataclass
