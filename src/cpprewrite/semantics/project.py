@@ -1,14 +1,14 @@
 """The tree under the root: its files, and an index of what they declare."""
 
 import re
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.symbols import FileSummary, Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
@@ -24,6 +24,23 @@ class Index(Protocol):
     def symbols(self, name: str) -> Sequence[Symbol]: ...
 
     def files_mentioning(self, word: str) -> Sequence[str]: ...
+
+
+class MemoryIndex:
+    def __init__(self, summaries: Mapping[str, FileSummary]) -> None:
+        self._symbols: dict[str, list[Symbol]] = defaultdict(list)
+        self._mentions: dict[str, list[str]] = defaultdict(list)
+        for path, summary in sorted(summaries.items()):
+            for symbol in summary.symbols:
+                self._symbols[symbol.name].append(symbol)
+            for word in summary.words.split():
+                self._mentions[word].append(path)
+
+    def symbols(self, name: str) -> Sequence[Symbol]:
+        return self._symbols.get(name, ())
+
+    def files_mentioning(self, word: str) -> Sequence[str]:
+        return self._mentions.get(word, ())
 
 
 class _RecentFiles:
