@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from cpprewrite.rewrite import spelling
+from cpprewrite.rewrite.error_paths import error_path
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.facts import Facts
@@ -78,7 +79,7 @@ class Checks:
         operand = existing.operand if existing else node
         name = spelling.type_name(fix, node.file, target.name)
         details = self._details(fix, operand, target.maximum, type=name)
-        if self._framework_macros():
+        if details["macros"]:
             if self._hoist(fix, node, details):
                 if not existing:
                     spelling.cast(fix, node, target.name)
@@ -93,7 +94,7 @@ class Checks:
         details = self._details(fix, node, axis.limit, type="unsigned int", axis=axis.label)
         for launch in launches:
             self.before(fix, launch, node, axis.limit, axis=axis.label)
-        if not launches and not (self._framework_macros() and self._hoist(fix, node, details)):
+        if not launches and not (details["macros"] and self._hoist(fix, node, details)):
             self._wrap(fix, node, details)
 
     def before(self, fix: FixBuilder, at: Node, node: Node, limit: int, axis: str = "") -> None:
@@ -108,8 +109,9 @@ class Checks:
             raise CannotFix(
                 f"device code cannot raise an error; check {shapes.quoted(node)} before the launch"
             )
-        macros = self._framework_macros()
-        if macros and not facts.may_throw(node):
+        path = error_path(fix, node, facts)
+        macros = [path.macro] if path else self._framework_macros()
+        if macros and not path and not facts.may_throw(node):
             raise CannotFix(
                 f"this function must not throw; check {shapes.quoted(node)} in its callers"
             )
@@ -129,6 +131,8 @@ class Checks:
             ),
             "limit": limit,
             "macros": macros,
+            "path": path,
+            "is_int64": type_.name == "int64_t",
             "throws": facts.may_throw(node),
             "axis": "",
             # `size() - 1` of an empty container is -1 today, and must stay acceptable.
@@ -181,10 +185,13 @@ class Checks:
         fix.insert_before(statement, text)
         if node.kind != "identifier":
             fix.assume_unchanged(node)
-        self._include(fix, node.file, details["macros"])
+        if not details["path"]:
+            self._include(fix, node.file, details["macros"])
         return True
 
     def _wrap(self, fix: FixBuilder, node: Node, details: dict[str, Any]) -> None:
+        if details["path"]:
+            raise CannotFix(f"no statement can go before {shapes.quoted(node)} to check it")
         marker = "\0"
         template = "check_in_place" if details["macros"] else "checked_value"
         local = next(
