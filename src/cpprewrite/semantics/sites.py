@@ -89,20 +89,14 @@ class Sites:
             return None
         if not self._facts.typer.written_type(written).is_narrow:
             return None
-        paths = self._facts.view.files_mentioning(name.code)
-        field = (
-            self._facts.provider(References).declared_by(name)
-            if 1 < len(paths) <= _MAX_FILES_FOR_STORES
-            else None
-        )
-        for stored, value in self._ranges.stores(field, _MAX_FILES_FOR_STORES) if field else ():
+        if not 1 < len(self._facts.view.files_mentioning(name.code)) <= _MAX_FILES_FOR_STORES:
+            return None
+        field = self._facts.provider(References).declared_by(name)
+        if field is None or field.kind != "field":
+            return None
+        for stored, value in self._ranges.stores(field, _MAX_FILES_FOR_STORES):
             is_count = value.kind == Kind.COUNT and value.evidence and value.exceeds(INT)
-            if (
-                field
-                and is_count
-                and stored.file is not name.file
-                and self._facts.type_of(stored).is_wide
-            ):
+            if is_count and stored.file is not name.file and self._facts.type_of(stored).is_wide:
                 return field, stored, value
         return None
 

@@ -14,6 +14,7 @@ from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
 
 # A name in more files than this is not followed: its users are taken to be out of view.
 MAX_FILES = 60
+_NAMESAKES_PER_FILE = 4
 _NAME_PARTS = frozenset(
     {
         "qualified_identifier",
@@ -36,6 +37,9 @@ class Uses(NamedTuple):
 
     nodes: list[Node]
     hidden: str = ""
+
+
+_TOO_COMMON = Uses([], "its name is too common to follow")
 
 
 def whole_name(name: Node) -> Node:
@@ -66,6 +70,7 @@ class References:
         self._view = facts.view
         self._calls: dict[Symbol, Uses] = {}
         self._accesses: dict[Symbol, Uses] = {}
+        self._by_place: dict[str, dict[tuple[str, int], Symbol]] = {}
 
     def symbol_of(self, declaration: Node) -> Symbol | None:
         """Of a function's declaration or definition, or of a lambda that a variable holds."""
@@ -76,9 +81,12 @@ class References:
 
     def declared_by(self, name: Node | None) -> Symbol | None:
         name = shapes.last_name(name)
-        symbols = self._view.symbols(name.code) if name else []
-        here = (name.file.path, name.start) if name else None
-        return next((symbol for symbol in symbols if (symbol.path, symbol.offset) == here), None)
+        if name is None:
+            return None
+        if name.code not in self._by_place:
+            symbols = reversed(self._view.symbols(name.code))
+            self._by_place[name.code] = {(s.path, s.offset): s for s in symbols}
+        return self._by_place[name.code].get((name.file.path, name.start))
 
     def declaration_of(self, symbol: Symbol) -> Node | None:
         name = self._view.name_node(symbol)
@@ -126,7 +134,7 @@ class References:
         is_local = symbol.kind == "function" and not is_exported(symbol)
         paths = [symbol.path] if is_local else self._view.files_mentioning(symbol.name)
         if len(paths) > max_files or not symbol.name.isidentifier():
-            return Uses([], "its name is too common to follow")
+            return _TOO_COMMON
         word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
         for file in filter(None, map(self._view.open, paths)):
             found = (file.node_at(match.start()) for match in word.finditer(file.code))
@@ -139,15 +147,15 @@ class References:
 
     def calls(self, function: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The calls and launches that can reach the function."""
-        if (
-            "lambda" not in function.flags
-            and is_exported(function)
-            and len(self._view.files_mentioning(function.name)) > max_files
-        ):
-            return Uses([], "its name is too common to follow")
+        if is_exported(function) and self._is_common(function.name, max_files):
+            return _TOO_COMMON
         if function not in self._calls:
             self._calls[function] = self._find_calls(function)
         return self._calls[function]
+
+    def _is_common(self, name: str, max_files: int) -> bool:
+        paths, namesakes = self._view.files_mentioning(name), self._view.symbols(name)
+        return len(paths) > max_files or len(namesakes) > _NAMESAKES_PER_FILE * max_files
 
     def _find_calls(self, function: Symbol) -> Uses:
         if "lambda" in function.flags:
@@ -180,8 +188,8 @@ class References:
 
     def accesses(self, field: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The expressions that can mean a field or a global, and its member initialisers."""
-        if len(self._view.files_mentioning(field.name)) > max_files:
-            return Uses([], "its name is too common to follow")
+        if self._is_common(field.name, max_files):
+            return _TOO_COMMON
         if field not in self._accesses:
             names, hidden = self.mentions(field)
             self._accesses[field] = Uses(list(self._meaning(field, names)), hidden)
