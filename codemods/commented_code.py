@@ -14,22 +14,18 @@ class CommentedCode(Codemod):
 
     Before:
 
-    ```cpp
-    int Total(int rows, int columns) {
-        // Padding is counted by the caller.
-        // rows = Align(rows, 8);
-        return rows * columns;
-    }
-    ```
+        int Total(int rows, int columns) {
+            // Padding is counted by the caller.
+            // rows = Align(rows, 8);
+            return rows * columns;
+        }
 
     After:
 
-    ```cpp
-    int Total(int rows, int columns) {
-        // Padding is counted by the caller.
-        return rows * columns;
-    }
-    ```
+        int Total(int rows, int columns) {
+            // Padding is counted by the caller.
+            return rows * columns;
+        }
     """
 
     name = "commented-code"

@@ -19,27 +19,23 @@ class MagicNumber(Codemod):
 
     Before:
 
-    ```cpp
-    int BufferBytes(int dimNum, int tileSize) {
-        if (dimNum >= 3) {
-            return 2 * tileSize;
+        int BufferBytes(int dimNum, int tileSize) {
+            if (dimNum >= 3) {
+                return 2 * tileSize;
+            }
+            return tileSize;
         }
-        return tileSize;
-    }
-    ```
 
     After:
 
-    ```cpp
-    int BufferBytes(int dimNum, int tileSize) {
-        constexpr int MIN_DIM_NUM_3 = 3;
-        constexpr int TILE_SIZE_FACTOR = 2;
-        if (dimNum >= MIN_DIM_NUM_3) {
-            return TILE_SIZE_FACTOR * tileSize;
+        int BufferBytes(int dimNum, int tileSize) {
+            constexpr int MIN_DIM_NUM_3 = 3;
+            constexpr int TILE_SIZE_FACTOR = 2;
+            if (dimNum >= MIN_DIM_NUM_3) {
+                return TILE_SIZE_FACTOR * tileSize;
+            }
+            return tileSize;
         }
-        return tileSize;
-    }
-    ```
     """
 
     name = "magic-number"

@@ -15,31 +15,27 @@ class MemberInit(Codemod):
 
     Before:
 
-    ```cpp
-    class Tiler {
-    public:
-        explicit Tiler(int cores) : cores_(cores) {}
+        class Tiler {
+        public:
+            explicit Tiler(int cores) : cores_(cores) {}
 
-    private:
-        int cores_;
-        long key_;
-        const float* data_;
-    };
-    ```
+        private:
+            int cores_;
+            long key_;
+            const float* data_;
+        };
 
     After:
 
-    ```cpp
-    class Tiler {
-    public:
-        explicit Tiler(int cores) : cores_(cores) {}
+        class Tiler {
+        public:
+            explicit Tiler(int cores) : cores_(cores) {}
 
-    private:
-        int cores_;
-        long key_ = 0;
-        const float* data_ = nullptr;
-    };
-    ```
+        private:
+            int cores_;
+            long key_ = 0;
+            const float* data_ = nullptr;
+        };
     """
 
     name = "member-init"

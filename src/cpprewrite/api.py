@@ -6,6 +6,7 @@ from cpprewrite.engine.results import Related
 from cpprewrite.rewrite.cccl import Cccl3Migration
 from cpprewrite.rewrite.constants import NamedConstants
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.sign_checks import SignChecks
 from cpprewrite.rewrite.substitution import has_effects, substitute
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import To
@@ -14,6 +15,7 @@ from cpprewrite.semantics.members import Record
 from cpprewrite.semantics.precision import Precisions
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.signs import Signs
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type
 from cpprewrite.syntax import matchers, shapes
@@ -37,6 +39,8 @@ __all__ = [
     "Ranges",
     "Record",
     "Related",
+    "SignChecks",
+    "Signs",
     "SourceFile",
     "Symbol",
     "To",

@@ -25,11 +25,13 @@ class ErrorPath(NamedTuple):
 
 
 def error_path(fix: FixBuilder, at: Node, facts: Facts) -> ErrorPath | None:
-    """For a check before the statement of `at`. None where the profile has no log for the file."""
-    logs = facts.profile.table("errors").get("logs", [])
+    """For a check before the statement of `at`. None if the profile does not fail this way."""
+    logs = facts.profile.table("errors").get("logs")
+    if not logs:
+        return None
     log = next((log for log in logs if re.search(log["files"].encode(), at.file.data)), None)
     if log is None:
-        return None
+        raise CannotFix("nothing shows how this file reports an error; check in a caller")
     function = at.enclosing(*shapes.FUNCTIONS)
     if function is None or function.field("type") is None:
         raise CannotFix("only a named function with a result can log and return; check in a caller")
