@@ -120,7 +120,7 @@ class _MacroKinds(dict[str, str]):
         return self[name]
 
 
-_MACRO_LIKE = re.compile(r"[A-Z_](?<!\w.)[A-Z_0-9]\w+")
+_MACRO_LIKE = re.compile(r"[A-Z_](?<!\w.)(?:[A-Z_0-9]\w+|(?<=_)\w+_\b)")
 _STARTS_DECLARATION = re.compile(
     r"\s+(?:void|bool|int|float|double|auto|inline|static|constexpr|explicit|virtual|extern|friend"
     r"|typename|template|struct|class|unsigned|size_t|u?int\d+_t|std::|__device__|__host__)\b"

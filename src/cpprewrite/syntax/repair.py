@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise, takewhile
 
 from cpprewrite.syntax.masking import (
     CONDITIONALS,
@@ -14,6 +15,9 @@ from cpprewrite.syntax.masking import (
 Span = tuple[int, int]
 
 _MACRO_CALL = re.compile(r"\b[A-Z_][A-Z_0-9]{2,}\w*\s*\(")
+_DECLARES = re.compile(r"(?:\w(?<!return)(?<!else)(?<!extern)\s+|::)\Z")
+_MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
+_FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?:[^}\n].*\n|\n)*+)\}")
 _TYPE_OR_OPERATOR = re.compile(
     r"\s*(?:(?:const|unsigned|signed|typename|struct|long|short)\b[\w\s:<>*&]*"
     r"|(?:bool|char|int|float|double|void|size_t|u?int\d+_t)[\s*&]*"
@@ -25,8 +29,10 @@ _NEXT_TOKEN = re.compile(r"\s*(\S?\w*)")
 _BEYOND_THE_GRAMMAR = re.compile(
     r"(=\s*\{[^{};]*\})(?=\s*[,)])"  # a braced default argument
     r"|[*&]\s*(=\s*(?:0|nullptr))(?=\s*[,)>])"  # an unnamed parameter with a default
+    r"|[{,]\s*(\[\w+\]\s*=)(?!=)"  # an array designator
+    r"|\n(extern)(?= [A-Z_]+\()"  # a declaration that a macro writes
     r"|\]\s*((?:__(?:device|host)__\s*)+)"  # an annotated lambda
-    r"|=\s*(typename)(?=\s+[\w:<>, ]+[({])"
+    r"|(?:[=(,]|return)\s*(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])"
     r"|(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)"
     r'|"\s+([A-Z]\w+)(?=\s*[",)])'  # a macro that continues a string
     r"|[;{}>:)]\s*\n[ \t]*([A-Z]+_[A-Z_\d]+)[ \t\r]*(?=\n\s*[\w~{}])"  # a macro alone on its line
@@ -49,36 +55,55 @@ def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Returns code that is likelier to parse, and the spans that had to be hidden for that."""
     code, hidden = _flatten_conditionals(code, directives)
     gaps = [match.span(match.lastindex or 0) for match in _BEYOND_THE_GRAMMAR.finditer(code)]
-    code = overwrite(code, [(start, " " * (end - start)) for start, end in gaps])
+    code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), _blanked(code, gaps))
     return _tame_macro_calls(code, hidden), hidden
+
+
+def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:
+    """A function whose braces do not match would take all later ones with it."""
+    bodies = _FUNCTION_BODY.finditer(code, 0, code.rfind("\n}") + 2)
+    hidden = [body.span(1) for body in bodies if body[1].count("{") != body[1].count("}")]
+    return _blanked(code, hidden), hidden
 
 
 def _flatten_conditionals(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Removes each `#if` that cuts through a statement, and keeps its first branch."""
-    lines = [(d.start, " " * (d.end - d.start)) for d in directives if d.name in CONDITIONALS]
-    plain = overwrite(code, lines)
-    patches: list[tuple[int, str]] = []
+    lines = [(d.start, d.end) for d in directives if d.name in CONDITIONALS]
+    plain = _blanked(code, lines)
+    removed: list[Span] = []
     hidden: list[Span] = []
     for group in conditional_groups(directives):
-        branches = [(group[i].end, group[i + 1].start) for i in range(len(group) - 1)]
-        whole = _previous_character(plain, group[0].start) in ";{}" and all(
-            _stands_alone(plain[start:end].strip()) for start, end in branches
-        )
-        if whole and _next_token(plain, group[-1].end) not in ("else", "catch"):
+        branches = [(before.end, after.start) for before, after in pairwise(group)]
+        texts = [_without(plain, branch, hidden).strip() for branch in branches]
+        starts_statement = _previous_character(plain, group[0].start) in ";{}"
+        is_continued = _next_token(plain, group[-1].end) in ("else", "catch")
+        if starts_statement and not is_continued and all(map(_stands_alone, texts)):
             continue
-        patches += [(d.start, " " * (d.end - d.start)) for d in group]
-        for start, end in branches[1:]:
-            if plain[start:end].strip():
-                patches.append((start, " " * (end - start)))
-                hidden.append((start + 1, end - 1))
-    return overwrite(code, patches), hidden
+        removed += [(directive.start, directive.end) for directive in group]
+        dropped = [span for span, text in zip(branches[1:], texts[1:], strict=True) if text]
+        removed += dropped
+        hidden += [(start + 1, end - 1) for start, end in dropped]
+    return _blanked(code, removed), hidden
+
+
+def _blanked(code: str, spans: list[Span]) -> str:
+    return overwrite(code, [(start, " " * (end - start)) for start, end in spans])
+
+
+def _without(code: str, branch: Span, hidden: list[Span]) -> str:
+    """The branch, less what its inner conditionals have lost. Those are the last in `hidden`."""
+    start, end = branch
+    inner = takewhile(lambda span: span[0] >= start, reversed(hidden))
+    return _blanked(code[start:end], [(a - start, b - start) for a, b in inner if b <= end])
 
 
 def _stands_alone(branch: str) -> bool:
-    balanced = branch.count("{") == branch.count("}") and branch.count("(") == branch.count(")")
-    return not branch or (
-        balanced and branch[-1] in ";}" and not branch.startswith(("else", "}", "case ", ":", ","))
-    )
+    if not branch:
+        return True
+    steps = (1 if bracket in "({" else -1 for bracket in re.findall(r"[(){}]", branch))
+    depths = [0, *accumulate(steps)]
+    is_balanced = min(depths) == depths[-1] == 0
+    return is_balanced and branch[-1] in ";}" and not branch.startswith(("else", "case ", ":", ","))
 
 
 def _previous_character(code: str, offset: int) -> str:
@@ -97,7 +122,7 @@ def _tame_macro_calls(code: str, hidden: list[Span]) -> str:
     patches: list[tuple[int, str]] = []
     for call in _MACRO_CALL.finditer(code):
         arguments = split_arguments(code, call.end() - 1)
-        if not arguments:
+        if not arguments or _DECLARES.search(code, max(call.start() - 40, 0), call.start()):
             continue
         end = arguments[-1][1] + 1
         following = _next_token(code, end)

@@ -13,13 +13,14 @@ import tree_sitter_cuda
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.masking import Dialect, mask
-from cpprewrite.syntax.repair import Span, repair
+from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".inl", ".hip")
 HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl")
 
+_WORTH_A_THIRD_PARSE = 4096
 _WITH_OPERATOR = frozenset(
     {
         "binary_expression",
@@ -264,12 +265,20 @@ class SourceFile:
     def _parse_again(self) -> None:
         self.unparsed = _merged(_error_spans(self._raw))
         code, hidden = repair(self.code, self.directives)
-        if code != self.code:
-            raw = _parser().parse(code.encode()).root_node
-            errors = _merged(_error_spans(raw)) if raw.has_error else []
-            # Errors that stay could be anywhere in what the parser made of the first attempt.
-            if not errors or _weight(errors) < _weight(self.unparsed):
-                self.code, self._raw, self.unparsed = code, raw, _merged(errors + hidden)
+        self._prefer(code, hidden)
+        if _weight(self.unparsed) > _WORTH_A_THIRD_PARSE:
+            isolated, bodies = hide_unbalanced_bodies(code)
+            if bodies:
+                self._prefer(isolated, hidden + bodies)
+
+    def _prefer(self, code: str, hidden: list[Span]) -> None:
+        """Takes this reading of the file if it has fewer errors."""
+        if code == self.code:
+            return
+        raw = _parser().parse(code.encode()).root_node
+        errors = _merged(_error_spans(raw)) if raw.has_error else []
+        if not errors or _weight(errors) < _weight(self.unparsed):
+            self.code, self._raw, self.unparsed = code, raw, _merged(errors + hidden)
 
     @cached_property
     def root(self) -> Node:
