@@ -16,7 +16,7 @@ _CONTAINERS = frozenset(
 _DECLARATIONS = frozenset(
     {"declaration", "field_declaration", "function_definition", "template_instantiation"}
 )
-_MAX_VALUE_LENGTH = 200
+_MAX_VALUE_LENGTH = 800
 
 
 class Parameter(NamedTuple):
@@ -128,7 +128,8 @@ def parameter_records(function: Node) -> tuple[Parameter, ...]:
 
 
 def _short(text: str) -> str:
-    return " ".join(text.split()) if len(text) < 4 * _MAX_VALUE_LENGTH else ""
+    folded = " ".join(text.split())
+    return folded if len(folded) < _MAX_VALUE_LENGTH else ""
 
 
 def _symbol(name: Node, kind: str, place: _Place, **details: Any) -> Symbol:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from cpprewrite.semantics import standard_library as std
 from cpprewrite.semantics import types
 from cpprewrite.semantics.exact import ExactFacts
+from cpprewrite.semantics.macros import MAX_STEPS, MacroLocal, Macros
 from cpprewrite.semantics.names import Context, Names, agreed, owner_of, scope_of, symbol_context
 from cpprewrite.semantics.project import ProjectView
 from cpprewrite.semantics.scopes import Scopes, Variable
 from cpprewrite.semantics.symbols import Symbol, parameter_records, spelled_type
 from cpprewrite.semantics.types import UNKNOWN, Type, common_type, parse_spelling, promoted
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.tree import Node, parse_expression
+from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 
 SEQUENCES = std.SEQUENCES
 CONTAINERS = std.CONTAINERS
@@ -22,6 +23,8 @@ _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 _DIM3 = Type("dim3", "class")
 _LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
+_MAX_EXPRESSION = 2_000
+_MAX_MACRO_DEPTH = 8
 VALUE_KINDS = ("field", "variable", "enumerator", "macro")
 
 
@@ -50,6 +53,10 @@ class Typer:
         self.scopes = scopes
         self.names = Names(view)
         self._exact = ExactFacts(view)
+        self._macros = Macros(view)
+        # For the text of a macro's expansion, where in the source it stands.
+        self._sites: dict[SourceFile, Node] = {}
+        self._depth = self._steps = 0
         self._types: dict[Node, Type] = {}
         self._variable_types: dict[Variable, Type] = {}
         self._contexts: dict[Node, Context] = {}
@@ -67,13 +74,13 @@ class Typer:
             "assignment_expression": lambda node: self.type_of(node.children[0]),
             "conditional_expression": self._conditional,
             "pointer_expression": self._pointer,
-            "cast_expression": lambda node: self.written_type(node.children[0]),
+            "cast_expression": self._cast,
             "compound_literal_expression": lambda node: self.written_type(node.children[0]),
             "field_expression": self._field,
             "subscript_expression": lambda node: self.element_type(node.children[0]),
             "call_expression": self._call,
             "new_expression": lambda n: self.written_type(n.field("type") or n).indirect(1),
-            "this": lambda node: Type(owner_of(node), "class", pointers=1),
+            "this": lambda node: Type(self.context(node).owner, "class", pointers=1),
             "sizeof_expression": lambda _: types.SIZE,
             "alignof_expression": lambda _: types.SIZE,
             "char_literal": lambda _: Type("char", "integer", 8),
@@ -94,6 +101,7 @@ class Typer:
         return found
 
     def context(self, node: Node) -> Context:
+        node = self._site(node)
         found = self.scopes.locals_at(node)
         anchor = found.function if found else node
         if anchor not in self._contexts:
@@ -112,6 +120,7 @@ class Typer:
         """The type that `text` would spell if it were written at `at`."""
         if builtin := types.builtin_type(text.removeprefix("const ")):
             return builtin
+        at = self._site(at)
         context, found = self.context(at), self.scopes.locals_at(at)
         for word in re.findall(r"[A-Za-z_]\w*", text) if found else ():
             variable = found.lookup(word, at.start) if found else None
@@ -172,7 +181,7 @@ class Typer:
             if holder.is_known:
                 return self.names.members_of(holder, name, node.file.path, "field", "variable")
             return self.view.nearest(self.view.symbols(name, "field"), node.file.path)
-        if self.scopes.variable(node):
+        if self._variable(node) or self._macro_local(node):
             return []
         qualifier = parse_spelling(node.code).qualifier if node.kind != "identifier" else ""
         symbols = self.names.visible(name, qualifier, self.context(node), *VALUE_KINDS)
@@ -182,7 +191,7 @@ class Typer:
         """The declaration of the template parameter that an identifier names."""
         if all(name != node.code for name, _ in self.context(node).bindings):
             return None
-        declared = (p for a in node.ancestors() for p in shapes.template_parameters(a))
+        declared = (p for a in self._site(node).ancestors() for p in shapes.template_parameters(a))
         return next((p for p in declared if shapes.template_parameter_name(p) == node.code), None)
 
     def holder(self, access: Node) -> Type:
@@ -207,7 +216,7 @@ class Typer:
         node = shapes.unparenthesized(node)
         if self.view.profile.lists("sizes.shape_types", self.type_of(node).name):
             return True
-        variable = self.scopes.variable(node)
+        variable = self._variable(node)
         if variable and variable.is_deduced and variable.initializer:
             return not variable.initializer.contains(node) and self.is_shape(variable.initializer)
         return self.view.profile.lists("sizes.shapes", shapes.callee_name(node))
@@ -238,7 +247,7 @@ class Typer:
             return self._methods(self.constructed_type(call), "", path)
         function = shapes.unparenthesized(call.children[0])
         name = shapes.name_of(function)
-        if variable := self.scopes.variable(function):
+        if variable := self._variable(function):
             if variable.initializer and variable.initializer.kind == "lambda_expression":
                 return Callees([lambda_symbol(variable, variable.initializer)])
             method = "" if variable.is_alias else "operator()"
@@ -306,8 +315,42 @@ class Typer:
     def _last_child(self, node: Node) -> Type:
         return self.type_of(node.children[-1]) if node.children else UNKNOWN
 
+    def _site(self, node: Node) -> Node:
+        return self._sites.get(node.file, node)
+
+    def _variable(self, node: Node) -> Variable | None:
+        variable, site = self.scopes.variable(node), self._sites.get(node.file)
+        if variable or site is None or node.kind != "identifier":
+            return variable
+        found = self.scopes.locals_at(site)
+        return found.lookup(node.code, site.start) if found else None
+
+    def _macro_local(self, node: Node) -> MacroLocal | None:
+        site = self._site(node)
+        found = self.scopes.locals_at(site) if node.kind == "identifier" else None
+        return self._macros.local(found.function, node.code, site.start) if found else None
+
+    def _type_of_text(self, text: str, at: Node) -> Type:
+        """The type that the expression `text` would have if it were written at `at`."""
+        self._steps = self._steps + 1 if self._depth else 0
+        has_room = self._depth < _MAX_MACRO_DEPTH and self._steps < MAX_STEPS
+        is_short = 0 < len(text) < _MAX_EXPRESSION
+        expression = parse_expression(text, at.file.path) if is_short and has_room else None
+        if expression is None:
+            return UNKNOWN
+        self._sites[expression.file] = self._site(at)
+        self._depth += 1
+        found = self.type_of(expression)
+        self._depth -= 1
+        return found
+
     def _identifier(self, node: Node) -> Type:
-        if variable := self.scopes.variable(node):
+        variable, local = self._variable(node), self._macro_local(node)
+        if local and not (variable and variable.node.start >= local.site.start):
+            if local.initializer:
+                return self._type_of_text(local.initializer, local.site)
+            return self.resolve(local.spelling, local.site)
+        if variable:
             found = [self.variable_type(v) for v in (variable, *variable.twins)]
             if all(type_.is_integer for type_ in found):
                 return min(found, key=lambda type_: type_.bits)
@@ -359,6 +402,18 @@ class Typer:
         if node.operator in ("<<", ">>"):
             return promoted(left) if promoted(left).is_integer else UNKNOWN
         return common_type(left, right)
+
+    def _cast(self, node: Node) -> Type:
+        written, operand = node.children[0], node.children[-1]
+        target = self.written_type(written)
+        # To the parser, `(n) - 1` casts -1 to the type `n`.
+        may_be_operator = operand.file.code[operand.start] in "+-*&" and written.code.isidentifier()
+        if may_be_operator and target.kind in ("class", "unknown") and target.scope is None:
+            left = self._type_of_text(written.code, node)
+            right = self._last_child(operand) if operand.children else self.type_of(operand)
+            if left.kind != "unknown":
+                return left if left.pointers else common_type(left, right)
+        return target
 
     def _unary(self, node: Node) -> Type:
         return types.BOOL if node.operator in ("!", "not") else promoted(self._last_child(node))
@@ -433,17 +488,8 @@ class Typer:
         return UNKNOWN
 
     def _macro_call(self, call: Node, name: str) -> Type:
-        """A macro that only does arithmetic on its arguments has their common type."""
-        macros = self.view.nearest(self.view.symbols(name, "macro"), call.file.path)
-        if len(macros) != 1 or not macros[0].value or not shapes.arguments(call):
-            return UNKNOWN
-        words = set(re.findall(r"\b[A-Za-z_]\w*", macros[0].value))
-        if not words <= {p.name for p in macros[0].parameters}:
-            return UNKNOWN
-        result = types.INT
-        for argument in shapes.arguments(call):
-            result = common_type(result, self.type_of(argument))
-        return result
+        texts = self._macros.expressions(call, name)
+        return agreed([self._type_of_text(text, call) for text in texts])
 
     def _library_call(self, call: Node) -> Type:
         name, values = shapes.callee_name(call), shapes.arguments(call)

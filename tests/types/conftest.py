@@ -1,0 +1,32 @@
+import pytest
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project import MemoryIndex, Project, ProjectView
+from cpprewrite.semantics.symbols import summarize
+from cpprewrite.syntax import shapes
+
+
+def described(type_):
+    if not type_.is_integer:
+        return str(type_) if type_.is_known else "?"
+    return f"{'i' if type_.signed else 'u'}{type_.bits}"
+
+
+@pytest.fixture
+def mistyped(tmp_path):
+    """Each `is("i64", expression)` in a.cc whose expression gets another type, with that type."""
+
+    def run(source, headers=None, profile="default", additions=None):
+        files = {"a.cc": source, **(headers or {})}
+        overlay = {path: text.encode() for path, text in files.items()}
+        project = Project(tmp_path, Profile(profile, additions), MemoryIndex({}), overlay)
+        project.index = MemoryIndex({path: summarize(project.parse(path)) for path in files})
+        facts = Facts(ProjectView(project))
+        nodes = facts.view.open("a.cc").root.walk()
+        claims = [shapes.arguments(node) for node in nodes if shapes.callee_name(node) == "is"]
+        assert len(claims) == source.count('is("')
+        found = [(want, node, described(facts.type_of(node))) for want, node in claims]
+        return [f"{node!r}: {type_}" for want, node, type_ in found if want.code != f'"{type_}"']
+
+    return run
