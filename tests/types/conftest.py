@@ -14,15 +14,22 @@ def described(type_):
 
 
 @pytest.fixture
-def mistyped(tmp_path):
+def facts_of(tmp_path):
+    def run(files, additions=None):
+        overlay = {path: text.encode() for path, text in files.items()}
+        project = Project(tmp_path, Profile(additions=additions), MemoryIndex({}), overlay)
+        project.index = MemoryIndex({path: summarize(project.parse(path)) for path in files})
+        return Facts(ProjectView(project))
+
+    return run
+
+
+@pytest.fixture
+def mistyped(facts_of):
     """Each `is("i64", expression)` in a.cc whose expression gets another type, with that type."""
 
-    def run(source, headers=None, profile="default", additions=None):
-        files = {"a.cc": source, **(headers or {})}
-        overlay = {path: text.encode() for path, text in files.items()}
-        project = Project(tmp_path, Profile(profile, additions), MemoryIndex({}), overlay)
-        project.index = MemoryIndex({path: summarize(project.parse(path)) for path in files})
-        facts = Facts(ProjectView(project))
+    def run(source, headers=None, additions=None):
+        facts = facts_of({"a.cc": source, **(headers or {})}, additions)
         nodes = facts.view.open("a.cc").root.walk()
         claims = [shapes.arguments(node) for node in nodes if shapes.callee_name(node) == "is"]
         assert len(claims) == source.count('is("')

@@ -116,7 +116,9 @@ def _substituted(macro: Symbol, arguments: list[str]) -> str:
     names = [parameter.name for parameter in macro.parameters]
     if len(arguments) < len(names):
         return ""
-    given = dict(zip(names, arguments, strict=False), __VA_ARGS__=", ".join(arguments[len(names) :]))
+    given = dict(
+        zip(names, arguments, strict=False), __VA_ARGS__=", ".join(arguments[len(names) :])
+    )
 
     def replacement(token: re.Match[str]) -> str:
         if token[0].strip() == "##":

@@ -128,9 +128,10 @@ class Names:
 
     def _in_scope(self, symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
         # Arguments bring in functions of other namespaces, and a macro is in none.
-        if any(s.kind in ("function", "macro") or s.path == context.path for s in symbols):
+        if any(s.kind in ("function", "macro") for s in symbols):
             return []
-        return self.view.nearest(_innermost(symbols, qualifier, context), context.path)
+        own = [s for s in symbols if s.path == context.path]
+        return self.view.nearest(_innermost(own or symbols, qualifier, context), context.path)
 
     def resolve(self, text: str, context: Context, depth: int = 0) -> Type:
         """The type that `text` spells. A name that nothing declares is taken for a class."""
@@ -141,6 +142,9 @@ class Names:
         return self._resolved[key]
 
     def _resolve(self, text: str, context: Context, depth: int) -> Type:
+        if text.endswith("(*"):
+            # A pointer to a function serves as a std::function does.
+            return Type("function", "class", arguments=(self.resolve(text[:-2], context, depth),))
         qualifier, name, arguments, pointers = parse_spelling(text)
         if builtin := builtin_type(name):
             return builtin.indirect(pointers)
@@ -154,7 +158,8 @@ class Names:
             macros = [s for s in self.view.symbols(name, "macro") if "function" not in s.flags]
             symbols = self.view.nearest(macros, context.path)
         if not symbols:
-            spelled = self.view.profile.table("types").get(name)
+            outside = self.view.profile.table("types")
+            spelled = outside.get(f"{parse_spelling(qualifier).name}::{name}") or outside.get(name)
             if spelled:
                 return self.resolve(spelled, Context(""), depth + 1).indirect(pointers)
             is_trait = name.lower() in ("type", "value_type") or name.endswith("_t")

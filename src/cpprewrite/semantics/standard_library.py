@@ -31,6 +31,19 @@ def subscripted(container: Type) -> Type:
     return element_of(container)
 
 
+def part_of(whole: Type, position: int) -> Type:
+    """What a structured binding or `std::get` takes from it."""
+    if whole.pointers or whole.name not in ("pair", "tuple"):
+        return element_of(whole) if whole.name == "array" else UNKNOWN
+    return whole.arguments[position] if position < len(whole.arguments) else UNKNOWN
+
+
+def call_result(callable_: Type) -> Type:
+    return (
+        callable_.arguments[0] if callable_.name == "function" and callable_.arguments else UNKNOWN
+    )
+
+
 def method_result(holder: Type, name: str) -> Type:
     if holder.name in POINTER_LIKE:
         if name == "get" and holder.name.endswith("_ptr"):

@@ -57,6 +57,8 @@ class Typer:
         # For the text of a macro's expansion, where in the source it stands.
         self._sites: dict[SourceFile, Node] = {}
         self._depth = self._steps = 0
+        results = view.profile.table("results")
+        self._results = {name: spelled for spelled, names in results.items() for name in names}
         self._types: dict[Node, Type] = {}
         self._variable_types: dict[Variable, Type] = {}
         self._contexts: dict[Node, Context] = {}
@@ -141,13 +143,20 @@ class Typer:
         return self._variable_types[variable]
 
     def _declared_type(self, variable: Variable) -> Type:
-        if not variable.is_deduced:
-            return self.resolve(variable.spelling, variable.declaration)
-        if sequence := variable.declaration.field("right"):
+        bindings = variable.node.parent
+        if bindings and bindings.kind == "structured_binding_declarator":
+            whole = self._deduced_type(variable, variable.declarator.field("value"))
+            return std.part_of(whole, bindings.children.index(variable.node))
+        if variable.is_deduced:
+            return self._deduced_type(variable, variable.initializer)
+        return self.resolve(variable.spelling, variable.declaration)
+
+    def _deduced_type(self, variable: Variable, value: Node | None) -> Type:
+        loop = variable.declaration
+        if loop.kind == "for_range_loop" and (sequence := loop.field("right")):
             type_ = self.type_of(sequence)
             is_standard = not type_.pointers and type_.name in CONTAINERS
             return std.element_of(type_) if is_standard else self.element_type(sequence)
-        value = variable.initializer
         if value and value.kind in ("initializer_list", "argument_list") and value.children:
             value = value.children[0] if "=" not in variable.declarator.code else None
         return self.type_of(value) if value else UNKNOWN
@@ -439,15 +448,31 @@ class Typer:
             return found
         callees = self.callees(node)
         name = shapes.callee_name(node)
+        if not (callees.symbols and callees.is_exact) and (listed := self._listed(node, name)):
+            return listed
         found = agreed([self._result(node, symbol) for symbol in callees.symbols])
+        if not found.is_known and callees.is_exact and len(callees.symbols) > 1:
+            found = agreed([self._result(node, s) for s in callees.symbols if self._fits(node, s)])
         if not callees.is_exact or not found.is_known:
             by_name = self._type_by_name(node, name)
             found = by_name if by_name.is_known or name == "size" else found
-        if found.is_known or callees.symbols or node.children[0].kind == "field_expression":
+        if found.is_known or callees.symbols:
             return found
+        function = node.children[0]
+        if function.kind == "field_expression" or self._variable(function):
+            return std.call_result(self.type_of(function))
         if name in CONTAINERS or name == "dim3" or self.view.symbols(name, "class"):
             return self.written_type(node.children[0])
         return self._macro_call(node, name)
+
+    def _fits(self, call: Node, callee: Symbol) -> bool:
+        """Whether the overload takes the very types of the arguments, which no other can beat."""
+        context = symbol_context(callee)
+        pairs = zip(callee.parameters, shapes.arguments(call), strict=False)
+        return not callee.template and all(
+            agreed([self.names.resolve(parameter.type, context), self.type_of(argument)]).is_known
+            for parameter, argument in pairs
+        )
 
     def _result(self, call: Node, callee: Symbol) -> Type:
         if callee.name == callee.owner:
@@ -482,10 +507,20 @@ class Typer:
         given = shapes.template_arguments(call)
         if given and lists("functions.typed_data", name):
             return self.written_type(given[0]).indirect(1)
-        for spelled, names in self.view.profile.table("results").items():
-            if name in names:
-                return self.names.resolve(spelled, Context(""))
-        return UNKNOWN
+        return self._outside_result(name) or UNKNOWN
+
+    def _listed(self, call: Node, name: str) -> Type | None:
+        """The result that the profile gives for this class's or namespace's own function."""
+        function = call.children[0]
+        if function.kind == "field_expression":
+            return self._outside_result(f"{self.holder(function).name}::{name}")
+        if function.kind == "qualified_identifier":
+            return self._outside_result(f"{shapes.name_of(function.field('scope'))}::{name}")
+        return None
+
+    def _outside_result(self, name: str) -> Type | None:
+        spelled = self._results.get(name)
+        return self.names.resolve(spelled, Context("")) if spelled else None
 
     def _macro_call(self, call: Node, name: str) -> Type:
         texts = self._macros.expressions(call, name)
@@ -519,6 +554,10 @@ class Typer:
             if function.code.startswith("std::") and not (first.is_known and last.is_known):
                 return first if first.is_known else last
             return first if first == last else common_type(first, last)
+        if function.code.startswith("std::get<") and values:
+            given = shapes.template_arguments(call)
+            position = shapes.integer_literal(given[0]) if given else None
+            return std.part_of(self.type_of(values[0]), position[0]) if position else UNKNOWN
         if name in ("accumulate", "reduce") and len(values) >= 3:
             return self.type_of(values[2])
         return UNKNOWN
