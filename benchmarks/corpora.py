@@ -9,13 +9,14 @@ from pathlib import Path
 CACHE = Path(tempfile.gettempdir(), "cpprewrite-corpora")
 
 
-def wheel_folder(requirement: str, folder: str, keep: str = "") -> Path:
+def wheel_folder(requirement: str, folder: str, keep: str = "", platform: str = "") -> Path:
     """`folder` of the wheel, unpacked; with `keep`, only that subfolder of it."""
     tree = CACHE / requirement
     if not tree.exists():
         CACHE.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", scratch]
+            download += ["--platform", platform] * bool(platform)
             subprocess.run([*download, requirement], check=True)
             with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
                 names = [name for name in wheel.namelist() if name.startswith(f"{folder}/{keep}")]

@@ -8,12 +8,15 @@ import pytest
 from cpprewrite.engine.oracle import build_of, include_graph, oracle_fingerprint, type_oracle
 from cpprewrite.engine.settings import Settings
 from cpprewrite.semantics.clang.flags import Flags, read_flags, split_command
+from cpprewrite.semantics.clang.toolkit import find_toolkit
 from cpprewrite.syntax.tree import SourceFile
-from support import run_cli, write_tree
+from support import analysis_of, run_cli, write_tree
+
+RULES = Path(__file__).with_name("blunt_rules.py")
 
 
-def first_unit(root, path):
-    settings = Settings(root)
+def first_unit(root, path, **options):
+    settings = Settings(root, **options)
     graph = include_graph(settings, lambda each: (root / each).read_bytes())
     return next(build_of(settings).units(path, graph, guess=False), None)
 
@@ -69,8 +72,7 @@ def test_a_database_as_people_save_it_gives_a_header_its_includers_flags(tmp_pat
 )
 def test_a_malformed_database_gets_a_clear_error(tmp_path, text, complaint):
     write_tree(tmp_path, {"compile_commands.json": text, "a.cc": "int wide;"})
-    rules = Path(__file__).with_name("blunt_rules.py")
-    done = run_cli("diff", "--plugin", rules, "--select", "blunt", cwd=tmp_path, text=True)
+    done = run_cli("diff", "--plugin", RULES, "--select", "blunt", cwd=tmp_path, text=True)
     assert done.returncode == 2
     assert complaint in done.stderr
     assert "Traceback" not in done.stderr
@@ -115,3 +117,51 @@ def test_without_flags_there_is_no_oracle_and_libclang_is_never_loaded(tmp_path)
     assert oracle_fingerprint(Settings(tmp_path)) == ""
     script = "import sys, cpprewrite.engine.verification.verifier; print('clang' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_the_toolkit_is_that_of_the_nvcc_in_the_database(tmp_path):
+    entry = {"directory": ".", "file": "k.cu", "command": f"ccache {tmp_path}/env/bin/nvcc k.cu"}
+    files = {"compile_commands.json": json.dumps([entry]), "k.cu": "", "env/bin/nvcc": ""}
+    write_tree(tmp_path, files | {"env/targets/x86_64-linux/include/cuda_runtime.h": ""})
+    assert first_unit(tmp_path, "k.cu").flags.cuda_path == f"{tmp_path}/env/targets/x86_64-linux"
+
+
+def test_a_script_named_nvcc_does_not_hide_the_toolkit(tmp_path, monkeypatch):
+    write_tree(tmp_path, {"local/bin/nvcc": "", "cuda/include/cuda_runtime.h": ""})
+    (tmp_path / "local/bin/nvcc").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/local/bin")
+    monkeypatch.setenv("CUDA_HOME", f"{tmp_path}/cuda")
+    assert find_toolkit() == f"{tmp_path}/cuda"
+
+
+def test_a_unity_build_outside_the_root_lends_its_flags(tmp_path):
+    entry = {"directory": ".", "file": "unity.cxx", "command": "c++ -DUNITY unity.cxx"}
+    files = {"out/compile_commands.json": json.dumps([entry]), "out/unity.cxx": "", "src/a.cc": ""}
+    write_tree(tmp_path, files)
+    unit = first_unit(tmp_path / "src", "a.cc", compile_commands=tmp_path / "out")
+    assert (unit.path, unit.flags.preprocessor) == ("a.cc", (("-D", "UNITY"),))
+
+
+def test_cached_findings_follow_a_header_outside_the_root(tmp_path, monkeypatch):
+    monkeypatch.setenv("CPPREWRITE_CACHE_DIR", str(tmp_path / "cache"))
+    write_tree(tmp_path, {"root/a.cc": "#include <n.h>\nvoid f() { int follower = n; }\n"})
+
+    def count():
+        options = {"plugins": (RULES,), "select": ("follow",), "compile_flags": ("-I../dep",)}
+        return len(analysis_of(tmp_path / "root", cache=True, **options).report().findings)
+
+    assert count() == 0
+    write_tree(tmp_path, {"dep/n.h": "long n;"})
+    assert count() == 1
+    write_tree(tmp_path, {"dep/n.h": "short n;"})
+    assert count() == 0
+
+
+def test_a_damaged_store_is_not_believed(tmp_path, monkeypatch):
+    monkeypatch.setenv("CPPREWRITE_CACHE_DIR", str(tmp_path / "cache"))
+    for _ in range(2):
+        assert oracle_types(tmp_path / "root", "int a = 1L;", compile_flags=("-DX",)) == ["long"]
+        (slot,) = (tmp_path / "cache/types").iterdir()
+        data = bytearray(slot.read_bytes())
+        data[len(data) // 2] ^= 1
+        slot.write_bytes(data)

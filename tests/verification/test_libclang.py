@@ -1,8 +1,10 @@
+import json
 import os
 
 import pytest
 
 from cpprewrite.semantics.clang import adapter
+from support import analysis_of, write_tree
 
 SAME = "template <class T> T same(T a, T b) { return a; }\n"
 
@@ -155,3 +157,28 @@ def test_jobs_run_on_a_cluster(blunt):
     with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **options) as cluster:
         result = blunt(files, verify=True, scheduler=cluster.scheduler_address)
     assert (result.verdicts, list(result.reasons)) == ({"wide_good": "verified"}, ["wide_bad"])
+
+
+def test_openmp_code_that_gcc_builds_is_verified(blunt):
+    source = "#include <omp.h>\nvoid f() { int wide_a = omp_get_max_threads(); }\n"
+    assert blunt({"a.cc": source}, {"a.cc": "-fopenmp"}).verdicts == {"wide_a": "verified"}
+
+
+@pytest.mark.parametrize("entries", [[], [{"file": "/moved/a.cc", "command": "c++ /moved/a.cc"}]])
+def test_a_database_of_another_place_is_pointed_out(blunt, entries):
+    result = blunt({"a.cc": "int wide_a;", "compile_commands.json": json.dumps(entries)})
+    assert "compile_commands.json lists no file that exists" in result.notes[0]
+
+
+def test_libclang_settles_the_overload_of_a_function_from_outside_the_root(tmp_path):
+    files = {
+        "dep/lib.h": "void scale(float* x, int n); void scale(double* x, long n);",
+        "root/a.cc": "#include <lib.h>\n"
+        "void f(float* x, T t) { scale(x, t.numel()); }\n"
+        "void g(double* x, T t) { scale(x, t.numel()); }\n",
+    }
+    files["dep/lib.h"] += "struct T { long numel(); };"
+    root = write_tree(tmp_path, files) / "root"
+    assert analysis_of(root).report().findings == []
+    (finding,) = analysis_of(root, compile_flags=("-I../dep",)).report().findings
+    assert (finding.rule, finding.line) == ("narrowing", 2)

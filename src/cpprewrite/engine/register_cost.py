@@ -14,8 +14,9 @@ from cpprewrite.engine.oracle import build_of, include_graph
 from cpprewrite.engine.results import KernelCost
 from cpprewrite.engine.scheduling import run_jobs
 from cpprewrite.engine.shadow import Shadow, shadow_of
-from cpprewrite.semantics.clang.adapter import DEFAULT_GPU, find_nvcc
+from cpprewrite.semantics.clang.adapter import DEFAULT_GPU
 from cpprewrite.semantics.clang.build import Unit
+from cpprewrite.semantics.clang.toolkit import find_nvcc
 from cpprewrite.semantics.execution import execution_space
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.types import parse_spelling

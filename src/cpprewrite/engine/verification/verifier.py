@@ -100,6 +100,8 @@ class Verifier:
 
     def notes(self, steps: Iterable[Step]) -> Iterator[str]:
         """Which fixes were not verified, and what kept a unit from being compiled."""
+        if self._build.is_stale:
+            yield f"{self._build.database} lists no file that exists; configure the build again"
         lines = defaultdict(set)
         for step in steps:
             if (verdict := self.verdict(step)) != VERIFIED:

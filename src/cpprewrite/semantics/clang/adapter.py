@@ -1,8 +1,6 @@
 """Parses with libclang, in a process of its own, so that a crash or a hang costs one file."""
 
 import marshal
-import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpprewrite.semantics.clang.build import Unit
+from cpprewrite.semantics.clang.toolkit import find_nvcc as find_nvcc
+from cpprewrite.semantics.clang.toolkit import find_toolkit, is_toolkit
 
 TIMEOUT_SECONDS = 180
 DEFAULT_GPU = "sm_80"
@@ -92,11 +92,6 @@ def parse(
     return Parse.from_bytes(_ask_worker(request))
 
 
-def find_nvcc() -> str | None:
-    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
-    return shutil.which("nvcc") or shutil.which("nvcc", path=os.path.join(home, "bin"))
-
-
 def _ask_worker(request: dict[str, Any]) -> bytes:
     # -P keeps the worker's folder and the user's tree off its import path.
     command = [sys.executable, "-P", str(_HERE / "worker.py")]
@@ -127,15 +122,15 @@ def _arguments(unit: Unit) -> list[str]:
             continue
         # Given to the driver, -include would pick up another compiler's precompiled header.
         arguments += ["-Xclang", flag, "-Xclang", value] if flag == "-include" else [flag, value]
-    return arguments + late
+    # Headers that come with gcc, and that libclang lacks.
+    return [*arguments, *late, "-idirafter", str(_HERE / "gcc")]
 
 
 def _cuda_arguments(unit: Unit) -> list[str]:
     side = "--cuda-device-only" if unit.device_side else "--cuda-host-only"
     arguments = [side, f"--cuda-gpu-arch={unit.flags.gpu or DEFAULT_GPU}", "-nocudalib"]
-    nvcc = find_nvcc()
-    toolkit = Path(unit.flags.cuda_path or (Path(nvcc).resolve().parents[1] if nvcc else ""))
-    if not toolkit.is_absolute() or not (toolkit / "include/cuda_runtime.h").is_file():
+    toolkit = Path(unit.flags.cuda_path or find_toolkit())
+    if not is_toolkit(toolkit):
         stand_ins = _HERE / "cuda"
         prelude = ["-include", str(stand_ins / "cuda_runtime.h"), "-idirafter", str(stand_ins)]
         return [*arguments, "-nocudainc", *prelude]

@@ -2,7 +2,6 @@
 
 import os.path
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,17 +30,24 @@ class Build:
         self.database = find_database(root, database)
         self._extra = read_flags(extra_flags, str(root))
         self.has_flags = bool(extra_flags) or self.database is not None
-        self.entries = self._read_entries()
+        # By path under the root; the rest, by absolute path, can only lend their flags.
+        self.entries: dict[str, list[Entry]] = {}
+        self._outside: dict[str, list[Entry]] = {}
+        self._read_entries()
 
-    def _read_entries(self) -> dict[str, list[Entry]]:
-        """By path under the root."""
-        entries = defaultdict(list)
+    def _read_entries(self) -> None:
         root = self.root.resolve()
         for entry in read_database(self.database) if self.database else ():
             file = Path(os.path.realpath(entry.file))
             if file.is_relative_to(root):
-                entries[file.relative_to(root).as_posix()].append(entry)
-        return dict(entries)
+                self.entries.setdefault(file.relative_to(root).as_posix(), []).append(entry)
+            elif file.is_file():
+                self._outside.setdefault(file.as_posix(), []).append(entry)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the database is empty, or was made for a tree that is not at this place."""
+        return self.database is not None and not self.entries and not self._outside
 
     def units(self, path: str, graph: IncludeGraph, *, guess: bool) -> Iterator[Unit]:
         """The units that may read `path`, the likeliest first; a header on its own comes last.
@@ -79,14 +85,17 @@ class Build:
         return [self._unit(path, each, graph) for each in dict.fromkeys(flags)]
 
     def _borrowed(self, path: str) -> Flags:
-        if not self.entries:
+        lenders = self.entries or self._outside
+        if not lenders:
             return read_flags(["-idirafter", ".", "-idirafter", "include"], str(self.root))
+        if not self.entries:
+            path = (self.root.resolve() / path).as_posix()
 
         def likeness(other: str) -> tuple[bool, int]:
             same_kind = posixpath.splitext(other)[1] == posixpath.splitext(path)[1]
             return same_kind, len(posixpath.commonpath([other, path]))
 
-        return replace(self.entries[max(self.entries, key=likeness)][0].flags, language="")
+        return replace(lenders[max(lenders, key=likeness)][0].flags, language="")
 
     def _unit(self, path: str, flags: Flags, graph: IncludeGraph) -> Unit:
         flags += self._extra

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.clang.flags import Flags, read_flags, split_command
+from cpprewrite.semantics.clang.toolkit import toolkit_of
 
 NAME = "compile_commands.json"
 _USUAL_PLACES = (NAME, f"build/{NAME}", f"*/{NAME}", f"build*/*/{NAME}", f"out/*/*/{NAME}")
@@ -23,11 +24,11 @@ class Entry:
     def flags(self) -> Flags:
         words = split_command(self.command) if isinstance(self.command, str) else self.command
         # The compiler may stand behind a launcher such as ccache.
-        programs = [os.path.basename(word) for word in words[:2] if not word.startswith("-")]
-        is_nvcc = any(name in ("nvcc", "nvcc.exe") for name in programs)
-        flags = read_flags(words, self.directory, is_nvcc=is_nvcc)
+        programs = {os.path.basename(word): word for word in words[:2] if not word.startswith("-")}
+        nvcc = programs.get("nvcc") or programs.get("nvcc.exe")
         compiles_c_as_cpp = any("++" in name for name in programs) and self.file.endswith(".c")
-        return Flags(language="c++") + flags if compiles_c_as_cpp else flags
+        implied = Flags(language="c++" * compiles_c_as_cpp, cuda_path=toolkit_of(nvcc or ""))
+        return implied + read_flags(words, self.directory, is_nvcc=bool(nvcc))
 
 
 def find_database(root: Path, given: Path | None) -> Path | None:

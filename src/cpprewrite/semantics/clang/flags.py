@@ -15,6 +15,7 @@ from pathlib import Path
 from cpprewrite.errors import CppRewriteError
 
 _PATH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-isysroot", "-include", "-imacros", "-I")
+_FOLDER_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
 _MACRO_FLAGS = ("-D", "-U")
 _SYNONYMS = {
     "--include-path": "-I",
@@ -88,6 +89,10 @@ class Flags:
     @property
     def forced_includes(self) -> list[str]:
         return [value for flag, value in self.preprocessor if flag in ("-include", "-imacros")]
+
+    @property
+    def include_folders(self) -> list[str]:
+        return [value for flag, value in self.preprocessor if flag in _FOLDER_FLAGS]
 
 
 def read_flags(words: Iterable[str], directory: str, *, is_nvcc: bool = False) -> Flags:

@@ -3,7 +3,9 @@
 import hashlib
 import marshal
 import os
+import re
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -20,11 +22,13 @@ from cpprewrite.semantics.types import builtin_type, parse_spelling
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _UNITS_TRIED = 3
-_STORE_VERSION = 2
+_STORE_VERSION = 3
+_NOT_FOUND = re.compile(r"'(.+)' file not found")
+_SYSTEM_FOLDERS = ("/usr/include", "/usr/local/include")
 
 
 class Answers(NamedTuple):
-    """`files` are those under the root that the answers rest on."""
+    """`files` are those that the answers rest on; one outside the root has an absolute path."""
 
     types: dict[tuple[int, int], str]
     callees: dict[tuple[int, int], Callee]
@@ -38,6 +42,7 @@ class ClangOracle:
         self._build = build
         self._make_graph = graph
         self._store = store
+        self._dependencies: dict[str, str] = {}
         self._answers: WeakKeyDictionary[SourceFile, Answers] = WeakKeyDictionary()
 
     def __call__(self, node: Node) -> str | None:
@@ -60,13 +65,22 @@ class ClangOracle:
         return self._make_graph()
 
     def _ask(self, path: str) -> Answers:
+        answers, read = Answers({}, {}), set[str]()
         for unit in islice(self._build.units(path, self._graph, guess=False), _UNITS_TRIED):
             files = self._build.files_read(unit, self._graph)
+            read.update(files)
             with suppress(ClangFailure):
                 parse = self._parse(unit, path, self._edited(files))
+                read.update(self._as_dependency(file) for file in _inputs(parse, unit))
                 if parse.types:
-                    return _trusted(parse)._replace(files=tuple(files))
-        return Answers({}, {})
+                    answers = _trusted(parse)
+                    break
+        return answers._replace(files=tuple(sorted(read)))
+
+    def _as_dependency(self, file: str) -> str:
+        if file not in self._dependencies:
+            self._dependencies[file] = self.relative(file) or file
+        return self._dependencies[file]
 
     def _edited(self, files: list[str]) -> dict[str, bytes]:
         on_disk = IncludeGraph((), lambda path: (self._build.root / path).read_bytes())
@@ -85,19 +99,32 @@ class ClangOracle:
         # Two slots a file keep the store from growing with every edit.
         slot = self._store / _digest((str(root), path, unit.path, bool(texts)))
         key = _digest((_STORE_VERSION, unit, sorted(texts.items())))
-        with suppress(OSError, EOFError, ValueError, TypeError):
-            stored_key, stamps, stored = marshal.loads(slot.read_bytes())
-            parse = Parse.from_bytes(stored)
-            if stored_key == key and stamps == _stamps(parse.files):
+        # zlib's checksum keeps a damaged slot from marshal, which trusts its input.
+        with suppress(OSError, EOFError, ValueError, TypeError, zlib.error):
+            stored_key, stamps, stored = marshal.loads(zlib.decompress(slot.read_bytes()))
+            parse = Parse.from_bytes(stored) if stored_key == key else None
+            if parse and stamps == _stamps(_inputs(parse, unit)):
                 return parse
         parse = adapter.parse(root, unit, texts, describe=path)
-        if not any("file not found" in diagnostic.message for diagnostic in parse.diagnostics):
-            with suppress(OSError):
-                self._store.mkdir(parents=True, exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=self._store, delete=False) as stream:
-                    stream.write(marshal.dumps((key, _stamps(parse.files), parse.to_bytes())))
-                os.replace(stream.name, slot)
+        record = marshal.dumps((key, _stamps(_inputs(parse, unit)), parse.to_bytes()))
+        with suppress(OSError):
+            self._store.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._store, delete=False) as stream:
+                stream.write(zlib.compress(record, 1))
+            os.replace(stream.name, slot)
         return parse
+
+
+def _inputs(parse: Parse, unit: Unit) -> list[str]:
+    """The files that were read, and where a build may yet put those that were not found."""
+    folders = [*unit.flags.include_folders, *_SYSTEM_FOLDERS]
+    missing = [
+        os.path.join(folder, name[1])
+        for diagnostic in parse.diagnostics
+        if (name := _NOT_FOUND.match(diagnostic.message))
+        for folder in (os.path.dirname(diagnostic.path), *folders)
+    ]
+    return parse.files + missing
 
 
 def _trusted(parse: Parse) -> Answers:
