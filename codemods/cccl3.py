@@ -1,6 +1,8 @@
 from functools import partial
 
-from cpprewrite.api import Cccl3Migration, Codemod
+from cpprewrite.api import Codemod
+
+from ._cccl3.migration import Migration
 
 
 class Cccl3(Codemod):
@@ -46,7 +48,7 @@ class Cccl3(Codemod):
     needs = (b"cub::", b"cub/", b" cub", b"CUB_", b"thrust", b"THRUST_", b"nvToolsExt", b"cccl/")
 
     def finish(self) -> None:
-        migration = Cccl3Migration(self.file, self.facts, self.options)
+        migration = Migration(self.file, self)
         for use in migration.uses:
             message, start = migration.describe(use), use.span[0]
             if self.file.is_parsed(*use.span):

@@ -1,6 +1,8 @@
 from functools import partial
 
-from cpprewrite.api import Codemod, Fix, FixBuilder, commented_code
+from cpprewrite.api import Codemod, Fix, FixBuilder
+
+from ._commented_code.finder import commented_code
 
 
 class CommentedCode(Codemod):
@@ -32,7 +34,7 @@ class CommentedCode(Codemod):
     group = "codecheck"
 
     def finish(self) -> None:
-        for span, removal in commented_code(self.file, self.profile.dialect):
+        for span, removal in commented_code(self.file, self.profile):
             self.report(span, "commented-out code", partial(self._remove, *removal))
 
     def _remove(self, start: int, end: int) -> Fix:

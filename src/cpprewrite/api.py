@@ -1,33 +1,37 @@
-"""What a codemod is written with. The bundled codemods use nothing else."""
+"""What a codemod is written with. The bundled codemods use nothing else.
+
+docs/codemod-api.md lists the members of these names that later releases keep.
+"""
 
 from cpprewrite.engine.codemod import Codemod, on
 from cpprewrite.engine.hazards import OverflowCodemod
 from cpprewrite.engine.results import Related
-from cpprewrite.rewrite.cccl import Cccl3Migration
+from cpprewrite.errors import CppRewriteError
 from cpprewrite.rewrite.constants import NamedConstants
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.sign_checks import SignChecks
-from cpprewrite.rewrite.substitution import has_effects, substitute
+from cpprewrite.rewrite.substitution import has_effects, splice, substitute
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.launches import Axis, Launch
 from cpprewrite.semantics.members import Record
 from cpprewrite.semantics.precision import Precisions
-from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.signs import Signs
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type
-from cpprewrite.syntax import matchers, shapes
-from cpprewrite.syntax.comments import commented_code
+from cpprewrite.syntax import layout, matchers, shapes
+from cpprewrite.syntax.masking import Directive
 from cpprewrite.syntax.patterns import pattern
-from cpprewrite.syntax.tree import Node, SourceFile
+from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 
 __all__ = [
     "Axis",
     "CannotFix",
-    "Cccl3Migration",
     "Codemod",
+    "CppRewriteError",
+    "Directive",
     "Facts",
     "Fix",
     "FixBuilder",
@@ -36,7 +40,7 @@ __all__ = [
     "Node",
     "OverflowCodemod",
     "Precisions",
-    "Ranges",
+    "Profile",
     "Record",
     "Related",
     "SignChecks",
@@ -46,11 +50,13 @@ __all__ = [
     "To",
     "Type",
     "Variable",
-    "commented_code",
     "has_effects",
+    "layout",
     "matchers",
     "on",
+    "parse_expression",
     "pattern",
     "shapes",
+    "splice",
     "substitute",
 ]

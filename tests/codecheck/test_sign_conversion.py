@@ -75,6 +75,7 @@ def test_a_negative_size_now_throws_and_others_give_the_same(tree):
         "return static_cast<size_t>(t.dim_size(0));",
         "for (size_t i = 0; i < t.numel(); ++i) {} return 0;",
         "return other;",
+        "std::vector<int64_t> shape({t.numel(), 1}); return 0;",
         "size_t hash = 0; hash += t.numel(); return hash;",
     ],
 )

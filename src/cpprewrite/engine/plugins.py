@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.resources import bundled
 from cpprewrite.syntax.matchers import Matcher
 from cpprewrite.syntax.shapes import one_line
 
@@ -32,9 +33,19 @@ def _rules_in_source(path: Path, source: bytes) -> list[type[Codemod]]:
     # Not through importlib, whose bytecode cache misses an edit made within the same second.
     module = ModuleType(f"cpprewrite_codemod_{path.stem}")
     module.__file__ = str(path)
+    if path.parent == bundled("codemods"):
+        module.__package__ = _bundled_package().__name__
     sys.modules[module.__name__] = module
     exec(compile(source, path, "exec"), vars(module))
     return [rule for rule in _named_rules(module) if rule.__module__ == module.__name__]
+
+
+@functools.cache
+def _bundled_package() -> ModuleType:
+    """Lets a bundled rule import its own parts, in a checkout as in the wheel."""
+    package = ModuleType("cpprewrite_codemods")
+    package.__path__ = [str(bundled("codemods"))]
+    return sys.modules.setdefault(package.__name__, package)
 
 
 def _named_rules(module: ModuleType) -> list[type[Codemod]]:

@@ -15,6 +15,7 @@ _STYLES = {
     "UPPER_SNAKE": re.compile(r"[A-Z][A-Z\d_]{2,}"),
     "lower_snake": re.compile(r"[a-z][a-z\d]*(?:_[a-z\d]+)+"),
 }
+_LONGEST_VALUE = 4
 _CONSTANT = re.compile(r"\b(constexpr|const)\s[\w\s:]*?(\w+)\s*=\s*[-\d][\w.']*\s*;")
 
 
@@ -43,7 +44,8 @@ def spelled(words: Words, style: str) -> str:
 def candidates(role: Role, number: Number, *, shares_role: bool) -> Iterator[Words]:
     """Names, best first. The value is part of one where other values play the same role."""
     value = _value_words(number)
-    if not (role.numbered and number.value is not None) and not shares_role:
+    is_long = bool(role.suffix) and len("".join(value)) > _LONGEST_VALUE
+    if (is_long or not role.numbered or number.value is None) and not shares_role:
         yield role.words
     if role.suffix == ("dim",) and len(value) == 1:
         yield (*role.words[:-1], f"dim{value[0]}")

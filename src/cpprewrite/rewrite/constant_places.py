@@ -54,12 +54,12 @@ def in_function(function: Node, uses: Sequence[Node], branches: Branches) -> Pla
     branch = uses[0].enclosing(*shapes.BRANCHES, *shapes.FUNCTIONS)
     # A jump must not pass a declaration.
     if branch and branch.kind in shapes.BRANCHES and not _JUMPS.search(body.code):
-        opening = branches.at(uses[0].start)[-1:]
-        first = next((child for child in branch.children if child.start > opening[0]), None)
+        opening = branches.at(uses[0].start)[-1][-1].end
+        first = next((child for child in branch.children if child.start > opening), None)
         if first and all(
             branch.contains(u) and branches.covers(first.start, u.start) for u in uses
         ):
-            return Place("function", file, next_line(file, opening[0]), _indent(first))
+            return Place("function", file, next_line(file, opening), _indent(first))
     offset = line_after(file, body.start + 1)
     if offset is None:
         return Place("function", file, body.start + 1)

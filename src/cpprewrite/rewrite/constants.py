@@ -12,15 +12,15 @@ from cpprewrite.rewrite.constant_places import Place
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.planned_names import PlannedNames
 from cpprewrite.rewrite.templates import render
+from cpprewrite.semantics.binding import binding_of
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.known_constants import Known, KnownConstants, spellings
 from cpprewrite.semantics.language import may_be_c
 from cpprewrite.semantics.names import owner_of
 from cpprewrite.semantics.numbers import Number, magic_numbers
-from cpprewrite.semantics.references import binding_of
-from cpprewrite.semantics.roles import Role, role_of
+from cpprewrite.semantics.roles import Role, role_of, with_shared_axes
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import IDENTIFIER, namespaces_of
+from cpprewrite.syntax.layout import IDENTIFIER, branches_of, namespaces_of
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _MAX_RIVALS_READ = 6
@@ -38,7 +38,7 @@ class NamedConstants:
         self._file = file
         self._facts = facts
         self._known = facts.provider(KnownConstants)
-        self._branches = self._known.branches(file)
+        self._branches = branches_of(file)
         self._plan = PlannedNames(options["names"]) if "names" in options else None
         self._roles = {n: role_of(n.node, facts) for n in magic_numbers(file.root, facts)}
         self._rounding = self._round_ups()
@@ -115,11 +115,13 @@ class NamedConstants:
         groups: dict[tuple[object, ...], list[Number]] = defaultdict(list)
         for number in self.numbers:
             meant = self._meant(number)
-            role = self._roles[meant]
-            if known := self._known.in_role(meant, role):
+            if known := self._known.in_role(meant, self._roles[meant]):
                 self._reused[number] = known
-            else:
-                groups[role.words, *meant.key].append(number)
+        unnamed = {n: role for n, role in self._roles.items() if n not in self._reused}
+        self._roles |= with_shared_axes(unnamed)
+        for number in unnamed:
+            meant = self._meant(number)
+            groups[self._roles[meant].words, *meant.key].append(number)
         values_in_role = Counter(key[0] for key in groups)
         style = constant_names.style_of(self._file, self._facts.profile)
         given: set[str] = set()

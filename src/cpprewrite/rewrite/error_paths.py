@@ -60,7 +60,9 @@ def _failure_of(function: Node, macro: str, facts: Facts) -> str:
     # The source is read, as the tree may not hold `CHECK_IF(x, LOG(...), return y)` as written.
     source = function.text
     after_logs = re.findall(rf"\b{macro}\w*\([^{{}};]*[;,]\s*return\s+([^;)]+)[;)]", source)
-    failures = [value.strip() for value in after_logs if _FAILURE.fullmatch(value.strip())]
+    failures: list[str] = [
+        value.strip() for value in after_logs if _FAILURE.fullmatch(value.strip())
+    ]
     if not failures:
         raise CannotFix(f"no value of `{name}` is known to mean failure here; check in a caller")
     return max(failures, key=lambda value: ("INVALID" in value, failures.count(value)))

@@ -13,7 +13,7 @@ from cpprewrite.semantics.roles import Role, Words, is_vague, role_of, words_of
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type, builtin_type, common_type, promoted
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import Branches, namespaces_of
+from cpprewrite.syntax.layout import branches_of, namespaces_of
 from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node, SourceFile
 
 _KINDS = ("variable", "enumerator", "macro")
@@ -67,13 +67,7 @@ class KnownConstants:
         self._names: dict[str, list[str]] = {}
         self._uses: dict[tuple[str, str], dict[object, list[tuple[Node, Role]]]] = {}
         self._reached: dict[str, set[str]] = {}
-        self._branches: dict[SourceFile, Branches] = {}
         self._nearby: dict[tuple[str, Words], list[str]] = {}
-
-    def branches(self, file: SourceFile) -> Branches:
-        if file not in self._branches:
-            self._branches[file] = Branches(file)
-        return self._branches[file]
 
     def in_role(self, number: Number, role: Role) -> Known | None:
         """The one constant of this value that is seen in the same role. Value alone is nothing."""
@@ -182,7 +176,7 @@ class KnownConstants:
             and not variable.twins
             and not variable.declaration.contains(site)
             and variable.node.enclosing(*shapes.FUNCTIONS) is site.enclosing(*shapes.FUNCTIONS)
-            and self.branches(site.file).covers(variable.node.start, site.start)
+            and branches_of(site.file).covers(variable.node.start, site.start)
             and self._keeps_type(self._facts.typer.variable_type(variable), number)
         )
         return Known(name, name, site.file.path, variable.node.line) if is_usable else None
@@ -247,7 +241,7 @@ class KnownConstants:
             for directive in (*source.directives, *file.directives)
         ):
             return None
-        branches = self.branches(source)
+        branches = branches_of(source)
         if source is file:
             is_seen = symbol.offset < site.start or bool(symbol.owner)
             return "" if is_seen and branches.covers(symbol.offset, site.start) else None
@@ -287,7 +281,7 @@ class KnownConstants:
                     name = directive.argument
                     if directive.name != "include" or not file or "." not in name:
                         continue
-                    if self.branches(file).at(directive.start):
+                    if branches_of(file).at(directive.start):
                         continue
                     for folder in (posixpath.dirname(current), ""):
                         target = posixpath.normpath(posixpath.join(folder, name.strip('"<>')))

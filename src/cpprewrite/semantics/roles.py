@@ -1,10 +1,12 @@
 """The part that a number plays, told from its operator and the identifier beside it."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.numbers import number_of, outermost_value
+from cpprewrite.semantics.names import owner_of
+from cpprewrite.semantics.numbers import Number, number_of, outermost_value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -20,7 +22,13 @@ _VAGUE = _NEEDS_OWNER - {"size", "length", "len", "count"} | {
     *("num", "number", "val", "tmp", "temp", "const", "var", "res", "ret", "ptr", "this", "arg"),
     "operator",
 }
+# Words of a function's name that say nothing of the numbers in it.
+_GENERIC = frozenset(
+    {"get", "kernel", "impl", "functor", "func", "calc", "process", "compute", "run", "init"}
+    | {"op", "of", "to", "for", "with", "raw", "cuda", "gpu"}
+)
 _SHAPE_LIKE = frozenset({"axis", "axes", "dim", "dims", "shape", "shapes", "sizes", "ne"})
+_PER_AXIS = _SHAPE_LIKE | {"stride", "strides", "nb"}
 _OPERATORS = {
     "*": "factor",
     "/": "divisor",
@@ -42,6 +50,12 @@ _BINARY_FUNCTIONS = (
     (re.compile(r"(\w*ceil_?|floor_?|c|up_?)?div(ide|ision)?(_?(up|ceil))?"), (), ("divisor",)),
     (re.compile(r"_*powf?"), (), ("exponent",)),
 )
+_WARP_IDIOMS: dict[tuple[str, float | None], str] = {
+    ("/", 32): "warp size",
+    ("%", 32): "warp size",
+    ("&", 31): "lane mask",
+    (">>", 5): "warp shift",
+}
 _EXITS = re.compile(r"\b(?:return\s+(?:false|nullptr|-1|[\w:]*(?:FAIL|ERR))|throw\b|\w*THROW)")
 _MAX_SUBJECT_WORDS = 4
 
@@ -67,6 +81,9 @@ class Role(NamedTuple):
     @property
     def is_equality(self) -> bool:
         return self.numbered and not self.prefix and not self.suffix
+
+
+_AXIS = Role(("dim",), suffix=("index",), numbered=True, is_local=True)
 
 
 def words_of(name: str) -> Words:
@@ -135,22 +152,31 @@ def _destination(node: Node) -> Words:
 
 def _function_words(node: Node) -> Words:
     function = node.enclosing("function_definition")
-    words = words_of(shapes.function_name(function)) if function else ()
-    if is_vague(words) and (owner := node.enclosing(*shapes.CLASSES)):
-        words = words_of(shapes.name_of(owner.field("name")))
-    kept = [w for w in words if w not in ("get", "kernel", "impl", "functor", "func", "calc")]
-    return tuple(kept or words)[-2:]
+    for name in (shapes.function_name(function) if function else "", owner_of(node)):
+        words = tuple(word for word in words_of(name) if word.isalpha() and word not in _GENERIC)
+        if not is_vague(words):
+            return words[-2:]
+    return ()
+
+
+def _is_in_loop_head(node: Node) -> bool:
+    statement = shapes.statement_of(node)
+    return statement is not None and statement.kind == "for_statement"
 
 
 def role_of(node: Node, facts: Facts) -> Role:
     """Of a number, or of a constant that stands where a number could."""
     role = _role(outermost_value(node), facts)
-    if not is_vague(role.subject) and role.subject[0][0].isalpha():
+    is_named = bool(role.subject) and role.subject[0][0].isalpha()
+    if is_named and not is_vague(role.subject):
         return role
+    # However short, an array's own name tells it from the others.
+    if is_named and role.suffix in (("index",), ("length",)):
+        return role._replace(is_local=True)
     if not role.is_equality and not role.prefix and (words := _destination(node)):
         return role._replace(subject=words, is_local=True)
-    context = _function_words(node)
-    context = context if context and context[0][0].isalpha() else ("local", *context)
+    is_counter = _is_in_loop_head(node) and "loop" not in role.suffix
+    context = ("loop",) if is_counter else _function_words(node) or ("local",)
     own = role.subject if role.numbered and not role.suffix else ()
     return role._replace(subject=context + own, is_local=True)
 
@@ -175,7 +201,9 @@ def _role(node: Node, facts: Facts) -> Role:
     if kind == "case_statement" and (switch := parent.enclosing("switch_statement")):
         return Role(subject_of(switch.children[0]), numbered=True)
     if kind in ("conditional_expression", "unary_expression") and node.role != "condition":
-        return _role(outermost_value(parent), facts)
+        role = _role(outermost_value(parent), facts)
+        is_choice = kind == "conditional_expression" and role.prefix == ("initial",)
+        return Role(role.subject, numbered=True) if is_choice else role
     if kind == "return_statement":
         return Role(_function_words(node), numbered=True)
     if kind == "argument_list" and parent.parent:
@@ -190,6 +218,36 @@ def _role(node: Node, facts: Facts) -> Role:
     return Role((), suffix=("length" if kind == "new_declarator" else "value",))
 
 
+def with_shared_axes(roles: dict[Number, Role]) -> dict[Number, Role]:
+    """`shape[2]`, `strides[2]` and what they are computed with index one axis: one role."""
+    per_axis: dict[object, list[Number]] = defaultdict(list)
+    for number, role in roles.items():
+        if role.suffix == ("dim",) or (_is_index(role) and _PER_AXIS.intersection(role.subject)):
+            per_axis[number.key].append(number)
+    merged = dict(roles)
+    for key, numbers in per_axis.items():
+        formulas = {_formula(number.node) for number in numbers}
+        alike = [n for n, role in roles.items() if n.key == key and _is_index(role)]
+        joined = [n for n in alike if _formula(n.node) in formulas]
+        subjects = {roles[number].subject for number in joined}
+        if len(subjects) > 1:
+            merged |= {n: _AXIS for n in alike if roles[n].subject in subjects}
+    return merged
+
+
+def _is_index(role: Role) -> bool:
+    return role.numbered and role.suffix in (("dim",), ("index",))
+
+
+def _formula(node: Node) -> Node:
+    """The whole expression around `node`, up to a statement or an argument of a function."""
+    while (parent := (node := outermost_value(node)).parent) and (
+        parent.operator or parent.kind.startswith("subscript")
+    ):
+        node = parent
+    return node
+
+
 def _index(subject: Words) -> Role:
     is_shape = bool(subject) and subject[-1] in _SHAPE_LIKE
     return Role(subject, suffix=("dim" if is_shape else "index",), numbered=True)
@@ -199,6 +257,8 @@ def _operand(node: Node, operation: Node) -> Role:
     is_left, operator = node.role == "left", operation.operator
     other = operation.children[-1 if is_left else 0]
     subject = subject_of(other)
+    if idiom := _idiom(node, operation, other):
+        return idiom
     if operator in ("==", "!="):
         other = shapes.unparenthesized(other)
         if other.operator in ("%", "&"):
@@ -213,10 +273,30 @@ def _operand(node: Node, operation: Node) -> Role:
     if not is_left and other.kind == "binary_expression" and operator in "*/":
         nearest = subject_of(other.children[-1])
         subject = subject if is_vague(nearest) or "sizeof" in other.code else nearest
-    if operator in "+-" and re.fullmatch(r"[\d.]+[eE]-\d+[fF]?", node.code):
+    if operator in "+-" and re.search(r"\d[eE]-\d", node.code):
         return Role(subject, suffix=("epsilon",))
     suffix = (is_left and _AS_LEFT_OPERAND.get(operator)) or _OPERATORS.get(operator, "value")
     return Role(subject, suffix=(suffix,), numbered=suffix == "offset")
+
+
+def _idiom(node: Node, operation: Node, other: Node) -> Role | None:
+    """Numbers that every reader knows by one name."""
+    number, operator = number_of(node), operation.operator
+    if operator == "*" and other.kind == "sizeof_expression":
+        is_bits = number is not None and number.value == 8 and node.role == "right"
+        return Role(("bits", "per", "byte") if is_bits else ("element", "count"))
+    if number is None or node.role != "right":
+        return None
+    if other.code == "threadIdx.x" and (name := _WARP_IDIOMS.get((operator, number.value))):
+        return Role(words_of(name))
+    is_chained = any(
+        n and n.operator == "/" and n.children[-1].code == node.code
+        for n in (other, operation.parent)
+    )
+    is_bytes = is_chained or not {"bytes", "nbytes"}.isdisjoint(subject_of(other))
+    if operator == "/" and number.value == 1024 and is_bytes:
+        return Role(("bytes", "per", "kib"))
+    return None
 
 
 def _is_alignment(node: Node, operation: Node) -> bool:

@@ -36,6 +36,8 @@ class Signs:
         if self.is_length(node):
             return SIZE
         destination = self._flow.destination(value)
+        if destination.in_braces:
+            return None
         is_stored = destination.to in _STORES and destination.node.operator in ("", "=")
         converted = self._facts.type_of(value)
         target = converted if _is_unsigned(converted) else destination.type

@@ -2,11 +2,14 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 
-from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS
+from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS, Directive
 from cpprewrite.syntax.tree import Node, SourceFile
 
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+# The `#if` and `#elif` lines of one group, up to the line that opens the branch.
+Branch = tuple[Directive, ...]
 
 
 def next_line(file: SourceFile, offset: int) -> int:
@@ -37,7 +40,7 @@ class Branches:
 
     def __init__(self, file: SourceFile) -> None:
         self._starts = [0]
-        self._open: list[tuple[int, ...]] = [()]
+        self._open: list[tuple[Branch, ...]] = [()]
         first = [d for d in file.directives if d.name != "pragma"][:2]
         has_guard = (
             len(first) == 2
@@ -49,16 +52,27 @@ class Branches:
         self.is_guarded = has_guard or once
         for directive in file.directives:
             if directive.name in CONDITIONALS and not (has_guard and directive is first[0]):
-                outer = self._open[-1]
-                outer = outer if directive.name in OPENING_CONDITIONALS else outer[:-1]
                 self._starts.append(directive.start)
-                self._open.append(outer if directive.name == "endif" else (*outer, directive.end))
+                self._open.append(_after(directive, self._open[-1]))
 
-    def at(self, offset: int) -> tuple[int, ...]:
-        """Each branch as the end of the line that opens it, outermost first. A guard is none."""
+    def at(self, offset: int) -> tuple[Branch, ...]:
+        """Outermost first. An include guard is none."""
         return self._open[bisect_right(self._starts, offset) - 1]
 
     def covers(self, declaration: int, use: int) -> bool:
         """Whether the code at `declaration` is compiled whenever that at `use` is."""
         outer = self.at(declaration)
         return self.at(use)[: len(outer)] == outer
+
+
+def _after(directive: Directive, branches: tuple[Branch, ...]) -> tuple[Branch, ...]:
+    if directive.name in OPENING_CONDITIONALS:
+        return (*branches, (directive,))
+    if directive.name == "endif" or not branches:
+        return branches[:-1]
+    return (*branches[:-1], (*branches[-1], directive))
+
+
+@lru_cache(maxsize=16)
+def branches_of(file: SourceFile) -> Branches:
+    return Branches(file)

@@ -5,14 +5,12 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from cpprewrite.resources import bundled
-from cpprewrite.semantics.conditions import branches_at, may_compile
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.types import parse_spelling
-from cpprewrite.syntax.masking import Directive
-from cpprewrite.syntax.tree import SourceFile
+from cpprewrite.api import Directive, Facts, Node, SourceFile, layout, shapes
+
+from .conditions import may_compile
 
 Span = tuple[int, int]
 Row = Mapping[str, Any]
@@ -44,7 +42,7 @@ _LIBRARIES = {
 
 @cache
 def removals() -> dict[str, Any]:
-    return tomllib.loads((bundled("templates") / "default" / "cccl3.toml").read_text("utf-8"))
+    return tomllib.loads(Path(__file__).with_name("removals.toml").read_text("utf-8"))
 
 
 def _with_cccl_3(macro: str) -> int | None:
@@ -129,7 +127,7 @@ class CcclUsage:
         if any(map(_HIP_MACRO.fullmatch, re.findall(r"\w+", conditions))):
             return True
         if any(
-            d.argument[1:].startswith("cub/") and not branches_at(self.file, d.start)
+            d.argument[1:].startswith("cub/") and not layout.branches_of(self.file).at(d.start)
             for d in self.includes
         ):
             return False
@@ -196,9 +194,14 @@ class CcclUsage:
         node = self.file.node_at(offset)
         return not (
             self.facts.variable(node)
-            or name in dict(self.facts.typer.context(node).bindings)
+            or self._is_template_parameter(name, node)
             or any(s.path == self.file.path or not s.owner for s in rivals)
         )
+
+    @staticmethod
+    def _is_template_parameter(name: str, node: Node) -> bool:
+        parameters = (p for outer in node.ancestors() for p in shapes.template_parameters(outer))
+        return name in map(shapes.template_parameter_name, parameters)
 
     def _has_the_removed_form(self, use: Removed) -> bool:
         """Two names live on, and lost only a parameter or a member."""
@@ -228,7 +231,9 @@ class CcclUsage:
         stream, flag = listed[0][-2:]
         stream_type, flag_type = (self._type_name(span) for span in (stream, flag))
         stream_text, flag_text = (self.code[slice(*span)].lower() for span in (stream, flag))
-        is_flag = flag_type == "bool" or flag_text in ("true", "false") or "debug" in flag_text
+        is_flag = (
+            flag_type.endswith("bool") or flag_text in ("true", "false") or "debug" in flag_text
+        )
         is_stream = "stream" in stream_type.lower() or (
             "stream" in stream_text and "stream" not in flag_text
         )
@@ -244,7 +249,7 @@ class CcclUsage:
             return ""
         variable = self.facts.variable(node)
         if variable and not variable.is_deduced:
-            return parse_spelling(variable.spelling).name
+            return variable.spelling
         return self.facts.type_of(node).name
 
     def _headers(self) -> Iterator[Removed]:

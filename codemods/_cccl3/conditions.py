@@ -1,18 +1,14 @@
-"""Which `#if` branches hold a place, and whether a given build compiles them."""
+"""Whether a given build compiles the `#if` branches around a place."""
 
 import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from cpprewrite.syntax import shapes
-from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS, Directive
-from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
+from cpprewrite.api import Directive, Node, SourceFile, layout, parse_expression, shapes
 
 # The value of a macro in some build: 0 if it is not defined, None if that is unknown.
 Macros = Callable[[str], int | None]
-# The `#if` and `#elif` lines of one group, up to the line that opens the branch.
-Branch = tuple[Directive, ...]
 
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "<": operator.lt,
@@ -27,31 +23,11 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 }
 
 
-def branches_at(file: SourceFile, offset: int) -> list[Branch]:
-    """Outermost first. An include guard is none."""
-    stack: list[Branch] = []
-    guards = set()
-    for index, directive in enumerate(file.directives):
-        if directive.end > offset:
-            break
-        if directive.name in OPENING_CONDITIONALS:
-            stack.append((directive,))
-            following = file.directives[index + 1 : index + 2]
-            defined = [d.argument for d in following if d.name == "define"]
-            if directive.name == "ifndef" and defined == [directive.argument]:
-                guards.add(directive)
-        elif directive.name == "endif":
-            stack = stack[:-1]
-        elif directive.name in CONDITIONALS and stack:
-            stack[-1] += (directive,)
-    return [branch for branch in stack if branch[-1] not in guards]
-
-
 def may_compile(file: SourceFile, offset: int, macros: Macros) -> bool:
     """False only if the conditions around `offset` are known to leave it out."""
     return not any(
         _truth(taken, macros) is False or any(_truth(earlier, macros) for earlier in passed)
-        for *passed, taken in branches_at(file, offset)
+        for *passed, taken in layout.branches_of(file).at(offset)
     )
 
 

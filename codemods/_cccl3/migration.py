@@ -1,30 +1,38 @@
 """Rewrites what CCCL 3.0 removed: in place where every build takes the new form, else by alias."""
 
 import re
-from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
-from cpprewrite.errors import CppRewriteError
-from cpprewrite.rewrite.cccl_header import CompatHeader, alias_definition, include_for, version_of
-from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.rewrite.substitution import has_effects, splice, substitute
-from cpprewrite.semantics import types
-from cpprewrite.semantics.cccl import CcclUsage, Removed, Span
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.syntax import shapes
-from cpprewrite.syntax.tree import Node, SourceFile
+from cpprewrite.api import (
+    CannotFix,
+    Codemod,
+    CppRewriteError,
+    Fix,
+    FixBuilder,
+    Node,
+    SourceFile,
+    has_effects,
+    layout,
+    shapes,
+    splice,
+    substitute,
+)
 
+from .header import CompatHeader, alias_definition, include_for, version_of
+from .usage import CcclUsage, Removed, Span
+
+_INT_MAX = 2**31 - 1
 _HOLES = "abcde"
 _LONGEST_REPEATED = 40
 _NESTED_TYPES = re.compile(r"\b(?:result_type|(?:first_|second_)?argument_type)\b")
 _TAKES_BITS = frozenset({"__popc", "__ffs", "__clz", "__brev"})
 
 
-class Cccl3Migration:
+class Migration:
     """One file's migration. `uses` are the sites; `describe` and `fix` take one of them."""
 
-    def __init__(self, file: SourceFile, facts: Facts, options: Mapping[str, Any]) -> None:
+    def __init__(self, file: SourceFile, rule: Codemod) -> None:
+        facts, options = rule.facts, rule.options
         oldest, path = str(options.get("cccl-oldest", "2.3")), options.get("cccl-header")
         if not re.fullmatch(r"[23]\.\d{1,2}", oldest):
             raise CppRewriteError(
@@ -34,10 +42,10 @@ class Cccl3Migration:
             raise CppRewriteError("options.cccl-header must be a header's path under the root")
         self._file = file
         self._facts = facts
-        self._options = options
+        self._rule = rule
         self._oldest = version_of(oldest)
         self._usage = CcclUsage(file, facts)
-        self._header = CompatHeader(self._usage, self._oldest, path, self._aliases_in)
+        self._header = CompatHeader(self._usage, self._oldest, path, self._aliases_in, rule.render)
         self.uses = self._usage.removed()
 
     def describe(self, use: Removed) -> str:
@@ -94,14 +102,16 @@ class Cccl3Migration:
         return fix.build(f"use `{alias}` from {self._header.path}, as {reason}")
 
     def _aliases_in(self, file: SourceFile) -> set[str]:
-        other = Cccl3Migration(file, self._facts, self._options)
+        other = Migration(file, self._rule)
         aliased = (use for use in other.uses if alias_definition(use.name, use.row))
         return {use.name for use in aliased if other._why_not_in_place(use)}
 
     def _why_not_in_place(self, use: Removed) -> str:
         row, (start, end) = use.row, use.span
         may_be_hip = "cuda_cub" not in use.name and not row.get("portable")
-        if may_be_hip and (self._options.get("cccl-hip") or self._usage.shared_with_hip(start)):
+        if may_be_hip and (
+            self._rule.options.get("cccl-hip") or self._usage.shared_with_hip(start)
+        ):
             return "HIP compiles this code too"
         if self._usage.before(start).endswith("using") and row.get("alias") != "using $new;":
             return "a using-declaration keeps the old name"
@@ -132,7 +142,11 @@ class Cccl3Migration:
         values = shapes.arguments(call)
         first, second = (self._facts.type_of(value) for value in values[:2])
         if use.name == "cub::DivideAndRoundUp":
-            is_same = first.is_integer and types.common_type(first, second) == first
+            is_same = (
+                first.is_integer
+                and second.is_integer
+                and first.maximum >= max(second.maximum, _INT_MAX)
+            )
             return "" if is_same else "the new form may return another type"
         if use.name == "cub::SHFL_IDX_SYNC":
             is_word = first.is_narrow and not first.signed
@@ -258,7 +272,7 @@ class Cccl3Migration:
         for access in self._file.root.walk():
             if access.kind != "field_expression" or access.children[-1].code not in members:
                 continue
-            holder, member = self._facts.typer.holder(access), access.children[-1]
+            holder, member = self._facts.type_of(access.children[0]), access.children[-1]
             is_indexed = access.parent is not None and access.parent.kind == "subscript_expression"
             if not holder.is_known:
                 fix.needs_review(f"the type of {shapes.quoted(access.children[0])} is unknown")
@@ -298,7 +312,7 @@ class Cccl3Migration:
         rivals = [u for u in self.uses if u.kind == "header" and u.row["header"] == header]
         is_included = any(d.argument[1:-1] == header for d in self._usage.includes)
         if users or is_included or use != rivals[0]:
-            end = file.data.find(b"\n", use.span[1]) + 1 or len(file.data)
+            end = layout.next_line(file, use.span[1])
             fix.replace_span(file, file.line_start(use.span[0]), end, "")
             return
         if header.startswith("cuda/") and self._usage.shared_with_hip(use.span[0]):

@@ -5,14 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from cpprewrite.rewrite.fix import CannotFix, FixBuilder
-from cpprewrite.rewrite.templates import render
-from cpprewrite.semantics.cccl import CcclUsage, Row, removals
-from cpprewrite.semantics.conditions import branches_at
-from cpprewrite.syntax import shapes
-from cpprewrite.syntax.masking import Directive
-from cpprewrite.syntax.patterns import tokens
-from cpprewrite.syntax.tree import SourceFile
+from cpprewrite.api import CannotFix, Directive, FixBuilder, SourceFile, layout, shapes
+
+from .usage import CcclUsage, Row, removals
 
 HEADER_NAME = "cccl_compat.h"
 Version = tuple[int, ...]
@@ -41,41 +36,40 @@ def _includes_before(usage: CcclUsage, offset: int) -> list[Directive]:
     ]
 
 
-def _reaches(file: SourceFile, include: Directive, offset: int) -> bool:
-    """Whether every build that compiles the code at `offset` takes the include."""
-    branches = branches_at(file, include.start)
-    return branches == branches_at(file, offset)[: len(branches)]
-
-
 def _insert_among(fix: FixBuilder, file: SourceFile, others: list[Directive], header: str) -> None:
     start = file.line_start(others[0].start)
     if before := [d for d in others if d.argument[1:-1] < header[1:-1]]:
-        start = file.data.find(b"\n", before[-1].end) + 1 or len(file.data)
+        start = layout.next_line(file, before[-1].end)
     fix.insert_lines(file, start, f"#include {header}")
 
 
 def include_for(fix: FixBuilder, usage: CcclUsage, header: str, offset: int) -> None:
     """Includes a CCCL header only in the builds that have CCCL: beside the file's others."""
-    file, site = usage.file, branches_at(usage.file, offset)
+    file, branches = usage.file, layout.branches_of(usage.file)
     earlier = _includes_before(usage, offset)
     others = [d for d in earlier if d.argument[1:].startswith(("cub/", "thrust/", "cuda/"))]
     # Outside the site's own branches, `#ifdef __NVCC__` will do, but a version test will not.
-    anchors = [d for d in others if _reaches(file, d, offset)] or [
+    anchors = [d for d in others if branches.covers(d.start, offset)] or [
         d
         for d in others
-        if not any("VER" in line.argument for b in branches_at(file, d.start) for line in b)
+        if not any("VER" in line.argument for b in branches.at(d.start) for line in b)
     ]
     if any(d.argument[1:-1] == header for d in anchors):
         return
     if anchors and "/" in header:
         _insert_among(fix, file, anchors, f"<{header}>")
-    elif site and "/" in header and not file.path.endswith((".cu", ".cuh")):
+    elif branches.at(offset) and "/" in header and not file.path.endswith((".cu", ".cuh")):
         unguarded = FixBuilder()
         unguarded.include(file, f"<{header}>")
         for edit in unguarded.edits:
             fix.insert_lines(file, edit.start, f"#ifdef __CUDACC__\n#include <{header}>\n#endif")
     else:
         fix.include(file, f"<{header}>")
+
+
+def _tokens(text: str) -> list[str]:
+    """A formatter may have been over the header."""
+    return re.findall(r"\w+|\S", re.sub(r"//.*", "", text))
 
 
 class CompatHeader:
@@ -87,11 +81,12 @@ class CompatHeader:
         oldest: Version,
         path: str | None,
         aliases_in: Callable[[SourceFile], set[str]],
+        render: Callable[..., str],
     ) -> None:
+        self._render = render
         self._aliases_in = aliases_in
         self.usage = usage
         self.file = usage.file
-        self.facts = usage.facts
         self.view = usage.facts.view
         self.oldest = oldest
         self._chosen_path = path
@@ -132,7 +127,7 @@ class CompatHeader:
         elif name not in (present := self._defined()):
             start = existing.directives[0].start if existing.directives else 0
             body = self._without_comment(self._text(present))
-            if tokens(existing.text(start, len(existing.data))) != tokens(body):
+            if _tokens(existing.text(start, len(existing.data))) != _tokens(body):
                 raise CannotFix(f"{self.path} was edited, so add `{name}` to it by hand")
             body = self._without_comment(self._text({*present, *wanted}))
             fix.replace_span(existing, start, len(existing.data), body)
@@ -140,7 +135,7 @@ class CompatHeader:
 
     def _include(self, fix: FixBuilder, header: str, offset: int) -> None:
         quoted = [d for d in _includes_before(self.usage, offset) if d.argument[0] == '"']
-        anchors = [d for d in quoted if _reaches(self.file, d, offset)]
+        anchors = [d for d in quoted if layout.branches_of(self.file).covers(d.start, offset)]
         if not anchors:
             fix.include(self.file, header)
         elif all(d.argument != header for d in anchors):
@@ -183,7 +178,7 @@ class CompatHeader:
                     "version": since[0] * 100_000 + since[1] * 100 if since > self.oldest else 0,
                 }
             )
-        return render(self.facts.profile, "cccl_compat", names=records).rstrip("\n") + "\n"
+        return self._render("cccl_compat", names=records).rstrip("\n") + "\n"
 
     def _spelling(self) -> str:
         """From the folder that the file's other includes start at, else from the file's own."""

@@ -6,11 +6,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import IDENTIFIER, next_line
-from cpprewrite.syntax.masking import Dialect
-from cpprewrite.syntax.repair import Span
-from cpprewrite.syntax.tree import Node, SourceFile, UnreadableSource
+from cpprewrite.api import CppRewriteError, Node, Profile, SourceFile, layout, shapes
+
+Span = tuple[int, int]
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)\'|/\*.*?\*/|//.*')
 _KEYWORDS = (
@@ -71,9 +69,9 @@ class _Line(NamedTuple):
         )
 
 
-def commented_code(file: SourceFile, dialect: Dialect) -> list[CommentedCode]:
+def commented_code(file: SourceFile, profile: Profile) -> list[CommentedCode]:
     spans: list[Span] = []
-    for start, end in sorted(_Finder(file, dialect).find()):
+    for start, end in sorted(_Finder(file, profile).find()):
         is_continued = spans and _is_first_on_line(file, spans[-1][0])
         if is_continued and not file.data[spans[-1][1] : start].strip():
             start = spans.pop()[0]
@@ -90,24 +88,27 @@ def _removal(file: SourceFile, start: int, end: int) -> Span:
     line = file.line_start(start)
     if not _is_first_on_line(file, start):
         return line + len(file.data[line:start].rstrip()), end
-    start, end = line, next_line(file, end)
+    start, end = line, layout.next_line(file, end)
     previous = file.line_start(max(0, start - 1)) if file.line_of(start) > 1 else start
-    above, below = file.data[previous:start].strip(), file.data[end : next_line(file, end)].strip()
+    above, below = (
+        file.data[previous:start].strip(),
+        file.data[end : layout.next_line(file, end)].strip(),
+    )
     if end < len(file.data) and not below and (not above or above.endswith(b"{")):
-        return start, next_line(file, end)
+        return start, layout.next_line(file, end)
     if not above and (below in (b"}", b"};") or end == len(file.data)):
         return previous, end
     return start, end
 
 
 class _Finder:
-    def __init__(self, file: SourceFile, dialect: Dialect) -> None:
+    def __init__(self, file: SourceFile, profile: Profile) -> None:
         self._file = file
-        self._dialect = dialect
+        self._dialect = profile.dialect
 
     @cached_property
     def _words(self) -> set[str]:
-        return set(IDENTIFIER.findall(self._file.code))
+        return set(layout.IDENTIFIER.findall(self._file.code))
 
     def find(self) -> Iterator[Span]:
         file, groups = self._file, list[list[_Line]]()
@@ -162,7 +163,7 @@ class _Finder:
         lines = [
             _Line(start, end, re.sub(r"^\s*\*(?: |$)", "", line)) for line in inner.splitlines()
         ]
-        ends_line = not file.data[end : next_line(file, end)].strip()
+        ends_line = not file.data[end : layout.next_line(file, end)].strip()
         follows_statement = file.code[max(0, start - 200) : start].rstrip()[-1:] in ";{}"
         above = file.text(file.line_start(max(0, file.line_start(start) - 1)), start).strip()
         if any(line.is_prose for line in lines) or not follows_statement or not ends_line:
@@ -197,7 +198,7 @@ class _Finder:
             try:
                 parsed = SourceFile("", (wrapper % source).encode(errors="replace"), self._dialect)
                 nodes = list(parsed.root.walk())[1:]
-            except UnreadableSource:
+            except CppRewriteError:
                 return False
             if not parsed.unparsed:
                 nodes = [node for node in nodes if node.start >= wrapper.index("%s")]
@@ -222,7 +223,7 @@ class _Finder:
             )
             return bool(is_type or (written and written.code in self._words | {"auto"}))
         if node.kind in ("return_statement", "break_statement", "continue_statement"):
-            is_known = self._words.issuperset(IDENTIFIER.findall(node.code)[1:2])
+            is_known = self._words.issuperset(layout.IDENTIFIER.findall(node.code)[1:2])
             return not is_trailing and (is_known or "(" in node.code)
         value = node.children[0] if node.kind == "expression_statement" and node.children else None
         if value is None:
@@ -233,8 +234,8 @@ class _Finder:
         if value.kind in ("assignment_expression", "update_expression"):
             # A formula speaks of things that the function does not have.
             function = holder.enclosing("function_definition")
-            target = next(iter(IDENTIFIER.findall(value.children[0].code)), "")
-            is_known = target in (IDENTIFIER.findall(function.code) if function else ())
+            target = next(iter(layout.IDENTIFIER.findall(value.children[0].code)), "")
+            is_known = target in (layout.IDENTIFIER.findall(function.code) if function else ())
             is_name = target in self._words and len(target) > 3
             is_called = value.children[-1].kind == "call_expression" and len(target) > 1
             return (

@@ -1,0 +1,1 @@
+"""The bundled rules, one module each. A folder `_NAME` holds what only that rule needs."""
