@@ -16,8 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import paddle_recipe as recipe
 from corpora import CACHE, paddle_headers
-from cpprewrite.semantics.clang.adapter import find_nvcc
 from cpprewrite.semantics.clang.includes import IncludeGraph
+from cpprewrite.semantics.clang.toolkit import find_nvcc
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import SourceFile
@@ -116,6 +116,10 @@ def compiled_before(compiler, header):
             places = re.findall(r"unit_\w+\.c[cu][:(](\d+)|line (\d+) of unit_", output)
             blamed = {int(first or second) - 3 for first, second in places}
             kept = [line for number, line in enumerate(lines) if number not in blamed]
+            if kept == lines:
+                # nvcc's later stages name the template, but not the line that asked for it.
+                kept = [line for line in lines if re.search(r"(\w+)<", line)[1] not in output]
+            record.with_suffix(f".{attempt}.log").write_text(output)
             if not lines or "fatal error" in output:
                 lines = None
                 break
