@@ -2,6 +2,7 @@ import re
 
 from cpprewrite.engine.results import (
     AppliedFix,
+    FileChange,
     Finding,
     KernelCost,
     Report,
@@ -11,6 +12,7 @@ from cpprewrite.engine.results import (
 )
 from cpprewrite.rewrite.fix import Fix
 from cpprewrite.semantics.profile import Profile
+from cpprewrite.syntax.edits import Edit
 from cpprewrite.vcs.description import MAX_BODY, Describer
 
 
@@ -18,7 +20,7 @@ def finding(message="too narrow", path="ops/a.cu", fix=None):
     return Finding("narrowing", path, 1, 1, 1, 0, 0, message, fix)
 
 
-def applied(verification="verified by libclang", safety="safe", summary="s", **phrases):
+def applied(verification="verified", safety="safe", summary="s", **phrases):
     fix = Fix((), safety, summary, **phrases)
     return AppliedFix(finding(fix=fix), fix, 1, verification)
 
@@ -52,9 +54,49 @@ def test_the_body_answers_the_reviewers_questions_for_its_own_files():
     assert "| `K` | 30 → 38 | 0 → 8 |" in sections["Cost of the changed kernels"]
     for reason in ("a rank", "in a macro", "withdrawn: no matching call"):
         assert reason in sections["What was left alone, and why"]
-    assert "1 fix: not verified" in sections["What was verified"]
+    assert "1 fix was not compiled" in sections["What was verified"]
     assert "stacks on `cpprewrite/base`" in text.body and "Z" not in text.body
     assert text.commit_message.startswith("Fix 32-bit overflow in ops/a.cu\n\nSizes")
+
+
+def test_names_are_listed_once_under_their_functions_whatever_the_pass(project):
+    source = """#include <vector>
+struct Rows {
+  long operator()(const std::vector<float>& v) const {
+    int width = v.size();
+    int rows = v.size() / width;
+    return rows;
+  }
+};
+long hushed(const std::vector<float>& v) {
+  int n = v.size();  // NOLINT
+  return n;
+}
+void gemm(int m);
+void call(const std::vector<float>& v, const std::vector<float>& w) {
+  gemm(v.size());
+  gemm(w.size());
+}
+"""
+    project.commit({"ops/a.cc": source})
+    project.run("split")
+    body = (project.root / ".git/cpprewrite/cpprewrite/ops.md").read_text()
+    assert "- `a.cc`, in `Rows::operator()`: `width`, `rows`\n" in body
+    assert "- `a.cc`, in `call`: `v.size()`, `w.size()` above 2,147,483,647\n" in body
+    assert "not fixed: 1 silenced by NOLINT" in body
+    message = project.git("log", "-1", "--format=%B", "cpprewrite/ops")
+    assert "Widened to 64 bits:\n- Rows::operator(): width, rows\n" in message
+    assert "Not verified with a compiler." in " ".join(message.split())
+
+
+def test_a_later_pass_is_placed_in_the_text_that_it_saw():
+    before, added = b"void f() {\n}\nvoid g() {\n  h(a * b);\n}\n", b"// 1\n// 2\n"
+    first = Fix((Edit("ops/a.cu", 0, 0, 0, added),), "safe", "s", widened=("`n` (ops/a.cu:2)",))
+    at, second = (added + before).index(b"a * b"), Fix((), "safe", "compute it in 64 bits")
+    site = Finding("product-overflow", "ops/a.cu", 6, 1, 6, at, at + 5, "wraps", second)
+    fixes = [AppliedFix(finding(fix=first), first, 1), AppliedFix(site, second, 2)]
+    body = describe(fixes, changes=[FileChange("ops/a.cu", before, added + before)]).body
+    assert "  - in `f`: `n`\n  - in `g`: `a * b`\n" in body
 
 
 def test_the_paddle_profile_uses_its_headings_and_no_others():
@@ -72,7 +114,7 @@ def test_source_text_makes_no_markup_or_mention():
 
 def test_a_long_body_is_cut_to_what_github_takes():
     body = describe([applied(widened=(f"{n} " + "x" * 900,)) for n in range(3000)]).body
-    assert len(body) < MAX_BODY and "and 2940 more" in body
+    assert len(body) < MAX_BODY and "and 2970 more" in body
 
 
 def test_a_project_overrides_the_templates(tmp_path):

@@ -3,14 +3,16 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cpprewrite.engine.results import AppliedFix, Rewrite
+from cpprewrite.engine.suppression import REASONS as HIDDEN
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.profile import Profile
+from cpprewrite.vcs.remarks import OVERFLOW_RULES, Remark, Remarks
 
 # GitHub refuses a body of more characters.
 MAX_BODY = 65_536
@@ -43,16 +45,25 @@ def _prose(text: str) -> str:
     return "".join(pieces)
 
 
-def _by_file(
-    entries: Iterable[tuple[str, str]], limit: int, shorten: Callable[[str], str]
-) -> dict[str, Any]:
-    """At most `limit` phrases, grouped by file, and the number of those left out."""
-    counts = Counter(entries)
-    files: dict[str, list[str]] = defaultdict(list)
-    for path, phrase in sorted(counts, key=lambda entry: entry[0])[:limit]:
-        times = counts[path, phrase]
-        files[shorten(path)].append(_prose(phrase) + f" ({times} places)" * (times > 1))
-    return {"files": files, "count": counts.total(), "omitted": max(len(counts) - limit, 0)}
+def _sentence(phrases: Iterable[str]) -> str:
+    """Phrases that differ only in the code that they start with are joined: `a`, `b` above 9."""
+    subjects: dict[str, list[str]] = defaultdict(list)
+    for phrase in phrases:
+        rest = re.sub(r"^`[^`]+`(?= |$)", "", phrase)
+        subjects[rest].append(phrase.removesuffix(rest))
+    return "; ".join(", ".join(names) + rest for rest, names in subjects.items())
+
+
+def _listing(remarks: Iterable[Remark], limit: int, folder: str) -> dict[str, Any]:
+    """At most `limit` remarks, as a row for each function of each file."""
+    distinct = sorted(dict.fromkeys(remarks), key=lambda remark: remark.path)
+    phrases: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for path, scope, text in distinct[:limit]:
+        phrases[path.removeprefix(f"{folder}/"), scope].append(text)
+    files: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for (path, scope), texts in phrases.items():
+        files[path].append((scope, _printable(_sentence(texts))))
+    return {"files": files, "count": len(distinct), "omitted": max(len(distinct) - limit, 0)}
 
 
 def _place(paths: Collection[str], folder: str) -> str:
@@ -70,6 +81,7 @@ class Describer:
     def __init__(self, rewrite: Rewrite, profile: Profile) -> None:
         self._rewrite = rewrite
         self._profile = profile
+        self._remarks = Remarks(rewrite, profile.dialect)
 
     def describe(
         self,
@@ -81,9 +93,12 @@ class Describer:
         base: str = "",
     ) -> Description:
         """Describes the part `name`, which changes `paths` and stacks on `base`."""
-        context = {"name": name, "base": base, "code": _code}
-        for limit in (200, 60, 20, 3):
-            values = context | self._values(fixes, paths, limit)
+        values = self._overview(fixes, set(paths))
+        values |= {"name": name, "base": base, "code": _code, "prose": _prose}
+        remarks = self._remarks_on(fixes, set(paths))
+        for limit in (1000, 300, 100, 30, 3):
+            values |= {key: _listing(own, limit, values["folder"]) for key, own in remarks.items()}
+            values["kernel_costs"] = values["kernel_costs"][:limit]
             message = render(self._profile, "commit_message", **values).strip()
             subject, _, rest = message.encode(errors="replace").decode().partition("\n")
             subject = _printable(title or subject)
@@ -94,47 +109,44 @@ class Describer:
                 break
         return Description(subject, f"{subject}\n{rest}".strip() + "\n", f"{body}\n")
 
-    def _values(
-        self, fixes: Sequence[AppliedFix], paths: Collection[str], limit: int
-    ) -> dict[str, Any]:
-        rewrite, own = self._rewrite, set(paths)
-        new_files = [c.path for c in rewrite.changes if c.before is None and c.path in own]
-        edited = own.difference(new_files)
-        folder = posixpath.commonpath([posixpath.dirname(path) for path in edited or own])
-
-        def listing(entries: Iterable[tuple[str, str]]) -> dict[str, Any]:
-            return _by_file(entries, limit, lambda path: path.removeprefix(f"{folder}/"))
-
-        def of_fixes(phrases: Callable[[AppliedFix], Iterable[str]]) -> dict[str, Any]:
-            return listing((each.finding.path, text) for each in fixes for text in phrases(each))
-
-        withdrawn = {(w.finding.path, w.finding.message): w.reason for w in rewrite.withdrawn}
-        unfixed = []
-        for finding in rewrite.remaining:
-            if finding.path in own:
-                why = withdrawn.get((finding.path, finding.message))
-                note = f"the fix was withdrawn: {why}" if why else "its fix was not taken"
-                unfixed.append((finding.path, finding.message + f" ({note})" * bool(finding.fix)))
-        skipped = Counter(_prose(s.reason) for s in rewrite.report.skipped if s.path in own)
+    def _remarks_on(self, fixes: Sequence[AppliedFix], paths: set[str]) -> dict[str, list[Remark]]:
+        say, rewrite = self._remarks, self._rewrite
+        fixes = sorted(fixes, key=lambda each: (each.finding.path, each.finding.line))
         return {
-            "paths": sorted(own),
+            "widened": [remark for each in fixes for remark in say.widened(each)],
+            "checked": [remark for each in fixes for remark in say.checked(each)],
+            "other": [remark for each in fixes for remark in say.other(each)],
+            "review": [remark for each in fixes for remark in say.review(each)],
+            "unfixed": [say.unfixed(each) for each in rewrite.remaining if each.path in paths],
+            "unparsed": [
+                Remark(gap.path, "", f"lines {gap.line} to {gap.end_line}")
+                for gap in rewrite.report.unparsed
+                if gap.path in paths
+            ],
+        }
+
+    def _overview(self, fixes: Sequence[AppliedFix], paths: set[str]) -> dict[str, Any]:
+        rewrite = self._rewrite
+        new_files = [c.path for c in rewrite.changes if c.before is None and c.path in paths]
+        edited = paths.difference(new_files)
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in edited or paths])
+        rules = Counter(each.finding.rule for each in fixes)
+        reasons = Counter(site.reason for site in rewrite.report.skipped if site.path in paths)
+        return {
+            "paths": sorted(paths),
             "new_files": new_files,
             "folder": folder,
             "place": _place(edited, folder),
             "fix_count": len(fixes),
-            "rules": dict(Counter(each.finding.rule for each in fixes).most_common()),
-            "widened": of_fixes(lambda each: each.fix.widened),
-            "checked": of_fixes(lambda each: each.fix.checked),
-            "other": of_fixes(lambda e: () if e.fix.widened or e.fix.checked else [e.fix.summary]),
-            "review": of_fixes(lambda each: [each.fix.summary] * (each.fix.safety == "review")),
-            "unfixed": listing(unfixed),
-            "skipped": skipped.most_common(min(limit, 12)),
-            "skipped_count": skipped.total(),
-            "unparsed": listing(
-                (gap.path, f"lines {gap.line} to {gap.end_line}")
-                for gap in rewrite.report.unparsed
-                if gap.path in own
-            ),
-            "verification": Counter(_prose(each.verification) for each in fixes).most_common(limit),
-            "kernel_costs": [cost for cost in rewrite.kernel_costs if cost.path in own][:limit],
+            "rules": dict(rules.most_common()),
+            "overflow_rules": [rule for rule in rules if rule in OVERFLOW_RULES],
+            "skipped": [(why, n) for why, n in reasons.most_common() if _is_harmless(why)],
+            "hidden": [(why, n) for why, n in reasons.most_common() if why in HIDDEN],
+            "verification": Counter(each.verification for each in fixes).most_common(),
+            "kernel_costs": [cost for cost in rewrite.kernel_costs if cost.path in paths],
         }
+
+
+def _is_harmless(reason: str) -> bool:
+    """Whether a site that was skipped for `reason` was right as it stood."""
+    return reason not in HIDDEN and not reason.startswith("widening `")

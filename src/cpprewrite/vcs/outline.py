@@ -13,6 +13,7 @@ from cpprewrite.vcs.hunks import Hunk
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _DEFINED_MACRO = re.compile(r"#\s*define\s+(\w+)")
+_TEMPLATE_ARGUMENTS = re.compile(r"<.*>", re.DOTALL)
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 
 
@@ -48,6 +49,16 @@ class Declaration:
             names.add(shapes.name_of(owner.field("name")))
         return frozenset(names) or self.words
 
+    @property
+    def scope(self) -> str:
+        """The function's name with its class, or the class of a field."""
+        owner = self.node.enclosing(*_CLASSES)
+        names = [shapes.name_of(owner.field("name"))] if owner else []
+        name = shapes.declared_name(self.node.field("declarator"))[0]
+        if name and shapes.parameter_list(self.node):
+            names.append(shapes.one_line(_TEMPLATE_ARGUMENTS.sub("", name.code), 70))
+        return "::".join(filter(None, names))
+
 
 def _declarations(node: Node, start: int | None = None) -> Iterator[Declaration]:
     start = node.start if start is None else start
@@ -70,7 +81,8 @@ def _declarations(node: Node, start: int | None = None) -> Iterator[Declaration]
 
 class Outline:
     def __init__(self, path: str, text: bytes, dialect: Dialect) -> None:
-        self._declarations = list(_declarations(SourceFile(path, text, dialect).root))
+        self._file = SourceFile(path, text, dialect)
+        self._declarations = list(_declarations(self._file.root))
 
     def around(self, hunk: Hunk) -> Iterator[Declaration]:
         first = bisect_right(self._declarations, hunk.start, key=lambda each: each.end)
@@ -78,6 +90,13 @@ class Outline:
             if self._declarations[index].start >= max(hunk.end, hunk.start + 1):
                 return
             yield self._declarations[index]
+
+    def scope_at(self, line: int) -> str:
+        line_of = self._file.line_of
+        begun = bisect_right(self._declarations, line, key=lambda each: line_of(each.start))
+        if begun and line_of((last := self._declarations[begun - 1]).end - 1) >= line:
+            return last.scope
+        return ""
 
     def offered(self, hunk: Hunk) -> set[str]:
         """The names whose meaning the hunk may change for code elsewhere."""
