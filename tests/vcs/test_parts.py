@@ -47,6 +47,7 @@ def random_rewrite(rng):
     def one_pass(texts):
         sites = [(p, m.start()) for p in texts for m in re.finditer(rb"\bx\b", texts[p])]
         rng.shuffle(sites)
+        shared = []
         for _ in range(rng.randrange(1, 14)):
             marks.append([])
             edits = []
@@ -57,6 +58,9 @@ def random_rewrite(rng):
                 edits.append(
                     rng.choice([replaced, Edit(path, line, line, 0, mark + b";" + newline)])
                 )
+            shared.append(edits[-1])
+            if rng.random() < 0.4:
+                edits.append(rng.choice(shared))
             if rng.random() < 0.3:
                 edits.append(Edit(edits[0].path, 0, 0, -1, b"#include <cstdint>" + newline))
             yield edits
@@ -94,12 +98,32 @@ def test_parts_hold_whole_fixes_within_the_caps_and_add_up(seed, tmp_path):
         present = {fix for each in part.lineage() for unit in each.units for fix in unit.fixes}
         for fix, own in enumerate(marks):
             assert {mark in text for mark in own} == {fix in present}
+        for edit in (edit for fix in present for edit in rewrite.applied[fix].fix.edits):
+            assert all(mark in text for mark in re.findall(rb"m\d+_\d+_", edit.text))
         assert all(set(need.fixes) <= present for unit in part.units for need in unit.needs)
 
     (tmp_path / "plan.toml").write_bytes(plan_text(parts, lambda _: 'a "label"\n'))
     replayed, left_out = follow(read_plan(tmp_path / "plan.toml"), units)
     assert not left_out
     assert [set(part.units) for part in replayed] == [set(part.units) for part in parts]
+
+
+def test_fixes_that_each_widen_one_signature_stack_on_the_first():
+    callers = [f"{module}/{n}.cc" for module in "ab" for n in range(3)]
+    header = [
+        Edit("core/f.h", 0, 0, 0, b"#include <cstdint>\n"),
+        Edit("core/f.h", 8, 11, 0, b"long"),
+    ]
+    rewrite = rewrite_of(
+        {"core/f.h": b"\nvoid f(int n);\n"} | dict.fromkeys(callers, b"int n;\n"),
+        [lambda _: [[Edit(path, 0, 3, 0, b"long"), *header] for path in callers]],
+    )
+    units = find_units(rewrite, hunks_by_file(rewrite), Dialect())
+    base, *rest = grouping.stack(
+        grouping.group_by_module(units, by_module({}), grouping.Caps(3, 99))
+    )
+    assert base.paths == ["a/0.cc", "core/f.h"]
+    assert [(part.name, part.parent) for part in rest] == [("a", base), ("b", base)]
 
 
 def replacing(path, old, new):

@@ -1,14 +1,13 @@
 """Cuts a file's whole change into runs of lines, and knows which fixes made each."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
+from cpprewrite.engine.alignment import changed_hunks, split_lines
 from cpprewrite.engine.results import FileChange, Rewrite
 from cpprewrite.syntax.edits import LINE_RANK, Edit, apply_edits
 
@@ -19,15 +18,29 @@ _LAYOUT = b' \t\r\n\\"'
 
 @dataclass(eq=False)
 class Hunk:
-    """`after` begins at `start` in the rewritten file. `fixes` are indices of `Rewrite.applied`."""
+    """`after` begins at `start` in the rewritten file.
+
+    `makers` has, for each edit, the fixes that make it, as indices of `Rewrite.applied`.
+    """
 
     path: str
     start: int
     before: bytes
     after: bytes
-    fixes: set[int]
-    # Where it begins in the original file. Set once all passes are in.
-    line: int = 1
+    makers: list[set[int]]
+
+    @cached_property
+    def fixes(self) -> set[int]:
+        return set().union(*self.makers)
+
+    @cached_property
+    def owners(self) -> set[int]:
+        """Few fixes that between them make every edit."""
+        owners: set[int] = set()
+        for fixes in sorted(self.makers, key=len):
+            if owners.isdisjoint(fixes):
+                owners.add(min(fixes))
+        return owners
 
     @property
     def end(self) -> int:
@@ -36,9 +49,8 @@ class Hunk:
     @cached_property
     def line_count(self) -> int:
         """Lines added and removed."""
-        old, new = lines_of(self.before), lines_of(self.after)
-        blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-        return len(old) + len(new) - 2 * sum(block.size for block in blocks)
+        changed = changed_hunks(split_lines(self.before), split_lines(self.after))
+        return sum(len(old) + len(new) for old, new in changed)
 
     @cached_property
     def added_includes(self) -> set[bytes]:
@@ -46,16 +58,12 @@ class Hunk:
 
     @cached_property
     def only_adds_includes(self) -> bool:
-        added = set(lines_of(self.after)) - set(lines_of(self.before))
+        old, new = set(split_lines(self.before)), set(split_lines(self.after))
         return (
             bool(self.added_includes)
-            and set(lines_of(self.before)) <= set(lines_of(self.after))
-            and all(_INCLUDE.match(line) or not line.strip() for line in added)
+            and old <= new
+            and all(_INCLUDE.match(line) or not line.strip() for line in new - old)
         )
-
-
-def lines_of(data: bytes) -> list[bytes]:
-    return io.BytesIO(data).readlines()
 
 
 def text_with(change: FileChange, hunks: Sequence[Hunk], chosen: set[Hunk]) -> bytes:
@@ -77,11 +85,14 @@ def hunks_by_file(rewrite: Rewrite) -> dict[str, list[Hunk]]:
         for edit in applied.fix.edits:
             edits[edit.path][applied.pass_number].setdefault(edit, set()).add(index)
     return {
-        change.path: _replayed(change, edits[change.path])
-        or [Hunk(change.path, 0, change.before or b"", change.after, fixes[change.path])]
+        change.path: _replayed(change, edits[change.path]) or [_whole(change, fixes[change.path])]
         for change in rewrite.changes
         if change.before != change.after
     }
+
+
+def _whole(change: FileChange, fixes: set[int]) -> Hunk:
+    return Hunk(change.path, 0, change.before or b"", change.after, [{fix} for fix in fixes])
 
 
 def _replayed(change: FileChange, passes: Mapping[int, Mapping[Edit, set[int]]]) -> list[Hunk]:
@@ -98,12 +109,9 @@ def _replayed(change: FileChange, passes: Mapping[int, Mapping[Edit, set[int]]])
         text, hunks = _overlaid(change.path, text, hunks, layout)
     if text != change.after or _reverted(text, hunks) != change.before:
         return []
-    made = [hunk for hunk in hunks if hunk.fixes]
-    line, counted = 1, 0
+    made = [hunk for hunk in hunks if hunk.makers]
     for hunk in hunks:
-        hunk.fixes = hunk.fixes or _nearest(hunk, made).fixes
-        hunk.line = line + text.count(b"\n", counted, hunk.start)
-        line, counted = hunk.line + hunk.before.count(b"\n"), hunk.end
+        hunk.makers = hunk.makers or _nearest(hunk, made).makers
     return hunks
 
 
@@ -118,16 +126,16 @@ def _substance(text: bytes) -> list[int]:
 
 def _layout_edits(path: str, text: bytes, formatted: bytes) -> Iterator[Edit]:
     """The formatter's changes, cut only where no code moves across the cut."""
-    old, new = lines_of(text), lines_of(formatted)
+    old, new = split_lines(text), split_lines(formatted)
     offsets = [0, *accumulate(map(len, old))]
     opened = None
-    for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            opened = opened or (offsets[first], new_first)
-            replacement = b"".join(new[opened[1] : new_last])
-            if _substance(text[opened[0] : offsets[last]]) == _substance(replacement):
-                yield Edit(path, opened[0], offsets[last], LINE_RANK, replacement)
-                opened = None
+    for changed in changed_hunks(old, new):
+        opened = opened or changed
+        start, end = offsets[opened.old.start], offsets[changed.old.stop]
+        replacement = b"".join(new[opened.new.start : changed.new.stop])
+        if _substance(text[start:end]) == _substance(replacement):
+            yield Edit(path, start, end, LINE_RANK, replacement)
+            opened = None
 
 
 @dataclass
@@ -167,7 +175,8 @@ def _overlaid(
         current = text[region.start : region.end]
         before = _reverted(current, region.hunks, region.start)
         after = apply_edits(current, region.edits, region.start)
-        makers = [*(hunk.fixes for hunk in region.hunks), *(edits[edit] for edit in region.edits)]
-        result.append(Hunk(path, region.start + growth, before, after, set().union(*makers)))
+        makers = [fixes for hunk in region.hunks for fixes in hunk.makers]
+        makers += [edits[edit] for edit in region.edits if edits[edit]]
+        result.append(Hunk(path, region.start + growth, before, after, makers))
         growth += len(after) - len(current)
     return apply_edits(text, edits), result

@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
+from cpprewrite.engine.globs import Globs
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.git import Repository
 
@@ -26,10 +26,11 @@ ModuleOf = Callable[[str], Module]
 
 def by_module(named: Mapping[str, Sequence[str]]) -> ModuleOf:
     """The first named module whose globs match; for any other file, its folder."""
-    specs = {name: GitIgnoreSpec.from_lines(globs) for name, globs in named.items()}
+    specs = {name: Globs(globs) for name, globs in named.items()}
 
+    @cache
     def module_of(path: str) -> Module:
-        name = next((name for name, spec in specs.items() if spec.match_file(path)), None)
+        name = next((name for name, spec in specs.items() if spec.matches(path)), None)
         return Module(posixpath.dirname(path), True) if name is None else Module(name, False)
 
     return module_of
@@ -52,6 +53,7 @@ def by_owners(codeowners: str, prefix: str = "") -> ModuleOf:
             owners = sorted({owner.lower() for owner in words[1:]})
             rules.append((_owner_pattern(words[0]), " ".join(owners)))
 
+    @cache
     def module_of(path: str) -> Module:
         owners = (owners for pattern, owners in reversed(rules) if pattern.fullmatch(prefix + path))
         return Module(next(owners, "") or "unowned", False)

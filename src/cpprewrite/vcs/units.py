@@ -60,24 +60,25 @@ def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], dialect: Diale
     """In the order of their files, except that each comes after those that it needs."""
     new_paths = {change.path for change in rewrite.changes if change.before is None}
     made: dict[int, list[Hunk]] = defaultdict(list)
-    for path in hunks.keys() - new_paths:
+    for path in sorted(hunks.keys() - new_paths):
         for hunk in hunks[path]:
             for fix in hunk.fixes:
                 made[fix].append(hunk)
     _share_includes(rewrite, hunks, made)
-    earlier = _earlier_fixes_needed(rewrite, made, dialect)
+    needed = _earlier_fixes_needed(rewrite, made, dialect)
+    _leave_shared_edits_to_owners(made, needed)
 
     new_files = {path: Unit([], hunks[path]) for path in sorted(new_paths)}
     units = list(new_files.values())
     unit_of: dict[int, Unit] = {}
-    for fixes in _indivisible(range(len(rewrite.applied)), made, earlier):
+    for fixes in _indivisible(range(len(rewrite.applied)), made, needed):
         own = sorted({h for fix in fixes for h in made[fix]}, key=lambda h: (h.path, h.start))
         if own:
             units.append(Unit(fixes, own))
             unit_of |= dict.fromkeys(fixes, units[-1])
     for unit in units:
         listed = {path for fix in unit.fixes for path in rewrite.applied[fix].fix.paths}
-        needs = [unit_of[other] for fix in unit.fixes for other in sorted(earlier[fix])]
+        needs = [unit_of[other] for fix in unit.fixes for other in sorted(needed[fix])]
         needs += [
             new
             for path, new in new_files.items()
@@ -145,8 +146,21 @@ def _earlier_fixes_needed(
     return needed
 
 
+def _leave_shared_edits_to_owners(made: dict[int, list[Hunk]], needed: dict[int, set[int]]) -> None:
+    """Many fixes may each widen one signature. The first keeps the edit, and the rest need it."""
+    for fix, hunks in made.items():
+        shared = [h for h in hunks if not h.only_adds_includes and fix not in h.owners]
+        owners = {owner for hunk in shared for owner in hunk.owners}
+        earlier = {owner for owner in owners if owner < fix}
+        includes = [h for h in hunks if h.only_adds_includes and earlier.isdisjoint(h.fixes)]
+        own = [h for h in hunks if not h.only_adds_includes and fix in h.owners]
+        # A fix with no edit of its own stays with one that makes its edits.
+        made[fix] = (own or shared[:1]) + includes
+        needed[fix] |= owners
+
+
 def _indivisible(
-    fixes: Sequence[int], made: Mapping[int, list[Hunk]], earlier: Mapping[int, set[int]]
+    fixes: Sequence[int], made: Mapping[int, list[Hunk]], needed: Mapping[int, set[int]]
 ) -> list[list[int]]:
     ties: dict[int, list[Hashable]] = {
         fix: [hunk for hunk in made[fix] if not hunk.only_adds_includes] for fix in fixes
@@ -155,7 +169,7 @@ def _indivisible(
         groups = linked(fixes, ties.__getitem__)
         first = {fix: group[0] for group in groups for fix in group}
         needs = {
-            group[0]: sorted({first[other] for fix in group for other in earlier[fix]} - {group[0]})
+            group[0]: sorted({first[other] for fix in group for other in needed[fix]} - {group[0]})
             for group in groups
         }
         try:
