@@ -45,6 +45,21 @@ def test_push_replaces_its_own_commits_but_not_a_persons(project, remote):
     assert remote.branches() == project.branches() | {"ops": theirs}
 
 
+def test_a_part_is_pushed_only_with_the_base_that_it_stacks_on(project, remote):
+    project.run(*STACKED, "--push")
+    tip = remote.branches()["io-1"]
+    theirs = remote.git("commit-tree", "-p", tip, "-m", "Reviewer's change", f"{tip}^{{tree}}")
+    remote.git("update-ref", "refs/heads/cpprewrite/io-1", theirs)
+    pushed = remote.branches()
+    assert "not pushed" not in project.run(*STACKED, "--push").out
+    project.commit({"README": "upstream moved"})
+    output = project.run(*STACKED, "--push")
+    assert "io-2: not pushed: it stacks on cpprewrite/io-1" in output.out
+    assert "unpushed commits (1)" in output.err
+    assert remote.branches() == pushed | {"ops": project.branches()["ops"]}
+    assert "close its pull request" in project.run("split").err
+
+
 def test_a_fresh_clone_takes_over_the_pushed_commits(project, remote, tmp_path, monkeypatch):
     project.run(*STACKED, "--push")
     pushed = remote.branches()
@@ -83,6 +98,15 @@ def test_drafts_open_once_on_their_bases_and_follow_merges(project, store):
     assert bases()[1:] == [("cpprewrite/io-2", "main"), ("cpprewrite/ops", "main")]
     assert "stacks on" in requests[1]["body"]
     assert "stacks on" not in json.loads(store.read_text())[1]["body"]
+
+
+def test_a_merge_that_was_not_pulled_moves_no_request_back_to_the_merged_branch(project, store):
+    project.run(*STACKED, "--create-prs")
+    requests = json.loads(store.read_text())
+    requests[0]["state"], requests[1]["baseRefName"] = "MERGED", "main"
+    store.write_text(json.dumps(requests))
+    assert "io-2: waits: cpprewrite/io-1 is merged" in project.run(*STACKED, "--create-prs").out
+    assert json.loads(store.read_text()) == requests
 
 
 def test_a_body_that_a_person_edited_stays(project, store):

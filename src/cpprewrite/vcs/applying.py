@@ -9,6 +9,7 @@ from cpprewrite.engine.results import FileChange
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
 from cpprewrite.vcs.journal import FOLDER, Journal, real_changes, real_path
+from cpprewrite.vcs.wording import some
 
 _ABSENT = ("0", "")
 
@@ -109,10 +110,8 @@ def apply_changes(
         return
     existing = [change.path for change in changes if change.before is not None]
     if not allow_dirty and (dirty := Uncommitted(root).among(existing)):
-        more = f" and {len(dirty) - 3} more" * (len(dirty) > 3)
         raise CppRewriteError(
-            f"uncommitted changes in {', '.join(dirty[:3])}{more}; "
-            "commit or stash them, or pass --allow-dirty"
+            f"uncommitted changes in {some(dirty)}; commit or stash them, or pass --allow-dirty"
         )
     switch = _prepare(Repository(root), changes, branch, message) if branch else None
     journal = Journal(root)

@@ -27,12 +27,17 @@ def is_generated(repository: Repository, name: str) -> bool:
 
 @dataclass(frozen=True)
 class Branch:
-    """`commit` holds the part. It is the branch's `tip` unless the branch had to be kept."""
+    """`commit` holds the part. It is the branch's `tip` unless the branch had to be kept.
+
+    `is_current` is whether the tip has that commit, and `below` is the branch that it stacks on.
+    """
 
     name: str
+    below: "Branch | None"
     commit: str
     tip: str
     outcome: str
+    is_current: bool = True
 
 
 class Branches:
@@ -47,24 +52,30 @@ class Branches:
         self._in_use = repository.branches_in_use()
         self._moves: dict[str, tuple[str | None, str | None]] = {}
 
-    def set(self, name: str, tree: str, parent: str, message: str) -> Branch:
+    def set(
+        self, name: str, below: Branch | None, texts: Mapping[str, bytes], message: str
+    ) -> Branch:
+        """One commit on `below`, or on HEAD, that gives the files these texts."""
+        parent = below.commit if below else self._head
+        tree = self._repository.tree_with(parent, texts)
         wanted, tip = _sealed(tree, parent, message), self._tips.get(name)
         commit = self._existing(name, wanted)
         commit = commit or self._repository.commit(tree, parent, wanted.message)
         if tip == commit:
-            return Branch(name, commit, tip, "unchanged")
+            return Branch(name, below, commit, tip, "unchanged")
         if tip and (reason := self._reason_to_keep(name, tip)):
             is_current = self._repository.is_ancestor(commit, tip)
-            return Branch(
-                name, commit, tip, f"kept{'' if is_current else ', out of date'}: {reason}"
-            )
+            outcome = f"kept{'' if is_current else ', out of date'}: {reason}"
+            return Branch(name, below, commit, tip, outcome, is_current)
         self._moves[name] = (tip, commit)
-        return Branch(name, commit, commit, "updated" if tip else "created")
+        return Branch(name, below, commit, commit, "updated" if tip else "created")
+
+    def _pushed_tips(self, name: str) -> list[str]:
+        return [tip for other, tip in self._remote_tips.items() if other.partition("/")[2] == name]
 
     def _existing(self, name: str, wanted: Commit) -> str | None:
         """An equal commit from an earlier run, here or elsewhere: a rerun changes no hash."""
-        tips = [tip for other, tip in self._remote_tips.items() if other.partition("/")[2] == name]
-        for tip in filter(None, [self._tips.get(name), *tips]):
+        for tip in filter(None, [self._tips.get(name), *self._pushed_tips(name)]):
             above = f"{wanted.parents[0]}..{tip}"
             commits = self._repository.ask("rev-list", "--first-parent", above).split()
             if commits and self._repository.read_commit(commits[-1]) == wanted:
@@ -88,6 +99,8 @@ class Branches:
                 else:
                     self._moves[name] = (tip, None)
                     outcomes[name] = f"it is deleted (was {tip[:10]})"
+                if self._pushed_tips(name):
+                    outcomes[name] += ". It was pushed: close its pull request if that is open"
         return outcomes
 
     def write(self) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,7 +19,9 @@ from cpprewrite.vcs.git import Repository
 from cpprewrite.vcs.grouping import Caps, Part
 from cpprewrite.vcs.hunks import hunks_by_file, text_with
 from cpprewrite.vcs.plan import Plan, follow, plan_text, read_plan
+from cpprewrite.vcs.remarks import split_summary
 from cpprewrite.vcs.units import Unit, find_units
+from cpprewrite.vcs.wording import some
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,6 @@ class Split:
             raise CppRewriteError(f"{current} is checked out; switch to the branch to build on")
         self.base = options.base or self._upstream_name(current)
         self._module_of = modules.by_module(options.modules)
-        owners = ""
         if options.by == "owners":
             owners = modules.read_codeowners(repository, self._head)
             self._module_of = modules.by_owners(owners, repository.prefix)
@@ -73,12 +74,12 @@ class Split:
         self._previous = Plan()
         with suppress(CppRewriteError):
             self._previous = read_plan(self.folder / "plan.toml")
-        if not options.dry_run:
-            self._require_means()
         self.parts: list[Part] = []
         self.notes: list[str] = []
         self.branches: dict[Part, Branch] = {}
         self._descriptions: dict[Part, Description] = {}
+        if not options.dry_run:
+            self._require_means()
 
     def _upstream_name(self, branch: str | None) -> str | None:
         tracked = branch and self._repository.find("config", f"branch.{branch}.merge")
@@ -89,6 +90,8 @@ class Split:
         self._repository.require_identity()
         if options.push or options.create_prs:
             publishing.require_remote(self._repository, options.remote)
+            if count := publishing.unpublished_commits(self._repository):
+                self.notes.append(f"the branches also carry your unpushed commits ({count})")
         if options.create_prs:
             self._requests = publishing.PullRequests(self._repository, options.remote, options.repo)
             if not self.base:
@@ -99,11 +102,11 @@ class Split:
         if self._uncommitted:
             self.notes.append(
                 f"the parts are built from HEAD, without your uncommitted changes to "
-                f"{_some(self._uncommitted)}"
+                f"{some(self._uncommitted)}"
             )
         root = self._repository.root
         if deleted := {path for path in self._uncommitted if not os.path.lexists(root / path)}:
-            self.notes.append(f"not searched, being deleted in the working tree: {_some(deleted)}")
+            self.notes.append(f"not searched, being deleted in the working tree: {some(deleted)}")
         return {
             path: self._repository.checked_out(self._head, path) if path in self._committed else b""
             for path in sorted(self._uncommitted)
@@ -132,7 +135,7 @@ class Split:
         """Works out `parts`. Changes nothing."""
         if self._out_of_reach:
             self.notes.append(
-                f"left out the fixes that edit {_some(self._out_of_reach)}: "
+                f"left out the fixes that edit {some(self._out_of_reach)}: "
                 "not among this repository's committed files"
             )
         self._rewrite = replace(rewrite, changes=self._against_head(rewrite))
@@ -190,16 +193,16 @@ class Split:
         moves = dict(grouping.settle(parts, units))
         self.notes += [f"{p.name} needs, so it has, {self._label(u)}" for u, p in moves.items()]
         if missing := {path for unit in left_out if unit not in moves for path in unit.paths}:
-            self.notes.append(f"the plan leaves out fixes in {_some(missing)}")
+            self.notes.append(f"the plan leaves out fixes in {some(missing)}")
         if idle := listed.keys() - self._hunks.keys():
-            self.notes.append(f"the plan lists {_some(idle)}, where nothing is to be fixed")
+            self.notes.append(f"the plan lists {some(idle)}, where nothing is to be fixed")
         return parts
 
     def _label(self, unit: Unit) -> str:
         if not unit.fixes:
             return f"the new file {unit.paths[0]}"
         first = self._rewrite.applied[unit.fixes[0]]
-        summary = first.fix.summary.partition(" (review:")[0]
+        summary = split_summary(first.fix.summary)[0]
         more = f", and {len(unit.fixes) - 1} tied to it" * (len(unit.fixes) > 1)
         return f"{first.finding.path}:{first.finding.line}: {summary}{more}"
 
@@ -212,7 +215,7 @@ class Split:
         as_read = {path: c.before for path, c in changes.items() if c.before is not None}
         if stale := repository.differing(self._head, repository.tree_with(self._head, as_read)):
             raise CppRewriteError(
-                f"{_some(stale)}: not the same as in HEAD, though git shows no change; "
+                f"{some(stale)}: not the same as in HEAD, though git shows no change; "
                 "look for an edit made just now, --assume-unchanged, or unnormalised line ends"
             )
         branches = Branches(repository, self._options.prefix, self._head)
@@ -220,7 +223,6 @@ class Split:
         for part in self.parts:
             chosen = {hunk for each in part.lineage() for hunk in each.hunks}
             texts = {p: text_with(changes[p], self._hunks[p], chosen) for p in part.paths}
-            parent = self.branches[part.parent].commit if part.parent else self._head
             self._descriptions[part] = description = describer.describe(
                 [self._rewrite.applied[fix] for unit in part.units for fix in unit.fixes],
                 part.paths,
@@ -228,9 +230,9 @@ class Split:
                 title=part.title,
                 base=self.branch_name(part.parent) if part.parent else "",
             )
-            tree = repository.tree_with(parent, texts)
             name = self.branch_name(part)
-            self.branches[part] = branches.set(name, tree, parent, description.commit_message)
+            below = self.branches[part.parent] if part.parent else None
+            self.branches[part] = branches.set(name, below, texts, description.commit_message)
         gone = self._previous.parts if self._previous.scope == self._scope else ()
         removed = branches.remove(
             (f"{self._options.prefix}/{part.name}" for part in gone),
@@ -242,7 +244,7 @@ class Split:
         self.notes += [
             f"rebase {branch.name} yourself; its part is now the commit {branch.commit[:10]}"
             for branch in self.branches.values()
-            if not repository.is_ancestor(branch.commit, branch.tip)
+            if not branch.is_current
         ]
         self._remember()
 
@@ -269,21 +271,13 @@ class Split:
                 outcome = f"not pushed: {held[branch.name]}"
             elif not options.create_prs:
                 outcome = f"is on {options.remote}"
-            elif part.parent and self._requests.is_from_fork:
-                outcome = (
-                    f"waits: from a fork, it can be opened once {self.base_of(part)} is merged"
-                )
             else:
                 text, record = self._descriptions[part], f"{_file_name(part.name)}.sent"
                 outcome = self._requests.open(
-                    branch, self.base_of(part), text.title, text.body, self.folder / record
+                    branch, self.base_of(part), text, self.folder / record
                 )
             yield f"{branch.name}: {outcome}"
 
 
 def _file_name(name: str) -> str:
     return name.replace("%", "%25").replace("/", "%2F")
-
-
-def _some(paths: Collection[str]) -> str:
-    return ", ".join(sorted(paths)[:3]) + f" and {len(paths) - 3} more" * (len(paths) > 3)
