@@ -219,6 +219,15 @@ def test_interactive(project, monkeypatch, typed, fixed, prompts):
     assert "-  int a_size = v.size();" in shown
 
 
+def test_interactive_does_not_ask_about_what_is_already_accepted(project, monkeypatch):
+    second = "  int half = v.size() / a_size;\n  return half;"
+    project.write({"a.cc": project.hazards("a").replace("  return a_size;", second)})
+    assert project.run("check", "--exit-zero", "--format=github").out.count("narrowing") == 2
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"y\nn\n")))
+    assert project.run("apply", "-i").err.count("Make this fix?") == 1
+    assert b"int " not in project.files()["a.cc"]
+
+
 def test_interactive_tells_equal_lines_apart_after_they_move(project, monkeypatch):
     source = project.hazards("a", "b").replace("b_size", "a_size")
     project.write({"a.cc": source.replace("#include <cstdint>\n", "")})

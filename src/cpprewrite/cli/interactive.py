@@ -1,16 +1,15 @@
 """Asks about each fix."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from difflib import SequenceMatcher
 
 from cpprewrite.cli.console import tell, wants_colour
 from cpprewrite.engine.results import FileChange, Finding
-from cpprewrite.report.diff import unified_diff
+from cpprewrite.report.diff import coloured, unified_diff
 from cpprewrite.rewrite.fix import Fix
-from cpprewrite.syntax.edits import apply_edits
+from cpprewrite.syntax.edits import Edit, apply_edits
 
-_COLOURS = {"+": "\x1b[32m", "-": "\x1b[31m", "@": "\x1b[36m"}
 _HELP = (
     "yes: make it; no: skip it; all: make it and the rest; quit: make only those accepted so far"
 )
@@ -25,29 +24,12 @@ class Reviewer:
         self._read = read
         self._blocked = blocked
         self._for_the_rest: bool | None = None
-        self._answers: dict[tuple[str, str, int, str], bool] = {}
-        self._first_seen: dict[str, bytes] = {}
+        # By a file and its text, which stays the same until the pass ends.
+        self._accepted: dict[tuple[str, bytes], set[Edit]] = defaultdict(set)
 
     def __call__(self, finding: Finding) -> bool:
-        site = (finding.rule, finding.path, self._first_line(finding), finding.message)
-        if site not in self._answers:
-            self._answers[site] = finding.fix is not None and self._decide(finding, finding.fix)
-        return self._answers[site]
-
-    def _first_line(self, finding: Finding) -> int:
-        """A refused fix comes up again in each pass, by then perhaps on another line."""
-        text, index = self._read(finding.path), finding.line - 1
-        first = self._first_seen.setdefault(finding.path, text)
-        if first == text:
-            return index
-        opcodes = SequenceMatcher(None, first.split(b"\n"), text.split(b"\n")).get_opcodes()
-        for _, old, old_end, new, new_end in opcodes:
-            if new <= index < new_end:
-                return min(old + index - new, max(old, old_end - 1))
-        return index
-
-    def _decide(self, finding: Finding, fix: Fix) -> bool:
-        if self._for_the_rest is False:
+        fix = finding.fix
+        if fix is None or self._for_the_rest is False:
             return False
         place = f"{finding.path}:{finding.line}"
         if dirty := self._blocked(edit.path for edit in fix.edits):
@@ -55,23 +37,39 @@ class Reviewer:
             return False
         if self._for_the_rest:
             return True
+        patch = unified_diff(self._changes(fix))
+        if fix.edits and not patch:
+            return True  # It is part of a fix that was accepted.
         tell("", f"{place}: {finding.message} [{finding.rule}]", f"{fix.safety}: {fix.summary}")
-        self._show(fix)
+        _show(patch)
+        tell(*(f"It needs the new file {path}." for path, _ in fix.new_files))
         answer = _ask()
         if answer in ("all", "quit"):
             self._for_the_rest = answer == "all"
+        if answer == "yes":
+            for edit in fix.edits:
+                self._accepted[edit.path, self._read(edit.path)].add(edit)
         return answer in ("yes", "all")
 
-    def _show(self, fix: Fix) -> None:
+    def _changes(self, fix: Fix) -> list[FileChange]:
+        """What the fix adds to those accepted."""
         changes = []
         for path in sorted({edit.path for edit in fix.edits}):
-            edits = [edit for edit in fix.edits if edit.path == path]
-            changes.append(FileChange(path, self._read(path), apply_edits(self._read(path), edits)))
-        for line in unified_diff(changes).decode(errors="replace").splitlines():
-            shown = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in line)
-            colour = wants_colour(sys.stderr) and _COLOURS.get(line[:1])
-            tell(f"{colour}{shown}\x1b[0m" if colour else shown)
-        tell(*(f"It also adds the file {path}." for path, _ in fix.new_files))
+            text, own = self._read(path), {edit for edit in fix.edits if edit.path == path}
+            accepted = self._accepted[path, text]
+            if any(new.conflicts_with(old) for new in own - accepted for old in accepted):
+                accepted.clear()  # The verifier withdrew a fix, and the passes began again.
+            changes.append(
+                FileChange(path, apply_edits(text, accepted), apply_edits(text, accepted | own))
+            )
+        return changes
+
+
+def _show(patch: bytes) -> None:
+    if wants_colour(sys.stderr):
+        print(coloured(patch), end="", file=sys.stderr)
+    else:
+        tell(*patch.decode(errors="replace").splitlines())
 
 
 def _ask() -> str:
