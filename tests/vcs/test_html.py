@@ -30,8 +30,8 @@ def show(browser, tmp_path):
     page.on("console", lambda message: trouble.append(message.text))
     page.on("request", lambda sent: sent.url.endswith("/report.html") or trouble.append(sent.url))
 
-    def load(report, title="library"):
-        text = html_report(report, lambda _: SOURCE, Profile(), title)
+    def load(report, title="library", modules=()):
+        text = html_report(report, lambda _: SOURCE, Profile(), title, dict(modules))
         (tmp_path / "report.html").write_bytes(text.encode())
         page.goto((tmp_path / "report.html").as_uri())
         return page
@@ -94,6 +94,12 @@ def test_chart_filters_and_tabs_with_5000_findings(show):
     expect(page.locator("#list")).to_contain_text("a rank, not a size")
     page.click("[data-tab=unparsed]")
     expect(page.locator("#list")).to_contain_text("lines 4 to 6")
+
+
+def test_the_chart_uses_the_named_modules(show):
+    findings = [finding(path) for path in ("ops/a.cu", "nn/b.cu", "nn/c.cc")]
+    page = show(Report(findings), modules={"GPU": ["*.cu"], "operators": ["ops/"]})
+    assert page.locator(".bar-name").all_text_contents() == ["GPU", "nn"]
 
 
 def test_a_clean_tree(show):

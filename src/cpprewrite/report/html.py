@@ -3,15 +3,15 @@
 import base64
 import hashlib
 import json
-import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
+from cpprewrite.engine.alignment import changed_hunks
+from cpprewrite.engine.globs import Globs
 from cpprewrite.engine.results import Finding, Related, Report
+from cpprewrite.report.sources import Read, Source
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.syntax.edits import Edit, apply_edits
@@ -24,25 +24,16 @@ _LONGEST_LINE = 400
 Row = tuple[str, int, str]
 
 
-class _Source:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.starts = [0, *(m.end() for m in re.finditer(rb"\n(?!\Z)", data)), len(data)]
-
-    def index_at(self, offset: int) -> int:
-        return min(bisect_right(self.starts, offset), len(self.starts) - 1) - 1
-
-    def with_context(self, first: int, last: int) -> range:
-        stop = min(last + 1 + _CONTEXT_LINES, len(self.starts) - 1)
-        return range(max(first - _CONTEXT_LINES, 0), stop)
-
-    def piece(self, lines: range) -> bytes:
-        return self.data[self.starts[lines.start] : self.starts[lines.stop]]
+def _with_context(source: Source, start: int, end: int) -> range:
+    """The numbers of the lines from one offset to another, and of a few around them."""
+    first, last, final = (source.position(at)[0] for at in (start, end, len(source.data) - 1))
+    return range(max(first - _CONTEXT_LINES, 1), max(min(last + _CONTEXT_LINES, final), last) + 1)
 
 
-def _lines(data: bytes) -> list[str]:
-    lines = data.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
-    return [line.rstrip("\r") for line in lines]
+def _texts(source: Source, lines: range, edits: Sequence[Edit] = ()) -> list[str]:
+    start, end = source.line_span(lines[0])[0], source.line_span(lines[-1])[1]
+    data = apply_edits(source.data[start:end], edits, start)
+    return [line.rstrip("\r") for line in data.decode(errors="replace").split("\n")]
 
 
 def _clipped(rows: Iterator[Row]) -> list[Row]:
@@ -52,18 +43,18 @@ def _clipped(rows: Iterator[Row]) -> list[Row]:
     ]
 
 
-def _excerpt(source: _Source, finding: Finding) -> Iterator[Row]:
+def _excerpt(source: Source, finding: Finding) -> Iterator[Row]:
     last = min(finding.end_line, finding.line + 8)
-    lines = source.with_context(source.index_at(finding.start), last - 1)
-    for number, text in enumerate(_lines(source.piece(lines)), lines.start + 1):
+    lines = _with_context(source, finding.start, source.line_span(last)[0])
+    for number, text in enumerate(_texts(source, lines), lines.start):
         yield "!" if finding.line <= number <= last else " ", number, text
 
 
-def _windows(source: _Source, edits: Sequence[Edit]) -> list[tuple[range, list[Edit]]]:
+def _windows(source: Source, edits: Sequence[Edit]) -> list[tuple[range, list[Edit]]]:
     """Only the lines near the edits are compared, so a long file costs no more than a short one."""
     windows: list[tuple[range, list[Edit]]] = []
     for edit in edits:
-        lines = source.with_context(source.index_at(edit.start), source.index_at(edit.end))
+        lines = _with_context(source, edit.start, edit.end)
         if windows and lines.start <= windows[-1][0].stop:
             earlier, taken = windows.pop()
             windows.append((range(earlier.start, max(earlier.stop, lines.stop)), [*taken, edit]))
@@ -72,17 +63,18 @@ def _windows(source: _Source, edits: Sequence[Edit]) -> list[tuple[range, list[E
     return windows
 
 
-def _diff(source: _Source, lines: range, edits: Sequence[Edit]) -> Iterator[Row]:
-    piece = source.piece(lines)
-    old, new = _lines(piece), _lines(apply_edits(piece, edits, source.starts[lines.start]))
-    for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
-        for index in range(first, last):
-            yield " " if tag == "equal" else "-", lines.start + index + 1, old[index]
-        if tag != "equal":
-            yield from (("+", 0, text) for text in new[new_first:new_last])
+def _diff(source: Source, lines: range, edits: Sequence[Edit]) -> Iterator[Row]:
+    old, new = _texts(source, lines), _texts(source, lines, edits)
+    done = 0
+    for hunk in changed_hunks([line.encode() for line in old], [line.encode() for line in new]):
+        yield from ((" ", lines.start + at, old[at]) for at in range(done, hunk.old.start))
+        yield from (("-", lines.start + at, old[at]) for at in hunk.old)
+        yield from (("+", 0, new[at]) for at in hunk.new)
+        done = hunk.old.stop
+    yield from ((" ", lines.start + at, old[at]) for at in range(done, len(old)))
 
 
-def _blocks(finding: Finding, source: Callable[[str], _Source]) -> tuple[list[Any], int]:
+def _blocks(finding: Finding, source: Callable[[str], Source]) -> tuple[list[Any], int]:
     """The site first, then the other places that the fix edits, and how many more there are."""
     blocks: list[tuple[str, list[Row]]] = []
     edits = sorted(finding.fix.edits) if finding.fix else []
@@ -91,7 +83,7 @@ def _blocks(finding: Finding, source: Callable[[str], _Source]) -> tuple[list[An
         for path, own in groupby(edits, key=lambda edit: edit.path)
         for window in _windows(source(path), list(own))
     ]
-    at_site = [w for w in windows if w[0] == finding.path and finding.line - 1 in w[1]]
+    at_site = [w for w in windows if w[0] == finding.path and finding.line in w[1]]
     if not at_site:
         blocks.append((finding.path, _clipped(_excerpt(source(finding.path), finding))))
     waiting = at_site + [window for window in windows if window not in at_site]
@@ -105,7 +97,7 @@ def _places(places: Sequence[Related]) -> list[tuple[str, int, str]]:
     return [(place.path, place.line, place.message) for place in places]
 
 
-def _entry(finding: Finding, source: Callable[[str], _Source]) -> dict[str, Any]:
+def _entry(finding: Finding, source: Callable[[str], Source]) -> dict[str, Any]:
     blocks, more = _blocks(finding, source)
     fix = finding.fix
     return {
@@ -125,12 +117,27 @@ def _entry(finding: Finding, source: Callable[[str], _Source]) -> dict[str, Any]
     }
 
 
+def _named_modules(report: Report, modules: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+    """Files, each with the first module whose globs match. Any other's module is its folder."""
+    sites = (report.findings, report.skipped, report.unparsed)
+    paths = sorted({site.path for kind in sites for site in kind})
+    named: dict[str, str] = {}
+    for name, globs in reversed([*modules.items()]):
+        named |= dict.fromkeys(Globs(globs).matching(paths), name)
+    return sorted(named.items())
+
+
 def html_report(
-    report: Report, read: Callable[[str], bytes], profile: Profile, title: str = ""
+    report: Report,
+    read: Read,
+    profile: Profile,
+    title: str = "",
+    modules: Mapping[str, Sequence[str]] = {},
 ) -> str:
-    source = lru_cache(maxsize=256)(lambda path: _Source(read(path)))
+    source = lru_cache(maxsize=256)(lambda path: Source(read(path)))
     document = {
         "title": title,
+        "modules": _named_modules(report, modules),
         "filesChecked": report.files_checked,
         "findings": [_entry(finding, source) for finding in report.findings],
         "skipped": [
