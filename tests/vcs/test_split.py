@@ -1,8 +1,11 @@
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from cpprewrite.vcs.modules import by_owners
+from emulation import RUNTIME, translate
 
 # Pass 1 adds a header and widens `scale`. Later passes use both without creating either.
 PLUGIN = '''
@@ -89,12 +92,44 @@ def test_each_part_builds_alone_on_what_earlier_passes_made(project, tmp_path):
     project.assert_parts_merge_to_applied_tree(*options)
 
 
+def test_each_part_of_the_examples_compiles_on_its_base(project):
+    shutil.copytree(Path(__file__).parents[2] / "examples", project.root, dirs_exist_ok=True)
+    project.commit({})
+    project.run("split", "--fixes", "all", "--max-files", 4)
+    assert len(project.parts()) > 3 and max(map(len, project.parts().values())) <= 4
+    for tip in project.branches().values():
+        project.git("switch", "--quiet", "--force", "--detach", tip)
+        sources = sorted(project.root.glob("*/*.c[cu]"))
+        for source in sources:
+            source.write_bytes(translate(source.read_bytes()))
+        unit = "".join(f'#include "{source}"\n' for source in sources).encode()
+        command = ["g++", "-std=c++17", "-fsyntax-only", "-include", RUNTIME, "-I", RUNTIME.parent]
+        subprocess.run([*command, "-x", "c++", "-"], input=unit, check=True)
+    project.git("switch", "--quiet", "--force", "main")
+    project.assert_parts_merge_to_applied_tree("--fixes", "all")
+
+
 def test_a_header_left_untracked_by_an_earlier_run_is_committed(project, tmp_path):
     (tmp_path / "staged.py").write_text(PLUGIN)
     project.commit({"b/later.cc": STAGED["b/later.cc"]})
     project.write({"util/check.h": "#define CHECKED(x) (x)\n"})
     project.run("split", "--plugin", tmp_path / "staged.py", "--select", "staged")
     assert project.parts() == {"b": ["b/later.cc", "util/check.h"]}
+
+
+def test_split_after_an_uncommitted_apply_still_has_every_fix(project):
+    source = "#include <vector>\nvoid gemm(int);\nvoid f(std::vector<float> v){ gemm(v.size()); }\n"
+    project.commit({"ops/a.cc": source})
+    project.run("apply")
+    assert "Withdrew" not in project.run("split").err
+    project.git("add", "--all")
+    assert project.git("write-tree") == project.git("rev-parse", "cpprewrite/ops^{tree}")
+
+
+def test_a_plan_replaces_only_a_plan(three_modules):
+    assert "not a plan" in three_modules.refusal("split", "--save-plan", "io/read.cc")
+    for _ in range(2):
+        three_modules.run("split", "--dry-run", "--save-plan", "plan.toml")
 
 
 def test_caps_divide_modules_and_even_files(project):
@@ -184,6 +219,7 @@ def test_a_plan_is_saved_edited_and_replayed(three_modules, tmp_path):
         ("version = 1\n[[part]]\nname = 'a'\nfiles = 'x'", "must be a list"),
         ("version = 1\n[[part]]\nname = 'a..b'", "not a valid branch name"),
         ("version = 1\n[[part]]\nname = 'a'\n[[part]]\nname = 'a'", "listed twice"),
+        ("version = 1\n[[part]]\nname = 'a'\n[[part]]\nname = 'a/b'", "both 'a' and 'a/b'"),
         ("version = 1".encode("utf-16"), "UTF-16"),
     ],
 )

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from cpprewrite.engine.results import FileChange
+from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.results import FileChange, Rewrite
+from cpprewrite.engine.rewriting import Approval, rewrite
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.vcs.description import Describer
 from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
 from cpprewrite.vcs.journal import FOLDER, Journal, real_changes, real_path
 from cpprewrite.vcs.wording import some
@@ -94,6 +97,23 @@ def _undo(root: Path, journal: Journal) -> int | None:
             return None
         switch.undo(repository)
     return journal.undo()
+
+
+def apply_fixes(
+    analysis: Analysis,
+    *,
+    branch: str | None = None,
+    allow_dirty: bool = False,
+    approve: Approval | None = None,
+) -> Rewrite:
+    """`undo_interrupted` and `require_new_branch` go before the analysis, and this after it."""
+    result, message = rewrite(analysis, approve), ""
+    if branch and result.changes:
+        paths = [change.path for change in result.changes]
+        message = Describer(result, analysis.profile).describe(result.applied, paths).commit_message
+    root = analysis.settings.root
+    apply_changes(root, result.changes, allow_dirty=allow_dirty, branch=branch, message=message)
+    return result
 
 
 def apply_changes(

@@ -71,6 +71,7 @@ def read_plan(file: Path) -> Plan:
             raise ValueError(f"this release reads plans with `version = {FORMAT_VERSION}`")
         parts = tuple(_planned_part(entry) for entry in table.get("part", []))
         _require_once("the part", [part.name.casefold() for part in parts])
+        _require_unnested([part.name for part in parts])
         _require_once("the file", [path for part in parts for path in set(part.files)])
         _require_once("the fix", [key for part in parts for key in set(part.keys)])
     except OSError as error:
@@ -78,6 +79,12 @@ def read_plan(file: Path) -> Plan:
     except ValueError as error:
         raise CppRewriteError(f"{file}: {error}") from error
     return Plan(parts, table.get("scope", ""), table.get("layout", ""))
+
+
+def require_replaceable(file: Path) -> None:
+    """A slip in the name must not cost a source file."""
+    if file.is_file() and (data := file.read_bytes()) and b"[[part]]" not in data:
+        raise CppRewriteError(f"{file} exists and is not a plan; choose another name")
 
 
 def _require_keys(table: Any, kinds: dict[str, type]) -> None:
@@ -97,6 +104,12 @@ def _require_once(noun: str, names: Sequence[str]) -> None:
         if name in seen:
             raise ValueError(f"{noun} '{name}' is listed twice")
         seen.add(name)
+
+
+def _require_unnested(names: Sequence[str]) -> None:
+    for name in names:
+        if inner := next((other for other in names if other.startswith(f"{name}/")), None):
+            raise ValueError(f"git cannot hold the branches of both '{name}' and '{inner}'")
 
 
 def _planned_part(table: Any) -> PlannedPart:

@@ -5,11 +5,9 @@ import typer
 from cpprewrite.cli.console import start_analysis, summarize_rewrite, tell
 from cpprewrite.cli.interactive import Reviewer
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.rewriting import rewrite
 from cpprewrite.engine.settings import Settings
 from cpprewrite.report.summary import counted
-from cpprewrite.vcs.applying import Uncommitted, apply_changes, require_new_branch, undo_interrupted
-from cpprewrite.vcs.description import Describer
+from cpprewrite.vcs.applying import Uncommitted, apply_fixes, require_new_branch, undo_interrupted
 
 
 @with_settings()
@@ -42,14 +40,10 @@ def apply(
 
     analysis = start_analysis(settings)
     blocked = (lambda _: []) if allow_dirty else Uncommitted(settings.root).among
-    result = rewrite(analysis, Reviewer(analysis.read, blocked) if interactive else None)
-    message = ""
-    if branch and result.changes:
-        paths = [change.path for change in result.changes]
-        message = Describer(result, analysis.profile).describe(result.applied, paths).commit_message
-    apply_changes(
-        settings.root, result.changes, allow_dirty=allow_dirty, branch=branch, message=message
-    )
+    approve = Reviewer(analysis.read, blocked) if interactive else None
+    result = apply_fixes(analysis, branch=branch, allow_dirty=allow_dirty, approve=approve)
     summarize_rewrite(result, settings, written=True)
     if branch:
-        tell(f"Committed on the new branch {branch}." if message else "No branch was created.")
+        tell(
+            f"Committed on the new branch {branch}." if result.changes else "No branch was created."
+        )

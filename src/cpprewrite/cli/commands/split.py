@@ -8,9 +8,7 @@ from rich.cells import cell_len
 
 from cpprewrite.cli.console import start_analysis, summarize_rewrite, tell, write_result
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.rewriting import rewrite
 from cpprewrite.engine.settings import Settings
-from cpprewrite.vcs.grouping import Caps
 from cpprewrite.vcs.splitting import Split, SplitOptions
 
 
@@ -24,14 +22,16 @@ def split(
     settings: Settings,
     prefix: Annotated[
         str, typer.Option(metavar="NAME", help="Branches are named NAME/PART.")
-    ] = "cpprewrite",
+    ] = SplitOptions.prefix,
     by: Annotated[
         Grouping, typer.Option(help="Folders and the config's [modules], or CODEOWNERS.")
     ] = Grouping.module,
-    max_files: Annotated[int, typer.Option(min=1, metavar="N", help="Most files in a part.")] = 30,
+    max_files: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Most files in a part.")
+    ] = SplitOptions.max_files,
     max_lines: Annotated[
         int, typer.Option(min=1, metavar="N", help="Most lines, added and removed, in a part.")
-    ] = 1000,
+    ] = SplitOptions.max_lines,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the plan, and make no branch.")
     ] = False,
@@ -43,7 +43,9 @@ def split(
     create_prs: Annotated[
         bool, typer.Option("--create-prs", help="Push, and open draft pull requests with `gh`.")
     ] = False,
-    remote: Annotated[str, typer.Option(metavar="NAME", help="Where to push.")] = "origin",
+    remote: Annotated[
+        str, typer.Option(metavar="NAME", help="Where to push.")
+    ] = SplitOptions.remote,
     base: Annotated[
         str | None,
         typer.Option(metavar="BRANCH", help="The branch to merge into. Default: the current one."),
@@ -54,13 +56,12 @@ def split(
     ] = None,
 ) -> None:
     """Commit the fixes on one branch a module. Your checkout stays as it is."""
-    paths = sorted(str(path).removeprefix(str(settings.root)) for path in settings.paths)
     options = SplitOptions(
         prefix=prefix.removesuffix("/"),
-        caps=Caps(max_files, max_lines),
         by=by.value,
-        modules=settings.modules,
-        scope=repr(([*filter(None, paths)], sorted(settings.select), sorted(settings.ignore))),
+        max_files=max_files,
+        max_lines=max_lines,
+        save_plan=save_plan,
         plan=plan,
         dry_run=dry_run,
         push=push,
@@ -69,19 +70,10 @@ def split(
         base=base,
         repo=repo,
     )
-    job = Split(settings.root, options)
-    analysis = start_analysis(settings)
-    if committed := job.committed_texts():
-        analysis.update(committed)
-    result = rewrite(analysis, job.can_commit)
-    job.arrange(result, analysis.profile)
-    if save_plan:
-        job.save_plan(save_plan)
-    if not dry_run:
-        job.write_branches()
+    job = Split(settings, options)
+    result = job.run(start_analysis(settings))
     write_result("".join(f"{line}\n" for line in _table(job)))
     summarize_rewrite(result, settings, written=not dry_run)
-    tell(*(f"note: {note}" for note in job.notes))
     if job.branches:
         tell(f"The pull-request bodies are in {job.folder}")
         for line in job.publish():
