@@ -38,7 +38,7 @@ class LaunchDims(OverflowCodemod):
                 self._axis(axis, [])
 
     def _axis(self, axis: Axis, launches: list[Launch]) -> None:
-        addition = self.sites.overflowing_round_up(axis.value)
+        addition = self.launch_sites.overflowing_round_up(axis.value)
         if addition and self.sites.is_first_visit(addition, "round-up"):
             shown = shapes.quoted(shapes.unparenthesized(addition))
             self.hazard(
@@ -49,8 +49,8 @@ class LaunchDims(OverflowCodemod):
                 f"wraps once {shown} exceeds 2,147,483,647",
                 self.narrow_operands(addition),
             )
-        value = self.sites.launched_value(axis, launches)
-        if reason := self.sites.why_it_launches(axis, value):
+        value = self.launch_sites.launched_value(axis, launches)
+        if reason := self.launch_sites.why_it_launches(axis, value):
             if axis.value.kind != "number_literal":
                 self.skip(axis.value, reason)
             return

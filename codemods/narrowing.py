@@ -29,6 +29,11 @@ class Narrowing(OverflowCodemod):
         if node.children and node.operator in ("", "=", "+=", "*=", "-="):
             self._conversion(node.children[-1])
 
+    @on(matchers.kind("condition_clause"))
+    def declaration_in_condition(self, node: Node) -> None:
+        if (declaration := node.child("declaration")) and (value := declaration.field("value")):
+            self._conversion(value)
+
     @on(matchers.kind("argument_list", "initializer_list"))
     def arguments(self, node: Node) -> None:
         for argument in node.children:
@@ -90,3 +95,13 @@ class Narrowing(OverflowCodemod):
             self.hazard(
                 name, message, lambda: self.remedies.field(field, value), value, limit, [field]
             )
+
+    @on(matchers.kind("alias_declaration", "type_definition"))
+    def alias(self, declaration: Node) -> None:
+        name = declaration.field("name") or declaration.children[-1]
+        if found := self.sites.size_stored_as(name):
+            type_, stored, value = found
+            size, place = shapes.quoted(stored), f"{stored.file.path}:{stored.line}"
+            message = f"`{name.code}` is 32-bit, but {place} gives the offset {size} that type"
+            limit = f"wraps once {size} exceeds {type_.maximum:,}"
+            self.hazard(name, message, lambda: self.remedies.alias(type_, value), value, limit)

@@ -27,23 +27,24 @@ class ProductOverflow(OverflowCodemod):
 
     @on(matchers.binary("*", "<<"))
     def product(self, node: Node) -> None:
+        if self.overflows.is_narrow_product(node):
+            top = self.overflows.top(node)
+            if self.sites.is_first_visit(top, self.name):
+                self._arithmetic(top)
+
+    def _arithmetic(self, top: Node) -> None:
         overflows = self.overflows
-        if not overflows.is_narrow_product(node) or not self.sites.is_first_visit(
-            top := overflows.top(node), self.name
-        ):
-            return
         products = [part for part in overflows.parts(top) if overflows.wraps(part)]
         if any(map(overflows.is_thread_product, products)):
             return
         if not products:
-            if not self.flow.passes_to_parent(top) and self.flow.destination(top).to is To.OFFSET:
+            if (taker := self.flow.taker(top)) and taker.to is To.OFFSET:
                 self.skip(top, self.ranges.value(top).reason or "plausible sizes keep it small")
-            return
-        if all(lossy := [overflows.truncated_local(product) for product in products]) and lossy[0]:
+        elif all(lossy := [overflows.truncated_local(each) for each in products]) and lossy[0]:
             self.skip(top, f"widening `{lossy[0].name}` covers it")
         elif overflows.wraps_on_purpose(top):
             self.skip(top, "a hash or a random generator, which wraps on purpose")
-        elif harm := overflows.sink(top):
+        elif harm := self.sinks.harm(top):
             type_, shown = self.facts.type_of(products[0]), shapes.quoted(products[0])
             self.hazard(
                 top,

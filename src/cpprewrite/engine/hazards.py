@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain, repeat
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.engine.results import Confidence, Related
 from cpprewrite.rewrite.fix import Fix
 from cpprewrite.rewrite.remedies import Remedies
 from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.launch_sites import LaunchSites
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.sinks import Sinks
 from cpprewrite.semantics.sites import Sites
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
+
+_MAX_OPERANDS = 40
 
 
 class OverflowCodemod(Codemod):
@@ -41,6 +46,14 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(Sites)
 
     @cached_property
+    def sinks(self) -> Sinks:
+        return self.facts.provider(Sinks)
+
+    @cached_property
+    def launch_sites(self) -> LaunchSites:
+        return self.facts.provider(LaunchSites)
+
+    @cached_property
     def remedies(self) -> Remedies:
         return Remedies(self.facts, self.options)
 
@@ -54,25 +67,19 @@ class OverflowCodemod(Codemod):
         narrow: Iterable[Variable | Symbol] = (),
     ) -> None:
         """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit."""
-        confidence: Confidence = (
-            "high" if value.evidence else "medium" if value.trace and value.is_size else "low"
-        )
+        steps = (step for step in value.trace if step.file is self.facts.view.open(step.file.path))
+        trace = [
+            Related(step.file.path, step.line, f"{verb} {shapes.quoted(step)}")
+            for verb, step in zip(chain(["from"], repeat("through")), steps, strict=False)
+        ]
         self.report(
             node,
             message,
             fix,
             related=[line for each in narrow for line in self._declarations(each)],
-            confidence=confidence,
+            confidence=_confidence(value),
             breaks_when=breaks_when,
-            trace=[
-                Related(
-                    step.file.path,
-                    step.line,
-                    f"{'through' if index else 'from'} {shapes.quoted(step)}",
-                )
-                for index, step in enumerate(value.trace)
-                if step.file.data and step.file.path and not step.file.data.startswith(b"int _ = (")
-            ],
+            trace=trace,
         )
 
     def _declarations(self, declared: Variable | Symbol) -> list[Related]:
@@ -86,30 +93,26 @@ class OverflowCodemod(Codemod):
                 return [Related(path, line, f"`{declared.name}` is declared here")]
         found = [Related(path, line, f"`{declared.name}` is `{type_}`")]
         if alias := type_.alias:
-            found.append(
-                Related(alias.path, alias.line, f"`{alias.name}` is `{alias.type or alias.value}`")
-            )
+            meaning = f"`{alias.name}` is `{alias.type or alias.value}`"
+            found.append(Related(alias.path, alias.line, meaning))
         return found
 
     def narrow_operands(self, top: Node) -> list[Variable | Symbol]:
         """The 32-bit variables and fields that an expression multiplies."""
         found: list[Variable | Symbol] = []
-        for part in self.overflows.parts(top)[:40]:
-            if self.facts.type_of(part).is_narrow and part.kind in (
-                "identifier",
-                "field_expression",
-            ):
-                variable = self.facts.variable(part)
-                found += (
-                    [variable]
-                    if variable
-                    else [s for s in self.facts.typer.symbols_of(part)[:1] if s.kind == "field"]
-                )
+        for part in self.overflows.parts(top)[:_MAX_OPERANDS]:
+            is_name = part.kind in ("identifier", "field_expression")
+            if not is_name or not self.facts.type_of(part).is_narrow:
+                continue
+            if variable := self.facts.variable(part):
+                found.append(variable)
+            else:
+                found += [s for s in self.facts.typer.symbols_of(part)[:1] if s.kind == "field"]
         return found
 
     def narrow_taker(self, top: Node) -> list[Variable | Symbol]:
         """The declarations of what takes an expression, if that is 32-bit."""
-        destination = None if self.flow.passes_to_parent(top) else self.flow.destination(top)
+        destination = self.flow.taker(top)
         return self.taker(destination)[1] if destination and destination.type.is_narrow else []
 
     def taker(self, destination: Destination) -> tuple[str, list[Variable | Symbol]]:
@@ -120,16 +123,20 @@ class OverflowCodemod(Codemod):
         if destination.to is To.FIELD and symbols:
             return f"the field `{type_} {symbols[0].name}`", list(symbols[:3])
         if destination.to is To.PARAMETER:
-            callee = symbols[0].name if symbols else shapes.callee_name(destination.node)
-            name = symbols[0].parameters[destination.position].name if symbols else ""
-            declared = (
-                self.overflows.parameters_at(symbols[0], destination.position) if symbols else []
-            )
-            return f"the parameter `{f'{type_} {name}'.strip()}` of `{callee}`", [
-                *declared,
-                *symbols[:3],
-            ]
+            if not symbols:
+                return f"a parameter `{type_}` of `{shapes.callee_name(destination.node)}`", []
+            callee, position = symbols[0], destination.position
+            declared = f"{type_} {callee.parameters[position].name}".strip()
+            defined = self.overflows.parameters_at(callee, position)
+            return f"the parameter `{declared}` of `{callee.name}`", [*defined, *symbols[:3]]
         if destination.to is To.RESULT:
             name = shapes.function_name(destination.node) or "the lambda"
             return f"the `{type_}` result of `{name}`", []
         return f"an element of type `{type_}`", []
+
+
+def _confidence(value: Value) -> Confidence:
+    """High where a size API or the grid gives the value, medium where only a name says so."""
+    if not value.is_size:
+        return "low"
+    return "high" if value.evidence else "medium"

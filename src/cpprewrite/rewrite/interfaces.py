@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite import declarations, spelling
 from cpprewrite.rewrite.fix import CannotFix
+from cpprewrite.semantics.definitions import returned_expressions
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.names import symbol_context
-from cpprewrite.semantics.ranges import returned_expressions
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type

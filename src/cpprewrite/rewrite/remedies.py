@@ -8,7 +8,7 @@ from cpprewrite.rewrite.checks import DEFAULT_HEADER, Checks, is_pure
 from cpprewrite.rewrite.declarations import write_out_loop
 from cpprewrite.rewrite.dispatch import Dispatch
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.rewrite.interfaces import widen_field
+from cpprewrite.rewrite.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.widening import Widening
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
@@ -19,7 +19,7 @@ from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import INT
+from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -68,6 +68,11 @@ class Remedies:
     def field(self, field: Symbol, value: Value) -> Fix:
         widening = Widening(self._facts)
         widen_field(widening, (field,), value)
+        return self._finish(widening, _DECLARATIONS)
+
+    def alias(self, type_: Type, value: Value) -> Fix:
+        widening = Widening(self._facts)
+        widen_alias(widening, type_, value)
         return self._finish(widening, _DECLARATIONS)
 
     def accumulation(self, call: Node) -> Fix:

@@ -26,9 +26,23 @@ def execution_space(function: Node, profile: Profile) -> str:
         return "both"
     if any(profile.lists("execution.device", word) for word in words):
         return "both" if "__host__" in words else "device"
+    if _is_single_source_kernel(function, profile):
+        return "device"
     outer = function.enclosing(*shapes.FUNCTIONS)
     inherited = execution_space(outer, profile) if outer else "host"
     return "device" if inherited == "kernel" else inherited
+
+
+def _is_single_source_kernel(function: Node, profile: Profile) -> bool:
+    """SYCL has no keyword for device code."""
+    listed = shapes.parameter_list(function)
+    words = _WORD.findall(listed.code) if listed else []
+    if any(profile.lists("execution.device_types", word) for word in words):
+        return True
+    call = function.parent.parent if function.parent else None
+    if call is None or call.kind != "call_expression" or shapes.receiver(call) is None:
+        return False
+    return profile.lists("execution.launching", shapes.callee_name(call))
 
 
 def may_throw(function: Node) -> bool:

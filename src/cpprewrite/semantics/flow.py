@@ -61,6 +61,8 @@ _CONSTRUCTIONS = (
     "new_expression",
     "compound_literal_expression",
 )
+_INITIALIZERS = ("init_declarator", "lambda_capture_initializer")
+_FILLING = frozenset({"resize", "assign", "insert"})
 _APPENDING = frozenset({"push_back", "emplace_back", "push_front", "fill"})
 
 
@@ -91,23 +93,22 @@ class Flow:
             parent.kind == "unary_expression" and parent.operator in ("-", "+", "~")
         )
 
+    def taker(self, node: Node) -> Destination | None:
+        """Its destination, or None while it is a part of a larger computation."""
+        return None if self.passes_to_parent(node) else self.destination(node)
+
     def destination(self, node: Node) -> Destination:
         """For an expression that does not pass to its parent."""
         parent = node.parent
         if parent is None:
             return Destination(To.UNKNOWN, node)
         kind = parent.kind
-        if (
-            kind in ("init_declarator", "lambda_capture_initializer")
-            and node is parent.children[-1]
-        ):
+        if kind in _INITIALIZERS and node is parent.children[-1]:
             return self._initialized(parent)
         if kind == "assignment_expression":
-            return (
-                self.target(parent.children[0], parent)
-                if node.role == "right"
-                else Destination(To.NOWHERE, parent)
-            )
+            if node.role == "right":
+                return self.target(parent.children[0], parent)
+            return Destination(To.NOWHERE, parent)
         if kind == "return_statement":
             function = parent.enclosing(*shapes.FUNCTIONS) or parent
             return Destination(To.RESULT, function, self._typer.return_type(function))
@@ -118,10 +119,7 @@ class Flow:
         if kind in ("subscript_argument_list", "new_declarator", "array_declarator"):
             return Destination(To.OFFSET, parent.parent or parent, INT64)
         if kind == "kernel_call_syntax":
-            position = parent.children.index(node)
-            return Destination(
-                To.LAUNCH if position < 2 else To.OFFSET, parent, UNSIGNED if position < 2 else SIZE
-            )
+            return _launch_setting(parent, is_dimension=node in parent.children[:2])
         if kind == "cast_expression":
             return Destination(To.CAST, parent, self._facts.type_of(parent))
         if kind == "binary_expression":
@@ -138,20 +136,13 @@ class Flow:
         other = self._facts.type_of(parent.children[node.role == "left"])
         if parent.operator in shapes.COMPARISONS:
             return Destination(To.COMPARISON, parent, other)
-        if (
-            parent.operator == ">>"
-            and not other.is_integer
-            and node.kind == "identifier"
-            and other.kind == "class"
-        ):
+        if parent.operator == ">>" and other.kind == "class" and node.kind == "identifier":
             return Destination(To.IDENTITY, parent)
         if parent.operator not in shapes.ARITHMETIC or parent.operator in ("<<", ">>"):
             return Destination(To.NOWHERE, parent)
-        return (
-            Destination(To.OFFSET, parent, INT64)
-            if other.pointers
-            else Destination(To.OPERAND, parent, other)
-        )
+        if other.pointers:
+            return Destination(To.OFFSET, parent, INT64)
+        return Destination(To.OPERAND, parent, other)
 
     def _initialized(self, declarator: Node) -> Destination:
         name = shapes.declared_name(declarator.children[0])[0]
@@ -168,12 +159,10 @@ class Flow:
         )
         if type_.pointers and write.operator in ("+=", "-="):
             return Destination(To.OFFSET, write, INT64)
-        if type_.name == "dim3" or (
-            target.kind == "field_expression" and self._typer.holder(target).name == "dim3"
-        ):
-            return Destination(
-                To.LAUNCH, write, UNSIGNED, position=max(AXES.find(shapes.name_of(target)), 0)
-            )
+        holder = self._typer.holder(target) if target.kind == "field_expression" else type_
+        if "dim3" in (type_.name, holder.name):
+            axis = max(AXES.find(shapes.name_of(target)), 0)
+            return Destination(To.LAUNCH, write, UNSIGNED, position=axis)
         if variable:
             return Destination(To.VARIABLE, write, type_, variable)
         if target.kind in ("identifier", "field_expression", "qualified_identifier"):
@@ -185,11 +174,8 @@ class Flow:
     def _argument(self, node: Node, listed: Node) -> Destination:
         call = listed.parent
         assert call is not None
-        if (
-            call.kind == "call_expression"
-            and shapes.as_cast(call)
-            and not self._typer.callees(call).symbols
-        ):
+        is_cast = call.kind == "call_expression" and shapes.as_cast(call)
+        if is_cast and not self._typer.callees(call).symbols:
             return Destination(To.CAST, call, self._facts.type_of(call))
         position = listed.children.index(node)
         if call.kind in _CONSTRUCTIONS:
@@ -198,24 +184,14 @@ class Flow:
             return Destination(To.LAUNCH, call, UNSIGNED, position=position)
         if launch := as_launch(call, self._facts):
             if node not in (launch.arguments or ()):
-                return Destination(
-                    To.LAUNCH if position < 3 else To.OFFSET,
-                    call,
-                    UNSIGNED if position < 3 else SIZE,
-                )
+                return _launch_setting(call, is_dimension=position < 3)
             position = call_arguments(call, self._facts).index(node)
         name = shapes.callee_name(call)
         if call.children[0].kind == "field_expression":
             holder = self._typer.holder(call.children[0])
             if holder.name in SEQUENCES and holder.arguments:
-                is_element = name in _APPENDING or (
-                    position == 1 and name in ("resize", "assign", "insert")
-                )
-                return (
-                    Destination(To.MEMORY, call, holder.arguments[0])
-                    if is_element
-                    else Destination(To.OFFSET, call, SIZE)
-                )
+                is_element = name in _APPENDING or (position == 1 and name in _FILLING)
+                return _into_sequence(call, holder, is_element=is_element)
         elif name in SEQUENCES:
             return self._constructor_argument(call, position)
         return self._parameter(call, position)
@@ -229,22 +205,16 @@ class Flow:
         if type_.name == "dim3":
             return Destination(To.LAUNCH, call, UNSIGNED, position=position)
         if type_.name in SEQUENCES and type_.arguments:
-            return (
-                Destination(To.MEMORY, call, type_.arguments[0])
-                if position
-                else Destination(To.OFFSET, call, SIZE)
-            )
+            return _into_sequence(call, type_, is_element=position > 0)
         if type_.kind == "class" or (not type_.is_known and len(call.children[-1].children) > 1):
             return self._parameter(call, position)
         if call.kind == "field_initializer":
             return Destination(
                 To.FIELD, call, type_, symbols=tuple(self._typer.initialized_fields(call))
             )
-        return (
-            self._initialized(call)
-            if call.kind == "init_declarator"
-            else Destination(To.CAST, call, type_)
-        )
+        if call.kind == "init_declarator":
+            return self._initialized(call)
+        return Destination(To.CAST, call, type_)
 
     def callees(self, call: Node) -> list[Symbol]:
         launch = as_launch(call, self._facts)
@@ -265,15 +235,22 @@ class Flow:
         types = [self.parameter_type(call, callee, position) for callee in callees]
         # An integer converts to no pointer, so such overloads are not candidates.
         viable = [(c, t) for c, t in zip(callees, types, strict=True) if not t.pointers]
-        type_ = agreed([t for _, t in viable])
-        name = shapes.callee_name(call)
-        if not viable and self._facts.profile.lists("functions.narrow", name):
-            type_ = INT
-        elif self._facts.profile.lists("functions.wide", name) and not type_.is_narrow:
-            type_ = INT64
-        return Destination(
-            To.PARAMETER, call, type_, symbols=tuple(c for c, _ in viable), position=position
+        type_ = (
+            agreed([t for _, t in viable]) if viable else self._library_parameter(call, position)
         )
+        if self._facts.profile.lists("functions.wide", shapes.callee_name(call)):
+            type_ = type_ if type_.is_narrow else INT64
+        symbols = tuple(callee for callee, _ in viable)
+        return Destination(To.PARAMETER, call, type_, symbols=symbols, position=position)
+
+    def _library_parameter(self, call: Node, position: int) -> Type:
+        name, lists = shapes.callee_name(call), self._facts.profile.lists
+        if lists("functions.atomics", name) and position:
+            address = self._facts.type_of(call.children[-1].children[0])
+            return address.indirect(-1) if address.pointers else UNKNOWN
+        if lists("functions.selecting", name) and (given := shapes.template_arguments(call)):
+            return self._typer.written_type(given[0])
+        return INT if lists("functions.narrow", name) else UNKNOWN
 
     def _element(self, node: Node, listed: Node) -> Destination:
         owner, position = listed.parent, listed.children.index(node)
@@ -306,30 +283,33 @@ class Flow:
             return Destination(To.MEMORY, listed, type_.arguments[0])
         if self._facts.profile.lists("sizes.shape_types", type_.name):
             return Destination(To.MEMORY, listed, INT64)
-        classes = self._facts.view.nearest(
-            self._facts.symbols(type_.name, "class"), listed.file.path
-        )
-        name = (
-            self._facts.view.name_node(classes[0])
-            if len(classes) == 1 and not classes[0].type
-            else None
-        )
-        definition = (
-            name.parent if name and not self._facts.symbols(type_.name, "function") else None
-        )
-        body = definition.field("body") if definition else None
-        declarators = (
-            [d for member in body.children for d in member.fields("declarator")] if body else []
-        )
-        names = [shapes.name_of(shapes.declared_name(declarator)[0]) for declarator in declarators]
-        fields = [
-            f
-            for n in names
-            for f in self._typer.names.members(type_.name, n, classes[0].path, "field")
-        ]
-        if position < len(fields):
-            field = fields[position]
-            return Destination(
-                To.FIELD, listed, self._typer.names.type_of_symbol(field, type_), symbols=(field,)
-            )
+        for field in self._aggregate_fields(type_, listed.file.path)[position:][:1]:
+            field_type = self._typer.names.type_of_symbol(field, type_)
+            return Destination(To.FIELD, listed, field_type, symbols=(field,))
         return Destination(To.UNKNOWN, listed)
+
+    def _aggregate_fields(self, type_: Type, path: str) -> list[Symbol]:
+        """In order. None for a class with bases or constructors."""
+        classes = self._facts.view.nearest(self._facts.symbols(type_.name, "class"), path)
+        if len(classes) != 1 or classes[0].type or self._facts.symbols(type_.name, "function"):
+            return []
+        name = self._facts.view.name_node(classes[0])
+        body = name.parent.field("body") if name and name.parent else None
+        members = body.children if body else []
+        declarators = (each for member in members for each in member.fields("declarator"))
+        names = (shapes.name_of(shapes.declared_name(each)[0]) for each in declarators)
+        find = self._typer.names.members
+        return [field for n in names for field in find(type_.name, n, classes[0].path, "field")]
+
+
+def _launch_setting(launch: Node, *, is_dimension: bool) -> Destination:
+    """The others are the bytes of shared memory and the stream."""
+    if is_dimension:
+        return Destination(To.LAUNCH, launch, UNSIGNED)
+    return Destination(To.OFFSET, launch, SIZE)
+
+
+def _into_sequence(call: Node, sequence: Type, *, is_element: bool) -> Destination:
+    if is_element:
+        return Destination(To.MEMORY, call, sequence.arguments[0])
+    return Destination(To.OFFSET, call, SIZE)

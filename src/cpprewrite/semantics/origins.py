@@ -11,8 +11,23 @@ from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_WINDOW = re.compile(r"\b(?:pad|dilat|ksize|kernel_(?:size|[hw]))")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_WRAPPERS = frozenset(
+    {"parenthesized_expression", "pointer_expression", "subscript_expression", "call_expression"}
+)
+_NAME_KINDS = (
+    ("names.model", Kind.EXTENT),
+    ("names.metadata", Kind.METADATA),
+    ("names.block", Kind.BLOCK),
+    ("names.short", Kind.EXTENT),
+    ("names.extents", Kind.EXTENT),
+    ("names.counts", Kind.COUNT),
+)
+_CEILINGS = (
+    ("names.model", values.MODEL_EXTENT, "`{}` is a size of the model, not of its input"),
+    ("names.short", values.NARROWED_EXTENT, "`{}` is an axis that stays far below 2^31"),
+)
+_BLOCK_EXTENT = 256
 
 
 @lru_cache(maxsize=16384)
@@ -27,11 +42,6 @@ def subject_name(node: Node) -> str:
     return shapes.name_of(node)
 
 
-_WRAPPERS = frozenset(
-    {"parenthesized_expression", "pointer_expression", "subscript_expression", "call_expression"}
-)
-
-
 def _highest(type_: Type) -> int:
     return type_.maximum if type_.is_integer else values.UNBOUNDED
 
@@ -41,63 +51,77 @@ def metadata(type_: Type, reason: str) -> Value:
     return Value(0, high, min(values.SMALL, high), Kind.METADATA, reason=reason)
 
 
-def size(kind: Kind, type_: Type, node: Node) -> Value:
+def _size(kind: Kind, type_: Type, node: Node, *, evidence: bool = True) -> Value:
     likely = values.TENSOR_ELEMENTS if kind == Kind.COUNT else values.WIDE_EXTENT
-    return Value(0, 2**63 - 1, likely, kind, evidence=True, trace=(node,)).stored_as(type_)
+    return Value(0, 2**63 - 1, likely, kind, evidence=evidence, trace=(node,)).stored_as(type_)
 
 
 class Origins:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._lists = facts.profile.lists
+        self._contexts = facts.profile.table("metadata_beside")
+
+    def is_named(self, key: str, name: str) -> bool:
+        """Whether the profile's list `names.KEY` has the name."""
+        return self._facts.profile.lists(f"names.{key}", snake_case(name))
 
     def named_kind(self, name: str) -> Kind:
-        words = snake_case(name)
-        for key, kind in _NAME_KINDS:
-            if self._lists(key, words):
-                return kind
-        return Kind.UNKNOWN
+        words, lists = snake_case(name), self._facts.profile.lists
+        return next((kind for key, kind in _NAME_KINDS if lists(key, words)), Kind.UNKNOWN)
 
     def by_name(self, name: str, type_: Type, node: Node) -> Value:
         if type_.kind in ("bool", "enum"):
-            return Value(
-                0, 1 if type_.kind == "bool" else 2**16, 1, Kind.METADATA, True, reason="a flag"
-            )
+            high = 1 if type_.kind == "bool" else 2**16
+            return Value(0, high, 1, Kind.METADATA, proved=True, reason="a flag")
         kind, high = self.named_kind(name), _highest(type_)
-        if kind == Kind.METADATA:
+        if kind == Kind.METADATA or self._is_metadata_here(name, node):
             return metadata(type_, f"`{name}` is metadata, not a size")
-        if self._is_window_stride(name, node):
-            return metadata(type_, "a window's stride, not a tensor's")
         if kind == Kind.BLOCK:
             reason = f"`{name}` is within a block or a tile"
-            return Value(0, high, min(256, high), kind, reason=reason)
-        if kind == Kind.UNKNOWN:
-            likely, reason = values.ANY_EXTENT, f"nothing shows `{name}` to be a size"
-        elif type_.is_wide:
-            likely, reason = (
-                values.TENSOR_ELEMENTS if kind == Kind.COUNT else values.WIDE_EXTENT,
-                "",
-            )
+            return Value(0, high, min(_BLOCK_EXTENT, high), kind, reason=reason)
+        if kind == Kind.COUNT:
+            likely = values.TENSOR_ELEMENTS if type_.is_wide else values.NAMED_COUNT
         else:
-            likely, reason = values.NAMED_COUNT if kind == Kind.COUNT else values.ANY_EXTENT, ""
-        return Value(0, high, min(likely, high), kind, high < 2**16, reason=reason, trace=(node,))
+            is_wide_extent = kind == Kind.EXTENT and type_.is_wide
+            likely = values.WIDE_EXTENT if is_wide_extent else values.ANY_EXTENT
+        reason = f"nothing shows `{name}` to be a size" if kind == Kind.UNKNOWN else ""
+        value = Value(0, high, min(likely, high), kind, high < 2**16, reason=reason, trace=(node,))
+        return self.capped(name, value)
 
-    def _is_window_stride(self, name: str, node: Node) -> bool:
-        if not self._lists("names.window_strides", snake_case(name)):
-            return False
-        function = node.enclosing("function_definition")
-        return function is not None and _WINDOW.search(function.code) is not None
+    def capped(self, name: str, value: Value) -> Value:
+        """A size is no larger than the name that it goes by allows."""
+        words = snake_case(name)
+        for key, ceiling, reason in _CEILINGS:
+            if value.likely > ceiling and value.is_size and self._facts.profile.lists(key, words):
+                return value._replace(likely=ceiling, kind=Kind.EXTENT, reason=reason.format(name))
+        return value
+
+    def as_named(self, name: str, value: Value, guess: Value) -> Value:
+        """`value` in a variable of that name. `guess` is what the name alone says."""
+        if guess.kind <= Kind.BLOCK < value.kind and not value.evidence:
+            likely = min(guess.likely, value.likely)
+            return value._replace(kind=guess.kind, likely=likely, reason=guess.reason)
+        is_thread = value.kind == Kind.THREAD or (value.kind == Kind.GRID and not guess.is_small)
+        return value if is_thread else self.capped(name, value)
+
+    def _is_metadata_here(self, name: str, node: Node) -> bool:
+        for names, context in self._contexts.items():
+            if re.fullmatch(names, snake_case(name)):
+                function = node.enclosing("function_definition")
+                return function is not None and re.search(context, function.code) is not None
+        return False
 
     def of_call(self, call: Node) -> Value | None:
         """For the size APIs, and for sizes of containers."""
         name, type_ = shapes.callee_name(call), self._facts.type_of(call)
         target, has_arguments = shapes.receiver(call), bool(shapes.arguments(call))
-        if self._lists("sizes.counts", name):
-            return size(Kind.COUNT, type_, call)
+        lists = self._facts.profile.lists
+        if lists("sizes.counts", name):
+            return _size(Kind.COUNT, type_, call)
         if target is None:
             return None
-        if has_arguments and self._lists("sizes.extents", name):
-            return size(Kind.COUNT if "stride" in name else Kind.EXTENT, type_, call)
+        if has_arguments and lists("sizes.extents", name):
+            return _size(Kind.COUNT if "stride" in name else Kind.EXTENT, type_, call)
         if name in ("at", "front", "back"):
             return self.of_element(target, call)
         if name in ("size", "length") and not has_arguments:
@@ -106,18 +130,18 @@ class Origins:
 
     def of_element(self, sequence: Node, node: Node) -> Value:
         type_, name = self._facts.type_of(node), subject_name(sequence)
-        kind = Kind.COUNT if self._lists("names.strides", snake_case(name)) else Kind.EXTENT
+        kind = Kind.COUNT if self.is_named("strides", name) else Kind.EXTENT
         if self._holds_extents(sequence):
-            return size(kind, type_, node)
-        if self._lists("names.shapes", snake_case(name)):
-            if (
-                kind == Kind.COUNT
-                and not type_.is_wide
-                and "vector" in self._facts.type_of(sequence).name
-            ):
-                return metadata(type_, "a window's stride, not a tensor's")
-            return size(kind, type_, node)._replace(evidence=False)
-        return self.by_name(name, type_, node)
+            return _size(kind, type_, node)
+        if not self.is_named("shapes", name) or self.is_named("windows", name):
+            return self.by_name(name, type_, node)
+        is_attribute = not type_.is_wide and "vector" in self._facts.type_of(sequence).name
+        if kind == Kind.COUNT and is_attribute:
+            return metadata(type_, "a window's stride, not a tensor's")
+        value = _size(kind, type_, node, evidence=False)
+        # `ne[1]` is as large as a variable `ne1` is.
+        axis = node.children[-1].code.strip("[]") if node.kind == "subscript_expression" else ""
+        return self.capped(name + axis, value) if axis.isdigit() else value
 
     def _holds_extents(self, sequence: Node) -> bool:
         if self._facts.typer.is_shape(sequence):
@@ -129,38 +153,31 @@ class Origins:
         return len(copied) == 1 and self._facts.typer.is_shape(copied[0])
 
     def _container_size(self, container: Node, call: Node, type_: Type) -> Value | None:
-        holder = self._facts.typer.holder(call.children[0])
-        name = snake_case(subject_name(container))
-        if self._holds_extents(container) or self._lists("names.shapes", name):
+        holder, name = self._facts.typer.holder(call.children[0]), subject_name(container)
+        if self._holds_extents(container) or self.is_named("shapes", name):
             return metadata(type_, "a rank, not a size")
-        if self._lists("sizes.tensor_types", holder.name):
-            return size(Kind.COUNT, type_, call)
-        if holder.name not in CONTAINERS:
-            if self._lists("names.data", name):
-                return size(Kind.COUNT, type_, call)._replace(evidence=False)
-            return (
-                None
-                if holder.is_known and holder.name
-                else metadata(type_, "nothing shows it to hold elements")
-            )
+        if self._facts.profile.lists("sizes.tensor_types", holder.name):
+            return _size(Kind.COUNT, type_, call)
+        if holder.name in CONTAINERS:
+            return self._standard_container_size(container, holder, call)
+        if self.is_named("data", name):
+            return _size(Kind.COUNT, type_, call, evidence=False)
+        if holder.is_known and holder.name:
+            return None
+        return metadata(type_, "nothing shows it to hold elements")
+
+    def _standard_container_size(self, container: Node, holder: Type, call: Node) -> Value:
+        type_, name = self._facts.type_of(call), subject_name(container)
         element = holder.arguments[0] if holder.arguments else holder
         if holder.name not in SEQUENCES or holder.name in ("array", "initializer_list"):
             return metadata(type_, "the length of a text or a table, not of a tensor")
         if element.pointers or element.kind in ("class", "enum", "bool", "unknown"):
             return metadata(type_, "a count of operands, not of elements")
-        is_bulk = element.is_floating or element.bits == 8 or self._lists("names.data", name)
         variable = self._facts.variable(container)
-        sized = variable and variable.initializer and variable.initializer.code
-        if sized and any(self._lists("sizes.counts", word) for word in re.findall(r"\w+", sized)):
-            return size(Kind.COUNT, type_, call)
+        length = variable.initializer.code if variable and variable.initializer else ""
+        if any(self._facts.profile.lists("sizes.counts", w) for w in re.findall(r"\w+", length)):
+            return _size(Kind.COUNT, type_, call)
+        is_bulk = element.is_floating or element.bits == 8 or self.is_named("data", name)
         if is_bulk and self.named_kind(name) != Kind.METADATA:
-            return size(Kind.COUNT, type_, call)._replace(evidence=False)
+            return _size(Kind.COUNT, type_, call, evidence=False)
         return metadata(type_, "the length of an attribute list, not of a tensor")
-
-
-_NAME_KINDS = (
-    ("names.metadata", Kind.METADATA),
-    ("names.block", Kind.BLOCK),
-    ("names.extents", Kind.EXTENT),
-    ("names.counts", Kind.COUNT),
-)

@@ -1,27 +1,24 @@
-"""Tells hazards from harmless sites, for conversions, loops and launches."""
+"""Tells hazards from harmless sites, for conversions, thread indices and loops."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
 
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.guards import key_of
-from cpprewrite.semantics.launches import AXES, Axis, Launch
-from cpprewrite.semantics.origins import snake_case
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import INT, INT_MAX
+from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.usages import References
-from cpprewrite.semantics.values import Kind, Value
+from cpprewrite.semantics.values import IMPLAUSIBLE, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_IMPLAUSIBLE = "plausible sizes keep it small"
 _MAX_FILES_FOR_STORES = 16
-# An extent that is plausible in a product is plausible on its own at this many times the size.
-_LONE_EXTENT_FACTOR = 16
+_LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 
 class Sites:
@@ -42,45 +39,66 @@ class Sites:
     def why_it_fits(self, node: Node, value: Value, destination: Destination) -> str:
         if value.fits(destination.type):
             return value.reason or "bounded by its type"
+        name, origins = self._name_of_taker(destination), self._ranges.origins
+        capped = origins.capped(name, value)
+        # A local that takes a tensor's axis is where its products start, however short the axis.
+        if capped.is_small or not (value.evidence and destination.to in _LOCAL_TAKERS):
+            value = capped
         if value.kind == Kind.CONSTANT or not value.exceeds(destination.type):
-            return value.reason or _IMPLAUSIBLE
-        name = self._name_of_taker(destination)
-        if self._ranges.origins.named_kind(name) == Kind.METADATA and not value.evidence:
+            return value.reason or IMPLAUSIBLE
+        if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"
-        if self._facts.profile.lists(
-            "names.scrambling", snake_case(name)
-        ) or self._overflows.wraps_on_purpose(node):
+        if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
             return "a hash or a random generator, which wraps on purpose"
-        if self._is_only_shown(destination):
-            return "it is only printed"
-        return ""
+        return "it is only printed" if self._is_only_shown(destination) else ""
 
     def _name_of_taker(self, destination: Destination) -> str:
         while destination.to is To.CAST and not self._flow.passes_to_parent(destination.node):
             destination = self._flow.destination(destination.node)
         if destination.variable:
             return destination.variable.name
-        if not destination.symbols:
-            return ""
-        symbol = destination.symbols[0]
-        is_parameter = destination.to is To.PARAMETER and destination.position < len(
-            symbol.parameters
-        )
-        return symbol.parameters[destination.position].name if is_parameter else symbol.name
+        for symbol in destination.symbols[:1]:
+            parameters = symbol.parameters if destination.to is To.PARAMETER else ()
+            return next(iter(parameters[destination.position :]), symbol).name
+        return ""
 
     def _is_only_shown(self, destination: Destination) -> bool:
         call = destination.node.parent.parent if destination.node.parent else None
         if destination.to is not To.CAST or call is None or call.kind != "call_expression":
             return False
-        return any(
-            a.kind.endswith(("string_literal", "concatenated_string")) and "%" in a.code
-            for a in shapes.arguments(call)
-        )
+        texts = (argument for argument in shapes.arguments(call) if "string" in argument.kind)
+        return any("%" in text.code for text in texts)
 
     def is_launch_dimension(self, node: Node) -> bool:
-        return (
-            not self._flow.passes_to_parent(node) and self._flow.destination(node).to is To.LAUNCH
-        )
+        taker = self._flow.taker(node)
+        return taker is not None and taker.to is To.LAUNCH
+
+    def size_stored_as(self, alias: Node) -> tuple[Type, Node, Value] | None:
+        """For the name of a 32-bit index type: a size that another file gives that type."""
+        written = alias.parent.field("type") if alias.parent else None
+        if written is None or not self._overflows.is_index_type(alias.code):
+            return None
+        type_ = self._facts.typer.written_type(written)
+        if not type_.is_narrow or type_.alias:
+            return None
+        symbol = self._facts.provider(References).declared_by(alias)
+        for stored in self._initializers_of_type(symbol) if symbol else ():
+            value = self._ranges.value(stored)
+            if value.kind >= Kind.COUNT and value.exceeds(type_):
+                return replace(type_, alias=symbol), stored, value
+        return None
+
+    def _initializers_of_type(self, alias: Symbol) -> Iterator[Node]:
+        """Where the type depends on a template's traits, an `#include` of the alias is the link."""
+        for name in self._facts.provider(References).mentions(alias, _MAX_FILES_FOR_STORES).nodes:
+            declaration, path = name.parent, name.file.path
+            if declaration is None or declaration.kind != "declaration" or path == alias.path:
+                continue
+            meant = self._facts.typer.written_type(name)
+            is_included = f"/{alias.path}".endswith(self._facts.view.includes(path))
+            if meant.alias == alias or (is_included and not meant.is_known):
+                values = (each.field("value") for each in declaration.fields("declarator"))
+                yield from filter(None, values)
 
     def count_stored_elsewhere(self, name: Node) -> tuple[Symbol, Node, Value] | None:
         """For a 32-bit field: a 64-bit count or stride that another file stores in it."""
@@ -102,159 +120,67 @@ class Sites:
 
     def why_index_is_harmless(self, top: Node) -> str:
         """For a thread index that can wrap."""
-        if self._flow.passes_to_parent(top):
+        taker = self._flow.taker(top)
+        if taker is None:
             return ""
-        destination = self._flow.destination(top)
-        uses = destination.variable.uses if destination.variable else [top]
-        if destination.variable and not uses:
+        uses = taker.variable.uses if taker.variable else [top]
+        if not uses:
             return "it is never used"
-        takers = (self._flow.destination(self._overflows.top(use)) for use in uses)
-        names = [
-            shapes.callee_name(taker.node) if taker.to is To.PARAMETER else "" for taker in takers
-        ]
-        if all(self._facts.profile.lists("names.scrambling", snake_case(name)) for name in names):
+        if all(map(self._seeds_generator, uses)):
             return "it only seeds a random generator"
-        if destination.type.kind == "parameter" and self._is_only_instantiated_narrow(
-            top, destination.type.name
-        ):
-            return f"`{destination.type.name}` is 32-bit at every launch"
+        if taker.type.kind == "parameter" and self._is_always_narrow(taker.type.name, top):
+            return f"`{taker.type.name}` is 32-bit at every launch"
         return ""
 
-    def _is_only_instantiated_narrow(self, inside: Node, parameter: str) -> bool:
+    def _seeds_generator(self, use: Node) -> bool:
+        taker = self._flow.destination(self._overflows.top(use))
+        name = shapes.callee_name(taker.node) if taker.to is To.PARAMETER else ""
+        return self._ranges.origins.is_named("scrambling", name)
+
+    def _is_always_narrow(self, parameter: str, inside: Node) -> bool:
         kernel = inside.enclosing("function_definition")
-        names = (
-            list(map(shapes.template_parameter_name, shapes.template_parameters(kernel)))
-            if kernel
-            else []
-        )
-        launches = self._ranges.launches.of_kernel(kernel) if kernel and parameter in names else []
-        given = [
-            shapes.template_arguments(launch.call)[names.index(parameter) :][:1]
-            for launch in launches
-        ]
-        return bool(given) and all(
-            g and self._facts.typer.written_type(g[0]).is_narrow for g in given
-        )
+        declared = shapes.template_parameters(kernel) if kernel else []
+        names = [shapes.template_parameter_name(each) for each in declared]
+        if kernel is None or parameter not in names:
+            return False
+        position, written_type = names.index(parameter), self._facts.typer.written_type
+        launches = self._ranges.launches.of_kernel(kernel)
+        given = [shapes.template_arguments(launch.call)[position:] for launch in launches]
+        return bool(given) and all(each and written_type(each[0]).is_narrow for each in given)
 
     def limit_of(self, top: Node) -> int:
-        taker = None if self._flow.passes_to_parent(top) else self._flow.destination(top).type
-        own = self._facts.type_of(top).maximum
-        return min(own, taker.maximum) if taker and taker.is_narrow else own
+        taker, own = self._flow.taker(top), self._facts.type_of(top).maximum
+        return min(own, taker.type.maximum) if taker and taker.type.is_narrow else own
 
     def counters(self, loop: Node) -> Iterator[tuple[Variable, Node]]:
         """Each 32-bit variable that the loop advances, with its bound."""
-        if loop.kind == "for_range_loop":
-            name, bound = loop.field("declarator"), loop.field("right")
-            counter = self._facts.variable(name) if name else None
-            if (
-                counter
-                and bound
-                and counter.is_macro_counter
-                and self._facts.typer.variable_type(counter).is_narrow
-            ):
+        head = loop.field("declarator" if loop.kind == "for_range_loop" else "condition")
+        found = (self._facts.variable(node) for node in head.walk()) if head else ()
+        for counter in dict.fromkeys(filter(None, found)):
+            is_advanced = counter.writes or counter.is_macro_counter
+            is_narrow = is_advanced and self._facts.typer.variable_type(counter).is_narrow
+            if is_narrow and (bound := self._bound(counter, loop)):
                 yield counter, bound
-            return
-        condition = loop.field("condition")
-        found = (self._facts.variable(node) for node in condition.walk()) if condition else ()
-        for counter in dict.fromkeys(
-            variable for variable in found if variable and variable.writes
-        ):
-            if self._facts.typer.variable_type(counter).is_narrow:
-                writes = (
-                    w
-                    for w in counter.writes
-                    if w.operator in ("++", "+=", "=")
-                    and w.role != "initializer"
-                    and w.enclosing(*shapes.LOOPS) is loop
-                )
-                bounds = (self._ranges.loop_bound(counter, write) for write in writes)
-                if bound := next(filter(None, bounds), None):
-                    yield counter, bound
+
+    def _bound(self, counter: Variable, loop: Node) -> Node | None:
+        if loop.kind == "for_range_loop":
+            return loop.field("right") if counter.is_macro_counter else None
+        first = bisect_left(counter.writes, loop.start, key=lambda write: write.start)
+        for write in takewhile(loop.contains, islice(counter.writes, first, None)):
+            advances = write.operator in ("++", "+=", "=") and write.role != "initializer"
+            if advances and write.enclosing(*shapes.LOOPS) is loop:
+                return self._ranges.loop_bound(counter, write)
+        return None
 
     def steps_past_limit(self, counter: Variable, bound: Node) -> bool:
         """A grid-stride loop below an unchecked 32-bit count."""
+        if not self._facts.typer.variable_type(counter).signed or not self._facts.on_device(bound):
+            return False
         value = self._ranges.value(bound)
-        if (
-            value.proved
-            or value.kind < Kind.COUNT
-            or not self._facts.typer.variable_type(counter).signed
-        ):
+        if value.proved or value.kind < Kind.COUNT:
             return False
         steps = [write.children[-1] for write in counter.writes if write.operator == "+="]
-        is_reported = any(
-            self._overflows.wraps(part)
-            for step in steps
-            for part in self._overflows.parts(self._ranges.definition(step))
-        )
-        return not is_reported and any(
-            self._ranges.value(step).kind == Kind.THREAD for step in steps
-        )
-
-    def overflowing_round_up(self, node: Node) -> Node | None:
-        """`n + block - 1` where `node` is that over `block`, and `n` a 32-bit count."""
-        division = self._ranges.definition(node)
-        if shapes.callee_name(division) in ("min", "MIN"):
-            return next(
-                filter(None, map(self.overflowing_round_up, shapes.arguments(division))), None
-            )
-        if division.kind != "binary_expression" or division.operator != "/":
-            return None
-        addition = division.children[0]
-        terms = [part for part in self._overflows.parts(addition) if part.operator == "+"]
-        if not terms or not self._facts.type_of(addition).is_narrow:
-            return None
-        parts = self._overflows.parts(addition)
-        if any(self._overflows.wraps(part) for part in parts) or self._overflows.truncated_local(
-            addition
-        ):
-            return None
-        value = self._ranges.value(addition)
-        is_hazard = (
-            value.kind == Kind.COUNT
-            and not value.fits(self._facts.type_of(addition))
-            and value.high > INT_MAX
-        )
-        return addition if is_hazard and value.likely > 2**20 else None
-
-    def launched_value(self, axis: Axis, launches: list[Launch]) -> Value:
-        """The axis's value, with the checks that stand between it and every launch."""
-        value = self._ranges.value(axis.value)
-        cast = shapes.as_cast(shapes.unparenthesized(axis.value))
-        if cast and self._facts.type_of(cast.operand).is_wide:
-            value = self._ranges.value(cast.operand)
-        if axis.holder is None or not launches:
-            return value
-        keys = (
-            key_of(shapes.unparenthesized(axis.value)),
-            f"{axis.holder.name}.{AXES[axis.position]}",
-        )
-        at_launches = []
-        for launch in launches:
-            bounded = value
-            for key in keys[: 1 + value.fits(INT)]:
-                bounded = self._ranges.guarded(launch.grid, bounded, key)
-            at_launches.append(bounded)
-        return max(at_launches, key=lambda each: each.high)
-
-    def why_it_launches(self, axis: Axis, value: Value) -> str:
-        if value.high <= axis.limit:
-            return value.reason or "bounded by its type"
-        if axis.role == "block":
-            is_size = (
-                value.evidence and value.kind in (Kind.EXTENT, Kind.COUNT) and not value.proved
-            )
-            return (
-                ""
-                if is_size and value.likely > 2**16
-                else "a block size that the launch configuration picks"
-            )
-        if value.kind <= Kind.BLOCK:
-            return value.reason or _IMPLAUSIBLE
-        if axis.position == 0:
-            return "" if value.likely > axis.limit else _IMPLAUSIBLE
-        if (
-            re.search(r"grid|block", shapes.name_of(axis.value), re.IGNORECASE)
-            and value.kind == Kind.UNKNOWN
-        ):
-            return "a block count from code that is out of view"
-        return "" if value.likely * _LONE_EXTENT_FACTOR > axis.limit else _IMPLAUSIBLE
+        parts = (p for step in steps for p in self._overflows.parts(self._ranges.definition(step)))
+        if any(map(self._overflows.wraps, parts)):
+            return False
+        return any(self._ranges.value(step).kind == Kind.THREAD for step in steps)

@@ -111,16 +111,15 @@ class References:
             return [function]
         lineage = self._facts.typer.names.lineage
         named = self._view.symbols(function.name, "function")
-        if function.owner:
+        # In `void ops::f() {...}`, `ops` may be a namespace.
+        neighbours = [symbol for symbol in named if symbol.scope == function.scope]
+        if all(symbol.owner for symbol in neighbours):
             owners = {function.owner}
-            if any("virtual" in symbol.flags for symbol in named):
-                bases = {s.owner for s in named if "virtual" in s.flags} & set(
-                    lineage(function.owner)
-                )
+            if virtual := {symbol.owner for symbol in named if "virtual" in symbol.flags}:
+                bases = virtual & set(lineage(function.owner))
                 owners |= {s.owner for s in named if s.owner and bases & set(lineage(s.owner))}
-            named = [symbol for symbol in named if symbol.owner in owners]
-        else:
-            named = [s for s in named if not s.owner and s.scope == function.scope]
+            neighbours = [symbol for symbol in named if symbol.owner in owners]
+        named = neighbours
         # Without a header to declare it, a function of that name in another source file is
         # another function, unless this file only declares it.
         is_shared = any(s.path.endswith(HEADER_SUFFIXES) for s in named) and is_exported(function)

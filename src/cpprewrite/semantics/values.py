@@ -16,9 +16,12 @@ NARROWED_EXTENT = 2**20
 NAMED_COUNT = 2**24
 ANY_EXTENT = 2**16
 BLOCK_THREADS = 1024
+MODEL_EXTENT = 256
 SMALL = 32
 _USUAL_BLOCK = 128
 _MAX_TRACE = 6
+CHECKED = "bounded by a check"
+IMPLAUSIBLE = "plausible sizes keep it small"
 
 
 class Kind(IntEnum):
@@ -55,6 +58,11 @@ class Value(NamedTuple):
     def is_size(self) -> bool:
         return self.kind > Kind.UNKNOWN
 
+    @property
+    def is_small(self) -> bool:
+        """Whether there is a reason to take it for a few hundred at most."""
+        return self.likely <= BLOCK_THREADS and self.kind != Kind.UNKNOWN and bool(self.reason)
+
     def fits(self, type_: Type) -> bool:
         return self.high <= type_.maximum
 
@@ -85,6 +93,11 @@ class Value(NamedTuple):
         high = min(self.high, limit)
         proved = self.proved or limit <= self.high
         return self._replace(high=high, likely=likely, proved=proved, reason=reason or self.reason)
+
+
+# Stands for a value while it is being worked out, which ends cycles.
+IN_PROGRESS = Value(0, UNBOUNDED, 1, Kind.UNKNOWN)
+COMPILE_TIME = Value(1, 2**16, 128, Kind.CONSTANT, proved=True, reason="a compile-time constant")
 
 
 def constant(number: int) -> Value:
@@ -154,9 +167,8 @@ def combine(operator: str, left: Value, right: Value) -> Value:
             return constant(exact)
     high = min(high, UNBOUNDED)
     likely = min(likely, max(high, -low, 0))
-    return Value(
-        max(low, -UNBOUNDED), high, likely, kind, proved, lead.evidence, lead.reason, lead.trace
-    )
+    low = max(low, -UNBOUNDED)
+    return Value(low, high, likely, kind, proved, lead.evidence, lead.reason, lead.trace)
 
 
 def _bounded_by(operator: str, left: Value, right: Value) -> Value:

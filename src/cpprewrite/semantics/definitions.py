@@ -1,0 +1,98 @@
+"""Which expression a variable stands for at a use, and what bounds a loop's counter."""
+
+from bisect import bisect_left
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.guards import is_changed_between, is_conditional, key_of
+from cpprewrite.semantics.scopes import Variable
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_MAX_COPIES = 8
+
+
+class Definitions:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    def definition(self, node: Node) -> Node:
+        """What `node` stands for, looking through casts and variables that never change."""
+        for _ in range(_MAX_COPIES):
+            node = shapes.unparenthesized(node)
+            variable = self.facts.variable(node)
+            if cast := shapes.as_cast(node):
+                node = cast.operand
+            elif variable and variable.initializer and not (variable.writes or variable.twins):
+                node = variable.initializer
+            else:
+                break
+        return node
+
+    def remainder_divisor(self, whole: Node, part: Node) -> Node | None:
+        """`d` in `n - q * d`, where `q` is `n / d`."""
+        part = shapes.unparenthesized(part)
+        if part.kind != "binary_expression" or part.operator != "*":
+            return None
+        for quotient, divisor in (part.children, part.children[::-1]):
+            quotient = self.definition(quotient)
+            if quotient.operator == "/" and quotient.kind == "binary_expression":
+                operands = [key_of(shapes.unparenthesized(n)) for n in quotient.children]
+                if operands == [key_of(whole), key_of(shapes.unparenthesized(divisor))]:
+                    return divisor
+        return None
+
+    def loop_bound(self, counter: Variable, write: Node) -> Node | None:
+        """What the condition of the loop that `write` advances keeps `counter` below."""
+        loop = write.enclosing(*shapes.LOOPS)
+        pending = [condition] if loop and (condition := loop.field("condition")) else []
+        while pending:
+            test = shapes.unparenthesized(pending.pop())
+            if test.kind == "binary_expression" and test.operator == "&&":
+                pending += test.children[::-1]
+            elif test.kind == "binary_expression" and test.operator in shapes.COMPARISONS - {"=="}:
+                sides = test.children[::-1] if ">" in test.operator else test.children
+                if self.mentions(sides[0], counter):
+                    return sides[-1]
+        return None
+
+    def mentions(self, expression: Node, variable: Variable) -> bool:
+        return any(self.facts.variable(node) is variable for node in expression.walk())
+
+
+def reaching_definition(variable: Variable, use: Node) -> Node | None:
+    """The value of the one definition that reaches `use`, if only one does."""
+    if variable.twins or variable.is_address_taken:
+        return None
+    writes = variable.writes
+    index = bisect_left(writes, use.start, key=lambda write: write.start)
+    while index and writes[index - 1].end > use.start:
+        index -= 1
+    if index == 0:
+        return variable.initializer if _still_has_first_value(variable, use) else None
+    write = writes[index - 1]
+    statement = shapes.statement_of(write)
+    block = statement.parent if statement else None
+    if write.operator != "=" or statement is None or block is None:
+        return None
+    dominates = block.kind == "compound_statement" and block.contains(use)
+    if not dominates or is_conditional(write, statement):
+        return None
+    return None if is_changed_between(variable, write.end, use) else write.children[-1]
+
+
+def _still_has_first_value(variable: Variable, use: Node) -> bool:
+    loop = use.enclosing(*shapes.LOOPS, "lambda_expression")
+    comes_round = loop is not None and loop.start > variable.node.start
+    if comes_round or variable.scope.kind in shapes.LOOPS:
+        return False
+    return not is_changed_between(variable, variable.node.end, use)
+
+
+def returned_expressions(function: Node) -> list[Node]:
+    return [
+        node.children[0]
+        for node in function.walk()
+        if node.kind == "return_statement"
+        and node.children
+        and node.enclosing(*shapes.FUNCTIONS) is function
+    ]

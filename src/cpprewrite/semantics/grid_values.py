@@ -1,0 +1,82 @@
+"""The values of `blockIdx.x` and its kin, taken from a kernel's launches."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cpprewrite.semantics import values
+from cpprewrite.semantics.launches import AXES, LIMITS
+from cpprewrite.semantics.origins import subject_name
+from cpprewrite.semantics.values import Kind, Value, constant, join
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.semantics.ranges import Ranges
+
+_UNKNOWN_GRID = 2**26
+
+
+class GridValues:
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges = ranges
+        self._facts = ranges.facts
+        self._launches = ranges.launches
+        self._axes: dict[tuple[Node, str, int], Value | None] = {}
+
+    def of_variable(self, access: Node, at: Node) -> Value:
+        """`access` is such as `blockIdx.x`. `at` is itself, or a macro that stands for it."""
+        name, axis = access.children[0].code, max(AXES.find(shapes.name_of(access)), 0)
+        is_grid = name in ("blockIdx", "gridDim")
+        count = self._blocks(at, axis) if is_grid else self._threads(at, axis)
+        if name.endswith("Dim"):
+            return count
+        high = max(count.high - 1, 0)
+        return count._replace(low=0, high=high, likely=min(count.likely, high))
+
+    def of_dim3(self, access: Node) -> Value:
+        """Of `grid.x` in host code."""
+        holder, axis = access.children[0], AXES.find(shapes.name_of(access))
+        type_ = self._facts.type_of(access)
+        known = [
+            self._ranges.value(each.value)
+            for each in self._launches.axes(holder, "grid") or ()
+            if each.position == axis and not each.value.contains(access)
+        ]
+        if known:
+            return join(known).stored_as(type_)
+        return self._ranges.origins.by_name(subject_name(holder), type_, access)
+
+    def _threads(self, at: Node, axis: int) -> Value:
+        limit, launched = LIMITS["block"][axis], self._launched_with(at, "block", axis)
+        low, high = (launched.low, launched.high) if launched and launched.proved else (1, limit)
+        high = min(high, limit)
+        likely = min(high, values.SMALL if axis else limit)
+        return Value(max(low, 1), high, likely, Kind.BLOCK, True, reason="an index within a block")
+
+    def _blocks(self, at: Node, axis: int) -> Value:
+        limit, launched = LIMITS["grid"][axis], self._launched_with(at, "grid", axis)
+        value = Value(1, limit, min(limit, _UNKNOWN_GRID), Kind.GRID, axis > 0, True, trace=(at,))
+        if launched is None or (launched.kind == Kind.UNKNOWN and not launched.proved):
+            return value
+        value = value._replace(likely=min(launched.likely, limit))
+        if launched.proved and launched.high < limit:
+            value = value.at_most(launched.high)
+            return value._replace(reason="every launch is checked or bounded")
+        return value._replace(reason=launched.reason) if launched.is_small else value
+
+    def _launched_with(self, at: Node, role: str, axis: int) -> Value | None:
+        kernel = at.enclosing("function_definition")
+        if kernel is None or self._facts.execution_space(kernel) != "kernel":
+            return None
+        if (kernel, role, axis) not in self._axes:
+            self._axes[kernel, role, axis] = None
+            found: list[Value] = []
+            for launch in self._launches.of_kernel(kernel):
+                axes = self._launches.axes(launch.grid if role == "grid" else launch.block, role)
+                if axes is None:
+                    return None
+                given = [self._ranges.value(each.value) for each in axes if each.position == axis]
+                found += given or [constant(1)]
+            self._axes[kernel, role, axis] = join(found) if found else None
+        return self._axes[kernel, role, axis]

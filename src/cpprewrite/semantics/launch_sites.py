@@ -1,0 +1,75 @@
+"""Tells the launch dimensions that can pass their limits from those that cannot."""
+
+import re
+
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.guards import key_of
+from cpprewrite.semantics.launches import AXES, Axis, Launch
+from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.types import INT
+from cpprewrite.semantics.values import ANY_EXTENT, IMPLAUSIBLE, NARROWED_EXTENT, Kind, Value
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# An extent that is plausible in a product is plausible on its own at this many times the size.
+_LONE_EXTENT_FACTOR = 16
+
+
+class LaunchSites:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._ranges = facts.provider(Ranges)
+        self._overflows = facts.provider(Overflows)
+
+    def overflowing_round_up(self, node: Node) -> Node | None:
+        """`n + block - 1` where `node` is that over `block`, and `n` a 32-bit count."""
+        division = self._ranges.definition(node)
+        if shapes.callee_name(division) in ("min", "MIN"):
+            found = map(self.overflowing_round_up, shapes.arguments(division))
+            return next(filter(None, found), None)
+        if division.kind != "binary_expression" or division.operator != "/":
+            return None
+        addition = division.children[0]
+        parts, type_ = self._overflows.parts(addition), self._facts.type_of(addition)
+        if not type_.is_narrow or not any(part.operator == "+" for part in parts):
+            return None
+        if any(map(self._overflows.wraps, parts)) or self._overflows.truncated_local(addition):
+            return None
+        value = self._ranges.value(addition)
+        is_large = value.kind == Kind.COUNT and value.likely > NARROWED_EXTENT
+        return addition if is_large and not value.fits(type_) else None
+
+    def launched_value(self, axis: Axis, launches: list[Launch]) -> Value:
+        """The axis's value, with the checks that stand between it and every launch."""
+        given = shapes.unparenthesized(axis.value)
+        cast = shapes.as_cast(given)
+        is_truncated = cast and self._facts.type_of(cast.operand).is_wide
+        value = self._ranges.value(cast.operand if cast and is_truncated else given)
+        if axis.holder is None or not launches:
+            return value
+        # A check of `grid.x` comes too late for a value that has lost bits on its way there.
+        keys = [key_of(given)] + [f"{axis.holder.name}.{AXES[axis.position]}"] * value.fits(INT)
+        at_launches = []
+        for launch in launches:
+            bounded = value
+            for key in keys:
+                bounded = self._ranges.guarded(launch.grid, bounded, key)
+            at_launches.append(bounded)
+        return max(at_launches, key=lambda each: each.high)
+
+    def why_it_launches(self, axis: Axis, value: Value) -> str:
+        """The reason to leave the axis alone, or nothing for a hazard."""
+        if value.high <= axis.limit:
+            return value.reason or "bounded by its type"
+        if axis.role == "block":
+            is_size = value.evidence and value.kind in (Kind.EXTENT, Kind.COUNT)
+            is_open = is_size and not value.proved and value.likely > ANY_EXTENT
+            return "" if is_open else "a block size that the launch configuration picks"
+        if value.kind <= Kind.BLOCK or value.is_small:
+            return value.reason or IMPLAUSIBLE
+        if axis.position == 0:
+            return "" if value.likely > axis.limit else value.reason or IMPLAUSIBLE
+        if value.kind == Kind.UNKNOWN and re.search("(?i)grid|block", shapes.name_of(axis.value)):
+            return "a block count from code that is out of view"
+        return "" if value.likely * _LONE_EXTENT_FACTOR > axis.limit else IMPLAUSIBLE
