@@ -12,6 +12,7 @@ from cpprewrite.syntax.masking import Dialect
 from cpprewrite.vcs import grouping
 from cpprewrite.vcs.hunks import hunks_by_file, text_with
 from cpprewrite.vcs.modules import by_module
+from cpprewrite.vcs.outline import outlines
 from cpprewrite.vcs.plan import follow, plan_text, read_plan
 from cpprewrite.vcs.units import find_units
 
@@ -29,6 +30,10 @@ def rewrite_of(files, passes, formatter=lambda text: text):
         texts = {p: apply_edits(texts[p], [e for e in edits if e.path == p]) for p in texts}
     changes = [FileChange(p, files[p], formatter(texts[p])) for p in files if files[p] != texts[p]]
     return Rewrite(Report(), "default", changes, applied)
+
+
+def units_of(rewrite):
+    return find_units(rewrite, hunks_by_file(rewrite), outlines(rewrite, Dialect()))
 
 
 def random_rewrite(rng):
@@ -78,7 +83,7 @@ def test_parts_hold_whole_fixes_within_the_caps_and_add_up(seed, tmp_path):
     rewrite, marks = random_rewrite(rng)
     caps = grouping.Caps(rng.randint(1, 8), rng.randint(2, 40))
     hunks = hunks_by_file(rewrite)
-    units = find_units(rewrite, hunks, Dialect())
+    units = find_units(rewrite, hunks, outlines(rewrite, Dialect()))
     parts = grouping.stack(
         grouping.divide(grouping.group_by_module(units, by_module({}), caps), caps)
     )
@@ -118,7 +123,7 @@ def test_fixes_that_each_widen_one_signature_stack_on_the_first():
         {"core/f.h": b"\nvoid f(int n);\n"} | dict.fromkeys(callers, b"int n;\n"),
         [lambda _: [[Edit(path, 0, 3, 0, b"long"), *header] for path in callers]],
     )
-    units = find_units(rewrite, hunks_by_file(rewrite), Dialect())
+    units = units_of(rewrite)
     base, *rest = grouping.stack(
         grouping.group_by_module(units, by_module({}), grouping.Caps(3, 99))
     )
@@ -147,7 +152,7 @@ def replacing(path, old, new):
 def test_a_later_fix_needs_the_declarations_that_its_function_names(declaration, use, is_needed):
     files = {"a.h": declaration + b"\n", "b.cc": b"void g() {\n  OLD x;\n\n  %s\n}\n" % use}
     rewrite = rewrite_of(files, [replacing(path, b"OLD", b"long") for path in files])
-    first, second = find_units(rewrite, hunks_by_file(rewrite), Dialect())
+    first, second = units_of(rewrite)
     assert second.needs == [first] * is_needed
 
 
@@ -158,5 +163,5 @@ def test_a_file_that_the_edits_do_not_explain_stays_whole():
         return replacing("a.cc", b"a", b"x")(texts) + replacing("a.cc", b"b", b"y")(texts)
 
     rewrite = rewrite_of(files, [both], lambda text: text + b"// more\n")
-    (unit,) = find_units(rewrite, hunks_by_file(rewrite), Dialect())
+    (unit,) = units_of(rewrite)
     assert unit.fixes == [0, 1]

@@ -12,6 +12,7 @@ from cpprewrite.engine.suppression import REASONS as HIDDEN
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.profile import Profile
+from cpprewrite.vcs.outline import OutlineOf, outlines
 from cpprewrite.vcs.remarks import OVERFLOW_RULES, Remark, Remarks
 
 # GitHub refuses a body of more characters.
@@ -78,10 +79,12 @@ def _place(paths: Collection[str], folder: str) -> str:
 
 
 class Describer:
-    def __init__(self, rewrite: Rewrite, profile: Profile) -> None:
+    def __init__(
+        self, rewrite: Rewrite, profile: Profile, outline: OutlineOf | None = None
+    ) -> None:
         self._rewrite = rewrite
         self._profile = profile
-        self._remarks = Remarks(rewrite, profile.dialect)
+        self._remarks = Remarks(rewrite, outline or outlines(rewrite, profile.dialect))
 
     def describe(
         self,
@@ -112,6 +115,10 @@ class Describer:
     def _remarks_on(self, fixes: Sequence[AppliedFix], paths: set[str]) -> dict[str, list[Remark]]:
         say, rewrite = self._remarks, self._rewrite
         fixes = sorted(fixes, key=lambda each: (each.finding.path, each.finding.line))
+        unparsed: Counter[str] = Counter()
+        for gap in rewrite.report.unparsed:
+            if gap.path in paths:
+                unparsed[gap.path] += gap.end_line - gap.line + 1
         return {
             "widened": [remark for each in fixes for remark in say.widened(each)],
             "checked": [remark for each in fixes for remark in say.checked(each)],
@@ -119,9 +126,8 @@ class Describer:
             "review": [remark for each in fixes for remark in say.review(each)],
             "unfixed": [say.unfixed(each) for each in rewrite.remaining if each.path in paths],
             "unparsed": [
-                Remark(gap.path, "", f"lines {gap.line} to {gap.end_line}")
-                for gap in rewrite.report.unparsed
-                if gap.path in paths
+                Remark(path, "", f"{count} line{'s' * (count > 1)}")
+                for path, count in unparsed.items()
             ],
         }
 

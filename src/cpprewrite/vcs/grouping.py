@@ -15,7 +15,7 @@ from cpprewrite.vcs.units import Unit, linked
 
 BASE = "base"
 # A part is tiny below this share of the caps. A handful of equally small parts is no burden.
-_TINY = 1 / 3
+_TINY = 1 / 5
 _HANDFUL = 5
 _LONGEST_NAME = 60
 
@@ -122,7 +122,7 @@ def _with_tiny_merged(
             continue
         neighbours = sorted(
             (other for other in groups if other.is_folder and other != small),
-            key=lambda other: (*_distance(small, other), loads[other], other),
+            key=lambda other: _remoteness(small, other, loads[other]),
         )
         # One that is to be divided anyway always has room.
         for other in neighbours:
@@ -136,11 +136,11 @@ def _with_tiny_merged(
     return list(groups.values())
 
 
-def _distance(one: Module, other: Module) -> tuple[int, int]:
-    """The steps up from one folder, then down to the other."""
-    own, theirs = PurePosixPath(one.name).parts, PurePosixPath(other.name).parts
+def _remoteness(small: Module, other: Module, load: float) -> tuple[int, bool, int, float, Module]:
+    """By the steps up from `small`, then down. Tiny siblings pool before they dilute a real one."""
+    own, theirs = PurePosixPath(small.name).parts, PurePosixPath(other.name).parts
     shared = len(posixpath.commonprefix([own, theirs]))
-    return len(own) - shared, len(theirs) - shared
+    return len(own) - shared, load >= _TINY, len(theirs) - shared, load, other
 
 
 def settle(parts: Sequence[Part], units: Sequence[Unit]) -> list[tuple[Unit, Part]]:

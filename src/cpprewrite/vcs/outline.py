@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
+from cpprewrite.engine.results import Rewrite
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.masking import Dialect
 from cpprewrite.syntax.tree import Node, SourceFile
@@ -107,3 +108,12 @@ class Outline:
         """Every word of the declarations that the hunk stands in."""
         own = set(_WORD.findall(hunk.after.decode("latin-1")))
         return own.union(*(each.words for each in self.around(hunk)))
+
+
+OutlineOf = Callable[[str], Outline]
+
+
+def outlines(rewrite: Rewrite, dialect: Dialect) -> OutlineOf:
+    """Of the rewritten files, each parsed once at most. Any other file counts as empty."""
+    texts = {change.path: change.after for change in rewrite.changes}
+    return cache(lambda path: Outline(path, texts.get(path, b""), dialect))

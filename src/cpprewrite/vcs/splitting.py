@@ -11,7 +11,6 @@ from cpprewrite.engine.analysis import Analysis
 from cpprewrite.engine.results import Rewrite
 from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.semantics.profile import Profile
 from cpprewrite.vcs import grouping, modules, publishing
 from cpprewrite.vcs.branches import Branch, Branches
 from cpprewrite.vcs.description import Describer, Description
@@ -19,6 +18,7 @@ from cpprewrite.vcs.git import Repository
 from cpprewrite.vcs.grouping import Caps, Part
 from cpprewrite.vcs.head import Head
 from cpprewrite.vcs.hunks import hunks_by_file, text_with
+from cpprewrite.vcs.outline import OutlineOf, outlines
 from cpprewrite.vcs.plan import Plan, follow, plan_text, read_plan, require_replaceable
 from cpprewrite.vcs.remarks import split_summary
 from cpprewrite.vcs.units import Unit, find_units
@@ -116,11 +116,12 @@ class Split:
 
     def run(self, analysis: Analysis) -> Rewrite:
         self._rewrite = result = self._head.rewrite(analysis)
-        self._arrange(analysis.profile)
+        outline = outlines(result, analysis.profile.dialect)
+        self._arrange(outline)
         if self._options.save_plan:
             self._options.save_plan.write_bytes(plan_text(self.parts, self._label))
         if not self._options.dry_run:
-            self._write_branches(analysis.profile)
+            self._write_branches(Describer(result, analysis.profile, outline))
         result.notes += self._notes
         return result
 
@@ -130,9 +131,9 @@ class Split:
     def base_of(self, part: Part) -> str:
         return self.branch_name(part.parent) if part.parent else self._base or "HEAD"
 
-    def _arrange(self, profile: Profile) -> None:
+    def _arrange(self, outline: OutlineOf) -> None:
         self._hunks = hunks_by_file(self._rewrite)
-        units = find_units(self._rewrite, self._hunks, profile.dialect)
+        units = find_units(self._rewrite, self._hunks, outline)
         parts = self._as_planned(self._plan, units) if self._plan else self._grouped(units)
         self.parts = grouping.stack(parts)
         for part in self.parts:
@@ -183,12 +184,11 @@ class Split:
         more = f", and {len(unit.fixes) - 1} tied to it" * (len(unit.fixes) > 1)
         return f"{first.finding.path}:{first.finding.line}: {summary}{more}"
 
-    def _write_branches(self, profile: Profile) -> None:
+    def _write_branches(self, describer: Describer) -> None:
         """Until the last step only unreferenced objects are written, so stopping does no harm."""
         self._head.require_as_read(self._rewrite)
         changes = {change.path: change for change in self._rewrite.changes}
         branches = Branches(self._repository, self._options.prefix, self._head.commit)
-        describer = Describer(self._rewrite, profile)
         for part in self.parts:
             chosen = {hunk for each in part.lineage() for hunk in each.hunks}
             texts = {p: text_with(changes[p], self._hunks[p], chosen) for p in part.paths}

@@ -6,14 +6,13 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from cpprewrite.engine.results import Rewrite
-from cpprewrite.syntax.masking import Dialect
 from cpprewrite.vcs.hunks import Hunk
-from cpprewrite.vcs.outline import Outline
+from cpprewrite.vcs.outline import Outline, OutlineOf
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -56,7 +55,7 @@ def linked(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) ->
     return list(groups.values())
 
 
-def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], dialect: Dialect) -> list[Unit]:
+def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], outline: OutlineOf) -> list[Unit]:
     """In the order of their files, except that each comes after those that it needs."""
     new_paths = {change.path for change in rewrite.changes if change.before is None}
     made: dict[int, list[Hunk]] = defaultdict(list)
@@ -65,7 +64,7 @@ def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], dialect: Diale
             for fix in hunk.fixes:
                 made[fix].append(hunk)
     _share_includes(rewrite, hunks, made)
-    needed = _earlier_fixes_needed(rewrite, made, dialect)
+    needed = _earlier_fixes_needed(rewrite, made, outline)
     _leave_shared_edits_to_owners(made, needed)
 
     new_files = {path: Unit([], hunks[path]) for path in sorted(new_paths)}
@@ -112,22 +111,17 @@ def _share_includes(
 
 
 def _earlier_fixes_needed(
-    rewrite: Rewrite, made: Mapping[int, list[Hunk]], dialect: Dialect
+    rewrite: Rewrite, made: Mapping[int, list[Hunk]], outline: OutlineOf
 ) -> dict[int, set[int]]:
     """The fixes of one pass each hold alone, but a later one saw what all earlier ones did.
 
     It is taken to need those in the same function, and those that changed the declaration of any
     name that its functions mention.
     """
-    texts = {change.path: change.after for change in rewrite.changes}
     passes = {fix: rewrite.applied[fix].pass_number for fix in made}
     needed: dict[int, set[int]] = defaultdict(set)
     if len(set(passes.values())) <= 1:
         return needed
-
-    @cache
-    def outline(path: str) -> Outline:
-        return Outline(path, texts[path], dialect)
 
     def subjects(hunk: Hunk, names: Callable[[Outline, Hunk], set[str]]) -> Iterator[Hashable]:
         if not hunk.only_adds_includes:
@@ -165,20 +159,26 @@ def _indivisible(
     ties: dict[int, list[Hashable]] = {
         fix: [hunk for hunk in made[fix] if not hunk.only_adds_includes] for fix in fixes
     }
-    while True:
-        groups = linked(fixes, ties.__getitem__)
-        first = {fix: group[0] for group in groups for fix in group}
-        needs = {
-            group[0]: sorted({first[other] for fix in group for other in needed[fix]} - {group[0]})
-            for group in groups
-        }
-        try:
-            TopologicalSorter(needs).prepare()
-        except CycleError as error:
-            for fix in error.args[1]:
-                ties[fix].append(tuple(error.args[1]))
-        else:
-            return groups
+    first = {fix: group[0] for group in linked(fixes, ties.__getitem__) for fix in group}
+    needs: dict[int, set[int]] = defaultdict(set)
+    for fix in fixes:
+        if others := {first[other] for other in needed[fix]} - {first[fix]}:
+            needs[first[fix]] |= others
+    while cycle := _cycle(needs):
+        kept = min(cycle)
+        for fix in cycle:
+            ties[fix].append(kept)
+        needs[kept] = set().union(*map(needs.pop, cycle))
+        needs = {fix: {kept if n in cycle else n for n in needs[fix]} - {fix} for fix in needs}
+    return linked(fixes, ties.__getitem__)
+
+
+def _cycle(needs: Mapping[int, set[int]]) -> set[int]:
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
 
 
 def _assign_keys(units: Sequence[Unit]) -> None:
