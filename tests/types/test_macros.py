@@ -13,14 +13,14 @@ struct Tensor { long ne[2]; };
 """
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_locals_that_macros_declare(mistyped, newline):
+@pytest.mark.parametrize(("newline", "next_type"), [("\n", "const int"), ("\r\n", "int")])
+def test_locals_that_macros_declare(mistyped, newline, next_type):
     source = """void f(Tensor* src, int ne01) {
   is("?", nb00);
   {
     BOTH_INPUTS
 
-    const int a = 1;
+    NEXT a = 1;
     is("i64", ne00 * a); is("i64", ne01); is("u64", nb01);
     { short ne00; is("i16", ne00); }
   }
@@ -32,7 +32,7 @@ def test_locals_that_macros_declare(mistyped, newline):
   BOTH_INPUTS
   */
   is("u32", s1); is("i64", n); is("?", inner); is("?", nb00);
-}"""
+}""".replace("NEXT", next_type)
     assert not mistyped(source.replace("\n", newline), {"m.h": LOCALS.replace("\n", newline)})
 
 

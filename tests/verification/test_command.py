@@ -35,7 +35,7 @@ def test_an_edited_header_is_seen_through_the_commands_own_paths(blunt, tmp_path
 
 def test_a_command_that_only_has_a_status(blunt):
     files = {"a.cc": "int wide_a;\nint wide_b;\n#if X\nint wide_c;\n#endif\n"}
-    result = blunt(files, verify_command="! grep -q 'long wide_b' a.cc")
+    result = blunt(files, verify_command="! grep -q 'long wide_b' {file}")
     assert result.reasons == {"wide_b": "the verify command failed with status 1"}
     assert result.verdicts["wide_a"] == "verified"
     assert "does not show" in result.verdicts["wide_c"]
@@ -49,3 +49,13 @@ def test_a_command_that_failed_before_verifies_nothing(blunt):
 def test_a_missing_program_is_an_error(blunt):
     with pytest.raises(CppRewriteError, match=r"cannot run the verify command.*no-such-compiler"):
         blunt({"a.cc": "int wide_a;"}, verify_command="no-such-compiler {file}")
+
+
+def test_a_whole_build_verifies_only_what_it_is_seen_to_compile(blunt, tmp_path):
+    files = {"a.cc": "int wide_a;\n", "b.cc": "int wide_b;\n"}
+    files["build.sh"] = f"g++ -fsyntax-only a.cc {tmp_path}/b.cc\n"
+    assert blunt(files, verify_command="sh build.sh").verdicts == {
+        "wide_a": "verified",
+        "wide_b": "not verified: no compiled file includes it",
+    }
+    assert all("does not show" in v for v in blunt({}, verify_command="true").verdicts.values())

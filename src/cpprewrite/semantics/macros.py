@@ -68,12 +68,11 @@ class Macros:
                 continue
             node = file.node_at(use.start(1))
             block = next((n for n in (node, *node.ancestors()) if n.kind == _BLOCK), None)
-            ahead = file.data[use.start(1) : use.end() + _MAX_ARGUMENTS_LENGTH]
-            code = mask(ahead, Dialect()).code
-            length = _arguments(macro, code, len(macro.name))[1]
-            end = use.start(1) + length
-            site = Node(file, "identifier", end, end, block, None)
-            declared = _variables(self._expanded(code[:length], file.path)) if block else ()
+            ahead = mask(file.data[use.end() : use.end() + _MAX_ARGUMENTS_LENGTH], Dialect()).code
+            length = _arguments(macro, ahead, 0)[1]
+            site = Node(file, "identifier", use.end() + length, use.end() + length, block, None)
+            statement = macro.name + ahead[:length]
+            declared = _variables(self._expanded(statement, file.path)) if block else ()
             for name, spelling, initializer in declared:
                 found.setdefault(name, []).append(MacroLocal(spelling, initializer, site))
         return found

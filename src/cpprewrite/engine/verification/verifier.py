@@ -13,7 +13,7 @@ from cpprewrite.engine.passes import Attempt, Step
 from cpprewrite.engine.scheduling import run_jobs, worker_count
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Libclang, Outcome, UserCommand
 from cpprewrite.engine.verification.probes import Probes, Spot
-from cpprewrite.engine.verification.selection import WHOLE_TREE, Selection
+from cpprewrite.engine.verification.selection import Selection
 from cpprewrite.engine.verification.trials import (
     Blame,
     Compare,
@@ -218,6 +218,8 @@ def _run_batch(
 
 
 def _is_plainly_in(spot: Spot, unit: Unit) -> bool:
-    """Whether a compiler that is given the unit cannot miss the spot."""
-    is_named = unit.path == spot.path or unit == WHOLE_TREE
-    return is_named and not spot.branch_probe and not spot.template_probe
+    """Whether a compiler that is given the unit cannot miss the spot.
+
+    A whole build can: it may leave a file out, or hold the paths of the original tree.
+    """
+    return unit.path == spot.path and not spot.branch_probe and not spot.template_probe
