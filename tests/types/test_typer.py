@@ -55,7 +55,7 @@ void f(A a, C c) { auto x = x; is("?", a); is("?", c.n); is("?", k); is("?", g()
 def test_cuda(mistyped):
     source = """__global__ void k(int i, longlong2 pair, dim3 grid) {
   is("u32", blockIdx.x * i); is("i32", warpSize); is("i64", pair.y); is("u32", grid.z);
-  is("i64", __shfl_down_sync(~0u, pair.x, 1));
+  is("i64", __shfl_down_sync(~0u, pair.x, 1)); is("i32", atomicAdd(&i, 1u));
 }"""
     assert not mistyped(source)
 

@@ -66,6 +66,7 @@ def test_a_database_as_people_save_it_gives_a_header_its_includers_flags(tmp_pat
     [
         ('[{"file": "a.cc",', "is not valid JSON"),
         ("{}", "must hold a list"),
+        ('[{"file": "\\ud800.cc", "command": "c++"}]', "entry 1 holds the character"),
         ('[{"file": "a.cc"}]', 'entry 1 needs "command"'),
         ('[{"file": "a.cc", "command": "c++ \'oops"}]', "No closing quotation"),
     ],
@@ -165,3 +166,9 @@ def test_a_damaged_store_is_not_believed(tmp_path, monkeypatch):
         data = bytearray(slot.read_bytes())
         data[len(data) // 2] ^= 1
         slot.write_bytes(data)
+
+
+def test_a_cross_compiler_gives_its_target(tmp_path):
+    entry = {"file": "a.cc", "command": "/opt/bin/s390x-linux-gnu-g++-12 -march=z13 a.cc"}
+    write_tree(tmp_path, {"compile_commands.json": json.dumps([entry]), "a.cc": ""})
+    assert first_unit(tmp_path, "a.cc").flags.general == ("--target=s390x-linux-gnu", "-march=z13")

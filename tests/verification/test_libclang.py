@@ -159,13 +159,15 @@ def test_jobs_run_on_a_cluster(blunt):
     assert (result.verdicts, list(result.reasons)) == ({"wide_good": "verified"}, ["wide_bad"])
 
 
-def test_openmp_code_that_gcc_builds_is_verified(blunt):
+def test_code_that_needs_gccs_headers_and_flags_is_verified(blunt):
     source = "#include <omp.h>\nvoid f() { int wide_a = omp_get_max_threads(); }\n"
-    assert blunt({"a.cc": source}, {"a.cc": "-fopenmp"}).verdicts == {"wide_a": "verified"}
+    flags = "-fopenmp -mavx256-split-unaligned-load"
+    assert blunt({"a.cc": source}, {"a.cc": flags}).verdicts == {"wide_a": "verified"}
 
 
-@pytest.mark.parametrize("entries", [[], [{"file": "/moved/a.cc", "command": "c++ /moved/a.cc"}]])
-def test_a_database_of_another_place_is_pointed_out(blunt, entries):
+@pytest.mark.parametrize("files", [[], ["/moved/a.cc"], ["C:\\moved\\a.cc"]])
+def test_a_database_of_another_place_is_pointed_out(blunt, files):
+    entries = [{"file": file, "command": "c++"} for file in files]
     result = blunt({"a.cc": "int wide_a;", "compile_commands.json": json.dumps(entries)})
     assert "compile_commands.json lists no file that exists" in result.notes[0]
 

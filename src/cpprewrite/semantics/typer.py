@@ -19,6 +19,7 @@ from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 SEQUENCES = std.SEQUENCES
 CONTAINERS = std.CONTAINERS
 _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
+_ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 _DIM3 = Type("dim3", "class")
@@ -545,6 +546,8 @@ class Typer:
             return types.UNSIGNED
         if lists("functions.shuffles", name) and len(values) > 1:
             return self.type_of(values[1])
+        if values and _ATOMIC.fullmatch(name):
+            return self.element_type(values[0])
         if lists("functions.selecting", name) and values:
             if given := shapes.template_arguments(call):
                 return self.written_type(given[0])

@@ -163,7 +163,9 @@ def _kind(text: str) -> str:
 def _under(root: Path, folder: Path, path: str) -> str:
     real = Path(os.path.realpath(folder / path))
     top = root.resolve()
-    return real.relative_to(top).as_posix() if path and real.is_relative_to(top) else path
+    if path and real.is_relative_to(top):
+        return real.relative_to(top).as_posix()
+    return str(real) if os.path.isabs(path) else path
 
 
 def _first_line(output: str) -> str:

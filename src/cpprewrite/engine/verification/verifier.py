@@ -111,7 +111,11 @@ class Verifier:
         explained = {path for path, verdict in lines if verdict == _BROKEN}
         for unit, comparison in self._comparisons.items():
             name, before = unit.path or "the tree", comparison.before
-            errors = [f"{p.path}:{p.line}: {p.message}" for p in before.problems if p.kind == ERROR]
+            errors = [
+                f"{p.path}:{p.line}: " * bool(p.path) + p.message
+                for p in before.problems
+                if p.kind == ERROR
+            ]
             if comparison.after.trouble:
                 yield f"{name} could not be compiled: {comparison.after.trouble}"
             elif (errors or before.failure) and (unexplained := explained & self._reads[unit]):

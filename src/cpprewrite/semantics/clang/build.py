@@ -39,9 +39,11 @@ class Build:
         root = self.root.resolve()
         for entry in read_database(self.database) if self.database else ():
             file = Path(os.path.realpath(entry.file))
+            if not os.path.isfile(file):
+                continue
             if file.is_relative_to(root):
                 self.entries.setdefault(file.relative_to(root).as_posix(), []).append(entry)
-            elif file.is_file():
+            else:
                 self._outside.setdefault(file.as_posix(), []).append(entry)
 
     @property

@@ -2,6 +2,8 @@
 
 import json
 import os.path
+import platform
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,6 +14,9 @@ from cpprewrite.semantics.clang.toolkit import toolkit_of
 
 NAME = "compile_commands.json"
 _USUAL_PLACES = (NAME, f"build/{NAME}", f"*/{NAME}", f"build*/*/{NAME}", f"out/*/*/{NAME}")
+_CROSS_COMPILER = re.compile(r"((\w+)(?:-\w+)?-linux(?:-\w+)?)-(?:g?cc|[gc]\+\+)(?:-[\d.]+)?")
+# JSON can spell these, and no path or argument can hold them.
+_UNUSABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,18 @@ class Entry:
         programs = {os.path.basename(word): word for word in words[:2] if not word.startswith("-")}
         nvcc = programs.get("nvcc") or programs.get("nvcc.exe")
         compiles_c_as_cpp = any("++" in name for name in programs) and self.file.endswith(".c")
-        implied = Flags(language="c++" * compiles_c_as_cpp, cuda_path=toolkit_of(nvcc or ""))
+        implied = Flags(
+            general=tuple(f"--target={target}" for target in map(_target, programs) if target),
+            language="c++" * compiles_c_as_cpp,
+            cuda_path=toolkit_of(nvcc or ""),
+        )
         return implied + read_flags(words, self.directory, is_nvcc=bool(nvcc))
+
+
+def _target(program: str) -> str:
+    """That of a cross compiler, such as `aarch64-linux-gnu-g++`."""
+    parts = _CROSS_COMPILER.fullmatch(program)
+    return parts[1] if parts and parts[2] != platform.machine() else ""
 
 
 def find_database(root: Path, given: Path | None) -> Path | None:
@@ -72,7 +87,7 @@ def _entry(record: object, database: Path, number: int) -> Entry:
         command = tuple(command)
     elif not isinstance(command, str):
         raise CppRewriteError(f'{where} needs "command" as a string, or "arguments" as a list')
-    if "\0" in "".join((file, directory, *([command] if isinstance(command, str) else command))):
-        raise CppRewriteError(f"{where} holds a NUL character")
+    if unusable := _UNUSABLE.search("".join((file, directory, *command))):
+        raise CppRewriteError(f"{where} holds the character {unusable[0]!a}")
     directory = os.path.normpath(database.resolve().parent / directory)
     return Entry(directory, os.path.normpath(os.path.join(directory, file)), command)

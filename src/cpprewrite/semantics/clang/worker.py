@@ -169,7 +169,12 @@ def answer(request: dict[str, Any], scratch: str) -> tuple[Any, ...]:
         describer.run()
         types = {span: spelling for span, spelling in describer.types.items() if spelling}
         callees = describer.callees
-    diagnostics = [_diagnostic(diagnostic) for diagnostic in unit.diagnostics]
+    # clang parses on without a flag that only gcc knows.
+    diagnostics = [
+        _diagnostic(diagnostic)
+        for diagnostic in unit.diagnostics
+        if not diagnostic.spelling.startswith("unknown argument")
+    ]
     return diagnostics, files, types, callees
 
 
