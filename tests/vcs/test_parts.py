@@ -131,6 +131,20 @@ def test_fixes_that_each_widen_one_signature_stack_on_the_first():
     assert [(part.name, part.parent) for part in rest] == [("a", base), ("b", base)]
 
 
+def test_a_later_fix_needs_only_the_first_of_those_that_widened_a_signature():
+    files = {"f.h": b"void f(int n);\n", "c.cc": b"void g() {\n  f(OLD);\n}\n"}
+    signature = Edit("f.h", 7, 10, 0, b"long")
+    rewrite = rewrite_of(
+        files | {"a.cc": b"int a;\n", "b.cc": b"int b;\n"},
+        [
+            lambda _: [[Edit(path, 0, 3, 0, b"long"), signature] for path in ("a.cc", "b.cc")],
+            replacing("c.cc", b"OLD", b"1"),
+        ],
+    )
+    first, second, later = units_of(rewrite)
+    assert second.needs == later.needs == [first]
+
+
 def replacing(path, old, new):
     return lambda texts: [[Edit(path, at := texts[path].index(old), at + len(old), 0, new)]]
 

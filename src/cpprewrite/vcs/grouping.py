@@ -104,7 +104,7 @@ def _name(modules: Sequence[Module]) -> str:
     below = sorted({m.name.removeprefix(common).strip("/").partition("/")[0] for m in modules})
     if "" in below:
         return slug(common) or "root"
-    return slug("/".join([common, *(below if len(below) <= 2 else ["misc"])]))
+    return slug(f"{common}/{' and '.join(below) if len(below) <= 2 else 'misc'}")
 
 
 def _with_tiny_merged(

@@ -129,10 +129,9 @@ def _earlier_fixes_needed(
             yield from ((hunk.path, each.start) for each in outline(hunk.path).around(hunk))
 
     changers: dict[Hashable, set[int]] = defaultdict(set)
-    for fix, own in made.items():
-        for hunk in own:
-            for subject in subjects(hunk, Outline.offered):
-                changers[subject].add(fix)
+    for hunk in {hunk for own in made.values() for hunk in own}:
+        for subject in subjects(hunk, Outline.offered):
+            changers[subject] |= hunk.owners
     for fix, own in made.items():
         if passes[fix] > 1:
             for subject in {subject for hunk in own for subject in subjects(hunk, Outline.used)}:
