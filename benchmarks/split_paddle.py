@@ -1,41 +1,30 @@
 """Splits the fixes of Paddle's headers, then checks the parts' sizes, their merge and the time.
 
-python benchmarks/split_paddle.py [--fixes safe|all] [--max-files 30] [--keep FOLDER]
+python benchmarks/split_paddle.py [--fixes safe|all] [--max-files 30] [--jobs N] [--keep FOLDER]
 """
 
 import argparse
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from corpora import paddle_headers
+from measuring import CPPREWRITE, measured
 
-PROGRAM = str(Path(sys.executable).with_name("cpprewrite"))
-
-
-def run(repository, *command):
-    done = subprocess.run(command, cwd=repository, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return done
+TARGET_RATIO = 1.3
 
 
-def timed(repository, *arguments):
-    """The run, its CPU seconds with those of its children, and its wall seconds."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    done = run(repository, PROGRAM, *arguments)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return done, cpu, time.monotonic() - start
+def measure(repository, scratch, options):
+    def run(*command):
+        return measured(*command, cwd=repository, scratch=scratch, ok=(0,))
 
-
-def measure(repository, fixes, max_files):
     def git(*arguments):
-        return run(repository, "git", *arguments).stdout.strip()
+        return run("git", *arguments).stdout.decode().strip()
+
+    def cpprewrite(*arguments):
+        jobs = ("--jobs", options.jobs) if options.jobs else ()
+        return run(CPPREWRITE, *arguments, "--fixes", options.fixes, *jobs)
 
     shutil.copytree(paddle_headers(), repository)
     git("init", "--quiet", "--initial-branch=main")
@@ -44,42 +33,40 @@ def measure(repository, fixes, max_files):
     git("add", ".")
     git("commit", "--quiet", "--message=Add the headers")
 
-    shared = ("--fixes", fixes, "--no-cache")
-    _, diff_cpu, diff_wall = timed(repository, "diff", *shared)
-    split, cpu, wall = timed(repository, "split", *shared, "--max-files", str(max_files))
-    print(split.stdout, split.stderr, sep="\n")
+    # Both start with an empty cache, and `apply` profits from what the second leaves.
+    diff = cpprewrite("diff")
+    shutil.rmtree(scratch / "cache")
+    split = cpprewrite("split", "--max-files", options.max_files)
+    print(split.stdout.decode(), split.stderr.decode(), sep="\n")
     branches = git("for-each-ref", "--format=%(refname:short)", "refs/heads/cpprewrite").split()
-    sizes = {
-        name: len(git("diff", "--name-only", f"{name}^", name).split("\n")) for name in branches
-    }
-    over = [name for name in branches if sizes[name] > max_files]
-    unexcused = [name for name in over if f"{name} exceeds a cap" not in split.stderr]
+    sizes = [len(git("diff", "--name-only", f"{name}^", name).split("\n")) for name in branches]
+    over = sum(size > options.max_files for size in sizes)
 
     git("switch", "--quiet", "--create", "merged")
     for name in reversed(branches):
         git("merge", "--quiet", "--no-edit", name)
     git("switch", "--quiet", "main")
-    run(repository, PROGRAM, "apply", *shared, "--branch", "applied")
+    cpprewrite("apply", "--branch", "applied")
     is_same = git("rev-parse", "merged^{tree}") == git("rev-parse", "applied^{tree}")
     git("switch", "--quiet", "main")
 
-    print(f"{len(branches)} parts; the largest has {max(sizes.values())} files")
-    print(f"over the cap: {len(over)}, of which {len(unexcused)} could have been divided")
+    print(f"{len(branches)} parts; the largest has {max(sizes)} files; {over} over the cap")
     print(f"merged without conflict; the tree equals apply's: {is_same}")
-    print(f"CPU seconds:  diff {diff_cpu:.1f}, split {cpu:.1f}, ratio {cpu / diff_cpu:.2f}")
-    print(f"wall seconds: diff {diff_wall:.1f}, split {wall:.1f}, ratio {wall / diff_wall:.2f}")
-    return is_same and not unexcused and cpu <= 1.3 * diff_cpu
+    for unit, one, other in (("CPU", diff.cpu, split.cpu), ("wall", diff.wall, split.wall)):
+        print(f"{unit} seconds: diff {one:.1f}, split {other:.1f}, ratio {other / one:.2f}")
+    return is_same and not over and split.cpu <= TARGET_RATIO * diff.cpu
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--fixes", choices=("safe", "all"), default="all")
     parser.add_argument("--max-files", type=int, default=30)
+    parser.add_argument("--jobs", type=int)
     parser.add_argument("--keep", type=Path, help="a new folder to leave the repository in")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         repository = options.keep or Path(scratch, "paddle")
-        sys.exit(not measure(repository, options.fixes, options.max_files))
+        sys.exit(not measure(repository, Path(scratch), options))
 
 
 if __name__ == "__main__":
