@@ -1,6 +1,9 @@
+import re
 from functools import partial
 
 from cpprewrite.api import Codemod, Fix, FixBuilder, Node, Record, matchers, on
+
+ALIGNED_COMMENT = re.compile(rb";( +)/[/*]")
 
 
 class MemberInit(Codemod):
@@ -59,7 +62,11 @@ class MemberInit(Codemod):
     def _fix(self, record: Record, name: Node, end: int, zero: str) -> Fix:
         fix = FixBuilder()
         text = self.render("member_initializer", value=zero, braces=record.prefers_braces)
-        fix.replace_span(self.file, end, end, text.rstrip())
+        text = text.rstrip()
+        fix.replace_span(self.file, end, end, text)
+        # An aligned comment keeps its column where there is room.
+        if (gap := ALIGNED_COMMENT.match(self.file.data, end)) and len(gap[1]) > len(text):
+            fix.replace_span(self.file, gap.start(1), gap.start(1) + len(text), "")
         if self.file.is_header and not record.has_constructor_code:
             fix.needs_review(f"`{record.name}` stops being trivial")
         if record.runs_on_device:

@@ -23,9 +23,11 @@ _CODE_MARK = re.compile(r"[;{}(),=<>\]]|^\s*(?:else|do|#\s*\w+.*|(?:case\b.*|def
 _INTRODUCTION = re.compile(
     r"[:：]\s*$|\b(?:examples?|e\.?g|i\.?e|usage|equivalent|same as|like|such as|instead|pseudo\w*"
     r"|formula|means|expands?|uncomment|todo|fixme|note|reference|following|below|becomes?)\b"
+    r"|\bcomment(?:ed)?(?: \w+)? out\b|\b(?:disabled|for now|on purpose|intentionally)\b"
     r"|例|等价|等效|相当|公式|伪代码|如下|用法|即|参考|```|[@\\]code",
     re.IGNORECASE,
 )
+_REMARK = re.compile(r";\s*//(?:\W+[A-Za-z]+){6}")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<][\w./+-]+[">]\s*')
 _CONTROL = re.compile(r"(?:if|for|while|do|switch|try)_statement|for_range_loop")
 _TYPE_NAME = re.compile(r".*(?:_t|::.*|<.*>)|(?:unsigned|long|short)\b.*", re.DOTALL)
@@ -147,6 +149,8 @@ class _Finder:
                     # Empty `//` lines go with the code, unless they belong to prose too.
                     filled = [index for index, line in enumerate(run) if line.text.strip()]
                     runs.append(run if run == group else run[filled[0] : filled[-1] + 1])
+        # One statement with a sentence after it is a note on why the statement is not there.
+        runs = [run for run in runs if len(run) > 1 or not _REMARK.search(run[0].text)]
         # Prose in the middle of a statement was part of it.
         if not all(re.search(r"[;{}]$|^#", _last_code(run)) for run in runs):
             return

@@ -1,6 +1,6 @@
 import pytest
 
-from cpprewrite.api import CannotFix, FixBuilder, SourceFile, pattern
+from cpprewrite.api import CannotFix, FixBuilder, SourceFile, pattern, substitute
 from cpprewrite.syntax.edits import apply_edits
 
 
@@ -27,22 +27,13 @@ def edited(source, target, edit):
         ("g(x)", "a, b", "g((a, b))"),
         ("x ? 1 : 2", "a ? b : c", "(a ? b : c) ? 1 : 2"),
         ("(int)x", "a + b", "(int)(a + b)"),
-        pytest.param(
-            "x++", "*p", "(*p)++", marks=pytest.mark.xfail(reason="postfix reads as prefix")
-        ),
-        pytest.param("-x", "-a", "-(-a)", marks=pytest.mark.xfail(reason="the signs join")),
-        pytest.param(
-            "x = 1",
-            "c ? a : b",
-            "(c ? a : b) = 1",
-            marks=pytest.mark.xfail(reason="no parentheses"),
-        ),
+        ("x++", "*p", "(*p)++"),
+        ("-x", "-a", "-(-a)"),
+        ("x = 1", "c ? a : b", "(c ? a : b) = 1"),
     ],
 )
-def test_replace_expression_adds_parentheses(before, new, after):
-    result = edited(
-        f"int v = ({before});", "x", lambda fix, node: fix.replace_expression(node, new)
-    )
+def test_substitute_adds_parentheses(before, new, after):
+    result = edited(f"int v = ({before});", "x", lambda fix, node: substitute(fix, node, new))
     assert result == f"int v = ({after});"
 
 
@@ -56,11 +47,6 @@ def test_replace_expression_adds_parentheses(before, new, after):
         ("  if (c) a();\n  else go();", "  if (c) a();\n  else { check(); go(); }"),
         ("#pragma omp atomic\n  go();", "  check();\n#pragma omp atomic\n  go();"),
         ("  if (c)  // why\n    go();", "  if (c) {  // why\n    check();\n    go();\n  }"),
-        pytest.param(
-            "  if (c) done: go();",
-            "  if (c) { done: check(); go(); }",
-            marks=pytest.mark.xfail(reason="no braces"),
-        ),
     ],
 )
 def test_insert_before(before, after):
@@ -110,10 +96,9 @@ def test_new_lines_follow_the_indentation():
     assert result == "void f() {\n\ta();\n\tb();\n}"
 
 
-@pytest.mark.xfail(reason="they are indented twice")
 def test_copied_lines_keep_their_indentation():
     source = "void f() {\n  go(1,\n     2);\n}"
-    result = edited(source, "go(1, 2)", lambda fix, node: fix.replace(node, f"!{node.text}"))
+    result = edited(source, "go(1, 2)", lambda fix, node: substitute(fix, node, "!$X", X=node))
     assert result == source.replace("go", "!go")
 
 

@@ -20,12 +20,7 @@ def found(matcher, code):
         (m.binary("*", "+"), "a * b - c; d + e;", ["a * b", "d + e"]),
         (m.binary("*", right=m.literal()), "a * 2; a * (3); a * b;", ["a * 2", "a * (3)"]),
         (m.binary("*", right=~m.literal()), "a * 2; x = a * b;", ["a * b"]),
-        pytest.param(
-            m.binary("*", right=~m.literal()),
-            "x = a * (2);",
-            [],
-            marks=pytest.mark.xfail(reason="parentheses"),
-        ),
+        (m.binary("*", right=~m.literal()), "x = a * (2);", []),
         (m.call("g"), "g(); n::g<int>(1); x.g(); h();", ["g()", "n::g<int>(1)", "x.g()"]),
         (m.call("g", m.ANY, m.literal()), "g(a); g(a, 1); g(a, b); g(a, 1, 2);", ["g(a, 1)"]),
         (m.subscript(m.identifier("p"), m.binary()), "p[i]; p[i + 1]; q[i + 1];", ["p[i + 1]"]),
@@ -37,12 +32,7 @@ def found(matcher, code):
             "if (a) b; if (c) d; else e;",
             ["if (c) d; else e;"],
         ),
-        pytest.param(
-            m.kind("if_statement", condition=m.call("g")),
-            "if (g()) b;",
-            ["if (g()) b;"],
-            marks=pytest.mark.xfail(reason="clause"),
-        ),
+        (m.kind("if_statement", condition=m.call("g")), "if (g()) b;", ["if (g()) b;"]),
         (pattern("g($X)") & ~m.inside(pattern("h($_)")), "g(1); h(g(2));", ["g(1)"]),
     ],
 )

@@ -49,6 +49,8 @@ def test_statements_are_removed(tree, comment):
         "// y = a * x + b;",
         "// total == rows * columns;",
         "// Round(total)",
+        "// Sync();  // no earlier step writes to the buffer",
+        "// Disabled for now\n// Round(total);",
         "// int round(int value, int step);",
         "// }",
         "// if (total) {\n//     Step(...);\n\n//     Wait();\n// }",

@@ -37,6 +37,11 @@ def test_scalars_and_pointers_get_a_zero_of_their_kind(tree):
     tree.compile()
 
 
+def test_an_aligned_comment_keeps_its_column(tree):
+    text = tree.fix("class A {\n  int rows_;         // one\n  int columns_ = 1;  // two\n};\n")
+    assert "  int rows_ = 0;     // one\n" in text
+
+
 def test_members_that_a_constructor_sets_are_left(tree):
     report = tree.check(
         {

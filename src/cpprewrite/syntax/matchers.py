@@ -36,7 +36,7 @@ class Matcher:
         return Matcher(lambda node: _all([(self, node), (other, node)]), self.kinds or other.kinds)
 
     def __invert__(self) -> Matcher:
-        return where(lambda node: self.match(node) is None)
+        return where(lambda node: _all([(self, node)]) is None)
 
     def matches(self, node: Node) -> bool:
         return self.match(node) is not None
@@ -51,8 +51,8 @@ def _all(pairs: list[tuple[Matcher, Node | None]]) -> Captures | None:
     captures: Captures = {}
     for matcher, node in pairs:
         found = None if node is None else matcher.match(node)
-        if found is None and node is not None and node.kind == "parenthesized_expression":
-            found = matcher.match(shapes.unparenthesized(node))
+        if found is None and node and (inner := shapes.unparenthesized(node)) is not node:
+            found = matcher.match(inner)
         if found is None:
             return None
         captures |= found
