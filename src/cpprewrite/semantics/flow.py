@@ -205,7 +205,9 @@ class Flow:
         if type_.name == "dim3":
             return Destination(To.LAUNCH, call, UNSIGNED, position=position)
         if type_.name in SEQUENCES and type_.arguments:
-            return _into_sequence(call, type_, is_element=position > 0)
+            is_list = call.children[-1].children[position].kind == "initializer_list"
+            is_braced = call.children[-1].kind == "initializer_list"
+            return _into_sequence(call, type_, is_element=position > 0 or is_list or is_braced)
         if type_.kind == "class" or (not type_.is_known and len(call.children[-1].children) > 1):
             return self._parameter(call, position)
         if call.kind == "field_initializer":

@@ -25,11 +25,12 @@ _EXITS = (
 )
 _WIDE = r"(?:std::)?(?:u?int64_t|size_t|(?:unsigned)?long(?:long)?)"
 _KEY_NOISE = re.compile(rf"static_cast<{_WIDE}>|\b{_WIDE}\b|[(){{}}]")
+_WIDENED_NAME = re.compile(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)")
 _CHECK_LISTS = [
     f"checks.{key}"
     for key in ("casts", "launch", "int_max", "uint_max", "comparisons", "rejections", "assertions")
 ]
-_MAX_KEY_LENGTH = 400
+_MAX_KEY_LENGTH = 2000
 _MAX_GUARDS_TRIED = 16
 
 
@@ -51,11 +52,9 @@ def key_of(node: Node) -> str:
         return node.code
     text = "".join(node.code.split()).replace("->", ".")
     # With one kind of operator, parentheses cannot change the value.
-    return (
-        _KEY_NOISE.sub("", text)
-        if len(set(text) & set("+-*/%<?")) <= 1 + ("<" in text)
-        else re.sub(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)", r"\1", text)
-    )
+    if len(set(text) & set("+-*/%<?")) <= 1 + ("<" in text):
+        return _KEY_NOISE.sub("", text)
+    return _WIDENED_NAME.sub(r"\1", text)
 
 
 def is_conditional(node: Node, top: Node) -> bool:

@@ -72,7 +72,7 @@ class Launches:
         """All its launches; none unless all are in view."""
         references = self._facts.provider(References)
         symbol = references.symbol_of(kernel)
-        calls, hidden = references.calls(symbol, max_files=8) if symbol else ([], "")
+        calls, hidden = references.calls(symbol) if symbol else ([], "")
         launches = [as_launch(call, self._facts) for call in calls]
         return [] if hidden or None in launches else [launch for launch in launches if launch]
 

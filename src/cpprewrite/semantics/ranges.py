@@ -32,15 +32,7 @@ from cpprewrite.semantics.values import (
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_GUARDED = frozenset(
-    {
-        "identifier",
-        "field_expression",
-        "call_expression",
-        "subscript_expression",
-        "binary_expression",
-    }
-)
+_UNGUARDED = frozenset({"number_literal", "parenthesized_expression", "assignment_expression"})
 _MAX_DEFINITIONS = 4
 _SHORT_EXPRESSION = 40
 _REVERSED_BLOCK = re.compile(r"gridDim\.(.)-(?:\(blockIdx\.\1\+1\)|blockIdx\.\1-1|1-blockIdx\.\1)")
@@ -110,7 +102,7 @@ class Ranges(Definitions):
 
     def evaluate(self, node: Node) -> Value:
         value = _RULES.get(node.kind, Ranges._by_name)(self, node)
-        return self.guarded(node, value) if node.kind in _GUARDED else value
+        return value if node.kind in _UNGUARDED else self.guarded(node, value)
 
     def guarded(self, node: Node, value: Value, key: str | None = None) -> Value:
         """`value`, narrowed by the checks of `node`, or of `key`, that hold where it stands."""

@@ -1,7 +1,7 @@
 """Where functions, fields and aliases are used, anywhere under the root."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
@@ -130,8 +130,7 @@ class References:
 
     def mentions(self, symbol: Symbol, max_files: int = MAX_FILES) -> Uses:
         """Every identifier that is spelled like the symbol, in the files that can see it."""
-        is_local = symbol.kind == "function" and not is_exported(symbol)
-        paths = [symbol.path] if is_local else self._view.files_mentioning(symbol.name)
+        paths = self._files_that_see(symbol)
         if len(paths) > max_files or not symbol.name.isidentifier():
             return _TOO_COMMON
         word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
@@ -146,15 +145,31 @@ class References:
 
     def calls(self, function: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The calls and launches that can reach the function."""
-        if is_exported(function) and self._is_common(function.name, max_files):
+        if is_exported(function) and self._is_common(function, max_files):
             return _TOO_COMMON
         if function not in self._calls:
             self._calls[function] = self._find_calls(function)
         return self._calls[function]
 
-    def _is_common(self, name: str, max_files: int) -> bool:
-        paths, namesakes = self._view.files_mentioning(name), self._view.symbols(name)
-        return len(paths) > max_files or len(namesakes) > _NAMESAKES_PER_FILE * max_files
+    def _is_common(self, symbol: Symbol, max_files: int) -> bool:
+        paths = self._files_that_see(symbol)
+        if len(paths) > max_files:
+            return True
+        namesakes = sum(each.path in paths for each in self._view.symbols(symbol.name))
+        return namesakes > _NAMESAKES_PER_FILE * max_files
+
+    def _files_that_see(self, symbol: Symbol) -> Sequence[str]:
+        """A source file that defines a function of that name means its own."""
+        if symbol.kind == "function" and not is_exported(symbol):
+            return [symbol.path]
+        paths = self._view.files_mentioning(symbol.name)
+        if symbol.kind != "function" or "definition" not in symbol.flags or symbol.owner:
+            return paths
+        namesakes = self._view.symbols(symbol.name, "function")
+        if any(each.path.endswith(HEADER_SUFFIXES) for each in namesakes):
+            return paths
+        defining = {each.path for each in namesakes if "definition" in each.flags}
+        return [path for path in paths if path == symbol.path or path not in defining]
 
     def _find_calls(self, function: Symbol) -> Uses:
         if "lambda" in function.flags:
@@ -187,7 +202,7 @@ class References:
 
     def accesses(self, field: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The expressions that can mean a field or a global, and its member initialisers."""
-        if self._is_common(field.name, max_files):
+        if self._is_common(field, max_files):
             return _TOO_COMMON
         if field not in self._accesses:
             names, hidden = self.mentions(field)

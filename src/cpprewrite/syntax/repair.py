@@ -16,6 +16,7 @@ Span = tuple[int, int]
 
 _MACRO_CALL = re.compile(r"\b[A-Z_][A-Z_0-9]{2,}\w*\s*\(")
 _DECLARES = re.compile(r"(?:\w(?<!return)(?<!else)(?<!extern)\s+|::)\Z")
+_DEPRECATION = re.compile(r"\b[A-Z_]*DEPRECATED\(")
 _MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
 _FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?:[^}\n].*\n|\n)*+)\}")
 _TYPE_OR_OPERATOR = re.compile(
@@ -54,9 +55,19 @@ def conditional_groups(directives: list[Directive]) -> Iterator[list[Directive]]
 def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Returns code that is likelier to parse, and the spans that had to be hidden for that."""
     code, hidden = _flatten_conditionals(code, directives)
+    code = _blanked(code, list(_deprecation_wrappers(code)))
     gaps = [match.span(match.lastindex or 0) for match in _BEYOND_THE_GRAMMAR.finditer(code)]
     code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), _blanked(code, gaps))
     return _tame_macro_calls(code, hidden), hidden
+
+
+def _deprecation_wrappers(code: str) -> Iterator[Span]:
+    """All of `X_DEPRECATED(int f(), "hint")` but the declaration."""
+    for call in _DEPRECATION.finditer(code):
+        arguments = split_arguments(code, call.end() - 1)
+        if len(arguments) == 2 and "(" in code[slice(*arguments[0])]:
+            yield call.span()
+            yield arguments[0][1], arguments[1][1] + 1
 
 
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:

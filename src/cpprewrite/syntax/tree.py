@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -17,8 +18,8 @@ from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
-SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".inl", ".hip")
-HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp")
+SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", *HEADER_SUFFIXES)
 
 _WORTH_A_THIRD_PARSE = 4096
 _WITH_OPERATOR = frozenset(
@@ -50,9 +51,24 @@ class UnreadableSource(CppRewriteError):
     """A file that cannot be analysed at all."""
 
 
-@cache
-def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cuda.language()))
+_LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
+_PARSER = tree_sitter.Parser(_LANGUAGE)
+
+
+class _KindNames(dict[int, str]):
+    """Shared strings save a third of a tree's memory. A token has no name."""
+
+    def __missing__(self, kind: int) -> str:
+        is_named = _LANGUAGE.node_kind_is_named(kind)
+        self[kind] = sys.intern(_LANGUAGE.node_kind_for_id(kind) or "") if is_named else ""
+        return self[kind]
+
+
+_KINDS = _KindNames()
+_ROLES: dict[int | None, str] = {
+    field: sys.intern(_LANGUAGE.field_name_for_id(field) or "")
+    for field in range(1, _LANGUAGE.field_count + 1)
+}
 
 
 class Node:
@@ -148,7 +164,11 @@ class _FunctionBody(Node):
         if name != "children":
             raise AttributeError(name)
         self.children = []
-        _build(self, self._raw, 0, in_body=True)
+        try:
+            _build(self, self._raw, 0, in_body=True)
+        except UnreadableSource:
+            del self.children
+            raise
         del self._raw
         return self.children
 
@@ -161,8 +181,8 @@ def _build(top: Node, raw: tree_sitter.Node, shift: int, *, in_body: bool) -> No
     while True:
         current = cursor.node
         assert current is not None
-        if current.is_named:
-            kind, role = current.type, cursor.field_name
+        if kind := _KINDS[current.kind_id]:
+            role = _ROLES.get(cursor.field_id)
             start, end = current.start_byte + shift, current.end_byte + shift
             if kind == "compound_statement" and not in_body:
                 body = _FunctionBody(file, kind, start, end, parent, role)
@@ -178,7 +198,7 @@ def _build(top: Node, raw: tree_sitter.Node, shift: int, *, in_body: bool) -> No
                         raise UnreadableSource(f"nested more than {MAX_DEPTH:,} levels deep")
                     continue
         elif parent.kind in _WITH_OPERATOR and not parent.operator:
-            parent.operator = current.type
+            parent.operator = sys.intern(current.type)
         while not cursor.goto_next_sibling():
             if parent is top:
                 return
@@ -194,7 +214,7 @@ def _reread_as_variable(declarator: Node) -> bool:
     if not parts or declarator.parent.kind != "declaration" or _DECLARED_PARAMETER.search(parts[2]):
         return False
     prefix = "int v=0+f"
-    root = _parser().parse(f"{prefix}{parts[2]};".encode()).root_node
+    root = _PARSER.parse(f"{prefix}{parts[2]};".encode()).root_node
     raw = root.named_descendant_for_byte_range(len(prefix), len(prefix) + len(parts[2]))
     if root.has_error or raw is None or raw.type != "argument_list":
         return False
@@ -258,7 +278,7 @@ class SourceFile:
         self.comments = masked.comments
         self.directives = masked.directives
         self.unparsed: list[Span] = []
-        self._raw = _parser().parse(self.code.encode()).root_node
+        self._raw = _PARSER.parse(self.code.encode()).root_node
         if self._raw.has_error:
             self._parse_again()
 
@@ -275,7 +295,7 @@ class SourceFile:
         """Takes this reading of the file if it has fewer errors."""
         if code == self.code:
             return
-        raw = _parser().parse(code.encode()).root_node
+        raw = _PARSER.parse(code.encode()).root_node
         errors = _merged(_error_spans(raw)) if raw.has_error else []
         if not errors or _weight(errors) < _weight(self.unparsed):
             self.code, self._raw, self.unparsed = code, raw, _merged(errors + hidden)
