@@ -13,11 +13,6 @@ from support import NVCC, apply_fixes, needs_nvcc
 benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/gpu_kernels.py"))
 EXAMPLES, DRIVER_SOURCES, KERNELS = map(benchmark.get, ["EXAMPLES", "DRIVER_SOURCES", "KERNELS"])
 
-needs_kernel_rules = pytest.mark.skipif(
-    not (EXAMPLES.parent / "codemods/launch_dims.py").exists(),
-    reason="narrowing alone does not make a kernel right",
-)
-
 
 def copy_of_examples(tmp_path_factory):
     return shutil.copytree(EXAMPLES, tmp_path_factory.mktemp("examples") / "tinyops")
@@ -87,7 +82,6 @@ def test_originals_fail_past_32_bits(kernel, original, wide):
     assert original(*arguments) != expected
 
 
-@needs_kernel_rules
 @pytest.mark.parametrize(
     "problem",
     [
@@ -102,7 +96,6 @@ def test_last_block_of_a_huge_launch_is_right(problem, rewritten, wide):
     assert rewritten("last-block", problem) == expected
 
 
-@needs_kernel_rules
 @pytest.mark.parametrize(
     "problem", [f"{kernel}:{size}" for kernel in KERNELS for size in KERNELS[kernel].past_limit]
 )

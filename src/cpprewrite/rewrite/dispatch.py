@@ -236,9 +236,7 @@ class Dispatch:
         )
 
     def _branch(self, fix: FixBuilder, launch: Launch) -> None:
-        bounds = LaunchBounds(self._facts, self._kernel, launch)
-        terms = list(dict.fromkeys(bounds.sum(term) for term in self._terms))
-        terms = [term for term in terms if not any(other.endswith(f" + {term}") for other in terms)]
+        terms = LaunchBounds(self._facts, self._kernel, launch).largest(self._terms)
         statement, file = launch.call.parent, launch.call.file
         name = shapes.last_name(launch.call.children[0])
         assert statement is not None and name is not None

@@ -32,6 +32,20 @@ def is_sensitive(parameter: Variable, facts: Facts) -> bool:
     )
 
 
+def is_hot(product: Node, facts: Facts) -> bool:
+    """Whether each turn of an inner loop computes it anew. A loop of fixed length is unrolled."""
+    loop = product.enclosing(*shapes.LOOPS)
+    condition = loop.field("condition") if loop else None
+    if loop is None or condition is None or not _is_inner_loop(loop, facts):
+        return False
+    bound = shapes.unparenthesized(condition).children[-1:]
+    if all(facts.provider(Ranges).value(each).kind == Kind.CONSTANT for each in bound):
+        return False
+    variables = filter(None, map(facts.variable, product.walk()))
+    *_, outermost = (each for each in product.ancestors() if _is_inner_loop(each, facts))
+    return any(outermost.contains(variable.node) for variable in variables)
+
+
 def _divides(parameter: Variable, facts: Facts) -> bool:
     return any(use.parent and is_slow_division(use.parent, facts) for use in parameter.uses)
 

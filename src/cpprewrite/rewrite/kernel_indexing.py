@@ -1,0 +1,80 @@
+"""Decides whether a kernel is better off with a 64-bit index or with a choice at each launch."""
+
+from cpprewrite.rewrite.arithmetic import Order, wide_divisions, widen_arithmetic
+from cpprewrite.rewrite.dispatch import Dispatch
+from cpprewrite.rewrite.fix import CannotFix, Fix
+from cpprewrite.rewrite.launch_bounds import LaunchBounds
+from cpprewrite.rewrite.widening import Widening
+from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.kernels import is_hot
+from cpprewrite.semantics.launches import Launches
+from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.sinks import Sinks
+from cpprewrite.syntax.tree import Node
+
+
+class KernelIndexing:
+    """`mode` is `widen`, `dispatch` or `auto`."""
+
+    def __init__(self, facts: Facts, mode: str) -> None:
+        self._facts = facts
+        self._mode = mode
+        self._overflows = facts.provider(Overflows)
+        self._made: dict[Node, tuple[Fix | None, list[Node]]] = {}
+
+    def dispatch(self, inside: Node) -> Fix | None:
+        """For the kernel around a node, if that is wanted and can be done."""
+        return self._of_kernel(inside)[0]
+
+    def dispatch_covering(self, top: Node) -> Fix | None:
+        fix, seeds = self._of_kernel(top)
+        return fix if top in seeds else None
+
+    def is_wanted(self, widening: Widening, kernel: Node) -> bool:
+        if self._mode != "auto":
+            return self._mode == "dispatch"
+        is_slowed = any(map(kernel.contains, wide_divisions(widening)))
+        return is_slowed or bool(self._hot_offsets(kernel))
+
+    def _of_kernel(self, inside: Node) -> tuple[Fix | None, list[Node]]:
+        kernel = inside.enclosing("function_definition")
+        if not kernel or self._mode == "widen" or self._facts.execution_space(kernel) != "kernel":
+            return None, []
+        if kernel not in self._made:
+            try:
+                self._made[kernel] = self._make(kernel)
+            except CannotFix:
+                self._made[kernel] = None, []
+        return self._made[kernel]
+
+    def _make(self, kernel: Node) -> tuple[Fix | None, list[Node]]:
+        overflows = self._overflows
+        products = filter(overflows.is_narrow_product, kernel.walk())
+        indices = [product for product in products if overflows.is_thread_product(product)]
+        has_stride_loop = bool(indices) and "gridDim" in kernel.code
+        if not has_stride_loop and not any(map(overflows.wraps, indices)):
+            return None, []
+        seeds = list(dict.fromkeys([*map(overflows.top, indices), *self._hot_offsets(kernel)]))
+        widening = Widening(self._facts)
+        widening.drops_needless_casts = False
+        for seed in seeds:
+            widen_arithmetic(widening, seed)
+        if not self.is_wanted(widening, kernel):
+            return None, []
+        return Dispatch(widening, kernel, seeds).build(int(Order.DISPATCH)), seeds
+
+    def _hot_offsets(self, kernel: Node) -> list[Node]:
+        """Products that each turn of an inner loop computes anew, and that every launch bounds."""
+        overflows, sinks = self._overflows, self._facts.provider(Sinks)
+        hot = (n for n in kernel.walk() if overflows.wraps(n) and is_hot(n, self._facts))
+        tops = dict.fromkeys(map(overflows.top, hot))
+        return [top for top in tops if sinks.harm(top) and self._is_bounded(top, kernel)]
+
+    def _is_bounded(self, top: Node, kernel: Node) -> bool:
+        launches = self._facts.provider(Launches).of_kernel(kernel)
+        try:
+            for launch in launches:
+                LaunchBounds(self._facts, kernel, launch).sum((top,))
+        except CannotFix:
+            return False
+        return bool(launches)
