@@ -79,6 +79,7 @@ class Names:
         self.view = view
         self._resolved: dict[tuple[str, Context], Type] = {}
         self._lineages: dict[str, list[str]] = {}
+        self._owned: dict[tuple[str, tuple[str, ...]], dict[str, list[Symbol]]] = {}
 
     def lineage(self, class_name: str) -> list[str]:
         """The class and its bases, nearest first."""
@@ -91,9 +92,9 @@ class Names:
         return self._lineages[class_name]
 
     def members(self, class_name: str, name: str, path: str, *kinds: str) -> list[Symbol]:
-        symbols = self.view.symbols(name, *kinds) if class_name else []
-        for owner in self.lineage(class_name) if symbols else ():
-            if found := [s for s in symbols if s.owner == owner]:
+        by_owner = self._by_owner(name, kinds) if class_name else {}
+        for owner in self.lineage(class_name) if by_owner else ():
+            if found := by_owner.get(owner):
                 return self.view.nearest(found, path) or found
         return []
 
@@ -101,7 +102,8 @@ class Names:
         """Like `members`, but tells the class from its namesakes in other namespaces."""
         if holder.scope is not None:
             scope = (*holder.scope, holder.name)
-            if own := [s for s in self.view.symbols(name, *kinds) if s.scope == scope and s.owner]:
+            namesakes = self._by_owner(name, kinds).get(holder.name, ())
+            if own := [s for s in namesakes if s.scope == scope]:
                 return self.view.nearest(own, path) or own
         return self.members(holder.name, name, path, *kinds)
 
@@ -110,7 +112,7 @@ class Names:
         if not qualifier:
             if found := self.members(context.owner, name, context.path, *kinds):
                 return found
-            symbols = [s for s in self.view.symbols(name, *kinds) if not s.owner]
+            symbols = self._by_owner(name, kinds).get("", [])
             return self._in_scope(symbols, "", context) or self.view.nearest(symbols, context.path)
         if re.match(r"(?:cuda::)?(?:std|thrust|cub)\b", qualifier):
             return []
@@ -125,6 +127,14 @@ class Names:
         inside = [s for s in symbols if scope.name in s.scope or s.type == scope.name]
         # A namespace may only re-export the name.
         return self.view.nearest(inside or [s for s in symbols if not s.owner], context.path)
+
+    def _by_owner(self, name: str, kinds: tuple[str, ...]) -> dict[str, list[Symbol]]:
+        """Thousands of classes may declare a name such as `size`, so they are sorted once."""
+        if (name, kinds) not in self._owned:
+            by_owner = self._owned[name, kinds] = {}
+            for symbol in self.view.symbols(name, *kinds):
+                by_owner.setdefault(symbol.owner, []).append(symbol)
+        return self._owned[name, kinds]
 
     def _in_scope(self, symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
         # Arguments bring in functions of other namespaces, and a macro is in none.

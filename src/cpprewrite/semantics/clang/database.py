@@ -32,12 +32,16 @@ class Entry:
         programs = {os.path.basename(word): word for word in words[:2] if not word.startswith("-")}
         nvcc = programs.get("nvcc") or programs.get("nvcc.exe")
         compiles_c_as_cpp = any("++" in name for name in programs) and self.file.endswith(".c")
+        flags = read_flags(words, self.directory, is_nvcc=bool(nvcc))
+        # libclang may not find a cross compiler's headers, so it parses for the host if it can.
+        names_a_cpu = any(flag.startswith(("-march", "-mcpu")) for flag in flags.general)
+        targets = filter(None, map(_target, programs)) if names_a_cpu else ()
         implied = Flags(
-            general=tuple(f"--target={target}" for target in map(_target, programs) if target),
+            general=tuple(f"--target={target}" for target in targets),
             language="c++" * compiles_c_as_cpp,
             cuda_path=toolkit_of(nvcc or ""),
         )
-        return implied + read_flags(words, self.directory, is_nvcc=bool(nvcc))
+        return implied + flags
 
 
 def _target(program: str) -> str:
