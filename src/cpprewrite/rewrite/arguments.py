@@ -1,19 +1,18 @@
-"""Passes a value that has become 64-bit to a function, a template, a macro or a format."""
+"""Passes a value that has become 64-bit to a function, an operator, a macro or a format."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from cpprewrite.rewrite import formats, spelling
-from cpprewrite.rewrite.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite import formats
+from cpprewrite.rewrite.fix import CannotFix
+from cpprewrite.rewrite.generics import pass_to_generic
 from cpprewrite.rewrite.interfaces import widen_parameter_at
+from cpprewrite.rewrite.selection import select
 from cpprewrite.semantics.flow import Destination
 from cpprewrite.semantics.kernels import is_sensitive
-from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import Type, parse_spelling
-from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -21,72 +20,116 @@ from cpprewrite.syntax.tree import Node
 if TYPE_CHECKING:
     from cpprewrite.rewrite.widening import Widening
 
-_INTEGER_TYPE = re.compile(r"\b(?:unsigned|long|int|u?int\d\d_t|size_t)\b|\s")
+_WRITABLE_REFERENCE = re.compile(r"(?!const )[^&]*&+(?:\.\.\.)?")
+_ATOMIC = re.compile(r"atomic[A-Z]\w*")
 
 
 def pass_argument(widening: Widening, node: Node, destination: Destination) -> None:
     facts, plan, call = widening.facts, widening.plan, destination.node
     name, lists, type_ = shapes.callee_name(call), facts.profile.lists, destination.type
-    if (
-        facts.type_of(node).is_wide
-        and not type_.is_narrow
-        and not (name and lists("functions.selecting", name) and facts.type_of(call).is_narrow)
-    ):
+    is_selection = (
+        lists("functions.selecting", name)
+        and shapes.receiver(call) is None
+        and not (type_.is_narrow and destination.symbols)
+    )
+    was_wide = facts.type_of(node).is_wide
+    if was_wide and not type_.is_narrow and not (is_selection and facts.type_of(call).is_narrow):
         return
     _refuse_references(widening, node, destination)
-    if lists("functions.selecting", name) and shapes.receiver(call) is None:
-        _select(widening, call)
+    if is_selection:
+        select(widening, node, call)
     elif lists("checks.casts", name) or lists("checks.launch", name):
         return
-    elif lists("functions.any_width", name) or _is_wide_object(widening, call):
-        plan.benefits.setdefault(node)
-    elif lists("functions.shuffles", name) and destination.position == 1:
-        widening.spread({call: plan.ranges.value(node)})
     elif type_.is_narrow:
         _into_narrow(widening, node, destination)
-    elif type_.is_wide or type_.is_floating or type_.kind == "bool":
+    elif _takes_any_width(widening, destination):
         plan.benefits.setdefault(node)
-    elif (
-        call.kind == "call_expression"
-        and (literal := formats.format_of(call, node))
-        and not destination.symbols[:1]
-    ) or (_is_c_variadic(destination) and (literal := formats.format_of(call, node))):
-        if not plan.attempt(
-            lambda: plan.step(node, lambda fix: formats.widen_conversion(fix, literal, node))
-        ):
+    elif _gives_it_back(widening, destination):
+        widening.spread({call: plan.ranges.value(node)})
+    elif literal := _format_for(node, destination):
+        if not plan.attempt(lambda: formats.widen_conversion(plan, literal, node)):
             widening.keep_type(node, "")
     elif not destination.symbols:
         _into_unknown(widening, node, destination)
-    elif not plan.attempt(lambda: _into_generic(widening, node, destination)):
+    elif not plan.attempt(lambda: pass_to_generic(widening, node, destination)):
         widening.keep_type(node, "")
 
 
-def _is_c_variadic(destination: Destination) -> bool:
-    return any(s.parameters and s.parameters[-1].type == "..." for s in destination.symbols)
+def _takes_any_width(widening: Widening, destination: Destination) -> bool:
+    facts, call, type_ = widening.facts, destination.node, destination.type
+    name = shapes.callee_name(call)
+    if name.startswith("make_") and shapes.template_arguments(call):
+        # Only an array's length is 64-bit; all else goes on to a constructor.
+        return "[" in shapes.template_arguments(call)[0].code
+    if _ATOMIC.fullmatch(name) and not destination.symbols:
+        # The address picks the overload.
+        target = facts.type_of(shapes.arguments(call)[0])
+        type_ = target.indirect(-1) if target.pointers == 1 else type_
+    is_roomy = type_.is_wide or type_.is_floating or type_.kind == "bool"
+    return is_roomy or facts.profile.lists("functions.any_width", name) or _is_view(widening, call)
+
+
+def _is_view(widening: Widening, call: Node) -> bool:
+    """Whether it calls a view, or a method of one, which take 64-bit coordinates."""
+    if call.kind != "call_expression":
+        return False
+    root = call
+    while root.kind in ("call_expression", "field_expression"):
+        root = root.children[0]
+    for _ in range(4):
+        variable = widening.facts.variable(root)
+        if variable is None:
+            break
+        root = variable.initializer if variable.is_deduced and variable.initializer else root
+        made = f"{variable.spelling} {root.code.partition('(')[0]}"
+        words = re.findall(r"\w+", made)
+        if any(widening.facts.profile.lists("sizes.view_types", word) for word in words):
+            return True
+        while root.kind in ("call_expression", "field_expression"):
+            root = root.children[0]
+    return False
+
+
+def _gives_it_back(widening: Widening, destination: Destination) -> bool:
+    call = destination.node
+    if widening.facts.profile.lists("functions.shuffles", shapes.callee_name(call)):
+        return destination.position == 1
+    is_move = call.children[0].code == "std::move" and len(shapes.arguments(call)) == 1
+    return is_move and widening.takes_any_integer(call)
+
+
+def _format_for(node: Node, destination: Destination) -> Node | None:
+    symbols = destination.symbols
+    is_variadic = any(s.parameters and s.parameters[-1].type == "..." for s in symbols)
+    if destination.node.kind != "call_expression" or (symbols and not is_variadic):
+        return None
+    return formats.format_of(destination.node, node)
 
 
 def _refuse_references(widening: Widening, node: Node, destination: Destination) -> None:
-    if (
-        node.kind not in ("identifier", "field_expression")
-        or not widening.facts.type_of(node).is_narrow
-    ):
+    facts = widening.facts
+    if not shapes.is_lvalue(node) or not facts.type_of(node).is_narrow:
         return
     name = shapes.callee_name(destination.node)
-    taken = [p.type for s in destination.symbols for p in s.parameters[destination.position :][:1]]
-    by_reference = any(re.fullmatch(r"(?!const )[^&]*&", spelled) for spelled in taken)
-    if by_reference or widening.facts.profile.lists("functions.by_reference", name):
-        raise CannotFix(f"`{name}` takes {shapes.quoted(node)} by reference")
-
-
-def _is_wide_object(widening: Widening, call: Node) -> bool:
-    """A view whose call operator takes 64-bit coordinates."""
-    variable = widening.facts.variable(call.children[0])
-    if variable is None:
-        return False
-    made = variable.spelling + (variable.initializer.code[:120] if variable.initializer else "")
-    return any(
-        widening.facts.profile.lists("sizes.view_types", word) for word in re.findall(r"\w+", made)
+    taken = [_type_at(symbol, destination.position) for symbol in destination.symbols]
+    is_constant = any(
+        (v := facts.variable(each)) and v.spelling.startswith("const ")
+        for each in shapes.alternatives(node)
     )
+    # What forwards its arguments can take a copy, unless it writes to them.
+    is_written = any(
+        _WRITABLE_REFERENCE.fullmatch(spelled) and not spelled.endswith("...") for spelled in taken
+    )
+    # A constructor may keep even a constant reference, and see later writes through it.
+    is_kept = any(s.name == s.owner for s in destination.symbols) and any("&" in t for t in taken)
+    is_listed = facts.profile.lists("functions.by_reference", name) or name == "addressof"
+    if is_listed or ((is_written or is_kept) and not is_constant):
+        raise CannotFix(f"`{name or 'a constructor'}` takes {shapes.quoted(node)} by reference")
+
+
+def _type_at(function: Symbol, position: int) -> str:
+    parameters = function.parameters
+    return parameters[min(position, len(parameters) - 1)].type if parameters else ""
 
 
 def _into_narrow(widening: Widening, node: Node, destination: Destination) -> None:
@@ -109,79 +152,23 @@ def _into_narrow(widening: Widening, node: Node, destination: Destination) -> No
             and any(is_sensitive(p, widening.facts) for p in parameters)
         ):
             raise CannotFix("an extent that a kernel computes with stays 32-bit")
-        checks, benefits = len(plan.checks), len(plan.benefits)
+        checks, benefits = plan.check_count, len(plan.benefits)
         for callee in callees:
             widen_parameter_at(widening, callee, destination.position, value)
-        if len(plan.checks) > checks and len(plan.benefits) == benefits:
+        if plan.check_count > checks and len(plan.benefits) == benefits:
             raise CannotFix("the callee would only check it")
 
     if not plan.attempt(widen_callee):
         widening.check(node, type_)
 
 
-def _select(widening: Widening, call: Node) -> None:
-    """`min`, `max` and their kin need operands of one type, and give that type."""
-    facts, plan = widening.facts, widening.plan
-    type_, given = facts.type_of(call), shapes.arguments(call)
-    given = given[0].children if given[0].kind == "initializer_list" else given
-    if not type_.is_narrow:
-        if not type_.is_known and not shapes.template_arguments(call):
-            for operand in given:
-                if operand in plan.changed:
-                    widening.keep_type(operand, "")
-        return
-    name = shapes.callee_name(call)
-    is_macro = name.isupper()
-    wide = (
-        "int64_t"
-        if type_.signed
-        or (
-            not call.children[0].code.startswith("std::")
-            and any(facts.type_of(o).signed for o in given)
-        )
-        else "uint64_t"
-    )
-
-    def unify(fix: FixBuilder) -> None:
-        explicit = shapes.template_arguments(call)
-        unchanged = [
-            operand
-            for operand in given
-            if operand not in plan.changed or facts.type_of(operand).signed != (wide == "int64_t")
-        ]
-        is_template = (
-            call.children[0].kind == "qualified_identifier"
-            and call.children[0].code.lstrip(":").count("::") > 0
-        )
-        if explicit:
-            spelling.replace_type(fix, explicit[0], wide)
-        elif unchanged and is_template and len(given) > 1 and given[0].parent is call.children[-1]:
-            fix.wrap(call.children[0], "", f"<{spelling.type_name(fix, call.file, wide)}>")
-        elif not is_macro:
-            for operand in unchanged:
-                spelling.cast(fix, operand, wide)
-
-    plan.step(call, unify)
-    for operand in given:
-        widening.keep_sign(operand)
-        if operand not in plan.changed and not call.children[0].code.startswith("std::"):
-            widening.rest_on(operand)
-    widening.spread({call: None})
-
-
 def _into_unknown(widening: Widening, node: Node, destination: Destination) -> None:
     facts, call = widening.facts, destination.node
     name = shapes.callee_name(call)
     macros = facts.symbols(name, "macro") if name else []
-    for macro in macros if facts.variable(node) else ():
-        for parameter in macro.parameters[destination.position :][:1]:
-            used = rf"\(?\b{parameter.name}\b\)?"
-            if re.search(
-                rf"{used}\s*(?:[-+*/|&]?=(?!=)|\+\+|--|##)|(?:\+\+|--|##|[(,=]\s*&)\s*{used}",
-                macro.value,
-            ):
-                raise CannotFix(f"the macro {name} needs {shapes.quoted(node)} itself")
-    if macros and facts.type_of(call).is_narrow:
+    if shapes.is_lvalue(node) and any(_needs_lvalue(widening, m, destination) for m in macros):
+        raise CannotFix(f"the macro {name} needs {shapes.quoted(node)} itself")
+    if macros and facts.type_of(call).is_narrow and not any("::" in m.value for m in macros):
         widening.spread({call: None})
     else:
         widening.keep_type(
@@ -189,86 +176,45 @@ def _into_unknown(widening: Widening, node: Node, destination: Destination) -> N
         )
 
 
-def _into_generic(widening: Widening, node: Node, destination: Destination) -> None:
-    """The parameter is a template's, or differs between overloads."""
-    call, position = destination.node, destination.position
-    types = [widening.flow.parameter_type(call, callee, position) for callee in destination.symbols]
-    value = widening.plan.ranges.value(node)
-    if (
-        not value.exceeds(widening.facts.type_of(node))
-        or not widening.facts.type_of(node).is_narrow
-    ):
-        raise CannotFix("the old type will do")
-    if all(type_.kind == "parameter" for type_ in types):
-        _instantiate_wider(widening, node, destination)
+def _needs_lvalue(widening: Widening, macro: Symbol, destination: Destination) -> bool:
+    if destination.position >= len(macro.parameters):
+        return False
+    used = rf"\(?\b{macro.parameters[destination.position].name}\b\)?"
+    is_written = re.search(
+        rf"{used}\s*(?:[-+*/|&]?=(?!=)|\+\+|--|##)|(?:\+\+|--|##|[(,=]\s*&)\s*{used}", macro.value
+    )
+    callees = re.findall(rf"(\w+)\((?=(?:[^();]*,)?\s*{used}\s*[,)])", macro.value)
+    return is_written is not None or any(
+        _WRITABLE_REFERENCE.fullmatch(parameter.type)
+        and widening.facts.typer.resolve(parameter.type, destination.node).is_narrow
+        for callee in callees
+        for function in widening.facts.symbols(callee, "function")
+        for parameter in function.parameters
+    )
+
+
+def pass_to_operator(widening: Widening, node: Node) -> bool:
+    """For the operand of a class's own operator. False if that takes any integer."""
+    facts, parent = widening.facts, node.parent
+    if parent is None or not facts.type_of(node).is_narrow:
+        return False
+    if parent.kind == "subscript_argument_list" and parent.parent:
+        holder, operator = parent.parent.children[0], "[]"
+    elif parent.kind in ("binary_expression", "assignment_expression") and node.role == "right":
+        holder, operator = parent.children[0], parent.operator
     else:
-        _choose_overload(widening, node, destination, types)
-    widening.plan.benefits.setdefault(node)
-
-
-def _instantiate_wider(widening: Widening, node: Node, destination: Destination) -> None:
-    facts, call, position = widening.facts, destination.node, destination.position
-    family = facts.provider(References).redeclarations(destination.symbols[0])
-    defined = [callee for callee in destination.symbols if "definition" in callee.flags]
-    if len(defined) != 1 or any("specialization" in symbol.flags for symbol in family):
-        raise CannotFix("the template is specialised, or defined elsewhere")
-    callee = defined[0]
-    name = parse_spelling(callee.parameters[position].type).name
-    if (
-        "template" not in callee.flags
-        or call.kind != "call_expression"
-        or "..." in callee.parameters[position].type
-    ):
-        raise CannotFix("the type is not deduced from this argument")
-    wide = spelling.wide_name(facts.type_of(node))
-    peers = []
-    for parameter, argument in zip(callee.parameters, call_arguments(call, facts), strict=False):
-        if re.search(rf"\b{name}\b", parameter.type):
-            spelled = parse_spelling(parameter.type)
-            if (
-                spelled.name != name
-                or spelled.pointers
-                or re.fullmatch(r"(?!const )[^&]*&", parameter.type)
-            ):
-                raise CannotFix(f"`{name}` is also the type of memory")
-            peers.append(argument)
-    definition = facts.provider(References).declaration_of(callee)
-    body = definition.children[-1].code if definition else ""
-    if re.search(
-        rf"sizeof\s*\(\s*{name}\b|<\s*{name}\s*>\s*(?!\()|\b{name}\s*\*|atomic|printf", body
-    ):
-        raise CannotFix(f"the template depends on what `{name}` is")
-
-    def unify(fix: FixBuilder) -> None:
-        for peer in peers:
-            if peer not in widening.plan.changed:
-                spelling.cast(fix, peer, wide)
-
-    widening.plan.step(call, unify)
-    if parse_spelling(callee.type).name in (name, "auto"):
-        widening.spread({call: widening.plan.ranges.value(node)})
-
-
-def _choose_overload(
-    widening: Widening, node: Node, destination: Destination, types: list[Type]
-) -> None:
-    """Moves to the 64-bit overload only if that is the 32-bit one over again."""
-    old = widening.facts.type_of(node)
-    pairs = list(zip(destination.symbols, types, strict=True))
-    narrow = [callee for callee, type_ in pairs if type_ == old]
-    wide = [callee for callee, type_ in pairs if type_.name == spelling.wide_name(old)]
-    if not narrow or not wide:
-        raise CannotFix("no overload is an exact match")
-    if _bodies(widening, narrow) != _bodies(widening, wide):
-        raise CannotFix("the overloads differ")
-    if not _bodies(widening, wide):
-        widening.plan.review(f"calls the 64-bit overload of `{wide[0].name}`")
-    result = widening.facts.typer.names.type_of_symbol
-    if result(narrow[0]).is_narrow and result(wide[0]).is_wide:
-        widening.spread({destination.node: widening.plan.ranges.value(node)})
-
-
-def _bodies(widening: Widening, functions: list[Symbol]) -> set[str]:
-    references = widening.facts.provider(References)
-    found = (references.declaration_of(f) for f in functions if "definition" in f.flags)
-    return {_INTEGER_TYPE.sub("", function.children[-1].code) for function in found if function}
+        return False
+    owner = facts.type_of(holder)
+    if owner.kind != "class" or owner.pointers:
+        return False
+    names = facts.typer.names
+    overloads = names.members_of(owner, f"operator{operator}", node.file.path, "function")
+    spelled = (overload.parameters[0].type for overload in overloads if overload.parameters)
+    integers = [t for text in spelled if (t := facts.typer.resolve(text, node)).is_integer]
+    if not any(type_.is_narrow for type_ in integers):
+        return False
+    if len(overloads) > len(integers) or len(set(integers)) > 1:
+        widening.keep_type(node, "")
+    elif widening.plan.ranges.value(node).exceeds(integers[0]):
+        widening.check(node, integers[0])
+    return True

@@ -1,14 +1,18 @@
 """Checks a value at the point where it has to fit 32 bits or a launch limit."""
 
 import re
+from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
-from cpprewrite.rewrite import spelling
-from cpprewrite.rewrite.error_paths import error_path
-from cpprewrite.rewrite.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite import placement, spelling
+from cpprewrite.rewrite.effects import is_pure as is_pure
+from cpprewrite.rewrite.error_paths import ErrorPath, error_path
+from cpprewrite.rewrite.fix import CannotFix, FixBuilder, Span
+from cpprewrite.rewrite.statements import indent_unit, place_before
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.guards import is_conditional
+from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import Axis
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.ranges import Ranges
@@ -17,41 +21,26 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
 DEFAULT_HEADER = "cpprewrite_checks.h"
-_HOISTABLE = (
-    "expression_statement",
-    "declaration",
-    "return_statement",
-    "if_statement",
-    "for_statement",
-    "switch_statement",
-)
+# A longer value gets a variable, as a check would repeat it twice.
+_LONGEST_REPEATED = 32
+_LONGEST_NAME = 80
 
 
-def is_pure(node: Node, facts: Facts) -> bool:
-    """Whether evaluating it twice is the same as evaluating it once."""
-    for part in node.walk():
-        if part.kind in (
-            "assignment_expression",
-            "update_expression",
-            "new_expression",
-            "lambda_expression",
-        ):
-            return False
-        if part.kind == "call_expression" and not shapes.as_cast(part):
-            name = shapes.callee_name(part)
-            lists = (
-                "functions.pure",
-                "functions.selecting",
-                "functions.dividing",
-                "sizes.counts",
-                "sizes.extents",
-                "sizes.shapes",
-                "checks.casts",
-                "checks.launch",
-            )
-            if not any(facts.profile.lists(key, name) for key in lists):
-                return False
-    return True
+@dataclass
+class _Check:
+    """`site` is converted to `type`. `value` is that, or the operand of the cast that it is.
+
+    `lead` is `n * ` where `value` is the right side of `n *= value`.
+    """
+
+    site: Node
+    value: Node
+    limit: int
+    macros: list[str]
+    path: ErrorPath | None
+    type: str = ""
+    axis: str = ""
+    lead: str = ""
 
 
 class Checks:
@@ -61,6 +50,104 @@ class Checks:
         self._facts = facts
         self._table = facts.profile.table("checks")
         self.header = DEFAULT_HEADER
+
+    def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
+        """Checks that `node` fits `target`, and converts it.
+
+        `node` may be that conversion, or a compound assignment whose result must fit.
+        """
+        is_compound = node.kind == "assignment_expression" and node.operator != "="
+        if is_compound and shapes.statement_of(node) is node.parent:
+            check = self._spelled_out(fix, node, target)
+        else:
+            cast = shapes.as_cast(node) if self._facts.type_of(node).is_narrow else None
+            check = self._check(fix, node, cast.operand if cast else node, target.maximum)
+        check.type = spelling.type_name(fix, node.file, target.name)
+        self._rest_on_taker(fix, node)
+        is_bound = self._is_loop_bound(node) and check.site is check.value
+        if is_bound and self._state(fix, check, node):
+            return
+        if not check.macros:
+            self._wrap(fix, check)
+        elif not self._name(fix, check):
+            if self._state(fix, check, check.site):
+                self._convert(fix, check)
+            else:
+                self._wrap(fix, check)
+
+    def launch_dimension(self, fix: FixBuilder, axis: Axis, launches: list[Node]) -> None:
+        """Checks an axis where it is set or, given `launches`, before each of those."""
+        site = shapes.unparenthesized(axis.value)
+        cast = shapes.as_cast(site) if self._facts.type_of(site).is_narrow else None
+        value = cast.operand if cast else site
+        if launches:
+            self.before(fix, launches, value, axis.limit, axis.label)
+            return
+        check = self._check(fix, site, value, axis.limit)
+        check.type, check.axis = "unsigned int", axis.label
+        if not (check.macros and (self._name(fix, check) or self._state(fix, check, site))):
+            self._wrap(fix, check)
+
+    def before(
+        self, fix: FixBuilder, calls: list[Node], node: Node, limit: int, axis: str = ""
+    ) -> None:
+        """Checks `node` just before each call, with a statement that leaves `node` as it is."""
+        check = self._check(fix, node, node, limit)
+        check.axis = axis
+        shared = placement.shared_statement(calls, self._facts)
+        if shared and is_pure(node, self._facts) and self._is_settled_before(node, shared):
+            self._insert(fix, check, shared, self._text(fix, check))
+        elif not all(self._state(fix, check, call) for call in calls):
+            raise CannotFix(f"check by hand that {shapes.quoted(node)} is at most {limit:,}")
+
+    def _rest_on_taker(self, fix: FixBuilder, node: Node) -> None:
+        """The check is not needed if another fix widens the variable that takes the value."""
+        flow = self._facts.provider(Flow)
+        variable = None if flow.passes_to_parent(node) else flow.destination(node).variable
+        if variable and (written := variable.declaration.field("type")):
+            fix.assume_unchanged(written)
+
+    def _is_settled_before(self, node: Node, statement: Node) -> bool:
+        variables = (self._facts.variable(part) for part in node.walk())
+        return not any(
+            statement.contains(change)
+            for variable in filter(None, variables)
+            for change in (variable.node, *variable.writes)
+        )
+
+    def _is_loop_bound(self, node: Node) -> bool:
+        statement = shapes.statement_of(node)
+        is_compared = node.parent is not None and node.parent.operator in shapes.COMPARISONS
+        return is_compared and statement is not None and statement.kind in shapes.LOOPS
+
+    def _spelled_out(self, fix: FixBuilder, write: Node, target: Type) -> _Check:
+        """`n *= x` becomes `n = n * x`, whose right side can be checked."""
+        left, right = write.children[0], write.children[-1]
+        if not is_pure(left, self._facts):
+            raise CannotFix(f"{shapes.quoted(left)} cannot be evaluated twice")
+        check = self._check(fix, right, right, target.maximum)
+        check.lead = f"{spelling.folded(left.text)} {write.operator[:-1]} "
+        operator = write.file.code.index(write.operator, left.end)
+        fix.replace_span(write.file, operator, operator + len(write.operator), "=")
+        return check
+
+    def _check(self, fix: FixBuilder, site: Node, value: Node, limit: int) -> _Check:
+        facts, value = self._facts, shapes.unparenthesized(value)
+        shown = shapes.quoted(value)
+        if facts.on_device(site):
+            raise CannotFix(f"device code cannot raise an error; check {shown} before the launch")
+        if placement.is_unevaluated(site):
+            raise CannotFix(f"{shown} is not evaluated here")
+        path = error_path(fix, site, facts)
+        macros = [path.macro] if path else self._framework_macros()
+        if macros and not path and not facts.may_throw(site):
+            raise CannotFix(f"this function must not throw; check {shown} in its callers")
+        if macros and _may_be_constant(site):
+            raise CannotFix(f"{macros[0]} cannot be used in a constant expression")
+        if self._is_pasted(site):
+            fix.needs_review("the check is inside a macro's argument")
+        fix.checked.append(f"{shown} above {limit:,} ({site.file.path}:{site.line})")
+        return _Check(site, value, limit, macros, path)
 
     def _framework_macros(self) -> list[str]:
         """Those that this tree defines, or uses and so gets from elsewhere."""
@@ -73,147 +160,180 @@ class Checks:
             names if self._table.get("external") else [n for n in names if view.files_mentioning(n)]
         )
 
-    def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
-        """Checks that `node` fits `target`, and converts it. `node` may be that conversion."""
-        existing = shapes.as_cast(node) if self._facts.type_of(node) == target else None
-        operand = existing.operand if existing else node
-        name = spelling.type_name(fix, node.file, target.name)
-        details = self._details(fix, operand, target.maximum, type=name)
-        if details["macros"]:
-            if self._hoist(fix, node, details):
-                if not existing:
-                    spelling.cast(fix, node, target.name)
-                return
-        elif existing:
-            spelling.remove_cast(fix, node, into_call=True)
-        self._wrap(fix, shapes.unparenthesized(operand) if existing else node, details)
-
-    def launch_dimension(self, fix: FixBuilder, axis: Axis, launches: list[Node]) -> None:
-        """Checks an axis where it is set or, given `launches`, before each of those."""
-        node = axis.value
-        details = self._details(fix, node, axis.limit, type="unsigned int", axis=axis.label)
-        for launch in launches:
-            self.before(fix, launch, node, axis.limit, axis=axis.label)
-        if not launches and not (details["macros"] and self._hoist(fix, node, details)):
-            self._wrap(fix, node, details)
-
-    def before(self, fix: FixBuilder, at: Node, node: Node, limit: int, axis: str = "") -> None:
-        """Checks `node` just before `at`, with a statement that leaves `node` as it is."""
-        details = self._details(fix, node, limit, type="", axis=axis)
-        if not self._hoist(fix, at, details, node):
-            raise CannotFix(f"check by hand that {shapes.quoted(node)} is at most {limit:,}")
-
-    def _details(self, fix: FixBuilder, node: Node, limit: int, **more: Any) -> dict[str, Any]:
-        facts, function = self._facts, node.enclosing(*shapes.FUNCTIONS)
-        if facts.on_device(node):
-            raise CannotFix(
-                f"device code cannot raise an error; check {shapes.quoted(node)} before the launch"
-            )
-        path = error_path(fix, node, facts)
-        macros = [path.macro] if path else self._framework_macros()
-        if macros and not path and not facts.may_throw(node):
-            raise CannotFix(
-                f"this function must not throw; check {shapes.quoted(node)} in its callers"
-            )
-        if macros and (function is None or "constexpr" in shapes.function_head(function)):
-            raise CannotFix(f"{macros[0]} cannot be used in a constant expression")
-        if self._is_macro_argument(node):
-            fix.needs_review("the check is inside a macro's argument")
-        shown = shapes.quoted(shapes.unparenthesized(node))
-        fix.checked.append(f"{shown} above {limit:,} ({node.file.path}:{node.line})")
-        type_ = facts.type_of(node)
-        return {
-            "name": shapes.one_line(
-                shapes.unparenthesized(node).code
-                if node.text != node.code and '"' not in node.code
-                else shapes.unparenthesized(node).text,
-                80,
-            ),
-            "limit": limit,
-            "macros": macros,
-            "path": path,
-            "is_int64": type_.name == "int64_t",
-            "throws": facts.may_throw(node),
-            "axis": "",
-            # `size() - 1` of an empty container is -1 today, and must stay acceptable.
-            "wraps_below_zero": not type_.signed and facts.provider(Ranges).value(node).low < 0,
-            **more,
-        }
-
-    def _is_macro_argument(self, node: Node) -> bool:
+    def _is_pasted(self, node: Node) -> bool:
         for ancestor in node.ancestors():
             if ancestor.kind == "compound_statement":
                 break
-            macros = (
-                self._facts.symbols(shapes.callee_name(ancestor), "macro")
-                if ancestor.kind == "call_expression"
-                else []
-            )
+            name = shapes.callee_name(ancestor)
+            macros = self._facts.symbols(name, "macro") if name else []
             if any(re.search(r"(?<!#)##(?!\s*__VA)", macro.value) for macro in macros):
                 return True
         return False
 
-    def _hoist(
-        self, fix: FixBuilder, at: Node, details: dict[str, Any], node: Node | None = None
-    ) -> bool:
-        """Puts the check before the statement, if the value is the same there and always needed."""
-        statement = shapes.statement_of(at)
-        existing = (
-            shapes.as_cast(at)
-            if node is None and details["type"] and not self._facts.type_of(at).is_wide
-            else None
-        )
-        node = node or (
-            existing.operand if existing and self._facts.type_of(existing.operand).is_wide else at
-        )
-        if statement is None or statement.kind not in _HOISTABLE or not is_pure(node, self._facts):
+    def _state(self, fix: FixBuilder, check: _Check, at: Node) -> bool:
+        """Repeats the value in a statement before that of `at`."""
+        statement = placement.statement_for(at, check.value, self._facts)
+        if statement is None or not is_pure(check.value, self._facts):
             return False
-        if is_conditional(at, statement) or re.match(r"(static|thread_local)\b", statement.code):
+        if at is check.site and check.value.kind == "conditional_expression" and not check.path:
             return False
-        variables = [v for part in node.walk() if (v := self._facts.variable(part))]
-        changes = (change for v in variables for change in (v.node, *v.writes))
-        if any(statement.start <= c.start and c.end <= at.start for c in changes):
-            return False
-        node = shapes.unparenthesized(node)
-        value = fix.edited_text(node)
-        value = shapes.one_line(value) if "//" not in value else value
-        if shapes.precedence(node) <= 2 or re.search(r"<[^()]*,[^()]*>", value):
-            value = f"({value})"
-        text = self._render(
-            "check_statement", details, value=value, is_simple=shapes.precedence(node) > 9
-        )
-        fix.insert_before(statement, text)
-        if node.kind != "identifier":
-            fix.assume_unchanged(node)
-        if not details["path"]:
-            self._include(fix, node.file, details["macros"])
+        self._insert(fix, check, statement, self._text(fix, check))
+        self._wait_for_earlier_checks(fix, check.value, statement)
         return True
 
-    def _wrap(self, fix: FixBuilder, node: Node, details: dict[str, Any]) -> None:
-        if details["path"]:
-            raise CannotFix(f"no statement can go before {shapes.quoted(node)} to check it")
-        marker = "\0"
-        template = "check_in_place" if details["macros"] else "checked_value"
-        local = next(
-            name for name in ("value", "checked_value_") if not re.search(rf"\b{name}\b", node.code)
+    def _name(self, fix: FixBuilder, check: _Check) -> bool:
+        """Moves a value that cannot be repeated, or is too long for that, into a variable."""
+        facts, site, value = self._facts, check.site, check.value
+        statement = placement.statement_for(site, value, facts)
+        if statement is None or check.lead or not placement.can_move(value, statement, facts):
+            return False
+        taker = self._taker_name(site)
+        is_declared = statement.kind == "declaration" and site.role == "value"
+        text = self._text(fix, check, is_argument=False)
+        is_long = len(text) > _LONGEST_REPEATED and is_declared
+        if is_pure(value, facts) and value.kind != "conditional_expression" and not is_long:
+            return False
+        block = statement.enclosing("compound_statement") or statement
+        names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
+        name = next(name for name in names if not re.search(rf"\b{name}\b", block.code))
+        if not is_declared:
+            # Another fix in this block could choose the same name.
+            fix.assume_unchanged(block)
+        head = f"const {spelling.type_name(fix, site.file, 'int64_t')} {name} ="
+        is_wide = len(head) + len(text) + 2 > self._room(statement)
+        gap = "\n" + 2 * indent_unit(statement) if is_wide else " "
+        shown = taker if is_declared else ""
+        self._insert(fix, check, statement, name, f"{head}{gap}{text};\n", shown)
+        fix.discard_edits(site)
+        fix.replace(
+            site, spelling.gap_before(site) + spelling.cast_text(site.file, check.type, name)
         )
-        statement = (
-            self._render("check_statement", details, value=local, is_simple=True)
-            if details["macros"]
-            else ""
-        )
-        text = self._render(template, details, value=marker, local=local, check=statement)
-        before, _, after = text.partition(marker)
-        if node.kind == "parenthesized_expression" and node.children[0].kind != "comma_expression":
-            node = node.children[0]
-        fix.wrap(node, before, after)
-        self._include(fix, node.file, details["macros"])
+        return True
 
-    def _render(self, template: str, details: dict[str, Any], **values: object) -> str:
-        profile = self._facts.profile
-        if profile.name != "default" and not details["macros"]:
-            profile = self._facts.provider(_plain_profile)
-        return render(profile, template, **details, **values)
+    def _taker_name(self, site: Node) -> str:
+        flow = self._facts.provider(Flow)
+        taker = None if flow.passes_to_parent(site) else flow.destination(site)
+        if taker is None:
+            return ""
+        if taker.variable:
+            return taker.variable.name.rstrip("_")
+        if taker.to is To.FIELD and taker.symbols:
+            return taker.symbols[0].name.rstrip("_")
+        names = (p.name for s in taker.symbols for p in s.parameters[taker.position :][:1])
+        return next(names, "").rstrip("_")
+
+    def _text(self, fix: FixBuilder, check: _Check, *, is_argument: bool = True) -> str:
+        text = spelling.folded(fix.edited_text(check.value))
+        precedence = shapes.precedence(check.value)
+        is_loose = precedence < shapes.UNARY if check.lead else precedence <= 1 + is_argument
+        return check.lead + (f"({text})" if is_loose or spelling.has_open_comma(text) else text)
+
+    def _room(self, statement: Node) -> int:
+        place = place_before(statement)
+        return spelling.line_width(statement.file) - len(place.indent if place else "")
+
+    def _insert(
+        self,
+        fix: FixBuilder,
+        check: _Check,
+        statement: Node,
+        value: str,
+        declaration: str = "",
+        name: str = "",
+    ) -> None:
+        file = statement.file
+        text = self._render(
+            "check_statement",
+            check,
+            value=value,
+            is_named=bool(declaration),
+            width=self._room(statement),
+            **({"name": name} if name else {}),
+        )
+        if _is_preceded_by(statement, text):
+            raise CannotFix(f"{shapes.quoted(check.value)} seems to be checked already")
+        # In the order of the values, and once for a value that the statement repeats.
+        found = file.code.find(check.value.code, statement.start, statement.end)
+        order = max(found + len(check.value.code) - statement.start, 0)
+        fix.insert_before(statement, declaration + text, order)
+        if check.value.kind != "identifier":
+            fix.assume_unchanged(check.value)
+        if not check.path:
+            self._include(fix, file, check.macros)
+
+    def _wait_for_earlier_checks(self, fix: FixBuilder, value: Node, statement: Node) -> None:
+        """If another fix checks the same value further up, this one may be needless."""
+        first = next((part for part in value.walk() if self._facts.variable(part)), None)
+        variable = self._facts.variable(first) if first else None
+        if first is None or variable is None:
+            return
+        for use in variable.uses:
+            start = use.start - (first.start - value.start)
+            is_same = use.start < statement.start and use.file.code.startswith(value.code, start)
+            if is_same and placement.dominates(use, statement, self._facts):
+                fix.assumes.add(Span(use.file.path, start - 1, start + len(value.code) + 1))
+
+    def _convert(self, fix: FixBuilder, check: _Check) -> None:
+        if check.lead:
+            before, _, after = spelling.cast_text(check.site.file, check.type, "\0").partition("\0")
+            self._surround(fix, check, before, after)
+        elif shapes.unparenthesized(check.site) is check.value:
+            spelling.cast(fix, check.site, check.type)
+
+    def _wrap(self, fix: FixBuilder, check: _Check) -> None:
+        """Checks the value in its place."""
+        site, value = check.site, check.value
+        if check.path:
+            raise CannotFix(f"no statement can go before {shapes.quoted(site)} to check it")
+        if check.macros:
+            function = site.enclosing(*shapes.FUNCTIONS) or site
+            local = "checked_value_" if re.search(r"\bvalue\b", function.code) else "value"
+            unit = indent_unit(site)
+            width = spelling.line_width(site.file) - len(site.file.indent_at(site.start) + unit)
+            statement = self._render(
+                "check_statement", check, value=local, is_named=True, width=width
+            )
+            text = self._render(
+                "check_in_place", check, value="\0", local=local, check=statement, step=unit
+            )
+        else:
+            text = self._render("checked_value", check, value="\0")
+        if shapes.unparenthesized(site) is not value:
+            spelling.remove_cast(fix, site, into_call=True)
+        before, _, after = text.partition("\0")
+        self._surround(fix, check, before, after)
+        self._include(fix, site.file, check.macros)
+
+    def _surround(self, fix: FixBuilder, check: _Check, before: str, after: str) -> None:
+        value = check.value
+        if value.kind == "comma_expression" or (check.lead and check.site is not value):
+            value = value.parent or value
+        elif check.lead and shapes.precedence(value) < shapes.UNARY:
+            check.lead, after = check.lead + "(", ")" + after
+        fix.wrap(value, before + check.lead, after)
+
+    def _render(
+        self, template: str, check: _Check, /, *, is_named: bool = False, **values: Any
+    ) -> str:
+        facts, value, profile = self._facts, check.value, self._facts.profile
+        if profile.name != "default" and not check.macros:
+            profile = facts.provider(_plain_profile)
+        type_ = facts.type_of(value)
+        details = {
+            "name": shapes.one_line(check.lead + spelling.folded(value.text), _LONGEST_NAME),
+            "limit": check.limit,
+            "type": check.type,
+            "axis": check.axis,
+            "macros": check.macros,
+            "path": check.path,
+            "throws": facts.may_throw(check.site),
+            "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
+            "is_int64": is_named or type_.name == "int64_t",
+            # `size() - 1` of an empty container is -1 today, and must stay acceptable.
+            "wraps_below_zero": not (is_named or type_.signed)
+            and (bool(check.lead) or facts.provider(Ranges).value(value).low < 0),
+        }
+        return render(profile, template, **(details | values))
 
     def _include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
         if not macros:
@@ -230,6 +350,22 @@ class Checks:
                 fix.include(file, known)
             elif path and path != file.path:
                 fix.include_file(file, path)
+
+
+def _is_preceded_by(statement: Node, check: str) -> bool:
+    """Whether the run of checks just above the statement has this one. It must never pile up."""
+    siblings = statement.parent.children if statement.parent else [statement]
+    for sibling in reversed(siblings[: siblings.index(statement)]):
+        if "".join(sibling.text.split()) == "".join(check.split()):
+            return True
+        if sibling.code[:6] != check[:6]:
+            break
+    return False
+
+
+def _may_be_constant(node: Node) -> bool:
+    function = node.enclosing(*shapes.FUNCTIONS)
+    return function is None or "constexpr" in shapes.function_head(function)
 
 
 def _plain_profile(_: Facts) -> Profile:

@@ -6,8 +6,6 @@ from cpprewrite.rewrite import spelling
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.scopes import Locals, Variable, macro_loop_arguments
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.usages import References, is_exported, signature
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -20,6 +18,8 @@ def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
     written, declarators = declaration.field("type"), declaration.fields("declarator")
     if written is None:
         raise CannotFix("its declaration names no type")
+    if len(declarators) > 1 and has_directive(declaration):
+        raise CannotFix("an `#if` cuts through its declaration")
     wanted = [names.get(declarator) for declarator in declarators] or [next(iter(names.values()))]
     if wanted[0]:
         spelling.replace_type(fix, written, wanted[0])
@@ -39,10 +39,13 @@ def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
 
 
 def can_split(declaration: Node) -> bool:
-    return shapes.statement_of(declaration) is declaration and declaration.role not in (
-        "body",
-        "consequence",
-    )
+    is_statement = shapes.statement_of(declaration) is declaration
+    return is_statement and not shapes.is_bare_body(declaration)
+
+
+def has_directive(declaration: Node) -> bool:
+    """Whether an `#if` inside it may hide declarators."""
+    return any(declaration.start < d.start < declaration.end for d in declaration.file.directives)
 
 
 def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
@@ -141,41 +144,3 @@ def _free_in(body: str, parameters: list[str]) -> set[str]:
     body = re.sub(r'"(?:[^"\\]|\\.)*"', "", body)
     declared = re.findall(r"\b(?:auto|int|\w+_t)[\s&*]+(\w+)\s*[=;{(]", body)
     return set(_WORD.findall(body)) - set(parameters) - set(declared)
-
-
-def changeable_family(function: Symbol, facts: Facts) -> list[Symbol]:
-    """All declarations whose signature must change with this one's. Raises at a boundary."""
-    references = facts.provider(References)
-    family = [
-        s
-        for s in references.redeclarations(function)
-        if len(s.parameters) == len(function.parameters)
-    ]
-    name = f"`{function.name}`"
-    is_kernel = any("__global__" in symbol.flags for symbol in family)
-    if any("extern_c" in symbol.flags for symbol in family) or function.name == "main":
-        raise CannotFix(f'{name} is extern "C"')
-    if not is_kernel and facts.profile.lists("functions.frozen", function.name):
-        raise CannotFix(f"{name} is registered with the framework")
-    if any(facts.view.is_frozen(symbol.path) for symbol in family):
-        raise CannotFix(f"{name} is declared in a frozen file")
-    defined = {(s.owner, signature(s)) for s in family if "definition" in s.flags}
-    pure = {s.owner for s in family if "virtual" in s.flags and defined}
-    if (
-        any((s.owner, signature(s)) not in defined and s.owner not in pure for s in family)
-        or not family
-    ):
-        raise CannotFix(f"{name} is defined outside the root")
-    if any("virtual" in symbol.flags for symbol in family):
-        lineage = facts.typer.names.lineage(function.owner)
-        if not all(facts.symbols(owner, "class") for owner in lineage):
-            raise CannotFix(f"{name} overrides a method from outside the root")
-    if function.name != function.owner and function.name != "operator()":
-        hidden = references.calls(function).hidden
-        if hidden and not (function.owner and "too common" in hidden):
-            raise CannotFix(f"{name} must keep its signature: {hidden}")
-    return family
-
-
-def is_public(family: list[Symbol]) -> bool:
-    return all(map(is_exported, family))

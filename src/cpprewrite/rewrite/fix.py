@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from cpprewrite.rewrite.includes import include_line
+from cpprewrite.rewrite.statements import place_before
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.edits import LINE_RANK, Edit, apply_edits, encode, wrapping
-from cpprewrite.syntax.masking import OPENING_CONDITIONALS, Directive
 from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 
 Safety = Literal["safe", "review"]
+# A statement shorter than this may share its line with another.
+_SHORT_TEXT = 16
 
 
 class Span(NamedTuple):
@@ -67,7 +70,8 @@ class FixBuilder:
         is_loose = parsed is not None and shapes.precedence(parsed) < shapes.required_precedence(
             node
         )
-        self.replace(node, f"({text})" if is_loose else text)
+        signs_join = text[:1] in "+-&" and node.file.code[node.start - 1] == text[:1]
+        self.replace(node, f"({text})" if is_loose or signs_join else text)
 
     def replace_span(self, file: SourceFile, start: int, end: int, text: str) -> None:
         _require_parsed(file, start, end)
@@ -90,50 +94,30 @@ class FixBuilder:
         rank = LINE_RANK - text.startswith("#include <")
         self.edits.add(Edit(file.path, offset, offset, rank, encode(lines)))
 
-    def insert_before(self, statement: Node, text: str) -> None:
-        """Puts statements before another: above its `#pragma`, with braces for a bare body."""
-        file, parent = statement.file, statement.parent
-        _require_parsed(file, statement.start, statement.end)
-        start = _start_with_pragmas(statement)
-        indent, line_start = file.indent_at(statement.start), file.line_start(start)
-        is_bare_body = parent is not None and (
-            statement.role in ("body", "consequence") or parent.kind == "else_clause"
-        )
-        if parent is not None and is_bare_body:
-            self._add_braces(statement, start, file.indent_at(parent.start))
-        if not file.data[line_start:start].strip():
-            self.insert_lines(file, line_start, text, indent)
-        else:
-            inline = encode(" ".join(line.strip() for line in text.split("\n")) + " ")
-            self.edits.add(Edit(file.path, start, start, LINE_RANK, inline))
+    def insert_before(self, statement: Node, text: str, order: int = 0) -> None:
+        """Puts statements before another: above its `#pragma`, with braces for a bare body.
 
-    def _add_braces(self, body: Node, start: int, indent: str) -> None:
-        file = body.file
-        opening = len(file.code[max(0, start - 2000) : start].rstrip()) + max(0, start - 2000)
-        same_line = file.line_of(opening) == body.line
-        closing = body.end if same_line else _end_with_comment(body)
-        after = " }" if same_line else f"{file.newline_at(start)}{indent}}}"
-        opener, closer = wrapping(file.path, opening, closing, " {", after)
-        self.edits.update([Edit(file.path, opening, opening, LINE_RANK - 1, opener.text), closer])
+        Several before one statement go by `order`.
+        """
+        file = statement.file
+        _require_parsed(file, statement.start, statement.end)
+        place = place_before(statement, is_short=len(text) < _SHORT_TEXT and "\n" not in text)
+        if place is None:
+            raise CannotFix(f"no statement can go before line {statement.line}")
+        newline, rank = file.newline_at(statement.start), LINE_RANK + order
+        for start, end, edit_rank, edit_text in place.frame:
+            self.edits.add(
+                Edit(file.path, start, end, edit_rank, encode(edit_text.replace("\n", newline)))
+            )
+        lines = place.before + text.replace("\n", "\n" + place.indent) + place.after
+        self.edits.add(
+            Edit(file.path, place.offset, place.offset, rank, encode(lines.replace("\n", newline)))
+        )
 
     def include(self, file: SourceFile, header: str) -> None:
         """Adds `#include header`, such as `<cstdint>`, unless the file always includes it."""
-        includes = _unconditional_includes(file)
-        if any(directive.argument == header for directive in includes):
-            return
-        first_code = _first_code_offset(file)
-        leading = [d for d in includes if d.start < first_code]
-        alike = [d for d in leading if d.argument[:1] == header[0]]
-        if header[0] == "<":
-            alike = [d for d in alike if ("." in d.argument) == ("." in header)] or alike
-        earlier = [d for d in alike if d.argument < header]
-        if alike and not earlier and header[0] == "<":
-            self.insert_lines(file, file.line_start(alike[0].start), f"#include {header}")
-        elif leading:
-            anchor = (earlier or alike or leading)[-1]
-            self.insert_lines(file, _next_line(file, anchor.end), f"#include {header}")
-        else:
-            self.insert_lines(file, _after_preamble(file, first_code), f"#include {header}")
+        if line := include_line(file, header):
+            self.insert_lines(file, *line)
 
     def include_file(self, file: SourceFile, path: str) -> None:
         """Includes the project file at `path` by its place relative to `file`."""
@@ -152,7 +136,15 @@ class FixBuilder:
 
     def edited_text(self, node: Node) -> str:
         """The node as the edits so far leave it."""
-        inside = [
+        data = apply_edits(node.file.data[node.start : node.end], self._inside(node), node.start)
+        return data.decode(errors="surrogateescape")
+
+    def discard_edits(self, node: Node) -> None:
+        """Takes back the edits inside `node`, whose edited text goes elsewhere."""
+        self.edits.difference_update(self._inside(node))
+
+    def _inside(self, node: Node) -> list[Edit]:
+        return [
             edit
             for edit in self.edits
             if edit.path == node.file.path
@@ -160,8 +152,6 @@ class FixBuilder:
             and edit.end <= node.end
             and (edit.start < edit.end or _wraps_within(edit, node))
         ]
-        data = apply_edits(node.file.data[node.start : node.end], inside, node.start)
-        return data.decode(errors="surrogateescape")
 
     def build(self, summary: str, order: int = 0) -> Fix:
         edits = sorted(self.edits)
@@ -197,68 +187,3 @@ def _require_parsed(file: SourceFile, start: int, end: int) -> None:
 def _laid_out(text: str, file: SourceFile, offset: int, indent: str) -> str:
     newline = file.newline_at(offset)
     return re.sub(r"\r?\n", lambda _: newline + indent, text)
-
-
-def _next_line(file: SourceFile, offset: int) -> int:
-    return file.data.find(b"\n", offset) + 1 or len(file.data)
-
-
-def _end_with_comment(statement: Node) -> int:
-    rest = statement.file.data[statement.end : _next_line(statement.file, statement.end)]
-    is_comment = rest.lstrip().startswith(b"//")
-    return statement.end + len(rest.rstrip(b"\r\n")) * is_comment
-
-
-def _start_with_pragmas(statement: Node) -> int:
-    """A `#pragma`, or a macro or NOLINTNEXTLINE comment above a statement, is bound to it."""
-    file, start = statement.file, statement.start
-    while (line_start := file.line_start(start)) > 3 and not file.code[line_start:start].strip():
-        above = file.line_start(line_start - 1)
-        text = file.data[above:line_start].strip()
-        is_bound = re.match(rb"#\s*pragma|_Pragma|[A-Z_]+$|//\s*NOLINTNEXTLINE", text)
-        if not is_bound or file.code[above:line_start].strip():
-            break
-        start = above
-    return start
-
-
-def _guard_depth(file: SourceFile) -> int:
-    """1 if the whole file stands inside an include guard."""
-    first = [d for d in file.directives if d.name != "pragma"][:2]
-    if len(first) < 2 or first[0].name not in ("ifndef", "if") or first[1].name != "define":
-        return 0
-    name = first[1].argument.partition(" ")[0]
-    ends_last = not file.code[file.directives[-1].end :].strip()
-    return int(name in first[0].argument and file.is_header and ends_last)
-
-
-def _unconditional_includes(file: SourceFile) -> list[Directive]:
-    depth, allowed, includes = 0, _guard_depth(file), []
-    for directive in file.directives:
-        depth += (directive.name in OPENING_CONDITIONALS) - (directive.name == "endif")
-        if directive.name == "include" and depth <= allowed:
-            includes.append(directive)
-    return includes
-
-
-def _first_code_offset(file: SourceFile) -> int:
-    offset = 0
-    for directive in file.directives:
-        if file.code[offset : directive.start].strip():
-            break
-        offset = directive.end
-    rest = file.code[offset:]
-    return offset + len(rest) - len(rest.lstrip())
-
-
-def _after_preamble(file: SourceFile, first_code: int) -> int:
-    """After the licence comment, `#pragma once` and the include guard."""
-    leading = [d for d in file.directives if d.start < first_code]
-    preamble = [d for d in leading if (d.name, d.argument) == ("pragma", "once")]
-    preamble += [d for d in leading if d.name == "define"][: _guard_depth(file)]
-    if preamble:
-        return _next_line(file, max(d.end for d in preamble))
-    limit = min([first_code, *(d.start for d in leading)])
-    gap = re.search(rb"\n[ \t\r]*\n", file.data[:limit])
-    in_comment = gap and any(start < gap.start() < end for start, end in file.comments)
-    return gap.end() if gap and not in_comment else file.line_start(min(3, limit))

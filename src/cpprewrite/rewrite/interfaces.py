@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cpprewrite.rewrite import declarations, spelling
+from cpprewrite.rewrite import spelling
+from cpprewrite.rewrite.families import Families, Family
 from cpprewrite.rewrite.fix import CannotFix
+from cpprewrite.rewrite.layouts import require_free_layout
+from cpprewrite.rewrite.wraparound import keep_sign
 from cpprewrite.semantics.definitions import returned_expressions
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.names import symbol_context
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import Type
+from cpprewrite.semantics.types import Type, parse_spelling
 from cpprewrite.semantics.usages import MAX_FILES, References, whole_name
 from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
 
 if TYPE_CHECKING:
     from cpprewrite.rewrite.widening import Widening
@@ -24,18 +27,14 @@ if TYPE_CHECKING:
 MAX_FUNCTIONS = 40
 
 
-def _enter(widening: Widening, function: Symbol) -> list[tuple[Symbol, Node]]:
+def _enter(widening: Widening, function: Symbol) -> Family:
     widening.functions_entered += 1
     if widening.functions_entered > MAX_FUNCTIONS:
         raise CannotFix(f"it flows through more than {MAX_FUNCTIONS} functions")
-    family = declarations.changeable_family(function, widening.facts)
-    references = widening.facts.provider(References)
-    found = [(symbol, node) for symbol in family if (node := references.declaration_of(symbol))]
-    if len(found) < len(family):
-        raise CannotFix(f"a declaration of `{function.name}` does not parse")
-    if declarations.is_public(family):
+    family = widening.facts.provider(Families).changeable(function)
+    if family.is_public:
         widening.plan.review(f"changes the signature of `{function.name}`")
-    return found
+    return family
 
 
 def widen_parameter(widening: Widening, parameter: Variable, value: Value) -> None:
@@ -48,53 +47,89 @@ def widen_parameter(widening: Widening, parameter: Variable, value: Value) -> No
 def widen_parameter_at(widening: Widening, function: Symbol, position: int, value: Value) -> None:
     """In every declaration, overload, override and instantiation."""
     facts, plan = widening.facts, widening.plan
-    variables = widening.overflows.parameters_at(function, position)
+    members = facts.provider(Families).changeable(function).members
+    declared = [shapes.parameters(declaration)[position] for _, declaration in members]
+    names = (shapes.declared_name(each.field("declarator"))[0] for each in declared)
+    variables = [variable for name in names if name and (variable := facts.variable(name))]
     if not variables or not all(variable in plan.slots for variable in variables):
-        for symbol, declaration in _enter(widening, function):
-            record = symbol.parameters[position]
-            type_ = facts.typer.names.resolve(record.type, symbol_context(symbol))
-            if not type_.is_narrow or (record.type.endswith("&") and "const" not in record.type):
-                raise CannotFix(f"an overload of `{function.name}` takes a `{record.type}` there")
-            if not (type_.alias and plan.attempt(lambda: widen_alias(widening, type_, value))):  # noqa: B023
-                declared = shapes.parameters(declaration)[position]
-                plan.retype(
-                    declared, declared.field("declarator") or declared, spelling.wide_name(type_)
-                )
-        for call in facts.provider(References).calls(function).nodes:
+        family = _enter(widening, function)
+        _refuse_rivals(widening, function, family, position)
+        for (symbol, _), parameter in zip(members, declared, strict=True):
+            type_ = _retype_parameter(widening, symbol, parameter, position, value)
+            for default in parameter.fields("default_value"):
+                keep_sign(widening, default, type_.signed)
+        for call in family.calls.nodes:
             for argument in call_arguments(call, facts)[position : position + 1]:
-                widening.keep_sign(argument, type_.signed)
+                keep_sign(widening, argument, type_.signed)
     for variable in variables:
         widening.hold(variable, value)
 
 
+def _parameter_type(widening: Widening, function: Symbol, position: int) -> Type:
+    names = widening.facts.typer.names
+    return names.resolve(function.parameters[position].type, symbol_context(function))
+
+
+def _retype_parameter(
+    widening: Widening, function: Symbol, parameter: Node, position: int, value: Value
+) -> Type:
+    spelled, type_ = (
+        function.parameters[position].type,
+        _parameter_type(widening, function, position),
+    )
+    if not type_.is_narrow or (spelled.endswith("&") and "const" not in spelled):
+        raise CannotFix(f"an overload of `{function.name}` takes a `{spelled}` there")
+    if not _through_alias(widening, type_, value):
+        declarator = parameter.field("declarator") or parameter
+        widening.plan.retype(parameter, declarator, spelling.wide_name(type_))
+    return type_
+
+
+def _through_alias(widening: Widening, type_: Type, value: Value) -> bool:
+    return bool(type_.alias) and widening.plan.attempt(lambda: widen_alias(widening, type_, value))
+
+
+def _refuse_rivals(widening: Widening, function: Symbol, family: Family, position: int) -> None:
+    """An `int` argument that stops being an exact match may pick another overload, or none."""
+    counts = [n for n in range(position + 1, len(function.parameters) + 1) if function.accepts(n)]
+    for rival in family.rivals:
+        if position < len(rival.parameters) and any(map(rival.accepts, counts)):
+            raise CannotFix(f"calls of `{function.name}` could go to another overload")
+
+
 def widen_result(widening: Widening, function: Node, value: Value) -> None:
-    references, plan = widening.facts.provider(References), widening.plan
-    symbol = references.symbol_of(function)
+    facts, plan = widening.facts, widening.plan
+    symbol = facts.provider(References).symbol_of(function)
     if symbol is None or symbol.name.startswith("operator"):
         raise CannotFix("the callers of this function are unknown")
     if symbol in plan.slots:
         return
-    calls, hidden = references.calls(symbol)
-    if hidden or not all(
-        widening.facts.typer.callees(call).is_exact
-        or len(widening.facts.typer.callees(call).symbols) == 1
-        for call in calls
-    ):
+    family = _enter(widening, symbol)
+    callees = [facts.typer.callees(call) for call in family.calls.nodes]
+    if family.calls.hidden or not all(c.is_exact or len(c.symbols) == 1 for c in callees):
         raise CannotFix(f"not all callers of `{symbol.name}` are in view")
-    for each, declaration in _enter(widening, symbol):
+    for each, declaration in family.members:
         plan.slots[each] = value
-        type_ = widening.facts.typer.return_type(declaration)
-        returned = returned_expressions(declaration)
-        written = _written_result(declaration)
-        if type_.is_narrow and written is not None:
-            if not (type_.alias and plan.attempt(lambda: widen_alias(widening, type_, value))):  # noqa: B023
-                plan.replace_type(written, spelling.wide_name(type_))
-        elif type_.is_known or len(returned) != 1:
-            raise CannotFix(f"an overload of `{symbol.name}` has another result")
-        for expression in returned:
-            widening.keep_sign(expression, type_.signed)
+        _retype_result(widening, each, declaration, value)
     plan.benefits.setdefault(function)
-    widening.spread(dict.fromkeys(calls, value))
+    for call in family.calls.nodes:
+        if not facts.type_of(call).is_narrow and not widening.takes_any_integer(call):
+            raise CannotFix(f"it is not known what becomes of {shapes.quoted(call)}")
+    widening.spread(dict.fromkeys(family.calls.nodes, value))
+
+
+def _retype_result(widening: Widening, function: Symbol, declaration: Node, value: Value) -> None:
+    type_ = widening.facts.typer.return_type(declaration)
+    returned, written = returned_expressions(declaration), _written_result(declaration)
+    if function.type.endswith("&") or len(declaration.fields("declarator")) > 1:
+        raise CannotFix(f"the result of `{function.name}` cannot change by itself")
+    if type_.is_narrow and written is not None:
+        if not _through_alias(widening, type_, value):
+            widening.plan.replace_type(written, spelling.wide_name(type_))
+    elif type_.is_known or len(returned) != 1:
+        raise CannotFix(f"an overload of `{function.name}` has another result")
+    for expression in returned:
+        keep_sign(widening, expression, type_.signed)
 
 
 def _written_result(function: Node) -> Node | None:
@@ -108,16 +143,14 @@ def widen_field(widening: Widening, candidates: tuple[Symbol, ...], value: Value
         raise CannotFix("it is not known which field this is")
     field, facts, plan = candidates[0], widening.facts, widening.plan
     type_ = facts.typer.names.type_of_symbol(field)
-    if type_.alias and plan.attempt(lambda: widen_alias(widening, type_, value)):
+    if _through_alias(widening, type_, value):
         return
     name = facts.view.name_node(field)
     declaration = name.enclosing("field_declaration", "declaration") if name else None
-    if name is None or declaration is None or {"extern_c", "bitfield"} & set(field.flags):
-        raise CannotFix(f"the layout of `{field.owner or field.name}` is fixed")
-    if declaration.enclosing("union_specifier") or field.type.endswith("&"):
-        raise CannotFix(f"`{field.name}` shares its storage")
+    if name is None or declaration is None or field.type.endswith("&"):
+        raise CannotFix(f"`{field.name}` cannot change its type")
     if any(
-        s.owner == field.owner and s != field and s.scope == field.scope
+        s.owner == field.owner and s != field and s.scope == field.scope and _may_meet(s, field)
         for s in facts.symbols(field.name, field.kind)
     ):
         raise CannotFix(f"`{field.name}` is declared more than once")
@@ -130,12 +163,21 @@ def widen_field(widening: Widening, candidates: tuple[Symbol, ...], value: Value
         raise CannotFix("an extent that kernels compute with stays 32-bit")
 
 
+def _may_meet(first: Symbol, second: Symbol) -> bool:
+    """Classes that two source files each define for themselves are different classes."""
+    is_shared = any(symbol.path.endswith(HEADER_SUFFIXES) for symbol in (first, second))
+    is_private = first.kind == "field" or {"static", "internal"} & set(first.flags)
+    return first.path == second.path or is_shared or not is_private
+
+
 def _follow_field(widening: Widening, field: Symbol, value: Value) -> None:
     if field in widening.plan.slots:
         return
     accesses, hidden = widening.facts.provider(References).accesses(field)
     if hidden:
         raise CannotFix(f"`{field.name}` must stay 32-bit: {hidden}")
+    if declaration := widening.facts.provider(References).declaration_of(field):
+        require_free_layout(field, declaration, accesses, widening.facts)
     reads = [access for access in accesses if access.kind != "field_initializer"]
     if any(widening.facts.type_of(access).kind == "unknown" for access in reads):
         raise CannotFix(f"other classes have a `{field.name}` too")
@@ -147,7 +189,7 @@ def _follow_field(widening: Widening, field: Symbol, value: Value) -> None:
     )
     is_signed = widening.facts.typer.names.type_of_symbol(field).signed
     for stored, _ in widening.ranges.stores(field, MAX_FILES):
-        widening.keep_sign(stored, is_signed)
+        keep_sign(widening, stored, is_signed)
     widening.spread(dict.fromkeys(reads, value))
 
 
@@ -198,8 +240,10 @@ def _follow_alias_use(widening: Widening, name: Node, value: Value) -> None:
     cast = next((a for a in (user, *user.ancestors()) if shapes.as_cast(a)), None)
     parts = shapes.as_cast(cast) if cast else None
     if cast and parts and parts.type.contains(name) and facts.type_of(cast).is_narrow:
+        keep_sign(widening, parts.operand, facts.type_of(cast).signed)
         widening.spread({cast: widening.ranges.value(parts.operand)})
         return
+    _require_alike_declarations(widening, user, shapes.name_of(name))
     declarators = user.fields("declarator")
     if not declarators and user.kind != "parameter_declaration":
         raise CannotFix(f"{shapes.quoted(user)} depends on its width")
@@ -211,7 +255,28 @@ def _follow_alias_use(widening: Widening, name: Node, value: Value) -> None:
         if declared and (variable := facts.variable(declared)):
             widening.hold(variable, value)
         elif symbol and symbol.kind == "function":
-            calls = facts.provider(References).calls(symbol).nodes
+            calls = facts.provider(Families).changeable(symbol).calls.nodes
             widening.spread({call: value for call in calls if call not in widening.plan.changed})
         elif symbol:
             _follow_field(widening, symbol, value)
+
+
+def _require_alike_declarations(widening: Widening, user: Node, alias: str) -> None:
+    """A function whose signature has the alias must be free to change, and spell it everywhere."""
+    references = widening.facts.provider(References)
+    is_parameter = user.kind.endswith("parameter_declaration")
+    kinds = (*shapes.FUNCTIONS, "declaration", "field_declaration", "template_instantiation")
+    function = user.enclosing(*kinds) if is_parameter else user
+    symbol = references.symbol_of(function) if function else None
+    if function is None or symbol is None or symbol.kind != "function":
+        if is_parameter and (function is None or function.kind != "lambda_expression"):
+            raise CannotFix(f"{shapes.quoted(user)} is part of a function's type")
+        return
+
+    def places(each: Symbol) -> list[bool]:
+        texts = [each.type, *(parameter.type for parameter in each.parameters)]
+        return [parse_spelling(text).name == alias for text in texts]
+
+    members = widening.facts.provider(Families).changeable(symbol).members
+    if any(places(member.symbol) != places(symbol) for member in members):
+        raise CannotFix(f"not every declaration of `{symbol.name}` uses `{alias}`")

@@ -1,18 +1,19 @@
 """The decisions of one widening, which can be tried and taken back before any edit is made."""
 
 from collections.abc import Callable, Hashable
+from functools import reduce
 from typing import Any
 
 from cpprewrite.rewrite import declarations, spelling
 from cpprewrite.rewrite.checks import Checks
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.placement import dominates
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.flow import Destination
-from cpprewrite.semantics.guards import is_conditional
+from cpprewrite.semantics.flow import Destination, Flow
 from cpprewrite.semantics.ranges import AssumedRanges, Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import Type
+from cpprewrite.semantics.types import INT64, UINT64, Type, builtin_type, common_type
 from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -37,6 +38,9 @@ class Plan:
         # Conversions of values that fit, unless the plan goes on to widen what takes them.
         self.conversions: dict[Node, Destination] = {}
         self.checks: dict[Node, Type] = {}
+        self.launch_checks: dict[Node, None] = {}
+        # The types of calls whose results follow their arguments.
+        self.results: dict[Node, str] = {}
         self.steps: dict[Hashable, Step] = {}
         self.reviews: dict[str, None] = {}
         # Places where the extra bits are put to use.
@@ -46,7 +50,8 @@ class Plan:
     def attempt(self, action: Callable[[], object]) -> bool:
         tables: list[dict[Any, Any]] = [
             self.changed, self.given, self.slots, self.retyped, self.casts, self.checks,
-            self.conversions, self.steps, self.reviews, self.benefits,
+            self.conversions, self.steps, self.reviews, self.benefits, self.launch_checks,
+            self.results,
         ]  # fmt: skip
         lengths = [len(table) for table in tables]
         try:
@@ -58,6 +63,23 @@ class Plan:
             return False
         return True
 
+    @property
+    def check_count(self) -> int:
+        return len(self.checks) + len(self.launch_checks)
+
+    def type_of(self, node: Node) -> Type:
+        """The type that an expression will have."""
+        old = self.facts.type_of(node)
+        if name := self.casts.get(node) or self.results.get(node):
+            return builtin_type(name) or old
+        if node not in self.changed:
+            return old
+        flow = self.facts.provider(Flow)
+        operands = [child for child in node.children if flow.passes_to_parent(child)]
+        if operands and node.kind != "cast_expression":
+            return reduce(common_type, map(self.type_of, operands))
+        return (INT64 if old.signed else UINT64) if old.is_narrow else old
+
     def change(self, node: Node, value: Value | None = None) -> None:
         self.changed.setdefault(node)
         if value is not None:
@@ -67,7 +89,10 @@ class Plan:
     def step(self, key: Hashable, step: Step) -> None:
         """Adds an edit, once it is known that the edit can be made."""
         if key not in self.steps:
-            step(FixBuilder())
+            trial = FixBuilder()
+            step(trial)
+            for path in {edit.path for edit in trial.edits}:
+                self._require_thawed(path)
             self.steps[key] = step
 
     def cast(self, node: Node, name: str) -> None:
@@ -76,6 +101,7 @@ class Plan:
 
     def retype(self, declaration: Node, declarator: Node, name: str) -> None:
         self.require_editable(declaration.field("type") or declaration)
+        declarations.retype(FixBuilder(), declaration, {declarator: name})
         self.retyped.setdefault((declaration, declarator), name)
 
     def replace_type(self, written: Node, name: str) -> None:
@@ -92,10 +118,13 @@ class Plan:
         self.reviews.setdefault(reason)
 
     def require_editable(self, node: Node) -> None:
-        if self.facts.view.is_frozen(node.file.path):
-            raise CannotFix(f"{node.file.path} is frozen")
+        self._require_thawed(node.file.path)
         if not node.file.is_parsed(node.start, node.end):
             raise CannotFix(f"the code at {node.file.path}:{node.line} does not parse")
+
+    def _require_thawed(self, path: str) -> None:
+        if self.facts.view.is_frozen(path):
+            raise CannotFix(f"{path} is frozen")
 
     def builder(self) -> FixBuilder:
         fix = FixBuilder()
@@ -113,6 +142,9 @@ class Plan:
             )
             if not is_taken and not self.ranges.value(node).exceeds(destination.type):
                 spelling.cast(fix, node, destination.type.name)
+                variable = destination.variable
+                if variable and (written := variable.declaration.field("type")):
+                    fix.assume_unchanged(written)
         for step in self.steps.values():
             step(fix)
         self._place_checks(fix)
@@ -128,7 +160,7 @@ class Plan:
             variable = self.facts.variable(node)
             earlier = done.setdefault(variable, []) if variable and not variable.writes else []
             if any(
-                _dominates(check, node) and self.checks[check] == self.checks[node]
+                dominates(check, node, self.facts) and self.checks[check] == self.checks[node]
                 for check in earlier
             ):
                 spelling.cast(fix, node, self.checks[node].name)
@@ -144,21 +176,13 @@ class Plan:
             parts.append("compute it in 64 bits")
         if self.checks:
             parts.append(f"check {_listed([shapes.quoted(node) for node in self.checks])}")
-        return "; ".join(parts) or "check it before the launch"
+        if self.launch_checks:
+            names = _listed([shapes.quoted(node) for node in self.launch_checks])
+            parts.append(f"check {names} before the launch")
+        return "; ".join(parts) or "convert it explicitly"
 
     def build(self, order: int = 0) -> Fix:
         return self.builder().build(self.summary(), order)
-
-
-def _dominates(check: Node, later: Node) -> bool:
-    from_statement = shapes.statement_of(check)
-    if from_statement is None or from_statement.parent is None or from_statement.end > later.start:
-        return False
-    is_plain = from_statement.kind in ("expression_statement", "declaration")
-    in_block = (
-        from_statement.parent.kind == "compound_statement" and from_statement.parent.contains(later)
-    )
-    return is_plain and in_block and not is_conditional(check, from_statement)
 
 
 def _listed(names: list[str]) -> str:

@@ -11,6 +11,10 @@ from cpprewrite.syntax.tree import Node, SourceFile
 
 _CPP_ONLY = re.compile(r"::|\b(?:template|class|namespace|static_cast|__global__|__device__)\b")
 _C_CAST = re.compile(r"\((?:u?int(?:32|64)_t|size_t|int|float)\)\s*[\w(]")
+_COMMENT_OR_SPACE = re.compile(
+    r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+')|(?:\s|//[^\n]*|/\*.*?\*/)+""", re.DOTALL
+)
+_LINE_WIDTHS = (80, 100, 120)
 
 
 class Style(NamedTuple):
@@ -27,9 +31,45 @@ def style_of(file: SourceFile) -> Style:
     casts_like_c = is_c or len(_C_CAST.findall(code)) > 2 * code.count("static_cast<") + 2
     prefix = "std::" * (0 < code.count("int64_t") == code.count("std::int64_t"))
     includes = any("stdint" in directive.argument for directive in file.directives)
-    return Style(
-        is_c, casts_like_c, prefix, includes or re.search(r"int(32|64)_t", code) is not None
-    )
+    return Style(is_c, casts_like_c, prefix, includes or re.search(r"int\d+_t", code) is not None)
+
+
+@lru_cache(maxsize=8)
+def line_width(file: SourceFile) -> int:
+    """The limit that nearly all the file's lines keep to."""
+    lengths = sorted(map(len, file.data.splitlines()))
+    usual = lengths[len(lengths) * 97 // 100] if lengths else 0
+    return next((width for width in _LINE_WIDTHS if usual <= width), _LINE_WIDTHS[-1])
+
+
+def folded(text: str) -> str:
+    """Code on one line, without its comments."""
+
+    def fold(match: re.Match[str]) -> str:
+        return match[1] or " " * (text[match.start() - 1] not in "([")
+
+    return _COMMENT_OR_SPACE.sub(fold, text.strip()).strip()
+
+
+def has_open_comma(text: str) -> bool:
+    """Whether a comma that no parentheses enclose would split it, as a macro's argument."""
+    depth = 0
+    for character in _COMMENT_OR_SPACE.sub("", text):
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth == 0:
+            return True
+    return False
+
+
+def gap_before(node: Node) -> str:
+    """The space that a name needs in the place of `(x)` in `return(x)`."""
+    return " " * node.file.code[node.start - 1].isalnum()
+
+
+def cast_text(file: SourceFile, name: str, operand: str) -> str:
+    if not style_of(file).casts_like_c:
+        return f"static_cast<{name}>({operand})"
+    return f"({name}){operand}" if operand.isidentifier() else f"({name})({operand})"
 
 
 def type_name(fix: FixBuilder, file: SourceFile, name: str) -> str:
@@ -59,7 +99,7 @@ def cast(fix: FixBuilder, node: Node, name: str) -> None:
         is_parenthesized = node.kind == "parenthesized_expression"
         fix.wrap(
             node,
-            f"static_cast<{name}>" + "(" * (not is_parenthesized),
+            f"{gap_before(node)}static_cast<{name}>" + "(" * (not is_parenthesized),
             ")" * (not is_parenthesized),
         )
     elif shapes.precedence(node) >= shapes.UNARY:

@@ -1,6 +1,7 @@
 """Renders a profile's jinja2 templates. A project may override them, so they run in a sandbox."""
 
 import re
+import textwrap
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,22 @@ def c_string(text: str) -> str:
     """`text` as a C++ string literal."""
     escaped = re.sub(r'[\\"]|\?(?=\?)', r"\\\g<0>", one_line(text))
     return f'"{escaped}"'
+
+
+def c_strings(text: str, width: int) -> str:
+    """`text` as adjacent string literals, each on a line of at most `width` columns."""
+    pieces = textwrap.wrap(one_line(text), max(width - 3, 20), break_long_words=False)
+    spaced = [c_string(piece)[:-1] + ' "' for piece in pieces[:-1]]
+    return "\n".join([*spaced, *map(c_string, pieces[-1:])])
+
+
+def call(name: str, arguments: list[object], width: int) -> str:
+    """A call on one line if it fits with a semicolon; else with an argument on each line."""
+    texts = list(map(str, arguments))
+    joined = f"{name}({', '.join(texts)})"
+    if len(joined) < width and "\n" not in joined:
+        return joined
+    return f"{name}(" + ",\n".join(texts).replace("\n", "\n " + " " * len(name)) + ")"
 
 
 def format_text(text: str) -> str:
@@ -37,7 +54,9 @@ def _environment(folders: tuple[Path, ...]) -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(c_string=c_string, format_text=format_text)
+    environment.filters.update(
+        c_string=c_string, c_strings=c_strings, call=call, format_text=format_text
+    )
     return environment
 
 

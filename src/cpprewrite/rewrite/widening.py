@@ -3,22 +3,29 @@
 import re
 from functools import partial
 
-from cpprewrite.rewrite import declarations, spelling
-from cpprewrite.rewrite.arguments import pass_argument
+from cpprewrite.rewrite import declarations, placement, spelling
+from cpprewrite.rewrite.arguments import pass_argument, pass_to_operator
 from cpprewrite.rewrite.device_checks import check_before_launches
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.interfaces import widen_alias, widen_field, widen_parameter, widen_result
 from cpprewrite.rewrite.plan import Plan
+from cpprewrite.rewrite.wraparound import (
+    keep_comparison,
+    keep_operation,
+    keep_sign,
+    refuse_dropped_bits,
+)
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.guards import is_conditional
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.types import INT, UNSIGNED, Type, common_type
+from cpprewrite.semantics.types import INT, UNSIGNED, Type
 from cpprewrite.semantics.values import Kind, Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
+
+_DISCARDING = ("expression_statement", "for_statement", "init_statement", "comma_expression")
 
 
 class Widening:
@@ -45,9 +52,23 @@ class Widening:
             for each in (variable, *variable.twins):
                 if self.facts.typer.variable_type(each).is_narrow:
                     self._redeclare(each, value)
+            checks = len(self.plan.checks)
             self.hold(variable, value)
+            if any(self._is_every_round(n, variable) for n in list(self.plan.checks)[checks:]):
+                raise CannotFix("one check of the loop's bound is simpler than one in each round")
         else:
             self.hold(variable, value)
+
+    def _is_every_round(self, node: Node, counter: Variable) -> bool:
+        loop, statement = counter.scope, shapes.statement_of(node)
+        body = loop.field("body") if loop.kind == "for_statement" else None
+        if body is None or statement is None or self.facts.variable(node) is not counter:
+            return False
+        return (
+            body in (statement, statement.parent)
+            and placement.always_evaluates(statement, node, self.facts)
+            and not placement.may_leave(body, body.start, body.end, self.facts)
+        )
 
     def _redeclare(self, variable: Variable, value: Value) -> None:
         name = spelling.wide_name(self.facts.typer.variable_type(variable))
@@ -59,7 +80,7 @@ class Widening:
                 variable,
                 lambda fix: declarations.retype_macro_counter(fix, variable, name, self.facts),
             )
-        elif not (variable.is_deduced and variable.initializer in self.plan.changed):
+        elif not self._deduces(variable, name):
             self.plan.retype(declaration, variable.declarator, name)
         declarators = declaration.fields("declarator")
         if len(declarators) == 1 or (
@@ -73,6 +94,15 @@ class Widening:
             self.plan.retype(declaration, declarator, name)
             if sibling is not variable:
                 self.hold(sibling, self.ranges.held_by(sibling))
+
+    def _deduces(self, variable: Variable, name: str) -> bool:
+        value = variable.initializer
+        if not variable.is_deduced or value is None:
+            return False
+        if value.kind in ("initializer_list", "argument_list") and value.children:
+            value = value.children[0]
+        is_alone = len(variable.declaration.fields("declarator")) <= 1
+        return is_alone and self.plan.type_of(value).name == name
 
     def hold(self, variable: Variable, value: Value) -> None:
         """Follows the uses of a variable whose declaration becomes 64-bit."""
@@ -88,28 +118,16 @@ class Widening:
         is_signed = self.facts.typer.variable_type(variable).signed
         definitions = [v.initializer for v in (variable, *variable.twins) if v.initializer]
         for definition in definitions + [w.children[-1] for w in variable.writes]:
-            self.keep_sign(definition, is_signed)
+            keep_sign(self, definition, is_signed)
         self.spread(dict.fromkeys(variable.uses, value))
-
-    def keep_sign(self, node: Node, into_signed: bool = True) -> None:
-        """A negative result of unsigned 32-bit arithmetic is right only while it stays 32-bit."""
-        type_ = self.facts.type_of(node)
-        if node in self.plan.changed or not type_.is_narrow:
-            return
-        value = self.ranges.value(node)
-        if not into_signed and value.high < 0:
-            raise CannotFix(f"{shapes.quoted(node)} relies on wrapping at 32 bits")
-        if into_signed and not type_.signed and value.low < 0:
-            if value.fits(INT) and not any(map(self.overflows.wraps, self.overflows.parts(node))):
-                self.plan.cast(node, "int")
-            else:
-                self.operands(node, "int64_t")
 
     def operands(self, top: Node, name: str) -> None:
         """Casts the fewest operands that make every risky step of `top` 64-bit."""
         parts = self.overflows.parts(top)
         risky = {part for part in parts if self.overflows.wraps(part) or self._goes_negative(part)}
         for part in reversed(parts):
+            if part in risky and not self.facts.type_of(part).signed:
+                refuse_dropped_bits(self, part)
             if part in risky and part is not top and part.parent:
                 risky.add(part.parent)
         self._make_wide(top, name, risky)
@@ -188,6 +206,10 @@ class Widening:
             self.deliver(top)
 
     def _carries(self, node: Node, parent: Node) -> bool:
+        if parent.kind == "assignment_expression" and node.role == "left":
+            if shapes.unparenthesized(node).kind == "conditional_expression":
+                raise CannotFix(f"{shapes.quoted(node)} needs both its sides to have one type")
+            return parent.parent is not None and parent.parent.kind not in _DISCARDING
         if not self.flow.passes_to_parent(node):
             if parent.kind != "binary_expression" or parent.operator not in shapes.ARITHMETIC:
                 return False
@@ -196,25 +218,30 @@ class Widening:
             return not other.is_known and parent.operator not in ("<<", ">>")
         if self.facts.type_of(parent).is_wide and not self.facts.type_of(node).is_wide:
             self.plan.benefits.setdefault(parent)
-        if not self.facts.type_of(node).signed and parent.kind == "unary_expression":
-            raise CannotFix(f"{shapes.quoted(parent)} relies on wrapping at 32 bits")
-        if (
-            parent.kind in ("binary_expression", "conditional_expression")
-            and self.facts.type_of(parent).is_narrow
-        ):
-            for sibling in parent.children[-2:]:
-                if sibling is not node and self.flow.passes_to_parent(sibling):
-                    self.keep_sign(sibling)
+        keep_operation(self, node, parent)
         return True
+
+    def takes_any_integer(self, node: Node) -> bool:
+        """Whether what takes an expression of unknown type has a declared one."""
+        while node.parent and (
+            self.flow.passes_to_parent(node) or self.flow.destination(node).to is To.OPERAND
+        ):
+            node = node.parent
+        taker = self.flow.destination(node)
+        if taker.to in (To.NOWHERE, To.OFFSET, To.COMPARISON, To.LAUNCH):
+            return not taker.in_braces
+        return taker.type.is_known and not (taker.variable and taker.variable.is_deduced)
 
     def deliver(self, node: Node) -> None:
         """Makes what takes `node` accept a 64-bit value."""
         destination = self.flow.destination(node)
         to, type_ = destination.to, destination.type
-        if to is To.IDENTITY and self.facts.type_of(node).is_narrow:
+        if to is To.IDENTITY and not self.facts.type_of(node).is_wide:
             raise CannotFix(
                 f"{shapes.quoted(destination.node)} needs {shapes.quoted(node)} to keep its type"
             )
+        if to is not To.PARAMETER and pass_to_operator(self, node):
+            return
         if to is To.COMPARISON:
             self._compare(node, destination)
         elif to is To.PARAMETER:
@@ -233,45 +260,51 @@ class Widening:
             self.plan.benefits.setdefault(node)
 
     def _store(self, node: Node, destination: Destination) -> None:
-        value, type_, variable = (
-            self.plan.ranges.value(node),
-            destination.type,
-            destination.variable,
-        )
-        was_narrow = self.facts.type_of(node).is_narrow
-        if variable and variable.is_deduced and variable.node.start >= destination.node.start:
+        value, type_ = self.plan.ranges.value(node), destination.type
+        variable, was_narrow = destination.variable, self.facts.type_of(node).is_narrow
+        is_initializer = variable is not None and variable.node.start >= destination.node.start
+        if was_narrow and shapes.is_lvalue(node) and self._binds_reference(destination):
+            if variable is None or not variable.spelling.startswith("const "):
+                raise CannotFix(f"a reference is bound to {shapes.quoted(node)}")
+            if type_.is_narrow:
+                self.variable(variable, value)
+        elif variable and variable.is_deduced and is_initializer:
             if was_narrow or type_.is_narrow:
                 self._deduced(node, variable, value)
-        elif (
-            variable
-            and variable.is_reference
-            and was_narrow
-            and "const" not in variable.spelling
-            and destination.node.kind == "init_declarator"
-        ):
-            raise CannotFix(f"the reference `{variable.name}` is bound to it")
         elif type_.is_narrow:
             self._store_narrow(node, destination, value)
         elif type_.is_wide or type_.is_floating:
             self.plan.benefits.setdefault(node)
-            if (
-                destination.in_braces
-                and was_narrow
-                and type_.is_wide
-                and type_.signed
-                and not self.facts.type_of(node).signed
-            ):
-                self.plan.cast(node, type_.name)
-        elif destination.to is To.RESULT and not type_.is_known and was_narrow:
-            is_deduced = type_.kind != "parameter" and re.search(
-                r"\bauto\b|^\[", destination.node.code[:200].partition("(")[0]
-            )
-            if is_deduced and not self.plan.attempt(
-                lambda: widen_result(self, destination.node, value)
-            ):
-                self.keep_type(node, "")
+            self._fit_braces(node, destination)
+        elif destination.to is To.RESULT and not type_.is_known:
+            self._return_deduced(node, destination, value)
         elif destination.in_braces or (type_.kind == "class" and not type_.pointers):
             self.keep_type(node, "")
+
+    def _binds_reference(self, destination: Destination) -> bool:
+        if destination.node.kind == "assignment_expression":
+            return False
+        if destination.to is To.RESULT:
+            declarator = destination.node.field("declarator")
+            return "&" in shapes.declared_name(declarator)[1]
+        if destination.variable:
+            return destination.variable.is_reference
+        return any(symbol.type.endswith("&") for symbol in destination.symbols)
+
+    def _fit_braces(self, node: Node, destination: Destination) -> None:
+        """Braces took an unsigned 32-bit value into either 64-bit type, but no longer do."""
+        type_ = destination.type
+        is_mixed = type_.is_wide and type_.signed != self.plan.type_of(node).signed
+        if destination.in_braces and is_mixed:
+            self.plan.cast(node, type_.name)
+
+    def _return_deduced(self, node: Node, destination: Destination, value: Value) -> None:
+        function = destination.node
+        head = function.code[:200].partition("(")[0]
+        if function.kind == "lambda_expression" or re.search(r"\b(?:auto|operator)\s", head):
+            is_narrow = self.facts.type_of(node).is_narrow and destination.type.kind != "parameter"
+            if is_narrow and not self.plan.attempt(lambda: widen_result(self, function, value)):
+                self.keep_type(node, "")
 
     def _deduced(self, node: Node, variable: Variable, value: Value) -> None:
         if not self.plan.attempt(lambda: self.variable(variable, value)):
@@ -291,10 +324,11 @@ class Widening:
         is_cheap = (
             variable is not None and not variable.is_parameter and not self.facts.on_device(node)
         )
-        if value.fits(type_) or not (value.exceeds(type_) or is_cheap):
+        fits = value.fits(type_) and (value.low >= -type_.maximum or not value.exceeds(type_))
+        if fits or not (value.exceeds(type_) or is_cheap):
             self.narrow_quietly(node, destination)
             return
-        checks = len(self.plan.checks)
+        checks = self.plan.check_count
 
         def widen_target() -> None:
             if variable:
@@ -305,14 +339,16 @@ class Widening:
                 widen_field(self, destination.symbols, value)
             else:
                 raise CannotFix("the elements are 32-bit")
-            if not value.exceeds(type_) and len(self.plan.checks) > checks:
+            if not value.exceeds(type_) and self.plan.check_count > checks:
                 raise CannotFix("not worth a check")
 
         if not self.plan.attempt(widen_target):
             if not value.exceeds(type_):
                 self.narrow_quietly(node, destination)
             elif write.kind == "assignment_expression" and write.operator != "=":
-                widen_target()
+                if self.facts.on_device(node) or not _is_statement(write):
+                    widen_target()
+                self.plan.check(write, type_)
             else:
                 self.check(node, type_)
 
@@ -356,6 +392,7 @@ class Widening:
                 self.plan.cast(operand, target.name)
             return
         self.plan.benefits.setdefault(operand)
+        self._fit_braces(operand, destination)
         old = self.facts.type_of(operand)
         is_needless = (
             old.is_narrow
@@ -376,12 +413,12 @@ class Widening:
         source = self.facts.type_of(parts.operand)
 
         def lift() -> None:
-            if source.is_integer and source.signed == target.signed:
+            wide = spelling.wide_name(target)
+            is_same = source.is_integer and source.signed == target.signed
+            if source.name == wide or (is_same and self.takes_any_integer(node)):
                 self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
             else:
-                self.plan.step(
-                    node, lambda fix: spelling.retype_cast(fix, node, spelling.wide_name(target))
-                )
+                self.plan.step(node, lambda fix: spelling.retype_cast(fix, node, wide))
             self.spread({node: value})
             outer = shapes.with_parentheses(node)
             if (
@@ -392,7 +429,12 @@ class Widening:
                 raise CannotFix("it has to be 32-bit right here")
 
         if node not in self.plan.changed and not self.plan.attempt(lift):
-            self.check(node, target)
+            self.check(node, self._narrowest(node, target))
+
+    def _narrowest(self, cast: Node, target: Type) -> Type:
+        """A cast to `unsigned` that goes straight into an `int` must fit that."""
+        taker = None if self.flow.passes_to_parent(cast) else self.flow.destination(cast).type
+        return taker if taker and taker.is_narrow and taker.maximum < target.maximum else target
 
     def is_checked_anyway(self, node: Node) -> bool:
         """Whether the variable that `node` initialises would meet a check on every path."""
@@ -406,26 +448,15 @@ class Widening:
             if (
                 statement
                 and statement.parent is variable.scope
-                and not is_conditional(use, statement)
+                and placement.always_evaluates(statement, use, self.facts)
             ):
-                between = use.file.code[variable.node.end : use.start]
-                return not re.search(r"\b(?:return|continue|break|goto)\b", between)
+                return not placement.may_leave(use, variable.node.end, statement.start, self.facts)
         return False
 
     def _compare(self, node: Node, destination: Destination) -> None:
         other = destination.node.children[node.role == "left"]
-        value, old = self.plan.ranges.value(node), self.facts.type_of(node)
-        if common_type(old, destination.type) == UNSIGNED and old.is_narrow:
-            if not old.signed and self.ranges.value(other).high < 0:
-                raise CannotFix(f"{shapes.quoted(destination.node)} relies on wrapping at 32 bits")
-            if (
-                value.low < 0
-                and (old.signed or node.kind != "identifier")
-                and value.kind != Kind.THREAD
-                and other not in self.plan.changed
-                and self.ranges.value(other).kind != Kind.CONSTANT
-            ):
-                self.plan.cast(node, "uint64_t")
+        value = self.plan.ranges.value(node)
+        keep_comparison(self, node, destination.node)
         if destination.type.is_wide or other in self.plan.changed:
             self.plan.benefits.setdefault(node)
         if not value.exceeds(INT):
@@ -454,6 +485,10 @@ class Widening:
                     ):
                         return counter
         return None
+
+
+def _is_statement(expression: Node) -> bool:
+    return expression.parent is not None and expression.parent.kind == "expression_statement"
 
 
 def _assume(node: Node, fix: FixBuilder) -> None:

@@ -24,7 +24,7 @@ class Edit:
         if self.path != other.path or self == other:
             return False
         if self.start == self.end == other.start == other.end:
-            return self.rank == other.rank and abs(self.rank - LINE_RANK) > 1
+            return self.rank == other.rank and not _CLOSING // 2 < self.rank < _OPENING // 2
         return self.start < other.end and other.start < self.end
 
 

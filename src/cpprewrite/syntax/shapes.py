@@ -56,6 +56,10 @@ def required_precedence(node: Node) -> int:
         return precedence(parent) + (node.role == "right")
     if parent.kind == "conditional_expression":
         return 3 if node.role == "condition" else 2
+    if parent.kind == "assignment_expression" and node.role == "left":
+        return 3
+    if parent.kind == "update_expression" and node.start == parent.start:
+        return PRIMARY
     if node.role in ("argument", "function") or parent.kind in _LOOSE:
         return _LOOSE.get(parent.kind, PRIMARY)
     return 1 if parent.kind in ("parenthesized_expression", "expression_statement") else 2
@@ -71,6 +75,33 @@ def with_parentheses(node: Node) -> Node:
     while node.parent is not None and node.parent.kind == "parenthesized_expression":
         node = node.parent
     return node
+
+
+def alternatives(node: Node) -> list[Node]:
+    """The expressions that `node` is one of: `a` and `b` for `(c ? a : b)`."""
+    node = unparenthesized(node)
+    if node.kind != "conditional_expression":
+        return [node]
+    return [each for arm in node.children[-2:] for each in alternatives(arm)]
+
+
+def is_lvalue(node: Node) -> bool:
+    """Whether a reference could be bound to the object that it names."""
+    named = ("identifier", "qualified_identifier", "field_expression", "assignment_expression")
+    return all(
+        each.kind in named or (each.kind == "update_expression" and each.code[0] in "+-")
+        for each in alternatives(node)
+    )
+
+
+def is_bare_body(statement: Node) -> bool:
+    """Whether it is the body of an `if`, an `else` or a loop, with no braces around it."""
+    parent = statement.parent
+    if parent is None or statement.kind == "compound_statement":
+        return False
+    if parent.kind == "labeled_statement":
+        return is_bare_body(parent)
+    return statement.role in ("body", "consequence") or parent.kind == "else_clause"
 
 
 def last_name(node: Node | None) -> Node | None:
@@ -91,7 +122,7 @@ def name_of(node: Node | None) -> str:
 
 
 def callee_name(call: Node) -> str:
-    return name_of(call.children[0]) if call.kind == "call_expression" else ""
+    return name_of(unparenthesized(call.children[0])) if call.kind == "call_expression" else ""
 
 
 def arguments(call: Node) -> list[Node]:
@@ -106,7 +137,7 @@ def receiver(call: Node) -> Node | None:
 
 
 def template_arguments(call: Node) -> list[Node]:
-    name = last_name(call.children[0])
+    name = last_name(unparenthesized(call.children[0]))
     listed = name.parent.child("template_argument_list") if name and name.parent else None
     return listed.children if listed else []
 
