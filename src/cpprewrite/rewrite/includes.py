@@ -28,13 +28,13 @@ def include_line(file: SourceFile, header: str) -> tuple[int, str] | None:
         if earlier:
             return next_line(file, earlier[-1].end), line
         return file.line_start(alike[0].start), line
-    # The first of its group: system headers go before the project's.
-    later = [d for d in movable if d.argument[0] == '"' and header[0] == "<"]
+    # The first of its group: standard headers go before the project's.
+    later = [d for d in movable if d.argument[0] == '"' and header[0] == "<" and "/" not in header]
     system = [d for d in movable if d.argument[0] == "<"]
     if later and not system:
         return file.line_start(later[0].start), line + "\n"
     anchor = (system if header[0] == "<" and system else leading)[-1]
-    starts_block = anchor.argument[0] != header[0]
+    starts_block = anchor.argument[0] + header[0] == '<"'
     return next_line(file, anchor.end), "\n" * starts_block + line
 
 
