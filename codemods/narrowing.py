@@ -56,6 +56,9 @@ class Narrowing(OverflowCodemod):
         if reason := self.sites.why_it_fits(node, value, destination):
             self.skip(node, reason)
             return
+        if self.remedies.is_parameter_widened(destination):
+            self.skip(node, "the fix for an earlier call widens this parameter")
+            return
         size = shapes.quoted(node)
         limit = f"wraps once {size} exceeds {type_.maximum:,}"
         if destination.to is To.CAST:

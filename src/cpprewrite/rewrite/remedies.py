@@ -13,7 +13,7 @@ from cpprewrite.rewrite.kernel_indexing import KernelIndexing
 from cpprewrite.rewrite.launch_checks import check_launch_dimension
 from cpprewrite.rewrite.widening import Widening
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.flow import Flow, To
+from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.launches import Axis, Launch
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
@@ -47,10 +47,7 @@ class Remedies:
     def narrowing(self, node: Node) -> Fix:
         """For a 64-bit expression that something 32-bit takes."""
         destination = self._flow.destination(node)
-        taker = destination.variable
-        if destination.to is To.PARAMETER and len(destination.symbols) == 1:
-            defined = self._overflows.parameters_at(destination.symbols[0], destination.position)
-            taker = next(iter(defined), None)
+        taker = destination.variable or self._parameter(destination)
         if taker in self._widened:
             return self._widened[taker]
         widening = Widening(self._facts)
@@ -62,6 +59,16 @@ class Remedies:
         if taker in widening.plan.slots:
             self._widened[taker] = fix
         return fix
+
+    def is_parameter_widened(self, destination: Destination) -> bool:
+        """Whether the fix for an earlier call serves this one."""
+        return self._parameter(destination) in self._widened
+
+    def _parameter(self, destination: Destination) -> Variable | None:
+        if destination.to is not To.PARAMETER or len(destination.symbols) != 1:
+            return None
+        defined = self._overflows.parameters_at(destination.symbols[0], destination.position)
+        return next(iter(defined), None)
 
     def cast(self, node: Node) -> Fix:
         """For an unchecked cast to 32 bits."""

@@ -72,4 +72,5 @@ class LaunchSites:
             return "" if value.likely > axis.limit else value.reason or IMPLAUSIBLE
         if value.kind == Kind.UNKNOWN and re.search("(?i)grid|block", shapes.name_of(axis.value)):
             return "a block count from code that is out of view"
-        return "" if value.likely * _LONE_EXTENT_FACTOR > axis.limit else IMPLAUSIBLE
+        likely = value.likely if value.is_capped else value.likely * _LONE_EXTENT_FACTOR
+        return "" if likely > axis.limit else IMPLAUSIBLE

@@ -79,14 +79,20 @@ class Origins:
         if kind == Kind.BLOCK:
             reason = f"`{name}` is within a block or a tile"
             return Value(0, high, min(_BLOCK_EXTENT, high), kind, reason=reason)
-        if kind == Kind.COUNT:
-            likely = values.TENSOR_ELEMENTS if type_.is_wide else values.NAMED_COUNT
-        else:
-            is_wide_extent = kind == Kind.EXTENT and type_.is_wide
-            likely = values.WIDE_EXTENT if is_wide_extent else values.ANY_EXTENT
+        likely = self._usual_size(name, kind, type_, node)
         reason = f"nothing shows `{name}` to be a size" if kind == Kind.UNKNOWN else ""
         value = Value(0, high, min(likely, high), kind, high < 2**16, reason=reason, trace=(node,))
         return self.capped(name, value)
+
+    def _usual_size(self, name: str, kind: Kind, type_: Type, node: Node) -> int:
+        if kind == Kind.UNKNOWN:
+            is_computed = node.kind == "call_expression" and bool(shapes.arguments(node))
+            return values.BLOCK_THREADS if is_computed else values.ANY_EXTENT
+        if type_.is_wide:
+            return values.TENSOR_ELEMENTS if kind == Kind.COUNT else values.WIDE_EXTENT
+        if kind == Kind.EXTENT:
+            return values.ANY_EXTENT
+        return values.NARROWED_EXTENT if self.is_named("strides", name) else values.NAMED_COUNT
 
     def capped(self, name: str, value: Value) -> Value:
         """A size is no larger than the name that it goes by allows."""

@@ -16,6 +16,7 @@ from cpprewrite.syntax.tree import Node
 # A grid that covers a checked count ends less than a block past it, which launches put up with.
 _ROUNDED_UP_GRID = INT_MAX + 2 * BLOCK_THREADS
 _SCRAMBLING_CONSTANT = 2**16
+_PARENTHESES = "parenthesized_expression"
 
 
 class Overflows:
@@ -43,7 +44,19 @@ class Overflows:
         if product.operator == "<<" and value.kind <= Kind.METADATA:
             return self._is_open_power(product)
         is_large = value.kind > Kind.BLOCK and value.exceeds(INT)
-        return is_large and not value.fits(self._facts.type_of(product))
+        is_open = is_large and not value.fits(self._facts.type_of(product))
+        return is_open and not self._is_subtracted(product)
+
+    def _is_subtracted(self, product: Node) -> bool:
+        """What is taken from a 32-bit index, as in `i - row * cols`, is no larger than that."""
+        node = product
+        while node.parent and (node.parent.operator == "*" or node.parent.kind == _PARENTHESES):
+            node = node.parent
+        difference = node.parent
+        if difference is None or difference.operator != "-" or node.role != "right":
+            return False
+        is_index = self._ranges.value(difference.children[0]).kind > Kind.BLOCK
+        return is_index and self._facts.type_of(difference).is_narrow
 
     def _has_open_grid(self, product: Node, value: Value) -> bool:
         if value.proved and value.high <= _ROUNDED_UP_GRID:
@@ -68,7 +81,8 @@ class Overflows:
         if self._flow.passes_to_parent(top):
             return top.parent is not None and top.parent.operator == "*"
         destination = self._flow.destination(top)
-        return destination.type.is_wide and destination.to is not To.OFFSET
+        is_mask = destination.node.operator in ("|=", "&=", "^=")
+        return destination.type.is_wide and destination.to is not To.OFFSET and not is_mask
 
     def _covers_checked_count(self, product: Node) -> bool:
         kernel = product.enclosing("function_definition")

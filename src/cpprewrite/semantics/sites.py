@@ -1,5 +1,6 @@
 """Tells hazards from harmless sites, for conversions, thread indices and loops."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
@@ -46,6 +47,8 @@ class Sites:
             value = capped
         if value.kind == Kind.CONSTANT or not value.exceeds(destination.type):
             return value.reason or IMPLAUSIBLE
+        if destination.to is To.PARAMETER and destination.symbols and _is_inner_axis(value):
+            return "the third or a later axis of a tensor stays far below 2^31"
         if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"
         if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
@@ -184,3 +187,9 @@ class Sites:
         if any(map(self._overflows.wraps, parts)):
             return False
         return any(self._ranges.value(step).kind == Kind.THREAD for step in steps)
+
+
+def _is_inner_axis(value: Value) -> bool:
+    """Such as `x.dims()[3]`: an operator that names it deals in images or in heads."""
+    is_axis = value.kind == Kind.EXTENT and bool(value.trace)
+    return is_axis and re.search(r"[(\[][2-9][)\]]$", value.trace[0].code) is not None

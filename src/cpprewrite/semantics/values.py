@@ -63,6 +63,11 @@ class Value(NamedTuple):
         """Whether there is a reason to take it for a few hundred at most."""
         return self.likely <= BLOCK_THREADS and self.kind != Kind.UNKNOWN and bool(self.reason)
 
+    @property
+    def is_capped(self) -> bool:
+        """Whether its name, not a default, says how large it gets."""
+        return self.kind == Kind.EXTENT and self.reason.startswith("`")
+
     def fits(self, type_: Type) -> bool:
         return self.high <= type_.maximum
 
