@@ -1,8 +1,6 @@
 """Indexes the root and runs the selected codemods over the target files."""
 
-import gc
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -13,6 +11,7 @@ from cpprewrite.engine.codemod import run_codemods
 from cpprewrite.engine.discovery import SourceTree, is_generated
 from cpprewrite.engine.globs import Globs
 from cpprewrite.engine.index import Share, TreeIndex, packed_declarations
+from cpprewrite.engine.interpreter import tune_for_trees
 from cpprewrite.engine.oracle import oracle_fingerprint, type_oracle
 from cpprewrite.engine.registry import rules_fingerprint, selected_rules
 from cpprewrite.engine.result_store import FileResult, ResultStore
@@ -25,7 +24,7 @@ from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.project import Project, ProjectView
 from cpprewrite.semantics.symbols import summarize
-from cpprewrite.syntax.tree import MAX_DEPTH, UnreadableSource
+from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 Result = TypeVar("Result")
 # Called with the stage's name, the files done and the files in all.
@@ -56,6 +55,12 @@ class _SteadyProject(Project):
         return data
 
 
+def _is_all_unparsed(file: SourceFile) -> bool:
+    edges = [0, *(edge for span in file.unparsed for edge in span), len(file.code)]
+    parsed = (file.code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return bool(file.unparsed) and not any(map(str.strip, parsed))
+
+
 class Analysis:
     """The findings of a tree, kept current while `update` lays rewritten files over it.
 
@@ -63,8 +68,7 @@ class Analysis:
     """
 
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_DEPTH))
-        gc.set_threshold(200_000, 10, 10)
+        tune_for_trees()
         self.settings = settings
         self.progress = progress or (lambda *_: None)
         self.overlay: dict[str, bytes] = {}
@@ -76,6 +80,8 @@ class Analysis:
         self._frozen_globs = Globs(settings.frozen)
         self._frozen: set[str] = set()
         self._unindexed: dict[str, str] = {}
+        # Of files that results rest on but the index lacks, such as the system's headers.
+        self._other_digests: dict[str, str] = {}
 
         key = ["index", settings.root, self.profile.dialect]
         self._index = TreeIndex(CacheFile(key, 3, enabled=settings.cache))
@@ -164,8 +170,11 @@ class Analysis:
         return project
 
     def _file_digest(self, path: str) -> str:
-        file = self._index.files.get(path)
-        return file.digest if file else self._digest_now(self.project, path)
+        if file := self._index.files.get(path):
+            return file.digest
+        if path not in self._other_digests:
+            self._other_digests[path] = self._digest_now(self.project, path)
+        return self._other_digests[path]
 
     @staticmethod
     def _digest_now(project: Project, path: str) -> str:
@@ -211,6 +220,7 @@ class Analysis:
         self.project = self._new_project(dict(self.overlay), digests)
         for path in (*paths, *gone):
             self._unindexed.pop(path, None)
+            self._other_digests.pop(path, None)
         self._index.replace(shares())
         self.project.oracle = type_oracle(self.settings, self.project.read)
 
@@ -227,6 +237,8 @@ class Analysis:
         view = ProjectView(self.project)
         try:
             file = view.open(path) or self.project.parse(path)
+            if _is_all_unparsed(file):
+                raise UnreadableSource("none of it parses")
             report = run_codemods(self.rules, file, Facts(view), self.settings.options)
         except UnreadableSource as cause:
             result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
@@ -258,7 +270,9 @@ class Analysis:
 
         results: Iterator[tuple[int, Any]] = enumerate(map(attempt, paths))
         workers = min(worker_count(self.settings), len(paths) // _FILES_PER_WORKER)
-        if workers > 1:
+        # However few the files, one that crashes its first reader must not end the run.
+        if workers > 1 or (paths and self.settings.jobs != 1 and not self.overlay):
+            workers = max(workers, 1)
             batch = min(_FILES_PER_WORKER, 1 + len(paths) // (16 * workers))
             results = run_forked(attempt, paths, workers, lambda _, why: _Failure(why), batch)
         # A bar for a few files would only flicker.

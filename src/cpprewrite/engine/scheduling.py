@@ -1,5 +1,6 @@
 """Runs independent jobs in local processes, or on a Dask cluster."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -110,6 +111,8 @@ def _fork(work: Callable[[range], Any], others: Iterable["Connection"]) -> tuple
     try:
         # Ctrl-C ends a worker without a word; so does the death of its parent, through the pipe.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # Collections then leave the pages that are shared with the parent alone.
+        gc.freeze()
         for channel in (ours, *others):
             channel.close()
         while True:
@@ -130,6 +133,21 @@ def _stop(channel: "Connection", process: int) -> str:
     return f"a worker process ended ({signal.strsignal(-code) if code < 0 else f'status {code}'})"
 
 
+def _greet(address: str) -> None:
+    """A Dask client waits for ever on a port that accepts but is silent, such as a dashboard's."""
+    import asyncio
+
+    from distributed import Security
+    from distributed.comm import connect
+
+    async def shake_hands() -> None:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            channel = await connect(address, **Security().get_connection_args("client"))
+            await channel.close()
+
+    asyncio.run(shake_hands())
+
+
 def _run_on_cluster(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -139,11 +157,13 @@ def _run_on_cluster(
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise CppRewriteError("--scheduler needs: pip install 'cpprewrite[cluster]'") from error
+        raise CppRewriteError("--scheduler needs Dask: install the `cluster` extra") from error
     try:
+        _greet(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise CppRewriteError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        cause = str(error) or "it does not answer"
+        raise CppRewriteError(f"cannot reach a Dask scheduler at {address}: {cause}") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)

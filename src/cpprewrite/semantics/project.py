@@ -1,5 +1,6 @@
 """The tree under the root: its files, and an index of what they declare."""
 
+import gc
 import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -11,8 +12,9 @@ from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.symbols import FileSummary, Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
-_PARSED_BYTES_KEPT = 3 * 1024 * 1024
-_HUGE_BYTES = 1024 * 1024
+_PARSED_BYTES_KEPT = 1536 * 1024
+_HUGE_BYTES = 768 * 1024
+_BYTES_BETWEEN_COLLECTIONS = 1536 * 1024
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
@@ -65,6 +67,8 @@ class _RecentFiles:
 class Project:
     """`overlay` holds rewritten contents, which take the place of what is on disk."""
 
+    _uncollected_bytes = 0
+
     def __init__(
         self,
         root: Path,
@@ -95,9 +99,19 @@ class Project:
     def parse(self, path: str) -> SourceFile:
         file = self._usual.get(path) or self._huge.get(path)
         if file is None:
-            file = SourceFile(path, self.read(path), self.profile.dialect)
+            data = self.read(path)
+            Project._make_room(len(data))
+            file = SourceFile(path, data, self.profile.dialect)
             (self._huge if len(file.data) > _HUGE_BYTES else self._usual).add(file)
         return file
+
+    @classmethod
+    def _make_room(cls, size: int) -> None:
+        """A dropped tree is a cycle, and the collector cannot see the parser's share of it."""
+        cls._uncollected_bytes += size
+        if cls._uncollected_bytes > _BYTES_BETWEEN_COLLECTIONS:
+            cls._uncollected_bytes = 0
+            gc.collect()
 
 
 @dataclass
