@@ -90,7 +90,9 @@ def load_settings(
     for key, value in given.items():
         values[key] = [*values.get(key, ()), *value] if key in _ADDED_TO else value
     values |= flag_only
-    values["plugins"] = [Path(plugin).absolute() for plugin in values.get("plugins", ())]
+    plugins = values.get("plugins", ())
+    plugins = [plugins] if isinstance(plugins, str | Path) else plugins
+    values["plugins"] = [Path(plugin).absolute() for plugin in plugins]
     values["options"] = values.get("options", {}) | {
         key: values.pop(key) for key in _RULE_OPTIONS if key in values
     }
@@ -199,11 +201,11 @@ def _plain(key: str, value: Any) -> Any:
     """An option from a flag or from Python, as TOML would give it."""
     if _KEYS.get(key) == _TEXTS and isinstance(value, str):
         value = [value]
-    if key in ("select", "ignore"):
+    if isinstance(value, tuple):
+        value = list(value)
+    if key in ("select", "ignore") and _fits(value, _TEXTS):
         return [name.strip() for names in value for name in names.split(",") if name.strip()]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return list(value) if isinstance(value, tuple) else value
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _fits(value: Any, kind: str) -> bool:

@@ -1,0 +1,94 @@
+"""The commands as functions. They print nothing, and raise `CppRewriteError` on bad input.
+
+`options` are the commands' shared options and the config's keys, with `_` for `-`.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.config import load_settings
+from cpprewrite.engine.interpreter import tuned_for_trees
+from cpprewrite.engine.registry import selected_rules
+from cpprewrite.engine.results import Finding, Report, Rewrite, Unparsed, Withdrawn
+from cpprewrite.engine.rewriting import rewrite
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.report.diff import unified_diff
+from cpprewrite.vcs.applying import apply_fixes, require_new_branch, undo_interrupted
+from cpprewrite.vcs.splitting import Split, SplitOptions
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a run of fixes comes to. `branches` maps each branch to the files that it changes."""
+
+    patch: bytes
+    paths: list[str]
+    fixed: list[Finding]
+    remaining: list[Finding]
+    withdrawn: list[Withdrawn]
+    unparsed: list[Unparsed]
+    notes: list[str]
+    branches: dict[str, list[str]] = field(default_factory=dict)
+
+
+def _outcome(result: Rewrite) -> Outcome:
+    return Outcome(
+        patch=unified_diff(result.changes),
+        paths=[change.path for change in result.changes],
+        fixed=[applied.finding for applied in result.applied],
+        remaining=result.remaining,
+        withdrawn=result.withdrawn,
+        unparsed=result.report.unparsed,
+        notes=result.notes,
+    )
+
+
+@tuned_for_trees()
+def check(*paths: str | Path, **options: Any) -> Report:
+    """The findings in `paths`, by path and line."""
+    return Analysis(load_settings(paths, **options)).report()
+
+
+@tuned_for_trees()
+def diff(*paths: str | Path, **options: Any) -> Outcome:
+    """Works out the fixes, and writes nothing."""
+    return _outcome(rewrite(Analysis(load_settings(paths, **options))))
+
+
+@tuned_for_trees()
+def apply(
+    *paths: str | Path, branch: str | None = None, allow_dirty: bool = False, **options: Any
+) -> Outcome:
+    """Makes the fixes in place: all of them, or none. With `branch`, commits them there."""
+    settings = load_settings(paths, **options)
+    undo_interrupted(settings.root)
+    if branch is not None:
+        require_new_branch(settings.root, branch)
+    outcome = _outcome(apply_fixes(Analysis(settings), branch=branch, allow_dirty=allow_dirty))
+    return replace(outcome, branches={branch: outcome.paths} if branch and outcome.paths else {})
+
+
+@tuned_for_trees()
+def split(
+    *paths: str | Path,
+    prefix: str = SplitOptions.prefix,
+    by: Literal["module", "owners"] = "module",
+    max_files: int = SplitOptions.max_files,
+    max_lines: int = SplitOptions.max_lines,
+    dry_run: bool = False,
+    **options: Any,
+) -> Outcome:
+    """Commits the fixes on one branch a module. The checkout stays as it is."""
+    if by not in ("module", "owners") or min(max_files, max_lines) < 1:
+        raise CppRewriteError("`by` must be 'module' or 'owners', and each cap at least 1")
+    settings = load_settings(paths, **options)
+    job = Split(settings, SplitOptions(prefix, by, max_files, max_lines, dry_run=dry_run))
+    outcome = _outcome(job.run(Analysis(settings)))
+    return replace(outcome, branches={job.branch_name(p): sorted(p.paths) for p in job.parts})
+
+
+def rules(**options: Any) -> dict[str, str]:
+    """The manual of each rule that is on. `select="all"` gives every rule."""
+    return {rule.name: rule.doc() for rule in selected_rules(load_settings(**options))}
