@@ -1,6 +1,7 @@
 """What commands write: results to stdout, progress and summaries to stderr."""
 
 import os
+import signal
 import sys
 from typing import TYPE_CHECKING, TextIO
 
@@ -30,9 +31,13 @@ def write_result(result: str | bytes) -> None:
     data = result if isinstance(result, bytes) else result.encode(errors="surrogateescape")
     # An unbuffered stdout may take only a part.
     rest = memoryview(data)
-    while rest:
-        rest = rest[sys.stdout.buffer.write(rest) :]
-    sys.stdout.buffer.flush()
+    try:
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # Status 1, which typer would give, says that `check` has findings.
+        os._exit(128 + signal.SIGPIPE)
 
 
 def tell(*lines: str) -> None:

@@ -58,6 +58,7 @@ class SourceTree:
         self.problems: dict[str, str] = {}
         # Links to files outside the root, which must not be written through.
         self.foreign: set[str] = set()
+        self._linked_folders: list[str] = []
         self._aliases: dict[str, str] = {}
         self._entered: set[str] = set()
         self._named = [self._relative(path) for path in settings.paths] or [""]
@@ -110,7 +111,7 @@ class SourceTree:
             self._entered.add(prefix)
             if ".gitignore" in entries:
                 ignores = (*ignores, (_globs_in(Path(entries[".gitignore"])), "", len(prefix)))
-            paths = []
+            paths, links = [], []
             for name, entry in entries.items():
                 if name.startswith(".") or name in _INSTALLED:
                     continue
@@ -118,11 +119,19 @@ class SourceTree:
                     paths.append(f"{prefix}{name}/")
                 elif name.endswith(SOURCE_SUFFIXES):
                     paths.append(prefix + name)
+                elif entry.is_symlink() and self._leads_out(entry.path):
+                    links.append(f"{prefix}{name}/")
+            self._linked_folders += _not_ignored(links, ignores)
             for path in _not_ignored(paths, ignores):
                 if path.endswith("/"):
                     pending.append((path, ignores))
                 else:
                     self._add(path)
+
+    def _leads_out(self, link: str) -> bool:
+        """A link to a folder under the root needs no mention: its files are found in place."""
+        is_inside = Path(os.path.realpath(link)).is_relative_to(self._settings.root)
+        return os.path.isdir(link) and not is_inside
 
     def _add(self, path: str) -> None:
         root = self._settings.root
@@ -166,7 +175,7 @@ class SourceTree:
         """
         named = [] if self._settings.force_exclude else [name for name in self._named if name]
         paths = [*self.files, *self.problems]
-        reasons: dict[str, str] = {}
+        reasons = dict.fromkeys(self._linked_folders, "linked from outside the root")
         if self._settings.default_excludes:
             reasons |= {p: "generated" for p in paths if p.endswith(_GENERATED_SUFFIXES)}
             reasons |= dict.fromkeys(generated, "generated")
@@ -188,7 +197,9 @@ class SourceTree:
 
     def requested(self) -> list[str]:
         """The files under PATHS that `include` admits, readable or not."""
-        paths = sorted(filter(self._within_paths(), {*self.files, *self.problems}))
+        paths = sorted(
+            filter(self._within_paths(), {*self.files, *self.problems, *self._linked_folders})
+        )
         if not self._settings.include:
             return paths
         kept = Globs(self._settings.include).matching(paths)

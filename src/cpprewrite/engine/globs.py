@@ -1,7 +1,7 @@
 """Globs in .gitignore's syntax."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,21 @@ def _compiled(glob: str) -> "Pattern | None":
         return None
 
 
+def _matches(glob: str, path: str) -> bool:
+    pattern = _compiled(glob)
+    return bool(pattern and pattern.match_file(path))
+
+
+def _matches_itself(glob: str, entry: str) -> bool:
+    if glob.rstrip().endswith("/") and not entry.endswith("/"):
+        return False
+    glob, entry = glob.rstrip().removesuffix("/"), entry.removesuffix("/")
+    folder, _, name = entry.rpartition("/")
+    if "/" not in glob:
+        return _matches(glob, name)
+    return _matches(glob, entry) and ("**" in glob or not _matches(glob, folder))
+
+
 class Globs:
     """The last glob that matches decides. As in git, one that is malformed matches nothing.
 
@@ -32,20 +47,31 @@ class Globs:
         globs = [line for line in lines if line.strip() and not line.startswith("#")]
         self._globs = [(glob, max(_NOT_LITERAL.split(glob), key=len)) for glob in globs]
 
-    def verdicts(self, paths: Sequence[str]) -> dict[str, bool]:
-        """True for each path that is matched, False if by a `!` glob. Folders end in a slash."""
-        everything = "\n".join(paths)
-        verdicts = {}
-        for glob, literal in self._globs:
-            pattern = _compiled(glob) if literal in everything else None
-            if pattern and pattern.include is not None:
-                for path in paths:
-                    if literal in path and pattern.match_file(path):
-                        verdicts[path] = pattern.include
-        return verdicts
+    def verdicts(self, entries: Sequence[str]) -> dict[str, bool]:
+        """True for each entry of a folder that is matched, False if by a `!` glob.
+
+        Folders end in a slash. As in git, what matches only a folder above an entry does not count.
+        """
+        return {
+            entry: not glob.startswith("!")
+            for glob, entry in self._candidates(entries)
+            if _matches_itself(glob, entry)
+        }
 
     def matching(self, paths: Sequence[str]) -> set[str]:
-        return {path for path, verdict in self.verdicts(paths).items() if verdict}
+        """Those that are matched, or lie in a folder that is."""
+        verdicts = {
+            path: not glob.startswith("!")
+            for glob, path in self._candidates(paths)
+            if _matches(glob, path)
+        }
+        return {path for path, verdict in verdicts.items() if verdict}
+
+    def _candidates(self, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+        everything = "\n".join(paths)
+        for glob, literal in self._globs:
+            if literal in everything:
+                yield from ((glob, path) for path in paths if literal in path)
 
     def matches(self, path: str) -> bool:
         return path in self.matching([path])

@@ -83,10 +83,10 @@ def rules_fingerprint(settings: Settings) -> str:
     names = [rule.name for rule in selected_rules(settings)]
     tables = [names, settings.patterns, settings.profile_additions]
     digest = hashlib.sha256(json.dumps(tables, sort_keys=True, default=dict).encode())
-    files = [*_bundled_modules(), *installed_sources(), *settings.plugins]
-    for folder in filter(None, (bundled("templates"), settings.templates)):
+    files = [*installed_sources(), *settings.plugins]
+    for folder in filter(None, (bundled("codemods"), bundled("templates"), settings.templates)):
         files += sorted(
-            p for p in folder.rglob("*") if p.suffix in (".j2", ".toml") and p.is_file()
+            p for p in folder.rglob("*") if p.suffix in (".py", ".j2", ".toml") and p.is_file()
         )
     for path in files:
         digest.update(repr((path.name, hashlib.sha256(path.read_bytes()).digest())).encode())

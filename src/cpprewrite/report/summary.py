@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from cpprewrite.engine.results import Finding, KernelCost, Report, Rewrite
+from cpprewrite.engine.results import Finding, KernelCost, Report, Rewrite, Withdrawn
 from cpprewrite.engine.suppression import REASONS
+
+_FILES_NAMED = 5
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,12 +23,14 @@ def gap_warnings(report: Report) -> Iterator[str]:
         if gap.reason:
             yield f"warning: {gap.path} was not analysed: {gap.reason}"
     if parts := [gap for gap in report.unparsed if not gap.reason]:
-        lines = sum(gap.end_line - gap.line + 1 for gap in parts)
-        paths = list(dict.fromkeys(gap.path for gap in parts))
-        named = ", ".join(paths[:3]) + ", ..." * (len(paths) > 3)
+        lines: Counter[str] = Counter()
+        for gap in parts:
+            lines[gap.path] += gap.end_line - gap.line + 1
+        named = ", ".join(path for path, _ in lines.most_common(_FILES_NAMED))
         yield (
-            f"warning: {counted(lines, 'line')} in {counted(len(paths), 'file')} did not parse "
-            f"({named}); `check --show-skipped` lists them"
+            f"warning: {counted(lines.total(), 'line')} in {counted(len(lines), 'file')} did not "
+            f"parse ({named}{', ...' * (len(lines) > _FILES_NAMED)}); "
+            "`check --show-skipped` lists them"
         )
 
 
@@ -42,10 +46,15 @@ def _hidden(report: Report) -> Iterator[str]:
         yield f"Findings hidden: {', '.join(parts)}."
 
 
+def _coverage(report: Report) -> str:
+    missed = sum(bool(gap.reason) for gap in report.unparsed)
+    return f"{counted(report.files_checked, 'file')} checked" + f", {missed:,} not" * bool(missed)
+
+
 def check_summary(report: Report) -> Iterator[str]:
     yield from gap_warnings(report)
     yield from _hidden(report)
-    checked = f"{counted(report.files_checked, 'file')} checked"
+    checked = _coverage(report)
     if not report.findings:
         yield f"No findings; {checked}."
         return
@@ -53,7 +62,7 @@ def check_summary(report: Report) -> Iterator[str]:
     yield f"{counted(len(report.findings), 'finding')} in {files}; {checked}."
     certain = sum(finding.confidence == "high" for finding in report.findings)
     if 0 < certain < len(report.findings):
-        yield f"  {certain:,} of high confidence: `--min-confidence high` keeps to them"
+        yield f"  {certain:,} of high confidence: `--min-confidence high` shows only those"
     safety = _by_safety(report.findings)
     if safety["safe"]:
         yield f"  {safety['safe']:,} with a safe fix: `diff` shows them, `apply` makes them"
@@ -69,6 +78,11 @@ def _kernel_cost(cost: KernelCost) -> str:
     return text + spills * any(cost.spill_bytes)
 
 
+def _withdrawal(withdrawn: Withdrawn) -> str:
+    finding = withdrawn.finding
+    return f"Withdrew the {finding.rule} fix at {finding.path}:{finding.line}: {withdrawn.reason}"
+
+
 def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[str]:
     yield from gap_warnings(result.report)
     yield from _hidden(result.report)
@@ -80,7 +94,7 @@ def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[s
             + (f" ({review:,} to review)." if review else ".")
         )
     else:
-        yield f"Nothing to change; {counted(result.report.files_checked, 'file')} checked."
+        yield f"Nothing to change; {_coverage(result.report)}."
     for verdict, number in Counter(a.verification for a in result.applied).most_common():
         yield f"  {number:,} {verdict}"
     left = _by_safety(result.remaining)
@@ -88,9 +102,7 @@ def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[s
         yield f"Left out {counted(left['review'], 'fix')} to review: add `--fixes all`."
     if left[None]:
         yield f"{counted(left[None], 'finding')} with no automatic fix: `check` says why."
-    for withdrawn in result.withdrawn:
-        place = f"{withdrawn.finding.path}:{withdrawn.finding.line}"
-        yield f"Withdrew the {withdrawn.finding.rule} fix at {place}: {withdrawn.reason}"
+    yield from dict.fromkeys(map(_withdrawal, result.withdrawn))
     if result.kernel_costs:
         yield "Cost of the changed kernels:"
         yield from (f"  {_kernel_cost(cost)}" for cost in result.kernel_costs)

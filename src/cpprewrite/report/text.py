@@ -57,7 +57,12 @@ class TextReport:
             yield from self._excerpt(finding, source)
         if finding.breaks_when:
             yield self._detail("breaks", finding.breaks_when, YELLOW)
-        for label, notes in (("why", finding.related), ("trace", finding.trace)):
+        # A trace that never leaves the excerpt tells nothing new.
+        is_local = all((s.path, s.line) == (finding.path, finding.line) for s in finding.trace)
+        for label, notes in (
+            ("why", finding.related),
+            ("trace", () if is_local else finding.trace),
+        ):
             for number, note in enumerate(notes):
                 yield self._detail("" if number else label, self._note(note, finding.path), CYAN)
         if fix := finding.fix:

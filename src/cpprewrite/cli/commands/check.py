@@ -68,6 +68,7 @@ def _written(report: Report, analysis: Analysis, format: Format, show_skipped: b
     if format is Format.html:
         from cpprewrite.report.html import html_report
 
-        return html_report(report, analysis.read, analysis.profile, root.name)
+        modules = analysis.settings.modules
+        return html_report(report, analysis.read, analysis.profile, root.name, modules)
     text = TextReport(root, analysis.read, colour=wants_colour(sys.stdout))
     return text.findings(report) + (text.skipped(report, analysis.left_out) if show_skipped else "")

@@ -1,0 +1,159 @@
+import os
+import pickle
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+import cpprewrite
+from cpprewrite.engine import analysis
+from support import analysis_of
+from workspace import HAZARD, HEAD, function
+
+USER = HEAD + '#include "types.h"\n' + function().replace("int f_count", "index_t f_count")
+TREE = {"types.h": "using index_t = int;\n", "user.cc": USER, "other.cc": HEAD + function("g")}
+
+
+@pytest.fixture
+def analysed(workspace, monkeypatch):
+    """The files that the rules have run on."""
+    workspace.write({"cpprewrite.toml": "jobs = 1"})
+    paths, run_codemods = [], analysis.run_codemods
+
+    def recording(rules, file, *rest):
+        paths.append(file.path)
+        return run_codemods(rules, file, *rest)
+
+    monkeypatch.setattr(analysis, "run_codemods", recording)
+    return paths
+
+
+def test_a_second_run_analyses_nothing_and_says_the_same(workspace, analysed):
+    first = workspace.write(TREE).run("check", "--show-skipped")
+    assert len(analysed) == 3
+    assert workspace.run("check", "--show-skipped") == first
+    assert len(analysed) == 3
+
+
+def test_a_changed_header_changes_the_findings_in_its_users_alone(workspace, analysed):
+    assert workspace.write(TREE).paths() == ["other.cc", "user.cc"]
+    analysed.clear()
+    assert workspace.write({"types.h": "using index_t = long;\n"}).paths() == ["other.cc"]
+    assert sorted(analysed) == ["types.h", "user.cc"]
+
+
+def test_a_declaration_that_only_moves_is_cited_at_its_new_line(workspace):
+    workspace.write(TREE).report()
+    report = workspace.write({"types.h": "\n\n" + TREE["types.h"]}).report()
+    notes = [note for finding in report["findings"] for note in finding["related"]]
+    assert {note["line"] for note in notes if note["path"] == "types.h"} == {3}
+
+
+def test_an_edit_that_keeps_size_and_date_is_seen(workspace, monkeypatch):
+    monkeypatch.setattr(analysis, "_SETTLED_NANOSECONDS", 0)
+    workspace.write({**TREE, "types.h": "using index_t =  int;\n"}).report()
+    before = os.stat("types.h")
+    time.sleep(0.02)
+    workspace.write({"types.h": "using index_t = long;\n"})
+    os.utime("types.h", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert workspace.paths() == ["other.cc"]
+
+
+def test_settings_are_part_of_the_key(workspace):
+    workspace.write(TREE).report()
+    assert workspace.paths("--ignore", "narrowing") == []
+    frozen = workspace.write({"cpprewrite.toml": 'frozen = ["other.cc"]'}).report()
+    assert frozen["findings"][0]["fix"] is None
+
+
+def test_a_rewrite_leaves_no_trace_of_its_drafts(workspace):
+    first = workspace.write(TREE).run("diff", "--fixes", "all")
+    assert workspace.run("diff", "--fixes", "all") == first
+    assert workspace.report() == workspace.report("--no-cache")
+
+
+VERSIONS = {
+    "types.h": [f"{gap}using index_t = {t};\n" for t in ("int", "long") for gap in ("", "\n\n")],
+    "tensor.h": [f"struct Tensor {{ {t} numel() const; }};\n" for t in ("int", "int64_t")],
+    "fill.h": [f"{gap}void fill(float* p, {t} n);\n" for t in ("int", "long") for gap in " \n"],
+    "fill.cc": [
+        '#include "fill.h"\nvoid fill(float* p, int n) { p[n] = 0; }\n',
+        '#include "fill.h"\nvoid fill(float* p, int n) { p[n * 4] = 0; }\n',
+        "void fill(float* p, int n) { ( }\n",
+    ],
+    "call.cc": [
+        f'#include "fill.h"\n#include "tensor.h"\nvoid g(Tensor t) {{ fill(0, {argument}); }}\n'
+        for argument in ("t.numel()", "8")
+    ],
+    "address.cc": ['#include "fill.h"\nauto p = &fill;\n', "#define F fill\n", b"\0"],
+    "user.cc": [USER, "// @generated\n" + USER],
+    "cpprewrite_checks.h": ["// Something else.\n"],
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cached_results_equal_uncached_through_any_edits(workspace, seed):
+    chance, seen = random.Random(seed), set()
+    workspace.write({path: versions[0] for path, versions in VERSIONS.items()})
+    for _ in range(25):
+        path = chance.choice(sorted(VERSIONS))
+        if chance.random() < 0.2:
+            (workspace.root / path).unlink(missing_ok=True)
+        else:
+            workspace.write({path: chance.choice(VERSIONS[path])})
+        report = cpprewrite.check(jobs=1)
+        assert report == cpprewrite.check(jobs=1, cache=False)
+        seen.add(repr(report))
+    assert len(seen) > 5
+
+
+class Bomb:
+    def __reduce__(self):
+        return os.mkdir, ("exploded",)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data.replace(b"index_t", b"index_u"),
+        lambda data: pickle.dumps(Bomb()),
+    ],
+)
+def test_a_damaged_or_planted_cache_is_ignored(workspace, cache_folder, damage):
+    first = workspace.write(TREE).run("check")
+    files = list(cache_folder.iterdir())
+    assert files
+    for file in files:
+        file.write_bytes(damage(file.read_bytes()))
+    assert workspace.run("check") == first
+    assert sorted(os.listdir()) == sorted(TREE)
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(workspace, monkeypatch):
+    monkeypatch.setenv("CPPREWRITE_CACHE_DIR", str(workspace.root / "a.cc" / "below a file"))
+    assert workspace.write({"a.cc": HAZARD}).paths() == ["a.cc"]
+
+
+def test_no_cache_writes_none(workspace, cache_folder):
+    workspace.write(TREE).report("--no-cache")
+    assert list(cache_folder.iterdir()) == []
+
+
+def test_runs_at_the_same_time_do_no_harm(workspace):
+    expected = workspace.write(TREE).run("check", "--no-cache").raw
+    command = [sys.executable, "-m", "cpprewrite", "check"]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
+    assert [run.communicate()[0] for run in runs] == [expected] * 2
+    assert workspace.run("check").raw == expected
+
+
+def test_a_file_that_changes_during_the_run_is_named_and_not_cached(workspace):
+    workspace.write({"a.cc": HAZARD}).run("check", "--select", "thread-index")
+    started = analysis_of(workspace.root, cache=True)
+    workspace.write({"a.cc": "\n" + HAZARD})
+    assert [gap.reason for gap in started.report().unparsed] == ["a.cc changed during the run"]
+    assert workspace.write({"a.cc": HAZARD}).places() == ["a.cc:4"]
