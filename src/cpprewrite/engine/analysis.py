@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from cpprewrite.engine import nolint
@@ -212,11 +213,13 @@ class Analysis:
     ) -> None:
         def shares() -> Iterator[tuple[str, Share | None]]:
             yield from ((path, None) for path in gone)
-            for path, share in self._map("Indexing", self._share, paths):
+            for path, share in self._map("Indexing", partial(self._share, keep=is_few), paths):
                 if isinstance(share, _Failure):
                     self._unindexed[path] = share
                 yield path, None if isinstance(share, _Failure) else share
 
+        # Of many trees, none would still be there when its file is checked.
+        is_few = len(paths) < 2 * _FILES_PER_WORKER
         self.project = self._new_project(dict(self.overlay), digests)
         for path in (*paths, *gone):
             self._unindexed.pop(path, None)
@@ -224,9 +227,9 @@ class Analysis:
         self._index.replace(shares())
         self.project.oracle = type_oracle(self.settings, self.project.read)
 
-    def _share(self, path: str) -> Share:
+    def _share(self, path: str, keep: bool) -> Share:
         try:
-            file = self.project.parse(path)
+            file = self.project.parse(path, keep=keep)
             summary = summarize(file)
         except UnreadableSource:
             return Share(self._digest_now(self.project, path), False, {}, "")

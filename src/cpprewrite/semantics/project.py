@@ -86,6 +86,7 @@ class Project:
         self.oracle = oracle
         # Apart, or one huge header that many files consult would push out all the others.
         self._usual, self._huge = _RecentFiles(), _RecentFiles()
+        self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -96,14 +97,23 @@ class Project:
         except OSError as error:
             raise UnreadableSource(f"cannot be read: {error.strerror}") from error
 
-    def parse(self, path: str) -> SourceFile:
+    def parse(self, path: str, *, keep: bool = True) -> SourceFile:
         file = self._usual.get(path) or self._huge.get(path)
         if file is None:
             data = self.read(path)
             Project._make_room(len(data))
             file = SourceFile(path, data, self.profile.dialect)
-            (self._huge if len(file.data) > _HUGE_BYTES else self._usual).add(file)
+            if keep:
+                (self._huge if len(data) > _HUGE_BYTES else self._usual).add(file)
         return file
+
+    def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
+        """Remembered, since some names have thousands of declarations."""
+        if not kinds:
+            return self.index.symbols(name)
+        if (name, kinds) not in self._of_kinds:
+            self._of_kinds[name, kinds] = [s for s in self.index.symbols(name) if s.kind in kinds]
+        return self._of_kinds[name, kinds]
 
     @classmethod
     def _make_room(cls, size: int) -> None:
@@ -147,7 +157,7 @@ class ProjectView:
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         self.dependencies.symbols.add(name)
-        return [s for s in self._project.index.symbols(name) if not kinds or s.kind in kinds]
+        return list(self._project.symbols(name, kinds))
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         self.dependencies.mentions.add(word)
