@@ -12,8 +12,8 @@ from cpprewrite.engine import analysis
 from support import analysis_of
 from workspace import HAZARD, HEAD, function
 
-USER = HEAD + '#include "types.h"\n' + function().replace("int f_count", "index_t f_count")
-TREE = {"types.h": "using index_t = int;\n", "user.cc": USER, "other.cc": HEAD + function("g")}
+USER = HEAD + '#include "types.h"\n' + function().replace("int f_count", "slot f_count")
+TREE = {"types.h": "using slot = int;\n", "user.cc": USER, "other.cc": HEAD + function("g")}
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_second_run_analyses_nothing_and_says_the_same(workspace, analysed):
 def test_a_changed_header_changes_the_findings_in_its_users_alone(workspace, analysed):
     assert workspace.write(TREE).paths() == ["other.cc", "user.cc"]
     analysed.clear()
-    assert workspace.write({"types.h": "using index_t = long;\n"}).paths() == ["other.cc"]
+    assert workspace.write({"types.h": "using slot = long;\n"}).paths() == ["other.cc"]
     assert sorted(analysed) == ["types.h", "user.cc"]
 
 
@@ -53,10 +53,10 @@ def test_a_declaration_that_only_moves_is_cited_at_its_new_line(workspace):
 
 def test_an_edit_that_keeps_size_and_date_is_seen(workspace, monkeypatch):
     monkeypatch.setattr(analysis, "_SETTLED_NANOSECONDS", 0)
-    workspace.write({**TREE, "types.h": "using index_t =  int;\n"}).report()
+    workspace.write({**TREE, "types.h": "using slot =  int;\n"}).report()
     before = os.stat("types.h")
     time.sleep(0.02)
-    workspace.write({"types.h": "using index_t = long;\n"})
+    workspace.write({"types.h": "using slot = long;\n"})
     os.utime("types.h", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert workspace.paths() == ["other.cc"]
 
@@ -75,7 +75,7 @@ def test_a_rewrite_leaves_no_trace_of_its_drafts(workspace):
 
 
 VERSIONS = {
-    "types.h": [f"{gap}using index_t = {t};\n" for t in ("int", "long") for gap in ("", "\n\n")],
+    "types.h": [f"{gap}using slot = {t};\n" for t in ("int", "long") for gap in ("", "\n\n")],
     "tensor.h": [f"struct Tensor {{ {t} numel() const; }};\n" for t in ("int", "int64_t")],
     "fill.h": [f"{gap}void fill(float* p, {t} n);\n" for t in ("int", "long") for gap in " \n"],
     "fill.cc": [
@@ -119,7 +119,7 @@ class Bomb:
     [
         lambda data: b"",
         lambda data: data[: len(data) // 2],
-        lambda data: data.replace(b"index_t", b"index_u"),
+        lambda data: data.replace(b"slot", b"slit"),
         lambda data: pickle.dumps(Bomb()),
     ],
 )
