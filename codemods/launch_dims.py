@@ -14,11 +14,20 @@ class LaunchDims(OverflowCodemod):
 
     Before:
 
-        dim3 grid(tiles, batch);
+        #include <torch/extension.h>
+        void run(int batch) {
+          kernel<<<dim3(8, batch), 256>>>();
+        }
 
     After:
 
-        dim3 grid(tiles, CPPREWRITE_LAUNCH_DIM(GRID_Y, batch));
+        #include <torch/extension.h>
+        void run(int batch) {
+          TORCH_CHECK(batch <= 65535,
+                      "grid.y takes at most 65535, but batch is ",
+                      batch);
+          kernel<<<dim3(8, batch), 256>>>();
+        }
     """
 
     name = "launch-dims"

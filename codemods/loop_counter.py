@@ -11,11 +11,15 @@ class LoopCounter(OverflowCodemod):
 
     Before:
 
-        for (int i = 0; i < t.numel(); ++i) data[i] = 0;
+        void clear(float* out, int64_t count) {
+          for (int i = 0; i < count; ++i) out[i] = 0;
+        }
 
     After:
 
-        for (int64_t i = 0; i < t.numel(); ++i) data[i] = 0;
+        void clear(float* out, int64_t count) {
+          for (int64_t i = 0; i < count; ++i) out[i] = 0;
+        }
     """
 
     name = "loop-counter"

@@ -13,13 +13,17 @@ class Narrowing(OverflowCodemod):
 
     Before:
 
-        int n = t.numel();
-        return std::min(n, 1024);
+        int64_t chunk(const Tensor& t) {
+          int n = t.numel();
+          return std::min(n, 1024);
+        }
 
     After:
 
-        int64_t n = t.numel();
-        return std::min<int64_t>(n, 1024);
+        int64_t chunk(const Tensor& t) {
+          int64_t n = t.numel();
+          return std::min<int64_t>(n, 1024);
+        }
     """
 
     name = "narrowing"

@@ -14,12 +14,14 @@ class ProductOverflow(OverflowCodemod):
 
     Before:
 
-        float* row_start(float* data, int row, int cols) { return data + row * cols; }
+        int64_t bytes(int rows, int cols) {
+          return rows * cols * sizeof(float);
+        }
 
     After:
 
-        float* row_start(float* data, int row, int cols) {
-          return data + static_cast<int64_t>(row) * cols;
+        int64_t bytes(int rows, int cols) {
+          return static_cast<int64_t>(rows) * cols * sizeof(float);
         }
     """
 
@@ -44,7 +46,7 @@ class ProductOverflow(OverflowCodemod):
             self.skip(top, f"widening `{lossy[0].name}` covers it")
         elif overflows.wraps_on_purpose(top):
             self.skip(top, "a hash or a random generator, which wraps on purpose")
-        elif harm := self.sinks.harm(top):
+        elif harm := self.sinks.first_harm(products):
             type_, shown = self.facts.type_of(products[0]), shapes.quoted(products[0])
             self.hazard(
                 top,

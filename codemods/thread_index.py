@@ -13,11 +13,17 @@ class ThreadIndex(OverflowCodemod):
 
     Before:
 
-        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        __global__ void clear(float* out, int64_t n) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i < n) out[i] = 0;
+        }
 
     After:
 
-        int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+        __global__ void clear(float* out, int64_t n) {
+          int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+          if (i < n) out[i] = 0;
+        }
     """
 
     name = "thread-index"

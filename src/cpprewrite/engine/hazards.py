@@ -137,6 +137,6 @@ class OverflowCodemod(Codemod):
 
 def _confidence(value: Value) -> Confidence:
     """High where a size API or the grid gives the value, medium where only a name says so."""
-    if not value.is_size:
+    if not value.is_size or not value.trace:
         return "low"
     return "high" if value.evidence else "medium"

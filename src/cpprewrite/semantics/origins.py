@@ -80,9 +80,10 @@ class Origins:
             reason = f"`{name}` is within a block or a tile"
             return Value(0, high, min(_BLOCK_EXTENT, high), kind, reason=reason)
         likely = self._usual_size(name, kind, type_, node)
-        reason = f"nothing shows `{name}` to be a size" if kind == Kind.UNKNOWN else ""
-        value = Value(0, high, min(likely, high), kind, high < 2**16, reason=reason, trace=(node,))
-        return self.capped(name, value)
+        value = Value(0, high, min(likely, high), kind, proved=high < 2**16)
+        if kind == Kind.UNKNOWN:
+            return value._replace(reason=f"nothing shows `{name}` to be a size")
+        return self.capped(name, value._replace(trace=(node,)))
 
     def _usual_size(self, name: str, kind: Kind, type_: Type, node: Node) -> int:
         if kind == Kind.UNKNOWN:

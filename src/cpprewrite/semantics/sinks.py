@@ -81,10 +81,10 @@ class Sinks:
     def _of_variable(self, variable: Variable) -> str:
         if variable not in self._of_variables:
             self._of_variables[variable] = ""
-            self._of_variables[variable] = self._first_harm(variable.uses)
+            self._of_variables[variable] = self.first_harm(variable.uses)
         return self._of_variables[variable]
 
-    def _first_harm(self, nodes: list[Node]) -> str:
+    def first_harm(self, nodes: list[Node]) -> str:
         return next(filter(None, map(self.harm, nodes)), "")
 
     def _is_count(self, name: str) -> bool:
@@ -120,7 +120,7 @@ class Sinks:
             return ""
         calls = self._references.calls(symbol, _MAX_CALLER_FILES).nodes
         by_name = "is returned as a count or an offset" if self._is_count(symbol.name) else ""
-        return self._first_harm(calls[:_MAX_CALLERS]) or by_name
+        return self.first_harm(calls[:_MAX_CALLERS]) or by_name
 
     def _is_on_chip(self, access: Node) -> bool:
         """Whether it indexes shared memory or a local array, which are far smaller than 2^31."""

@@ -76,7 +76,7 @@ class Value(NamedTuple):
         return self.likely > type_.maximum
 
     def through(self, node: Node) -> Value:
-        if self.kind <= Kind.BLOCK or len(self.trace) >= _MAX_TRACE:
+        if self.kind <= Kind.BLOCK or not 0 < len(self.trace) < _MAX_TRACE:
             return self
         return self._replace(trace=(*self.trace, node))
 

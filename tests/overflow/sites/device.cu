@@ -1,0 +1,93 @@
+// A line that ends with a rule's name has that finding. No other line has any.
+#include "tensor.h"
+
+constexpr int kTile = 16;
+
+__global__ void indices(float* out, int64_t n) {
+  int classic = blockIdx.x * blockDim.x + threadIdx.x;  // thread-index
+  int64_t declared_wide = threadIdx.x + blockDim.x * blockIdx.x;  // thread-index
+  size_t stride = gridDim.x * blockDim.x;  // thread-index
+  int tiled = blockIdx.x * kTile + threadIdx.x;  // thread-index
+  int64_t right = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+  int row = blockIdx.y * blockDim.y + threadIdx.y;
+  int lane = threadIdx.y * blockDim.x + threadIdx.x;
+  int warp = threadIdx.x / 32 * kTile;
+  out[classic + declared_wide + stride + tiled + right + row + lane + warp] = 0;
+}
+
+template <int Width>
+__global__ void on_chip(float* out, int cols, int stride) {
+  __shared__ float tile[kTile * kTile];
+  extern __shared__ float scratch[];
+  tile[threadIdx.y * kTile + threadIdx.x] = 0;
+  scratch[blockIdx.y * cols] = 0;
+  out[blockIdx.y * Width + threadIdx.x * stride] = 0;
+  out[blockIdx.x * cols] = 0;  // product-overflow
+  int seed = blockIdx.x * blockDim.x + threadIdx.x;
+  curand_init(1, seed, 0, nullptr);
+}
+
+__global__ void bounded_launches(float* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+
+__global__ void checked_count(float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = 0;
+}
+
+__global__ void one_open_launch(float* out) {
+  out[blockIdx.x * blockDim.x + threadIdx.x] = 0;  // thread-index
+}
+
+__global__ void capped_grid(float* out, int64_t n) {
+  const int first = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int i = first; i < n; i += gridDim.x * blockDim.x) out[i] = 0;  // loop-counter
+}
+
+template <typename IndexT>
+__global__ void dispatched(float* out, IndexT n) {
+  const IndexT i = static_cast<IndexT>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = 0;
+}
+
+__global__ void per_head(float* out) { out[blockIdx.x * kTile + threadIdx.x] = 0; }
+
+__global__ void counts(int* total, int64_t n) {
+  const int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < n) atomicMax(total, i);  // narrowing
+}
+
+void kernels_take_their_ranges_from_launches(const Tensor& t, float* out, int num_heads) {
+  bounded_launches<<<64, 256>>>(out);
+  bounded_launches<<<std::min<int64_t>(t.numel(), 4096), 256>>>(out);
+  one_open_launch<<<64, 256>>>(out);
+  one_open_launch<<<(t.numel() + 255) / 256, 256>>>(out);
+  capped_grid<<<1024, 256>>>(out, t.numel());
+  per_head<<<num_heads, kTile>>>(out);
+  if (t.numel() < INT_MAX - 256) {
+    dispatched<int><<<(t.numel() + 255) / 256, 256>>>(out, t.numel());
+  } else {
+    dispatched<int64_t><<<(t.numel() + 255) / 256, 256>>>(out, t.numel());
+  }
+  const int64_t n = t.numel();
+  if (n > INT_MAX - 256) return;
+  checked_count<<<(n + 255) / 256, 256>>>(out, n);
+}
+
+void launches(const Tensor& t, void** arguments, int batch, int n, int rank) {
+  other<<<t.numel(), 1>>>();  // launch-dims
+  other<<<dim3(1, batch), 1>>>();  // launch-dims
+  dim3 braced{1, 1, static_cast<unsigned>(t.dims()[0])};  // launch-dims
+  other<<<braced, 1>>>();
+  dim3 assigned;
+  assigned.y = t.dims()[0];  // launch-dims
+  other<<<assigned, 1>>>();
+  other<<<1, t.dims()[1]>>>();  // launch-dims
+  cudaLaunchKernel(other, dim3(1, batch), dim3(32), arguments, 0, 0);  // launch-dims
+  hipLaunchKernelGGL(other, dim3(1, 1, batch), dim3(32), 0, 0);  // launch-dims
+  other<<<(n + 255) / 256, 256>>>();  // launch-dims
+  other<<<batch, 256>>>();
+  other<<<dim3(1, rank), 256>>>();
+  other<<<dim3(1, std::min(batch, 65535)), 256>>>();
+  if (batch <= 65535) other<<<dim3(1, batch), 256>>>();
+  if (t.numel() <= UINT32_MAX) other<<<t.numel(), 1>>>();  // launch-dims
+}

@@ -1,0 +1,22 @@
+// A line that ends with a rule's name has that finding. No other line has any.
+#include "paddle/common/enforce.h"
+#include "tensor.h"
+
+__global__ void through_macros(float* out) {
+  int i = BLOCK_ID_X * BLOCK_NUM_X + THREAD_ID_X;  // thread-index
+  int lane = THREAD_ID_Y * BLOCK_NUM_X + THREAD_ID_X;
+  out[i + lane] = 0;
+}
+
+__global__ void loop_macros(float* out, int64_t numel) {
+  CUDA_KERNEL_LOOP(i, numel) { out[i] = 0; }  // loop-counter
+  CUDA_KERNEL_LOOP_TYPE(j, numel, int64_t) { out[j] = 0; }
+}
+
+PADDLE_API void enforced(const Tensor& t, const Tensor& other) {
+  PADDLE_ENFORCE_LE_INT_MAX(t.numel(), "numel");
+  int n = t.numel();
+  int rows = t.dims()[0];
+  PADDLE_ENFORCE_EQ(other.numel() < INT_MAX, true, errors::InvalidArgument("too large"));
+  int m = other.numel();
+}

@@ -1,0 +1,77 @@
+"""When a kernel is templated on its index type, and what the launch condition covers."""
+
+import pytest
+
+from support import apply_fixes, write_tree
+
+LAUNCHER = """
+void launch(float* out, int64_t n, int rows, int cols) {{
+  {kernel}<<<(n + 255) / 256, 256>>>(out, n, rows, cols);
+}}
+"""
+HEAD = "__global__ void kernel(float* out, int64_t n, int rows, int cols) {\n"
+INDEX = "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i >= n) return;\n"
+BODIES = {
+    "plain": "  out[i] = 0;\n",
+    "shift": "  out[i] = i / 32;\n",
+    "division": "  int col = i % cols;\n  int row = i / cols;\n  out[row * cols + col] = col;\n",
+    "hot loop": "  for (int r = 0; r < rows; ++r) out[i] += out[r * cols];\n",
+}
+
+
+def rewritten(root, body, head=HEAD, index=INDEX, kernel="kernel", mode="auto"):
+    source = f"{head}{index}{body}}}\n{LAUNCHER.format(kernel=kernel)}"
+    result = apply_fixes(write_tree(root, {"k.cu": source}), options={"kernel-index": mode})
+    return (root / "k.cu").read_text(), {applied.fix.safety for applied in result.applied}
+
+
+@pytest.mark.parametrize(
+    ("body", "mode", "is_dispatched"),
+    [
+        ("plain", "auto", False),
+        ("shift", "auto", False),
+        ("division", "auto", True),
+        ("hot loop", "auto", True),
+        ("plain", "dispatch", True),
+        ("division", "widen", False),
+    ],
+)
+def test_a_kernel_is_dispatched_where_64_bits_would_cost(body, mode, is_dispatched, tmp_path):
+    text, labels = rewritten(tmp_path, BODIES[body], mode=mode)
+    assert ("kernel<int><<<" in text, "kernel<int64_t><<<" in text) == (is_dispatched,) * 2
+    assert ("IndexT i = " if is_dispatched else "int64_t i = ") in text
+    assert "review" in labels or not is_dispatched
+
+
+def test_a_coordinate_stays_32_bit_and_an_unbounded_offset_is_64_bit(tmp_path):
+    text, _ = rewritten(tmp_path, BODIES["division"])
+    assert "int col = i % cols;" in text
+    assert "IndexT row = i / cols;" in text
+    assert "out[static_cast<int64_t>(row) * cols + col]" in text
+
+
+def test_the_condition_covers_the_rounded_up_grid_and_hot_offsets(tmp_path):
+    text, _ = rewritten(tmp_path, BODIES["hot loop"])
+    assert "((n + 255) / 256) * 256 <= INT_MAX" in text
+    assert "static_cast<int64_t>(rows) * cols <= INT_MAX" in text
+    assert "for (int r = 0; r < rows; ++r) out[i] += out[static_cast<IndexT>(r) * cols];" in text
+
+
+def test_the_condition_leaves_room_for_the_last_stride(tmp_path):
+    loop = "  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)\n"
+    text, _ = rewritten(tmp_path, "    out[i] = i % cols;\n", index=loop)
+    assert "if (n + ((n + 255) / 256) * 256 <= INT_MAX) {" in text
+
+
+def test_the_index_type_goes_before_other_template_parameters(tmp_path):
+    head = "template <int Unroll>\n" + HEAD
+    text, _ = rewritten(tmp_path, BODIES["division"], head=head, kernel="kernel<4>")
+    assert "template <typename IndexT, int Unroll>" in text
+    assert "kernel<int, 4><<<" in text
+
+
+def test_a_kernel_that_cannot_be_a_template_is_widened(tmp_path):
+    text, labels = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
+    assert "IndexT" not in text
+    assert "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;" in text
+    assert "review" in labels

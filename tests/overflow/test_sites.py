@@ -1,0 +1,89 @@
+"""Which sites are reported, and what a finding says."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from cpprewrite.testing import assert_example
+from support import analysis_of, write_tree
+
+SITES = Path(__file__).with_name("sites")
+TENSOR = (SITES.parents[1] / "rewrites/tree/tensor.h").read_text()
+RULES = ["narrowing", "product-overflow", "thread-index", "loop-counter", "launch-dims"]
+
+
+def report_of(root, files, **settings):
+    return analysis_of(write_tree(root, {"tensor.h": TENSOR} | files), **settings).report()
+
+
+@pytest.mark.parametrize("path", sorted(SITES.iterdir()), ids=lambda path: path.name)
+def test_the_marked_lines_are_reported(path, tmp_path):
+    lines = path.read_text().split("\n")
+    profile = path.stem if path.stem in ("paddle", "pytorch") else "default"
+    report = report_of(tmp_path, {path.name: path.read_text()}, profile=profile)
+    marked = {
+        (number, mark[1], line)
+        for number, line in enumerate(lines, 1)
+        if (mark := re.search(rf"// ({'|'.join(RULES)})$", line))
+    }
+    assert path.name not in {gap.path for gap in report.unparsed}
+    assert {(f.line, f.rule, lines[f.line - 1]) for f in report.findings} == marked
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_example_in_the_manual(rule):
+    assert_example(rule)
+
+
+def test_a_finding_gives_its_limit_and_the_path_from_the_size(tmp_path):
+    files = {
+        "op.h": "void scale(float* data, int64_t count);\n",
+        "op.cc": '#include "op.h"\nvoid scale(float* data, int64_t count) {\n'
+        "  vendor_count(count / 2);\n}\n",
+        "user.cc": '#include "op.h"\nvoid use(const Tensor& t, float* data) {\n'
+        "  const auto total = t.numel();\n  scale(data, total);\n}\n",
+    }
+    [finding] = report_of(tmp_path, files).findings
+    assert finding.breaks_when == "wraps once `count / 2` exceeds 2,147,483,647"
+    assert [(step.path, step.line, step.message) for step in finding.trace] == [
+        ("user.cc", 3, "from `t.numel()`"),
+        ("user.cc", 3, "through `total`"),
+        ("op.cc", 2, "through `count`"),
+    ]
+
+
+def test_a_size_api_ranks_above_a_name_and_a_name_above_nothing(tmp_path):
+    source = """
+        void f(const Tensor& t, float* data, int rows, int cols, int a, int b) {
+          int n = t.numel();
+          data[rows * cols] = 0;
+          data[a * b] = 0;
+        }"""
+    findings = report_of(tmp_path, {"f.cc": source}).findings
+    assert [finding.confidence for finding in findings] == ["high", "medium", "low"]
+
+
+def test_a_skipped_site_says_why(tmp_path):
+    source = "void f(const Tensor& t, int64_t axis) {\n int a = axis;\n int b = t.numel() % 8;\n}"
+    assert [(each.line, each.reason) for each in report_of(tmp_path, {"f.cc": source}).skipped] == [
+        (2, "`axis` is metadata, not a size"),
+        (3, "bounded by `%`"),
+    ]
+
+
+def test_a_header_alone_reports_the_field_and_the_alias_that_other_files_overflow(tmp_path):
+    files = {
+        "traits.h": "struct Traits {\n  using index_t = uint32_t;\n  int batch_stride;\n};\n",
+        "host.cc": '#include "traits.h"\n'
+        "void set(Traits& traits, const Tensor& t) { traits.batch_stride = t.numel(); }\n",
+        "kernel.cuh": '#include "traits.h"\ntemplate <typename K>\n'
+        "__device__ void at(float* data, int row, int row_stride) {\n"
+        "  using index_t = typename K::index_t;\n"
+        "  const index_t offset = row * row_stride;\n  data[offset] = 0;\n}\n",
+    }
+    findings = report_of(tmp_path, files, paths=(tmp_path / "traits.h",)).findings
+    assert [(finding.line, finding.fix.safety) for finding in findings] == [
+        (2, "review"),
+        (3, "review"),
+    ]

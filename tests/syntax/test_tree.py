@@ -1,0 +1,97 @@
+"""Real code parses with no preprocessor, and the tree keeps every byte's place."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpprewrite.semantics.profile import Profile
+from cpprewrite.syntax.tree import MAX_DEPTH, MAX_FILE_BYTES, SourceFile, UnreadableSource
+
+DIALECT = Profile("paddle").dialect
+LAST = "int last(int n) {\n  return n;\n}\n"
+PARSES = {
+    "attribute macros": "PADDLE_API HOSTDEVICE inline int f(int* __restrict p UNUSED);",
+    "lower-case attribute": "void f(const _ptr_ float* p) { g<_ptr_ float*>(p); }",
+    "launch bounds": "__global__ void __launch_bounds__(256, 2) k(int n) { f<<<1, n>>>(); }",
+    "loop macro": "__global__ void k(int n) {\n  CUDA_KERNEL_LOOP(i, n) {\n    f(i);\n  }\n}",
+    "return as an argument": "int f(int n) {\n  CHECK_IF(n < 0, LOG(n), return -1);\n}",
+    "type as an argument": "void f() {\n  LOCALS(const int64_t, ne)\n  LOCALS(size_t, nb)\n}",
+    "macro as a type": "void f(RAND(State_t) * state) { RAND(State_t) own; }",
+    "capitalised function": "void f();\nBEGIN_BLOCK\n"
+    "template <> void GEMM_EX(int m, const float* a, int n);",
+    "format macro": 'void f(long n) { printf("%" PRId64 " of %" PRId64 "\\n", n, n); }',
+    "array designators": "static const T all[2] = {\n  [A] = {.n = 1},\n  [B] = {.n = 2},\n};",
+    "deprecation wrapper": 'X_DEPRECATED(X_API struct t* f(struct c* c, int n), "use g");',
+    "dependent construction": "void f() { g(typename T::Params{1}, typename T::Coord{2}); }",
+    "conditional argument": "void f() {\n  g(1,\n#ifdef A\n    2,\n#endif\n    3);\n}",
+    "conditional else": "void f() {\n  if (a) {\n#if A\n  } else {\n    g();\n#endif\n  }\n}",
+}
+
+
+def parsed(source):
+    return SourceFile("a.cu", source if isinstance(source, bytes) else source.encode(), DIALECT)
+
+
+def functions(file):
+    return [node.text for node in file.root.walk() if node.kind == "function_definition"]
+
+
+@pytest.mark.parametrize("source", PARSES.values(), ids=PARSES)
+def test_code_as_projects_write_it_parses(source):
+    file = parsed(f"{source}\n{LAST}")
+    assert file.unparsed == []
+    assert functions(file)[-1] == LAST.strip()
+
+
+def test_a_variable_with_a_product_is_no_prototype():
+    file = parsed("void f(int n, int m) { dim3 grid(n * m); }")
+    assert [n.text for n in file.root.walk() if n.kind == "binary_expression"] == ["n * m"]
+
+
+def test_the_second_branch_of_a_split_statement_is_reported_as_unparsed():
+    file = parsed("void f() {\n#if A\n  if (a) {\n#else\n  if (b) {\n#endif\n  }\n}\n")
+    assert [file.text(*span).strip() for span in file.unparsed] == ["if (b) {"]
+
+
+def test_unmatched_braces_cost_one_function_only():
+    later = "".join(f"int f{i}(int n) {{\n  return n;\n}}\n" for i in range(200))
+    file = parsed(f"void broken() {{\n  if (a) {{ {{\n  g();\n}}\n{later}")
+    assert len(functions(file)) == 201
+    assert file.line_of(file.unparsed[-1][1]) <= 4
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("int a;".encode("utf-16"), "UTF-16"),
+        (b"\x7fELF\0\0", "binary"),
+        (b" " * (MAX_FILE_BYTES + 1), "larger than"),
+    ],
+    ids=["utf-16", "binary", "large"],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
+    with pytest.raises(UnreadableSource, match=cause):
+        parsed(data)
+
+
+def test_a_body_that_is_too_deep_is_refused_each_time():
+    file = parsed(f"int f() {{ return {'(' * MAX_DEPTH}1{')' * MAX_DEPTH}; }}")
+    for _ in range(2):
+        with pytest.raises(UnreadableSource, match="nested"):
+            functions(file)
+
+
+PIECES = [*PARSES.values(), "/*", "*/", "//", '"', "'", "\\", "{", "}", "(", "#if A", "#endif"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([p.encode() for p in PIECES] + ["注释".encode("gbk")]), max_size=8),
+    st.sampled_from([b"\n", b"\r\n", b" "]),
+)
+def test_masking_keeps_offsets_and_names(pieces, separator):
+    data = separator.join(pieces)
+    file = parsed(data)
+    assert len(file.code) == len(data)
+    for node in file.root.walk():
+        assert all(map(node.contains, node.children))
