@@ -58,7 +58,7 @@ def test_the_condition_covers_the_rounded_up_grid_and_hot_offsets(tmp_path):
 
 
 def test_the_condition_leaves_room_for_the_last_stride(tmp_path):
-    loop = "  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)\n"
+    loop = "  for (int i = blockIdx.x * blockDim.x; i < n; i += gridDim.x * blockDim.x)\n"
     text, _ = rewritten(tmp_path, "    out[i] = i % cols;\n", index=loop)
     assert "if (n + ((n + 255) / 256) * 256 <= INT_MAX) {" in text
 
