@@ -13,10 +13,11 @@ _CONVERSION = re.compile(r"__\w+?(?:2|_as_)(half|bfloat16|float)(?:_r[nzud])?")
 _GIVES_ITS_ARGUMENT = re.compile(
     r"__h(?:add|sub|mul|div|fma|neg|abs|max|min)(?:_\w+)?|h(?:r?sqrt|exp2?|log2?|rcp|sin|cos|tanh)"
 )
-_GIVES_FLOAT = re.compile(
-    r"(?:__)?(?:r?sqrt|exp[2m]?1?|log(?:2|10|1p)?|pow|a?(?:sin|cos|tan)h?|erfc?|fabs|fmax|fmin|fma"
-    r"|floor|ceil|round|rint|fdivide)f"
+_MATH = (
+    r"r?sqrt|exp[2m]?1?|log(?:2|10|1p)?|pow|a?(?:sin|cos|tan)h?|erfc?|f?abs|f?max|f?min|fma"
+    r"|floor|ceil|round|rint|fdivide"
 )
+_GIVES_FLOAT = re.compile(rf"(?:__)?(?:{_MATH})f")
 _CUDA_MARK = re.compile(rb"__(?:half|nv_bfloat16|device__)|cuda_(?:fp|bf)16|__global__(?! +__)")
 _FOREIGN_HALF = re.compile(r"\w\s*::\s*half\b")
 
@@ -71,6 +72,11 @@ class Precisions:
             built = typer.constructed_type(call)
             if found := self.of_type(built.indirect(-("[" in call.children[0].code))):
                 return found
+        name = shapes.callee_name(call)
+        if name == "atomicAdd" and position == 1:
+            return self.of_type(typer.element_type(parent.children[0]))
+        if _GIVES_ITS_ARGUMENT.fullmatch(name):
+            return self._call(call)
         wanted = {
             self.of_type(typer.names.resolve(callee.parameters[position].type, context))
             for callee in typer.callees(call).symbols
@@ -127,7 +133,10 @@ class Precisions:
         if name.startswith("__shfl") and name.endswith("_sync") and len(values) > 1:
             return self.of(values[1])
         if _GIVES_ITS_ARGUMENT.fullmatch(name):
-            return self.of(values[0])
+            return next((given for given in map(self.of, values) if given in self.SHORT), "")
+        if re.fullmatch(_MATH, name):
+            given = set(map(self.of, values))
+            return given.pop() if given in ({"float"}, {"double"}) else ""
         return "float" if _GIVES_FLOAT.fullmatch(name) else ""
 
     def _is_foreign(self, node: Node) -> bool:
