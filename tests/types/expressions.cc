@@ -48,6 +48,7 @@ struct Tensor : Base {
   const host::Dims& dims() const;
   template <class T>
   T* data();
+  void* data();
   auto bytes() const -> Bytes;
   auto twice() const { return 2 * numel(); }
   int rank() const { return dims().size() + this->flags; }

@@ -72,3 +72,12 @@ def test_a_profile_types_a_framework_that_is_not_under_the_root(mistyped):
   is("u64", fw::bytes(t)); is("?", other::bytes(t));
 }"""
     assert not mistyped(source, additions=additions)
+
+
+def test_an_alias_that_passes_on_a_name_has_the_type_that_it_leads_to(mistyped):
+    source = """struct Base { using Offset = unsigned; };
+struct Derived { using Offset = Base::Offset; void f(Offset n) { is("u32", n); } };
+template <class Traits> struct Open { using Id = typename Traits::Id; int f(Id n) { is("?", n); } };
+using Shape = outside::Shape;
+void f(Shape shape) { is("Shape", shape); }"""
+    assert not mistyped(source)

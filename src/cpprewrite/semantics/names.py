@@ -183,10 +183,13 @@ class Names:
     def _named(self, symbol: Symbol, arguments: tuple[Type, ...], depth: int) -> Type:
         if symbol.kind in ("class", "enum"):
             return Type(symbol.name, symbol.kind, arguments=arguments, scope=symbol.scope)
-        if parse_spelling(symbol.type).name == symbol.name:
-            return Type(symbol.name, "class", arguments=arguments)
         inner = symbol_context(symbol, dict(zip(symbol.template, arguments, strict=False)))
         target = self.resolve(symbol.type or symbol.value, inner, depth + 1)
+        written = parse_spelling(symbol.type)
+        # Looking for a class from outside the root can lead back to the alias that re-exports it.
+        is_reexport = not target.is_known and written.name == symbol.name
+        if is_reexport and not symbol.owner and not symbol.name.endswith("_t"):
+            return Type(symbol.name, "class", arguments=arguments)
         return replace(target, alias=target.alias or symbol) if target.kind == "integer" else target
 
     def type_of_symbol(self, symbol: Symbol, holder: Type = UNKNOWN) -> Type:

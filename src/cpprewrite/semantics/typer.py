@@ -244,6 +244,8 @@ class Typer:
                 for s in found.symbols
                 if len(s.parameters) in sizes and (s.accepts(count) or count < len(s.parameters))
             ]
+            if call.kind == "call_expression" and _names_a_template(call):
+                viable = [s for s in viable if s.template or "specialization" in s.flags] or viable
             found = found._replace(symbols=viable)
             is_settled = found.is_exact and len({_signature(s) for s in viable}) == 1
             if not is_settled and self.view.oracle and (meant := self._exact.callees(call, viable)):
@@ -470,7 +472,7 @@ class Typer:
         """Whether the overload takes the very types of the arguments, which no other can beat."""
         context = symbol_context(callee)
         pairs = zip(callee.parameters, shapes.arguments(call), strict=False)
-        return not callee.template and all(
+        return not (callee.template or _names_a_template(call)) and all(
             agreed([self.names.resolve(parameter.type, context), self.type_of(argument)]).is_known
             for parameter, argument in pairs
         )
@@ -572,6 +574,10 @@ class Typer:
         trait = parse_spelling(parse_spelling(text.strip("()")).qualifier)
         is_trait = trait.name == "numeric_limits" and trait.arguments
         return self.resolve(trait.arguments[0], call) if is_trait else None
+
+
+def _names_a_template(call: Node) -> bool:
+    return call.file.code[call.children[0].end - 1] == ">"
 
 
 def _signature(function: Symbol) -> tuple[str, ...]:

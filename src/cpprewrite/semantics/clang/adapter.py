@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cpprewrite.semantics.clang.build import Unit
-from cpprewrite.semantics.clang.toolkit import find_nvcc as find_nvcc
 from cpprewrite.semantics.clang.toolkit import find_toolkit, is_toolkit
 
 TIMEOUT_SECONDS = 180
