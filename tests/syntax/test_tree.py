@@ -21,6 +21,7 @@ PARSES = {
     "template <> void GEMM_EX(int m, const float* a, int n);",
     "format macro": 'void f(long n) { printf("%" PRId64 " of %" PRId64 "\\n", n, n); }',
     "array designators": "static const T all[2] = {\n  [A] = {.n = 1},\n  [B] = {.n = 2},\n};",
+    "braced defaults": "void f(const V& a = {}, V b = {1, 2});",
     "deprecation wrapper": 'X_DEPRECATED(X_API struct t* f(struct c* c, int n), "use g");',
     "dependent construction": "void f() { g(typename T::Params{1}, typename T::Coord{2}); }",
     "conditional argument": "void f() {\n  g(1,\n#ifdef A\n    2,\n#endif\n    3);\n}",
@@ -65,9 +66,10 @@ def test_unmatched_braces_cost_one_function_only():
     [
         ("int a;".encode("utf-16"), "UTF-16"),
         (b"\x7fELF\0\0", "binary"),
+        (b"// one\rint a;\r", "CR alone"),
         (b" " * (MAX_FILE_BYTES + 1), "larger than"),
     ],
-    ids=["utf-16", "binary", "large"],
+    ids=["utf-16", "binary", "cr", "large"],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
     with pytest.raises(UnreadableSource, match=cause):

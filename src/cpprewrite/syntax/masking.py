@@ -21,6 +21,8 @@ _DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
 _DIRECTIVE_NOISE = re.compile(rf"({_STRING})|{_BLOCK_COMMENT}|{_LINE_COMMENT}|\\\r?\n")
 _BRACKET_OR_COMMA = re.compile(rf"{_STRING}|{_CHARACTER}|[][(){{}},]")
 _RETURN_AS_ARGUMENT = re.compile(r"(,\s*)return\b(\s*;?(?=\s*\)))?")
+# The grammar lacks it, and it is common enough to be worth saving a second parse.
+_BRACED_DEFAULT = re.compile(r"(&\s*\w+\s*=\s*)\{[^{};]*\}(?=\s*[,)])")
 OPENING_CONDITIONALS = frozenset({"if", "ifdef", "ifndef"})
 CONDITIONALS = OPENING_CONDITIONALS | {"elif", "elifdef", "elifndef", "else", "endif"}
 
@@ -76,11 +78,15 @@ def mask(data: bytes, dialect: Dialect) -> Masked:
         return plain.ljust(len(text)) if len(plain) <= len(text) else text
 
     code = _LEXEME.sub(lexeme, data.translate(_TO_ASCII).decode("ascii"))
-    code = _RETURN_AS_ARGUMENT.sub(
-        lambda m: (m[1] + "0" * bool(m[2] is not None)).ljust(len(m[0])), code
-    )
+    code = _RETURN_AS_ARGUMENT.sub(_without_return, code)
+    code = _BRACED_DEFAULT.sub(lambda default: f"{default[1]}0".ljust(len(default[0])), code)
     masked.code = _mask_macros(code, dialect)
     return masked
+
+
+def _without_return(argument: re.Match[str]) -> str:
+    has_no_value = argument[2] is not None
+    return (argument[1] + "0" * has_no_value).ljust(len(argument[0]))
 
 
 def split_arguments(code: str, opening: int) -> list[tuple[int, int]]:

@@ -44,6 +44,7 @@ _STATEMENT_HOLDERS = frozenset(
         "preproc_else",
     }
 )
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r[ \t]*\S")
 _DECLARED_PARAMETER = re.compile(r"[\w>]\s+\w|\b(?:const|void|int|float|double|char)\b|[*&]\s*[,)]")
 
 
@@ -271,6 +272,8 @@ class SourceFile:
             raise UnreadableSource("encoded as UTF-16; save it as UTF-8")
         if b"\0" in data:
             raise UnreadableSource("holds NUL bytes: a binary file, or UTF-16")
+        if _LONE_CARRIAGE_RETURN.search(data):
+            raise UnreadableSource("a line ends in CR alone; save it with LF or CRLF line ends")
         self.path = path
         self.data = data
         masked = mask(data, dialect or Dialect())
