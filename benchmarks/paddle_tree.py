@@ -38,7 +38,9 @@ def main() -> None:
     original = paddle_headers()
     headers = sorted(original.rglob("*.h"))
     analysed, unparsed = map(sum, zip(*map(coverage, headers), strict=True))
-    print(f"{len(headers):,} headers: {analysed / (analysed + unparsed):.1%} of body bytes analysed")
+    print(
+        f"{len(headers):,} headers: {analysed / (analysed + unparsed):.1%} of body bytes analysed"
+    )
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         root = shutil.copytree(original, scratch / "tree")

@@ -86,6 +86,7 @@ class Project:
         self.oracle = oracle
         # Apart, or one huge header that many files consult would push out all the others.
         self._usual, self._huge = _RecentFiles(), _RecentFiles()
+        self._is_huge: dict[str, bool] = {}
         self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
 
     def read(self, path: str) -> bytes:
@@ -106,6 +107,14 @@ class Project:
             if keep:
                 (self._huge if len(data) > _HUGE_BYTES else self._usual).add(file)
         return file
+
+    def is_huge(self, path: str) -> bool:
+        if path not in self._is_huge:
+            try:
+                self._is_huge[path] = len(self.read(path)) > _HUGE_BYTES
+            except UnreadableSource:
+                return False
+        return self._is_huge[path]
 
     def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
         """Remembered, since some names have thousands of declarations."""
@@ -154,6 +163,13 @@ class ProjectView:
             except UnreadableSource:
                 self._files[path] = None
         return self._files[path]
+
+    def is_too_costly(self, path: str) -> bool:
+        """Whether it is a huge file that is not the user's own, such as a generated one."""
+        if not self.is_frozen(path):
+            return False
+        self.dependencies.files.add(path)
+        return self._project.is_huge(path)
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         self.dependencies.symbols.add(name)

@@ -133,6 +133,8 @@ class References:
         paths = self._files_that_see(symbol)
         if len(paths) > max_files or not symbol.name.isidentifier():
             return _TOO_COMMON
+        if costly := next(filter(self._view.is_too_costly, paths), None):
+            return Uses([], f"{costly} may use it")
         word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
         for file in filter(None, map(self._view.open, paths)):
             found = (file.node_at(match.start()) for match in word.finditer(file.code))

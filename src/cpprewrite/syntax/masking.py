@@ -21,7 +21,8 @@ _DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
 _DIRECTIVE_NOISE = re.compile(rf"({_STRING})|{_BLOCK_COMMENT}|{_LINE_COMMENT}|\\\r?\n")
 _BRACKET_OR_COMMA = re.compile(rf"{_STRING}|{_CHARACTER}|[][(){{}},]")
 _RETURN_AS_ARGUMENT = re.compile(r"(,\s*)return\b(\s*;?(?=\s*\)))?")
-# The grammar lacks it, and it is common enough to be worth saving a second parse.
+# These two are common enough to be worth saving a second parse.
+_TOP_LEVEL_MACRO = re.compile(r"\n[A-Z_]{8,}\([\w:, ]*\)(?=\r?\n\s*(?:[A-Z_]{8,}\(|\Z))")
 _BRACED_DEFAULT = re.compile(r"(&\s*\w+\s*=\s*)\{[^{};]*\}(?=\s*[,)])")
 OPENING_CONDITIONALS = frozenset({"if", "ifdef", "ifndef"})
 CONDITIONALS = OPENING_CONDITIONALS | {"elif", "elifdef", "elifndef", "else", "endif"}
@@ -80,6 +81,7 @@ def mask(data: bytes, dialect: Dialect) -> Masked:
     code = _LEXEME.sub(lexeme, data.translate(_TO_ASCII).decode("ascii"))
     code = _RETURN_AS_ARGUMENT.sub(_without_return, code)
     code = _BRACED_DEFAULT.sub(lambda default: f"{default[1]}0".ljust(len(default[0])), code)
+    code = overwrite(code, [(call.end(), ";") for call in _TOP_LEVEL_MACRO.finditer(code)])
     masked.code = _mask_macros(code, dialect)
     return masked
 
