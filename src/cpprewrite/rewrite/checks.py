@@ -354,13 +354,10 @@ class Checks:
 
 def _is_preceded_by(statement: Node, check: str) -> bool:
     """Whether the run of checks just above the statement has this one. It must never pile up."""
-    siblings = statement.parent.children if statement.parent else [statement]
-    for sibling in reversed(siblings[: siblings.index(statement)]):
-        if "".join(sibling.text.split()) == "".join(check.split()):
-            return True
-        if sibling.code[:6] != check[:6]:
-            break
-    return False
+    above = "".join(statement.file.text(max(0, statement.start - 4000), statement.start).split())
+    _, found, rest = above.rpartition("".join(check.split()))
+    others = rf"(?:{re.escape(check[:6])}[^;]*;)*"
+    return bool(found) and re.fullmatch(others, rest) is not None
 
 
 def _may_be_constant(node: Node) -> bool:

@@ -211,6 +211,10 @@ def widen_alias(widening: Widening, type_: Type, value: Value) -> None:
     plan.replace_type(written, spelling.wide_name(type_))
     for name in names:
         whole = whole_name(name)
+        if _is_dependent(widening, whole) and facts.typer.written_type(whole).is_narrow:
+            # It may mean any class's alias of this name, so they change together.
+            for namesake in _member_aliases(widening, alias.name):
+                widen_alias(widening, namesake, value)
         if whole.role not in ("name", "declarator"):
             meant = facts.typer.written_type(whole)
             if meant.alias == alias or (
@@ -280,3 +284,45 @@ def _require_alike_declarations(widening: Widening, user: Node, alias: str) -> N
     members = widening.facts.provider(Families).changeable(symbol).members
     if any(places(member.symbol) != places(symbol) for member in members):
         raise CannotFix(f"not every declaration of `{symbol.name}` uses `{alias}`")
+
+
+def widen_dependent_alias(widening: Widening, variable: Variable, value: Value) -> None:
+    """For `typename Traits::index_t i`: widens each 32-bit `index_t` that a class could give."""
+    facts, name = widening.facts, parse_spelling(variable.spelling).name
+    narrow = [t for t in _member_aliases(widening, name) if t.alias not in widening.plan.slots]
+    if not narrow or narrow[0].alias is None:
+        return
+    for mention in facts.provider(References).mentions(narrow[0].alias).nodes:
+        whole = whole_name(mention)
+        if whole.role == "type" and not facts.typer.written_type(whole).is_integer:
+            _require_plain_uses(widening, whole)
+    for type_ in narrow:
+        widen_alias(widening, type_, value)
+
+
+def _require_plain_uses(widening: Widening, written: Node) -> None:
+    """What an unknown type declares cannot be followed, so it may only go where any integer can."""
+    user = written.parent
+    if user is None or user.enclosing("alias_declaration", "type_definition"):
+        return
+    names = (shapes.declared_name(declarator) for declarator in user.fields("declarator"))
+    for name, marks in names:
+        variable = widening.facts.variable(name) if name else None
+        is_own = widening.facts.typer.written_type(written).kind == "parameter"
+        if not is_own and (
+            marks or not variable or not all(map(widening.takes_any_integer, variable.uses))
+        ):
+            raise CannotFix(f"{shapes.quoted(user)} depends on its width")
+
+
+def _is_dependent(widening: Widening, name: Node) -> bool:
+    scope = name.field("scope") if name.kind == "qualified_identifier" else None
+    return scope is not None and not widening.facts.typer.written_type(scope).is_known
+
+
+def _member_aliases(widening: Widening, name: str) -> list[Type]:
+    """The 32-bit types that classes call `name`."""
+    members = (s for s in widening.facts.symbols(name, "alias") if s.owner)
+    resolve = widening.facts.typer.names.resolve
+    types = (resolve(f"{member.owner}::{name}", symbol_context(member)) for member in members)
+    return [type_ for type_ in types if type_.is_narrow]

@@ -92,7 +92,7 @@ def _start_with_pragmas(statement: Node, previous: int) -> int | None:
         if previous < end and start < statement.start:
             start = max(start, previous)
             gap[start - previous : end - previous] = b" " * (end - start)
-    is_call = (file.data[previous - 1 : previous] + gap).rstrip().endswith(b")")
+    is_call = (file.data[max(0, previous - 3) : previous] + gap).rstrip().endswith(b")")
     if is_call and b"_Pragma" not in gap and not shapes.is_bare_body(statement):
         # A macro with no semicolon may be a loop or an `if`, and the statement its body.
         return None
@@ -118,4 +118,12 @@ def _braces(statement: Node, before_closing: str) -> list[Change]:
     has_comment = "\n" in before_closing and rest.lstrip().startswith(b"//")
     closing += len(rest.rstrip(b"\r\n")) * has_comment
     rank = wrapping(file.path, opening, closing, "", "")[1].rank
-    return [(opening, opening, LINE_RANK - 1, " {"), (closing, closing, rank, before_closing + "}")]
+    frame = [
+        (opening, opening, LINE_RANK - 1, " {"),
+        (closing, closing, rank, before_closing + "}"),
+    ]
+    owner = body.parent
+    otherwise = owner.field("alternative") if owner and body.role == "consequence" else None
+    if otherwise and "\n" in before_closing and file.data[closing : otherwise.start].isspace():
+        frame.append((closing, otherwise.start, 2**41, " "))
+    return frame

@@ -7,7 +7,13 @@ from cpprewrite.rewrite import declarations, placement, spelling
 from cpprewrite.rewrite.arguments import pass_argument, pass_to_operator
 from cpprewrite.rewrite.device_checks import check_before_launches
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
-from cpprewrite.rewrite.interfaces import widen_alias, widen_field, widen_parameter, widen_result
+from cpprewrite.rewrite.interfaces import (
+    widen_alias,
+    widen_dependent_alias,
+    widen_field,
+    widen_parameter,
+    widen_result,
+)
 from cpprewrite.rewrite.plan import Plan
 from cpprewrite.rewrite.wraparound import (
     keep_comparison,
@@ -20,7 +26,7 @@ from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.types import INT, UNSIGNED, Type
+from cpprewrite.semantics.types import INT, UNSIGNED, Type, parse_spelling
 from cpprewrite.semantics.values import Kind, Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -278,8 +284,18 @@ class Widening:
             self._fit_braces(node, destination)
         elif destination.to is To.RESULT and not type_.is_known:
             self._return_deduced(node, destination, value)
+        elif variable and self._has_dependent_index_type(variable):
+            self.plan.benefits.setdefault(node)
+            if not self.plan.attempt(lambda: widen_dependent_alias(self, variable, value)):
+                self.plan.review(f"the type of `{variable.name}` must be 64-bit too")
         elif destination.in_braces or (type_.kind == "class" and not type_.pointers):
             self.keep_type(node, "")
+
+    def _has_dependent_index_type(self, variable: Variable) -> bool:
+        type_, spelled = self.facts.typer.variable_type(variable), parse_spelling(variable.spelling)
+        is_open = type_.kind in ("unknown", "class") and not spelled.pointers
+        is_alias = bool(self.facts.symbols(spelled.name, "alias"))
+        return is_open and is_alias and self.overflows.is_index_type(spelled.name)
 
     def _binds_reference(self, destination: Destination) -> bool:
         if destination.node.kind == "assignment_expression":
@@ -378,10 +394,15 @@ class Widening:
         value = self.plan.ranges.value(node)
         if value.fits(type_) or (not value.exceeds(type_) and self.facts.on_device(node)):
             self.plan.cast(node, type_.name)
-        else:
+            return
+        if doubt:
+            self.plan.review(doubt)
+        is_field = any(each.kind == "field_expression" for each in shapes.alternatives(node))
+        if not (doubt and is_field and self.facts.on_device(node)):
             self.check(node, type_)
-            if doubt:
-                self.plan.review(doubt)
+        elif not self.plan.attempt(lambda: self.check(node, type_)):
+            # One use that cannot be checked does not keep a field narrow for all the others.
+            self.plan.cast(node, type_.name)
 
     def _through_cast(self, operand: Node, destination: Destination) -> None:
         node, target = destination.node, destination.type

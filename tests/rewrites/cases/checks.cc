@@ -179,6 +179,12 @@ if (t.dims().size() == 3) again: counted = vendor_count(t.numel());
 if (counted < 0) goto again;
 return counted;
 
+//== bodies_of_both_branches: checked N
+if (t.dims().size() == 2)
+  return vendor_count(t.numel());
+else
+  return vendor_count(t.numel() + 1);
+
 //== body_with_an_attribute: exact 0
 int64_t counted = 0;
 if (t.dims().size() == 3) [[unlikely]] counted = vendor_count(t.numel());

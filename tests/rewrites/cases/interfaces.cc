@@ -656,6 +656,48 @@ int64_t run(const Tensor& t) {
   return int64_t{n} + static_cast<none_index_t>(-1);
 }
 
+//== index_alias_through_traits: exact N | review
+struct AttentionParams {
+  using traits_index_t = uint32_t;
+  traits_index_t attention_stride;
+};
+struct BaseTraits {
+  using traits_index_t = uint32_t;
+};
+template <typename Base>
+struct KernelTraits {
+  using traits_index_t = typename Base::traits_index_t;
+};
+template <typename Index>
+Index batch_offset(const Index stride, const int batch) { return batch * stride; }
+template <typename Traits>
+int64_t second_batch(const AttentionParams& params) {
+  using traits_index_t = typename Traits::traits_index_t;
+  const traits_index_t offset = batch_offset(params.attention_stride, 1);
+  return offset;
+}
+int64_t run(const Tensor& t) {
+  AttentionParams params;
+  params.attention_stride = t.numel();
+  return second_batch<KernelTraits<BaseTraits>>(params);
+}
+
+//== namesake_classes_in_two_sources: exact N
+struct Model {
+  int model_parameters;
+};
+int64_t run(const Tensor& t) {
+  Model model;
+  model.model_parameters = t.numel();
+  return model.model_parameters;
+}
+//-- other.cc
+#ifdef NEVER
+struct Model {
+  int model_parameters;
+};
+#endif
+
 //== local_alias: exact N
 using index_t = int;
 index_t n = t.numel();
