@@ -464,8 +464,10 @@ class Widening:
         )
         if variable is None or variable.writes or variable.initializer is not node:
             return False
+        limit = self.facts.typer.variable_type(variable).maximum
         for use in variable.uses:
-            statement = shapes.statement_of(use) if use in self.plan.checks else None
+            is_checked = use in self.plan.checks and self.plan.checks[use].maximum == limit
+            statement = shapes.statement_of(use) if is_checked else None
             if (
                 statement
                 and statement.parent is variable.scope

@@ -536,6 +536,10 @@ return sizes[0];
 int rows = t.dims()[0], cols = t.dims()[1];
 return closed_count(rows * cols);
 
+//== unsigned_then_signed: checked N | 60000x60000
+unsigned n = t.numel() * 1;
+return vendor_count(n);
+
 //== only_one_path_narrows: exact N
 int n = t.numel();
 if (t.dims().size() == 3) return vendor_count(n);
