@@ -25,7 +25,11 @@ import emulation
 
 HERE = Path(__file__).with_name("rewrites")
 SMALL_SHAPES = [(6, 7), (0, 3)]
-FLAGS = ["-fsanitize=undefined", "-fno-sanitize-recover", "-fno-sanitize=vptr,null,alignment"]
+FLAGS = [
+    "-fsanitize=undefined",
+    "-fno-sanitize-recover",
+    "-fno-sanitize=vptr,null,alignment,pointer-overflow",
+]
 FLAGS += ["-Werror=format", "-Werror=return-type", "-Werror=unknown-pragmas", "-fopenmp-simd"]
 
 

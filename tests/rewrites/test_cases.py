@@ -33,15 +33,29 @@ def rewritten(root, files, profile):
 
 
 @pytest.fixture(scope="module")
-def before(tmp_path_factory):
-    return run_cases(CASES, FILES, tmp_path_factory.mktemp("before"))
+def results_of(tmp_path_factory):
+    """Builds only the cases whose text it has not seen: most are alike under every profile."""
+    known = {}
+
+    def results(files):
+        keys = {case.name: tuple(files[path] for path in case.files) for case in CASES}
+        new = [case for case in CASES if (case.name, keys[case.name]) not in known]
+        found = run_cases(new, files, tmp_path_factory.mktemp("build"))
+        known.update({(name, keys[name]): result for name, result in found.items()})
+        return {name: known[name, key] for name, key in keys.items()}
+
+    return results
+
+
+@pytest.fixture(scope="module")
+def before(results_of):
+    return results_of(FILES)
 
 
 @pytest.fixture(scope="module", params=["default", "paddle", "pytorch"])
-def after(request, tmp_path_factory):
+def after(request, results_of, tmp_path_factory):
     rewrite, files = rewritten(tmp_path_factory.mktemp("root"), FILES, request.param)
-    results = run_cases(CASES, files, tmp_path_factory.mktemp("after"))
-    return Outcome(request.param, rewrite, files, results)
+    return Outcome(request.param, rewrite, files, results_of(files))
 
 
 def fault_in_behaviour(case, old, after):

@@ -67,6 +67,16 @@ class Checks:
         is_bound = self._is_loop_bound(node) and check.site is check.value
         if is_bound and self._state(fix, check, node):
             return
+        self._check_and_convert(fix, check)
+
+    def grid_size(self, fix: FixBuilder, node: Node) -> None:
+        """Checks a number of blocks that a fix makes 64-bit, and converts it for grid.x."""
+        axis = Axis("grid", 0, node)
+        check = self._check(fix, node, node, axis.limit)
+        check.type, check.axis = "unsigned int", axis.label
+        self._check_and_convert(fix, check)
+
+    def _check_and_convert(self, fix: FixBuilder, check: _Check) -> None:
         if not check.macros:
             self._wrap(fix, check)
         elif not self._name(fix, check):
@@ -191,7 +201,10 @@ class Checks:
         is_declared = statement.kind == "declaration" and site.role == "value"
         text = self._text(fix, check, is_argument=False)
         is_long = len(text) > _LONGEST_REPEATED and is_declared
-        if is_pure(value, facts) and value.kind != "conditional_expression" and not is_long:
+        is_awkward = value.kind == "conditional_expression" or (
+            value.kind == "binary_expression" and self._wraps_below_zero(value)
+        )
+        if is_pure(value, facts) and not (is_awkward or is_long):
             return False
         block = statement.enclosing("compound_statement") or statement
         names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
@@ -209,6 +222,11 @@ class Checks:
             site, spelling.gap_before(site) + spelling.cast_text(site.file, check.type, name)
         )
         return True
+
+    def _wraps_below_zero(self, value: Node) -> bool:
+        """`size() - 1` of an empty container is -1 today, and must stay acceptable."""
+        is_unsigned = not self._facts.type_of(value).signed
+        return is_unsigned and self._facts.provider(Ranges).value(value).low < 0
 
     def _taker_name(self, site: Node) -> str:
         flow = self._facts.provider(Flow)
@@ -329,9 +347,8 @@ class Checks:
             "throws": facts.may_throw(check.site),
             "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
             "is_int64": is_named or type_.name == "int64_t",
-            # `size() - 1` of an empty container is -1 today, and must stay acceptable.
-            "wraps_below_zero": not (is_named or type_.signed)
-            and (bool(check.lead) or facts.provider(Ranges).value(value).low < 0),
+            "wraps_below_zero": not is_named
+            and (self._wraps_below_zero(value) or (bool(check.lead) and not type_.signed)),
         }
         return render(profile, template, **(details | values))
 

@@ -13,7 +13,7 @@ from cpprewrite.semantics.flow import Destination, Flow
 from cpprewrite.semantics.ranges import AssumedRanges, Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import INT64, UINT64, Type, builtin_type, common_type
+from cpprewrite.semantics.types import INT, INT64, UINT64, Type, builtin_type, common_type
 from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -38,6 +38,7 @@ class Plan:
         # Conversions of values that fit, unless the plan goes on to widen what takes them.
         self.conversions: dict[Node, Destination] = {}
         self.checks: dict[Node, Type] = {}
+        self.grids: dict[Node, None] = {}
         self.launch_checks: dict[Node, None] = {}
         # The types of calls whose results follow their arguments.
         self.results: dict[Node, str] = {}
@@ -51,7 +52,7 @@ class Plan:
         tables: list[dict[Any, Any]] = [
             self.changed, self.given, self.slots, self.retyped, self.casts, self.checks,
             self.conversions, self.steps, self.reviews, self.benefits, self.launch_checks,
-            self.results,
+            self.results, self.grids,
         ]  # fmt: skip
         lengths = [len(table) for table in tables]
         try:
@@ -114,6 +115,11 @@ class Plan:
             self.facts.provider(Checks).narrow(FixBuilder(), node, target)
             self.checks[node] = target
 
+    def check_grid(self, node: Node) -> None:
+        """For a number of blocks that goes into grid.x."""
+        self.check(node, INT)
+        self.grids.setdefault(node)
+
     def review(self, reason: str) -> None:
         self.reviews.setdefault(reason)
 
@@ -163,7 +169,12 @@ class Plan:
                 dominates(check, node, self.facts) and self.checks[check] == self.checks[node]
                 for check in earlier
             ):
-                spelling.cast(fix, node, self.checks[node].name)
+                spelling.cast(
+                    fix, node, "unsigned int" if node in self.grids else self.checks[node].name
+                )
+            elif node in self.grids:
+                self.facts.provider(Checks).grid_size(fix, node)
+                earlier.append(node)
             else:
                 self.facts.provider(Checks).narrow(fix, node, self.checks[node])
                 earlier.append(node)

@@ -255,15 +255,31 @@ class Widening:
         elif to is To.CAST:
             self._through_cast(node, destination)
         elif to is To.LAUNCH:
-            # The limits of a launch are the business of another rule.
-            if destination.in_braces:
-                self.plan.cast(node, "unsigned int")
+            self._launch(node, destination)
         elif to is To.UNKNOWN:
             self.keep_type(node, "it goes into an initialiser whose type is unknown")
         elif to in (To.VARIABLE, To.FIELD, To.MEMORY, To.RESULT):
             self._store(node, destination)
         elif to is not To.NOWHERE or type_.is_known:
             self.plan.benefits.setdefault(node)
+
+    def _launch(self, node: Node, destination: Destination) -> None:
+        """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
+        if self.facts.type_of(node).is_wide and not destination.in_braces:
+            return
+        is_open = not self.plan.ranges.value(node).fits(INT) and self._is_grid_x(node)
+        if not (is_open and self.plan.attempt(lambda: self.plan.check_grid(node))):
+            self.plan.cast(node, "unsigned int")
+
+    def _is_grid_x(self, node: Node) -> bool:
+        function = node.enclosing("function_definition")
+        calls = (n for n in function.walk() if n.kind == "call_expression") if function else ()
+        return any(
+            (axis.role, axis.position) == ("grid", 0)
+            and shapes.unparenthesized(axis.value) is shapes.unparenthesized(node)
+            for call in calls
+            for axis, _ in self.ranges.launches.axes_at(call)
+        )
 
     def _store(self, node: Node, destination: Destination) -> None:
         value, type_ = self.plan.ranges.value(node), destination.type
@@ -344,6 +360,15 @@ class Widening:
         if fits or not (value.exceeds(type_) or is_cheap):
             self.narrow_quietly(node, destination)
             return
+        if (
+            variable
+            and not value.exceeds(type_)
+            and any(map(self._is_launched_as_x, variable.uses))
+        ):
+            # A number of blocks has the limit of an `int`, and keeps its type.
+            if not self.plan.attempt(lambda: self.plan.check(node, INT)):
+                self.narrow_quietly(node, destination)
+            return
         checks = self.plan.check_count
 
         def widen_target() -> None:
@@ -367,6 +392,12 @@ class Widening:
                 self.plan.check(write, type_)
             else:
                 self.check(node, type_)
+
+    def _is_launched_as_x(self, use: Node) -> bool:
+        is_launched = (
+            not self.flow.passes_to_parent(use) and self.flow.destination(use).to is To.LAUNCH
+        )
+        return is_launched and self._is_grid_x(use)
 
     def narrow_quietly(self, node: Node, destination: Destination) -> None:
         """For a value that fits. The cast keeps compilers from warning, unless they see why."""

@@ -272,3 +272,31 @@ int64_t run(const Tensor& t) {
 }
 //+ CPPREWRITE_CHECK_LE(rows, CPPREWRITE_MAX_GRID_Y);
 //!     CPPREWRITE_CHECK_LE
+
+//== blocks_keep_their_type: exact 1
+static __global__ void mark(char* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = 1;
+}
+int64_t run(const Tensor& t) {
+  const int n = t.numel();
+  const int blocks = (n + 255) / 256;
+  mark<<<blocks, 256>>>(t.data(), n);
+  return t.data()[n - 1];
+}
+//+ const int blocks = CPPREWRITE_CHECKED_CAST(int, (n + 255) / 256);
+
+//== widened_grids_are_converted: exact 2 | 2100000x2100
+static __global__ void mark(char* out, int64_t n) { out[n - 1] += threadIdx.x == 0; }
+int64_t run(const Tensor& t) {
+  const int n = t.numel();
+  if (n < 100) return 0;
+  mark<<<(n + 255) / 256, std::min(n, 32)>>>(t.data(), n);
+  dim3 grid{1, 1};
+  grid.x = n / 64;
+  grid.y = n / t.dims()[0];
+  mark<<<grid, 1>>>(t.data(), n);
+  return t.data()[n - 1];
+}
+//+ mark<<<CPPREWRITE_LAUNCH_DIM(GRID_X, (n + 255) / 256), static_cast<unsigned int>(
+//+ grid.x = CPPREWRITE_LAUNCH_DIM(GRID_X, n / 64);
