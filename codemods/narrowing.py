@@ -5,8 +5,9 @@ class Narrowing(OverflowCodemod):
     """A 64-bit size goes into 32 bits.
 
     Past 2,147,483,647 the value silently wraps. This covers initialisers, assignments, arguments,
-    results, member initialisers, stores to 32-bit elements, unchecked casts, and `std::accumulate`
-    with an `int` seed. Ranks, axes, device ids and bounded values are left alone.
+    results, member initialisers, stores to 32-bit elements, unchecked casts, 32-bit views of a
+    tensor, and `std::accumulate` with an `int` seed. Ranks, axes, device ids and bounded values
+    are left alone.
 
     The fix widens what takes the value, and all that it flows into. Where that cannot change, as
     with a C library's parameter, the value is checked and then cast.
@@ -89,6 +90,13 @@ class Narrowing(OverflowCodemod):
                 )
                 limit = f"wraps once the result exceeds {type_.maximum:,}"
                 self.hazard(call, message, lambda: self.remedies.accumulation(call), value, limit)
+
+    @on(matchers.kind("call_expression"))
+    def accessor(self, call: Node) -> None:
+        if value := self.sites.viewed_in_32_bits(call):
+            message = f"`{shapes.callee_name(call)}` indexes the tensor in 32 bits"
+            limit = "fails once it has more than 2,147,483,647 elements"
+            self.hazard(call, message, lambda: self.remedies.accessor(call), value, limit)
 
     @on(matchers.kind("field_declaration", declarator=matchers.capture("name")))
     def field(self, _: Node, name: Node) -> None:

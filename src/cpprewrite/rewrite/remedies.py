@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from cpprewrite.rewrite import spelling
+from cpprewrite.rewrite.accessors import widen_accessor
 from cpprewrite.rewrite.arithmetic import Order, finish, wide_divisions, widen_arithmetic
 from cpprewrite.rewrite.checks import DEFAULT_HEADER, Checks
 from cpprewrite.rewrite.declarations import write_out_loop
@@ -85,6 +86,12 @@ class Remedies:
         widening = Widening(self._facts)
         widen_alias(widening, type_, value)
         return finish(widening, Order.DECLARATIONS)
+
+    def accessor(self, maker: Node) -> Fix:
+        """For a call that makes a 32-bit view of a tensor."""
+        widening = Widening(self._facts)
+        widen_accessor(widening, maker)
+        return widening.plan.builder().build("use the 64-bit view", int(Order.DECLARATIONS))
 
     def accumulation(self, call: Node) -> Fix:
         """For `std::accumulate` with a 32-bit seed."""

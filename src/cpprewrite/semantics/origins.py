@@ -141,7 +141,7 @@ class Origins:
         if self._holds_extents(sequence):
             return _size(kind, type_, node)
         if not self.is_named("shapes", name) or self.is_named("windows", name):
-            return self.by_name(name, type_, node)
+            return self.by_name(self._telling_name(name, node), type_, node)
         is_attribute = not type_.is_wide and "vector" in self._facts.type_of(sequence).name
         if kind == Kind.COUNT and is_attribute:
             return metadata(type_, "a window's stride, not a tensor's")
@@ -149,6 +149,15 @@ class Origins:
         # `ne[1]` is as large as a variable `ne1` is.
         axis = node.children[-1].code.strip("[]") if node.kind == "subscript_expression" else ""
         return self.capped(name + axis, value) if axis.isdigit() else value
+
+    def _telling_name(self, sequence: str, element: Node) -> str:
+        """In `int slot_idx = mapping[i]` it is the variable that says what the elements are."""
+        declarator = element.parent
+        if self.named_kind(sequence) != Kind.UNKNOWN or not self._facts.type_of(element).is_wide:
+            return sequence
+        if declarator is None or declarator.kind != "init_declarator":
+            return sequence
+        return shapes.name_of(declarator.children[0])
 
     def _holds_extents(self, sequence: Node) -> bool:
         if self._facts.typer.is_shape(sequence):

@@ -14,7 +14,7 @@ from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.usages import References
-from cpprewrite.semantics.values import IMPLAUSIBLE, Kind, Value
+from cpprewrite.semantics.values import IMPLAUSIBLE, TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -75,6 +75,15 @@ class Sites:
     def is_launch_dimension(self, node: Node) -> bool:
         taker = self._flow.taker(node)
         return taker is not None and taker.to is To.LAUNCH
+
+    def viewed_in_32_bits(self, call: Node) -> Value | None:
+        """The size of the tensor, if the call makes a 32-bit view of one that no check bounds."""
+        is_maker = shapes.callee_name(call) in self._facts.profile.table("accessors")
+        if not is_maker or shapes.receiver(call) is None:
+            return None
+        count = Value(0, UNBOUNDED, TENSOR_ELEMENTS, Kind.COUNT, evidence=True, trace=(call,))
+        value = self._ranges.within_tensor(call, count)
+        return value if value.exceeds(INT) else None
 
     def size_stored_as(self, alias: Node) -> tuple[Type, Node, Value] | None:
         """For the name of a 32-bit index type: a size that another file gives that type."""

@@ -29,6 +29,9 @@ void sites(const Tensor& t, int* out, std::vector<int>& list, const std::vector<
   if (int present = t.numel()) out[present] = 0;  // narrowing
   auto deduced = t.numel();
   int copied = deduced / 2;  // narrowing
+  const int64_t* mapping = nullptr;
+  int slot_idx = mapping[0];  // narrowing
+  int colour = mapping[1];
   int32_t height = t.dims()[2];  // narrowing
 }
 

@@ -134,7 +134,37 @@ int64_t run(const Tensor& t) {
   return model.num_weights;
 }
 
-//== shape_accessor: exact N
+//== shape_32_bit_view: exact 1 | review
+#include "frozen/view.h"
+static __global__ void mark_corner(PackedTensorAccessor32<char> out) {
+  const int last = out.size(0) - 1;
+  if (last >= 0) out[std::max(last, 0)][out.size(1) - 1] = 1;
+}
+int64_t run(const Tensor& t) {
+  mark_corner<<<1, 1>>>(Matrix{t}.packed_accessor32<char>());
+  return t.numel() ? t.data()[t.numel() - 1] : 0;
+}
+//+ PackedTensorAccessor64<char> out
+//-- frozen/view.h
+template <typename T, typename Index>
+struct Accessor {
+  T* data;
+  Index extents[2];
+  Index size(int axis) const { return extents[axis]; }
+  T* operator[](Index row) const { return data + row * extents[1]; }
+};
+template <typename T> using PackedTensorAccessor32 = Accessor<T, int32_t>;
+template <typename T> using PackedTensorAccessor64 = Accessor<T, int64_t>;
+struct Matrix {
+  const Tensor& t;
+  template <typename T, typename Index> Accessor<T, Index> view() const {
+    return {t.data(), {Index(t.dims()[0]), Index(t.dims()[1])}};
+  }
+  template <typename T> auto packed_accessor32() const { return view<T, int32_t>(); }
+  template <typename T> auto packed_accessor64() const { return view<T, int64_t>(); }
+};
+
+//== shape_32_bit_getter: exact N
 class View {
  public:
   explicit View(const Tensor& t) : length_(t.numel()) {}
