@@ -82,6 +82,14 @@ def test_rules_lists_what_is_on_and_explain_knows_each(workspace):
     assert re.findall(r"(?m)^# ([\w-]+)\n\nGroup", workspace.run("explain", "all").out) == [*rows]
 
 
+def test_a_rule_that_is_named_outranks_its_group(workspace):
+    workspace.write({"a.cc": HAZARD, "cpprewrite.toml": 'ignore = ["overflow"]'})
+    assert "every rule is ignored" in workspace.run("check").err
+    assert workspace.paths("--select", "all") == []
+    assert workspace.paths("--select", "narrowing") == ["a.cc"]
+    assert workspace.paths("--select", "overflow", "--ignore", "narrowing") == []
+
+
 def test_help_and_version(workspace):
     assert "check " in workspace.run().out
     assert re.fullmatch(r"cpprewrite \d\S+\n", workspace.run("--version").out)

@@ -137,6 +137,11 @@ def test_code_that_does_not_parse_is_listed_and_never_edited(workspace):
     assert workspace.read("a.cc").decode() == HAZARD.replace("int f_", "int64_t f_") + broken
 
 
+def test_a_missing_brace_elsewhere_blocks_no_fix(workspace):
+    ran = workspace.write({"a.cc": HAZARD + "namespace a { int b;\n"}).run("diff")
+    assert "did not parse" in ran.err and "+  int64_t f_count" in ran.out
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
 def test_a_compile_database_in_any_encoding_works_or_is_named(workspace, encoding):
     entry = '[\r\n\t{"directory": ".", "file": "a.cc", "command": "c++ -DNAME=大小 -c a.cc"}]'

@@ -68,8 +68,6 @@ def main() -> None:
     except OSError as error:
         # What is still buffered would fail again, and loudly, as the interpreter exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(1)
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         # Usage errors: where their base class lives depends on typer's version.

@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from cpprewrite.engine.analysis import Analysis
@@ -26,23 +28,32 @@ def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+@contextmanager
+def _until_closed(stream: TextIO) -> Iterator[None]:
+    """Ends the run if the reader has gone. Status 1, which typer would give, means findings."""
+    try:
+        yield
+    except BrokenPipeError:
+        # What is still buffered would fail again, and loudly, as the interpreter exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+
+
 def write_result(result: str | bytes) -> None:
     """Text is written as UTF-8 in any locale; a file's name keeps its own bytes."""
     data = result if isinstance(result, bytes) else result.encode(errors="surrogateescape")
     # An unbuffered stdout may take only a part.
     rest = memoryview(data)
-    try:
+    with _until_closed(sys.stdout):
         while rest:
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        # Status 1, which typer would give, says that `check` has findings.
-        os._exit(128 + signal.SIGPIPE)
 
 
 def tell(*lines: str) -> None:
-    for line in lines:
-        print(printable(line), file=sys.stderr)
+    with _until_closed(sys.stderr):
+        for line in lines:
+            print(printable(line), file=sys.stderr)
 
 
 class ProgressBar:
@@ -89,6 +100,8 @@ def start_analysis(settings: Settings) -> Analysis:
     """An analysis with a progress bar, if stderr is a terminal."""
     analysis = Analysis(settings, ProgressBar() if _is_terminal(sys.stderr) else None)
     tell(*left_out_summary(analysis.left_out))
+    if not analysis.rules:
+        tell("warning: every rule is ignored")
     return analysis
 
 

@@ -67,15 +67,14 @@ def selected_rules(settings: Settings) -> list[type[Codemod]]:
                 f"unknown rule or group '{name}'; {hint}`cpprewrite rules` lists them"
             )
 
-    def named(rule: type[Codemod], names: tuple[str, ...]) -> bool:
-        return bool({"all", rule.name, rule.group}.intersection(names))
+    def is_on(rule: type[Codemod]) -> bool:
+        """The most specific name decides."""
+        for name in (rule.name, rule.group, "all"):
+            if name in settings.ignore or name in settings.select:
+                return name not in settings.ignore
+        return rule.default and not settings.select
 
-    return [
-        rule
-        for rule in rules
-        if (named(rule, settings.select) if settings.select else rule.default)
-        and not named(rule, settings.ignore)
-    ]
+    return list(filter(is_on, rules))
 
 
 def rules_fingerprint(settings: Settings) -> str:

@@ -64,8 +64,12 @@ class _ParseCheck:
         return [
             Complaint(f"{self._path} would no longer parse", self._path, start)
             for start, end in spans
-            if not any(first <= start and end <= last for first, last in self._known())
+            if not self._was_unparsed(start, end)
         ]
+
+    def _was_unparsed(self, start: int, end: int) -> bool:
+        # A missing token has no width, but comes back from `origin` as one byte.
+        return any(first <= start and end <= max(last, first + 1) for first, last in self._known())
 
     def _unparsed(self, text: bytes) -> list[tuple[int, int]]:
         try:
