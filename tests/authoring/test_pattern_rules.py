@@ -6,8 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpprewrite.api import FixBuilder, SourceFile, pattern, substitute
+from cpprewrite.engine.extensions import check_extensions
 from cpprewrite.engine.pattern_rules import pattern_rules
+from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.resources import bundled
 from cpprewrite.syntax.edits import apply_edits
 from cpprewrite.testing import assert_rewrites, assert_unchanged, findings
 from support import analysis_of, apply_fixes, write_tree
@@ -204,3 +207,8 @@ def test_substitution_means_what_full_parentheses_do(tmp_path):
     collect()
     write_tree(tmp_path, {"a.cc": "".join(checks)})
     subprocess.run(["g++", "-std=c++17", "-w", "-fsyntax-only", tmp_path / "a.cc"], check=True)
+
+
+def test_every_bundled_template_is_accepted_as_an_override(tmp_path):
+    for folder in bundled("templates").iterdir():
+        check_extensions(Settings(tmp_path, templates=folder))

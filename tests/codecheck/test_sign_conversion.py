@@ -1,5 +1,3 @@
-from textwrap import dedent
-
 import pytest
 
 RULE = "sign-conversion"
@@ -88,9 +86,9 @@ def test_what_is_checked_or_may_wrap_on_purpose_is_left(tree, body):
     [
         ("size_t F(const Tensor& t) noexcept", "return t.numel();", "must not throw"),
         ("constexpr size_t F(const Tensor& t)", "return t.numel();", "constexpr"),
-        ("size_t F(const Tensor* t)", "return t ? t->numel() : 0;", "not evaluated every time"),
-        ("size_t F(Tensor* t)", "return (t++)->numel();", "side effects"),
-        ("size_t F(Tensor t)", "static size_t m = t.numel(); return m;", "not evaluated every"),
+        ("size_t F(const Tensor* t)", "return t ? t->numel() : 0;", "no statement can go"),
+        ("size_t F(Tensor* t)", "switch (1) { case 1: return t++->numel(); }", "side effects"),
+        ("size_t F(Tensor t)", "static size_t m = t.numel(); return m;", "no statement can go"),
         ("void F(Tensor t, size_t n)", "while ((n = t.numel()) > 9) {}", "no statement can go"),
     ],
 )
@@ -181,7 +179,7 @@ def test_cann_logs_and_returns_what_fits_the_function(tree):
         }
         const size_t itemNum = static_cast<size_t>(signedItemNum);
     """
-    assert dedent(expected).strip().replace("\n", "\n    ") in after
+    assert " ".join(expected.split()) in " ".join(after.split())
     assert after.count("OP_LOGE(context_,") == 3
     tree.run("g++", "-Wall", "-Wsign-conversion", "-Werror", "a.cc", "-o", "a")
     assert tree.run("./a").count("but is -1.") == 3

@@ -1,4 +1,4 @@
-// Uses each API that cccl3 rewrites. The test includes it twice, in two namespaces.
+// Uses each API that cccl3 rewrites. The test includes several copies, each in its own namespace.
 #include <cub/block/block_reduce.cuh>
 #include <cub/host/mutex.cuh>
 #include <cub/iterator/constant_input_iterator.cuh>

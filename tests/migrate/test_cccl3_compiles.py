@@ -33,10 +33,8 @@ def output_of(root, names, *flags):
 
 @needs_nvcc
 def test_results_are_the_same_on_both_versions(tmp_path, cccl_2):
-    for name in VARIANTS:
+    for name in ("original", *VARIANTS):
         write_tree(tmp_path, {f"{name}/sample.cuh": SAMPLE.replace("VARIANT", name)})
-    expected = output_of(tmp_path, ["plain"], cccl_2)
-    assert expected.count("\n") == 19
 
     options = {"shared": {"cccl-hip": True}, "recent": {"cccl-oldest": "3.0"}}
     for name in VARIANTS:
@@ -46,8 +44,10 @@ def test_results_are_the_same_on_both_versions(tmp_path, cccl_2):
         for path in (tmp_path / name).iterdir():
             path.write_text(re.sub(r"(cub|thrust)_compat", rf"\1_{name}", path.read_text()))
 
-    assert output_of(tmp_path, VARIANTS[:2], cccl_2) == expected * 2
-    assert output_of(tmp_path, VARIANTS) == expected * 3
+    on_cccl_2 = output_of(tmp_path, ["original", *VARIANTS[:2]], cccl_2).splitlines()
+    expected = on_cccl_2[:19]
+    assert on_cccl_2 == expected * 3
+    assert output_of(tmp_path, VARIANTS).splitlines() == expected * 3
 
 
 def test_hip_still_gets_hipcub(tmp_path):

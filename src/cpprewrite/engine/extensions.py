@@ -11,7 +11,7 @@ from cpprewrite.engine.pattern_rules import check_regex, pattern_rules, unknown_
 from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
-from cpprewrite.rewrite.templates import c_string, format_text
+from cpprewrite.rewrite.templates import c_string, c_strings, call, format_text
 
 # Tables whose keys are the project's own names, with an example of a value.
 _OPEN_TABLES = {"aliases": "", "types": "", "results": [""]}
@@ -97,7 +97,7 @@ def _check_template(name: str, source: bytes) -> None:
     from jinja2 import Environment, TemplateSyntaxError
 
     environment = Environment()
-    environment.filters.update(c_string=c_string, format_text=format_text)
+    environment.filters.update({f.__name__: f for f in (c_string, c_strings, call, format_text)})
     try:
         environment.compile(source.decode(), raw=True)
     except TemplateSyntaxError as error:

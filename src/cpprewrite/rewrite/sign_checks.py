@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cpprewrite.rewrite import spelling
-from cpprewrite.rewrite.checks import is_pure
+from cpprewrite.rewrite import placement, spelling
+from cpprewrite.rewrite.effects import is_pure
 from cpprewrite.rewrite.error_paths import error_path
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.statements import indent_unit
 from cpprewrite.rewrite.templates import render
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.guards import is_conditional
 from cpprewrite.semantics.numbers import outermost_value
 from cpprewrite.semantics.roles import Words, subject_of, words_of
 from cpprewrite.semantics.symbols import Symbol
@@ -18,13 +18,6 @@ from cpprewrite.semantics.types import Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_CAN_BE_PRECEDED = (
-    "expression_statement",
-    "declaration",
-    "return_statement",
-    "if_statement",
-    "for_statement",
-)
 _LONGEST_REPEATED = 16
 
 
@@ -36,38 +29,31 @@ class SignChecks:
 
     def convert(self, fix: FixBuilder, node: Node, sizes: Sequence[Node], target: Type) -> None:
         """Fails, in the profile's way, if one of the `sizes` in `node` is negative; then casts."""
-        statement = shapes.statement_of(node)
-        if statement is None or statement.kind not in _CAN_BE_PRECEDED:
-            raise CannotFix(f"no statement can go before {shapes.quoted(node)} to check it")
-        lines = []
         for size in sizes:
-            self._require_same_before(size, statement)
-            value = size.text
-            if size.kind != "identifier" and len(value) > _LONGEST_REPEATED:
+            shown, value, declaration = shapes.quoted(size), size.text, ""
+            statement = placement.statement_for(size, size, self._facts)
+            if statement is None:
+                raise CannotFix(f"no statement can go before {shown} to check it")
+            is_repeatable = is_pure(size, self._facts)
+            is_short = size.kind == "identifier" or len(value) <= _LONGEST_REPEATED
+            if not (is_repeatable and is_short) and placement.can_move(
+                size, statement, self._facts
+            ):
                 value = self._free_name(size)
-                lines.append(self._declaration(fix, size, value, statement))
+                type_name = spelling.type_name(fix, size.file, self._facts.type_of(size).name)
+                declaration = f"const {type_name} {value} = {spelling.folded(size.text)};\n"
                 fix.replace(size, value)
-            lines.append(self._check(fix, size, value))
-            fix.checked.append(f"{shapes.quoted(size)} below zero ({size.file.path}:{size.line})")
-        step = _indent_step(statement)
-        fix.insert_before(statement, re.sub(r"(?m)^ {4}(?=\S)", step, "\n".join(lines)))
+            elif not is_repeatable:
+                raise CannotFix(f"{shown} may have side effects; store it in a variable first")
+            check = self._check(fix, size, spelling.folded(value), statement)
+            fix.insert_before(statement, declaration + check, size.end - statement.start)
+            fix.checked.append(f"{shown} below zero ({size.file.path}:{size.line})")
         outer = shapes.with_parentheses(node)
         whole = outer.parent if outer.parent and outer.parent.operator == "*" else outer
         if all(outermost_value(part) is shapes.with_parentheses(part) for part in (node, whole)):
             spelling.cast(fix, outer, target.name)
 
-    def _require_same_before(self, size: Node, statement: Node) -> None:
-        shown = shapes.quoted(size)
-        if is_conditional(size, statement) or re.match(r"(static|thread_local)\b", statement.code):
-            raise CannotFix(f"{shown} is not evaluated every time that its statement runs")
-        if not is_pure(size, self._facts):
-            raise CannotFix(f"{shown} may have side effects; store it in a variable first")
-        variables = filter(None, map(self._facts.variable, size.walk()))
-        changes = (change for v in variables for change in (v.node, *v.writes))
-        if any(statement.start <= c.start and c.end <= size.start for c in changes):
-            raise CannotFix(f"{shown} depends on an earlier part of its statement")
-
-    def _check(self, fix: FixBuilder, size: Node, value: str) -> str:
+    def _check(self, fix: FixBuilder, size: Node, value: str, statement: Node) -> str:
         facts, function = self._facts, size.enclosing(*shapes.FUNCTIONS)
         if function and "constexpr" in shapes.function_head(function):
             raise CannotFix("a constexpr function cannot raise the error; check in its callers")
@@ -83,6 +69,8 @@ class SignChecks:
             "not_negative",
             value=value,
             path=path,
+            step=indent_unit(statement),
+            width=spelling.line_width(size.file) - len(size.file.indent_at(statement.start)),
             assertion=assertion,
             is_int64=facts.type_of(size).name == "int64_t",
         )
@@ -95,17 +83,6 @@ class SignChecks:
                 if macros and all(map(_asserts_its_argument, macros)):
                     return str(name)
         return ""
-
-    def _declaration(self, fix: FixBuilder, size: Node, name: str, statement: Node) -> str:
-        function, shown = size.enclosing(*shapes.FUNCTIONS), shapes.quoted(size)
-        is_under_label = statement.parent and statement.parent.kind == "case_statement"
-        if is_under_label or (function and re.search(r"\bgoto\b", function.code)):
-            raise CannotFix(f"a jump would pass the variable that has to hold {shown}")
-        if any(size.start <= start < size.end for start, _ in size.file.comments):
-            raise CannotFix(f"a comment inside {shown} would be lost")
-        type_name = spelling.type_name(fix, size.file, self._facts.type_of(size).name)
-        value = size.text if '"' in size.code else shapes.one_line(size.text)
-        return f"const {type_name} {name} = {value};"
 
     def _free_name(self, size: Node) -> str:
         """In the convention of the function's other variables."""
@@ -143,11 +120,3 @@ def _asserts_its_argument(macro: Symbol) -> bool:
     return (
         re.search(rf"!\s*\(\s*{re.escape(macro.parameters[0].name)}\s*\)", macro.value) is not None
     )
-
-
-def _indent_step(statement: Node) -> str:
-    file, function = statement.file, statement.enclosing("function_definition")
-    body = function.children[-1].children if function else []
-    if function is None or not body:
-        return "    "
-    return file.indent_at(body[0].start).removeprefix(file.indent_at(function.start)) or "    "

@@ -64,10 +64,10 @@ def substitute(fix: FixBuilder, node: Node, text: str, /, **holes: Node) -> None
     if snippet.is_expression:
         outermost = holes.get(hole_name(top), top)
         before = node.file.code[node.start - 1 : node.start]
-        is_loose = shapes.precedence(outermost) < _needed(node)
+        is_loose = shapes.precedence(outermost) < shapes.required_precedence(node)
         if is_loose or _would_join(before, outermost):
             parts = ["(", *parts, ")"]
-    elif _is_bare_body(node) and (len(snippet.nodes) > 1 or top.kind == "if_statement"):
+    elif shapes.is_bare_body(node) and (len(snippet.nodes) > 1 or top.kind == "if_statement"):
         parts = ["{ ", *parts, " }"]
     fix.assume_unchanged(node)
     splice(fix, node.file, (node.start, node.end), *parts)
@@ -92,19 +92,13 @@ def _filled(snippet: Snippet, holes: Mapping[str, Node]) -> list[str | Span]:
             elif comma := re.match(r"\s*,\s*", source.code[done:]):
                 done += comma.end()
             parts.append(gap)
-        elif hole.parent and (shapes.precedence(value) < _needed(hole) or _would_join(gap, value)):
+        elif hole.parent and (
+            shapes.precedence(value) < shapes.required_precedence(hole) or _would_join(gap, value)
+        ):
             parts += [gap + "(", (value.start, value.end), ")"]
         else:
             parts += [gap, (value.start, value.end)]
     return [*parts, literal(done, snippet.nodes[-1].end)]
-
-
-def _needed(place: Node) -> int:
-    parent = place.parent
-    if parent and parent.kind == "update_expression" and parent.start == place.start:
-        return shapes.PRIMARY
-    is_target = parent and parent.kind == "assignment_expression" and place.role == "left"
-    return shapes.UNARY if is_target else shapes.required_precedence(place)
 
 
 def _would_join(before: str, value: Node) -> bool:
@@ -112,15 +106,10 @@ def _would_join(before: str, value: Node) -> bool:
     return before[-1:] + value.code[:1] in ("--", "++", "&&", "/*")
 
 
-def _is_bare_body(statement: Node) -> bool:
-    holders = ("compound_statement", "case_statement", *shapes.BRANCHES)
-    return statement.parent is not None and statement.parent.kind not in holders
-
-
 def _delete(fix: FixBuilder, statement: Node) -> None:
     file, start, end = statement.file, statement.start, statement.end
     line_start, line_end = file.line_start(start), file.data.find(b"\n", end) + 1
-    if _is_bare_body(statement) or (statement.parent or statement).kind == "case_statement":
+    if shapes.is_bare_body(statement) or (statement.parent or statement).kind == "case_statement":
         splice(fix, file, (start, end), "{}")
     elif line_end and not (file.data[line_start:start] + file.data[end:line_end]).strip():
         splice(fix, file, (line_start, line_end))

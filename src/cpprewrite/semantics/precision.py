@@ -72,10 +72,9 @@ class Precisions:
             built = typer.constructed_type(call)
             if found := self.of_type(built.indirect(-("[" in call.children[0].code))):
                 return found
-        name = shapes.callee_name(call)
-        if name == "atomicAdd" and position == 1:
+        if shapes.callee_name(call) == "atomicAdd" and position == 1:
             return self.of_type(typer.element_type(parent.children[0]))
-        if _GIVES_ITS_ARGUMENT.fullmatch(name):
+        if _GIVES_ITS_ARGUMENT.fullmatch(shapes.callee_name(call)):
             return self._call(call)
         wanted = {
             self.of_type(typer.names.resolve(callee.parameters[position].type, context))

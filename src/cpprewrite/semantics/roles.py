@@ -362,6 +362,8 @@ def _argument(position: int, call: Node, facts: Facts) -> Role:
         for pattern, prefix, suffix in _BINARY_FUNCTIONS:
             if pattern.fullmatch(name.lower()) and (prefix or position == 1):
                 return Role(subject_of(given[1 - position]), prefix, suffix)
+    if position == 0 and re.fullmatch(r"_*powf?", name):
+        return Role(("power", "base"))
     words = words_of(name)
     target = shapes.receiver(call) if call.kind == "call_expression" else None
     if target and position == 0 and (role := _of_method(name, subject_of(target), owner)):
