@@ -44,7 +44,7 @@ def test_a_wrong_rule_fails(new, after, options, error):
 def test_unchanged_means_read_and_not_reported():
     with pytest.raises(AssertionError, match=r"example\.cu:1: old"):
         assert_unchanged(replacing("fresh()"), BEFORE)
-    with pytest.raises(AssertionError, match="does not parse"):
+    with pytest.raises(AssertionError, match=r"example\.cu:1: .*parse"):
         assert_unchanged(replacing("fresh()"), "int a = old( + ;")
 
 
