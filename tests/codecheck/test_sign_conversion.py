@@ -126,6 +126,13 @@ def test_c_uses_the_assertion_of_its_file(tree):
     tree.run("gcc", "-fsyntax-only", "-Wsign-conversion", "-Werror", "a.c")
 
 
+def test_a_declared_check_macro_is_used(tree):
+    source = "#define ACME(x) if (!(x)) abort()\n" + function("return t.numel();")
+    after = tree.fix(source, profile_additions={"checks": {"macros": ["ACME"]}})
+    assert "ACME(t.numel() >= 0);" in after
+    tree.compile()
+
+
 @pytest.mark.parametrize(
     ("profile", "check"),
     [("paddle", "PADDLE_ENFORCE_GE(t.numel(),"), ("pytorch", "TORCH_CHECK(t.n")],

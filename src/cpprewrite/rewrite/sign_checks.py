@@ -57,28 +57,39 @@ class SignChecks:
         facts, function = self._facts, size.enclosing(*shapes.FUNCTIONS)
         if function and "constexpr" in shapes.function_head(function):
             raise CannotFix("a constexpr function cannot raise the error; check in its callers")
-        table, path = facts.profile.table("checks"), error_path(fix, size, facts)
-        assertion = "" if path or table.get("macros") else self._assertion(size)
-        if not (path or assertion):
-            if not facts.may_throw(size):
-                raise CannotFix("this function must not throw; check in its callers")
-            if not re.search(table.get("provided_by", "<stdexcept>").encode(), size.file.data):
-                fix.include(size.file, table.get("header", "<stdexcept>"))
-        return render(
+        path, assertion = error_path(fix, size, facts), self._assertion(size)
+        check = render(
             facts.profile,
             "not_negative",
             value=value,
             path=path,
-            step=indent_unit(statement),
-            width=spelling.line_width(size.file) - len(size.file.indent_at(statement.start)),
             assertion=assertion,
             is_int64=facts.type_of(size).name == "int64_t",
+            step=indent_unit(statement),
+            width=spelling.line_width(size.file) - len(size.file.indent_at(statement.start)),
         )
+        if not path:
+            self._provide(fix, size, check, is_assertion=check.startswith(f"{assertion}("))
+        return check
+
+    def _provide(self, fix: FixBuilder, size: Node, check: str, *, is_assertion: bool) -> None:
+        if not (is_assertion or self._facts.may_throw(size)):
+            raise CannotFix("this function must not throw; check in its callers")
+        table = self._facts.profile.table("checks")
+        if "throw std::" in check:
+            fix.include(size.file, "<stdexcept>")
+        elif "header" in table:
+            provided_by = table.get("provided_by", re.escape(table["header"]))
+            if not re.search(provided_by.encode(), size.file.data):
+                fix.include(size.file, table["header"])
 
     def _assertion(self, size: Node) -> str:
-        """The project's own assertion, if the file uses one above `size`."""
-        for name in dict.fromkeys(re.findall(r"\b([A-Z][A-Z_]+)\(", size.file.code[: size.start])):
-            if self._facts.profile.lists("checks.assertions", name):
+        """The project's own assertion, if the profile names one or the file uses one above."""
+        above = size.file.code[: size.start]
+        used = re.findall(r"\b([A-Z][A-Z_]+)\(", above)
+        declared = self._facts.profile.table("checks").get("macros", [])
+        for name in dict.fromkeys([*declared, *used]):
+            if name in declared or self._facts.profile.lists("checks.assertions", name):
                 macros = self._facts.symbols(name, "macro")
                 if macros and all(map(_asserts_its_argument, macros)):
                     return str(name)
