@@ -75,3 +75,19 @@ def test_a_kernel_that_cannot_be_a_template_is_widened(tmp_path):
     assert "IndexT" not in text
     assert "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;" in text
     assert "review" in labels
+
+
+def test_a_kernel_that_divides_in_64_bits_anyway_is_not_dispatched(tmp_path):
+    index = "  int64_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+    text, _ = rewritten(tmp_path, "  out[i] = i % cols;\n" + BODIES["hot loop"], index=index)
+    assert "IndexT" not in text
+
+
+def test_aligned_arguments_stay_aligned(tmp_path):
+    launch = "  pooling<4><<<(n + 255) / 256,\n               256>>>(out, n, rows, cols);\n"
+    kernel = f"template <int N>\n{HEAD.replace('kernel', 'pooling')}{INDEX}{BODIES['division']}}}\n"
+    source = f"{kernel}void launch(float* out, int64_t n, int rows, int cols) {{\n{launch}}}\n"
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    lines = (tmp_path / "k.cu").read_text().split("\n")
+    first = next(number for number, line in enumerate(lines) if "<int64_t, 4>" in line)
+    assert lines[first].index("(n + 255)") == lines[first + 1].index("256>>>")

@@ -42,11 +42,8 @@ def _rename(widening: Widening, holders: list[Node]) -> None:
 def _follow_uses(widening: Widening, view: Variable) -> None:
     for use in view.uses:
         node = use
-        while (
-            node.parent and node.parent.kind == "subscript_expression" and node.role == "argument"
-        ):
-            node = node.parent
-        access = node.parent
+        while (access := node.parent) and access.kind == "subscript_expression":
+            node = access
         if access and access.kind == "field_expression" and (call := access.parent):
             if widening.facts.profile.lists("sizes.extents", shapes.name_of(access)):
                 widening.spread({call: widening.ranges.value(call).stored_as(INT64)})

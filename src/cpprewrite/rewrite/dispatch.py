@@ -15,6 +15,7 @@ from cpprewrite.semantics.launches import Launch
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import INT
 from cpprewrite.semantics.usages import References
+from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from cpprewrite.rewrite.widening import Widening
 
 _NARROW, _INDEX, _WIDE = range(3)
+_DEEPEST_HANGING_INDENT = 8
 
 
 class Dispatch:
@@ -56,6 +58,8 @@ class Dispatch:
         if not self._indices:
             raise CannotFix("no launch condition bounds its indices")
         self._retype(launches)
+        if any(map(self._stays_slow, self._kernel.walk())):
+            raise CannotFix("it would divide in 64 bits either way")
         fix = self._plan.builder()
         self._make_template(fix)
         for launch in launches:
@@ -64,6 +68,12 @@ class Dispatch:
         name = shapes.function_name(self._kernel)
         fix.needs_review(f"`{name}` becomes a template")
         return fix.build(f"index `{name}` in 32 or 64 bits, chosen at each launch", order)
+
+    def _stays_slow(self, node: Node) -> bool:
+        if node.kind != "binary_expression" or not is_slow_division(node, self._facts):
+            return False
+        index = node.children[0]
+        return self._width(index) == _WIDE and self._plan.ranges.value(index).kind == Kind.THREAD
 
     def _launches(self) -> list[Launch]:
         references = self._facts.provider(References)
@@ -236,39 +246,39 @@ class Dispatch:
         )
 
     def _branch(self, fix: FixBuilder, launch: Launch) -> None:
-        terms = LaunchBounds(self._facts, self._kernel, launch).largest(self._terms)
         statement, file = launch.call.parent, launch.call.file
-        name = shapes.last_name(launch.call.children[0])
-        assert statement is not None and name is not None
-        given = shapes.template_arguments(launch.call)
-        split = given[0].start if given else name.end
-        rest = launch.call.children[1].start if not given else split
-        indent = file.indent_at(statement.start)
-
-        def launch_as(index_type: str) -> str:
-            arguments = f"{index_type}, " if given else f"<{index_type}>"
-            text = file.text(statement.start, split) + arguments + file.text(rest, statement.end)
-            aligned = " " * (file.column_of(launch.call.children[-1].start) - len(indent))
-            text = re.sub(rf"\r?\n(?:{indent})?", "\n", text)
-            return re.sub(rf"\n(?={aligned}\S)", "\n" + " " * len(arguments), text)
-
-        function = statement.enclosing("function_definition")
-        unit = (
-            file.indent_at(function.children[-1].children[0].start).removeprefix(
-                file.indent_at(function.start)
-            )
-            if function
-            else ""
-        )
+        assert statement is not None
         text = render(
             self._facts.profile,
             "dispatch",
-            terms=terms,
-            narrow=launch_as("int"),
-            wide=launch_as(spelling.type_name(fix, file, "int64_t")),
-            step=unit or "  ",
+            terms=LaunchBounds(self._facts, self._kernel, launch).largest(self._terms),
+            narrow=_launched_as(statement, "int"),
+            wide=_launched_as(statement, spelling.type_name(fix, file, "int64_t")),
+            step=_indentation_step(statement),
         )
         is_bare = statement.role == "consequence"
         fix.replace(statement, f"{{ {text} }}" if is_bare else text)
         fix.include(file, "<climits>")
-        fix.assume_unchanged(function or statement)
+        fix.assume_unchanged(statement.enclosing("function_definition") or statement)
+
+
+def _launched_as(statement: Node, index_type: str) -> str:
+    """The launch with one more template argument. Lines that were aligned with it move too."""
+    call, file = statement.children[0], statement.file
+    if given := shapes.template_arguments(call):
+        inserted, start, end = f"{index_type}, ", given[0].start, given[0].start
+    else:
+        name = shapes.last_name(call.children[0]) or call.children[0]
+        inserted, start, end = f"<{index_type}>", name.end, call.children[1].start
+    head, indent = file.text(statement.start, start), file.indent_at(statement.start)
+    text = re.sub(rf"\r?\n(?:{indent})?", "\n", head + inserted + file.text(end, statement.end))
+    aligned = " " * max(len(head), _DEEPEST_HANGING_INDENT + 1)
+    return text.replace(f"\n{aligned}", f"\n{aligned}{' ' * len(inserted)}")
+
+
+def _indentation_step(statement: Node) -> str:
+    function, indent_at = statement.enclosing("function_definition"), statement.file.indent_at
+    if function is None:
+        return "  "
+    first = function.children[-1].children[0]
+    return indent_at(first.start).removeprefix(indent_at(function.start)) or "  "

@@ -250,6 +250,10 @@ class Flow:
         if lists("functions.atomics", name) and position:
             address = self._facts.type_of(call.children[-1].children[0])
             return address.indirect(-1) if address.pointers else UNKNOWN
+        declaration = call.parent if call.kind == "init_declarator" else None
+        constructed = shapes.name_of(declaration.field("type")) if declaration else name
+        if lists("sizes.mapped_types", constructed):
+            return INT64
         if lists("functions.selecting", name) and (given := shapes.template_arguments(call)):
             return self._typer.written_type(given[0])
         return INT if lists("functions.narrow", name) else UNKNOWN

@@ -53,6 +53,8 @@ class Sinks:
             return "" if is_harmless else "is an index, an offset or a length"
         if to is To.LAUNCH:
             return "sizes a launch"
+        if destination.node.kind == "for_range_loop":
+            return "bounds a thread index"
         if to is To.COMPARISON:
             return self._compared(node, destination)
         if type_.is_wide:

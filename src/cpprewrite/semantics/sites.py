@@ -19,6 +19,9 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_FILES_FOR_STORES = 16
+_MAX_DISPATCH_DEPTH = 24
+_32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
+_64_BIT_CODE = re.compile(r"(?<!cast)<[^<>;]*int64_t[^<>;]*>\s*[(<]|64\w*\s*\(")
 _LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 
@@ -53,6 +56,8 @@ class Sites:
             return f"`{name}` is metadata, not a size"
         if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
             return "a hash or a random generator, which wraps on purpose"
+        if _is_narrow_side_of_dispatch(node, self._ranges):
+            return "the 32-bit side of a dispatch on size"
         return "it is only printed" if self._is_only_shown(destination) else ""
 
     def _name_of_taker(self, destination: Destination) -> str:
@@ -202,3 +207,19 @@ def _is_inner_axis(value: Value) -> bool:
     """Such as `x.dims()[3]`: an operator that names it deals in images or in heads."""
     is_axis = value.kind == Kind.EXTENT and bool(value.trace)
     return is_axis and re.search(r"[(\[][2-9][)\]]$", value.trace[0].code) is not None
+
+
+def _is_narrow_side_of_dispatch(node: Node, ranges: Ranges) -> bool:
+    """Whether an `if` around it tests for 32 bits, and its other branch is the 64-bit code."""
+    for branch in islice(node.ancestors(), _MAX_DISPATCH_DEPTH):
+        choice = branch.parent
+        if branch.role not in ("consequence", "alternative") or choice is None:
+            continue
+        test, *branches = choice.children
+        if choice.kind != "if_statement" or len(branches) != 2:
+            continue
+        other = branches[branch.role == "consequence"]
+        is_by_size = _32_BIT_TEST.search(ranges.definition(test).code + test.code)
+        if is_by_size and _64_BIT_CODE.search(other.code) and not _64_BIT_CODE.search(branch.code):
+            return True
+    return False

@@ -92,6 +92,18 @@ void checked_choice(const Tensor& t, bool last) {
   vendor_count(static_cast<int>(last ? t.dims()[1] : t.dims()[0]));
 }
 
+template <typename Index>
+void copy_rows(Index rows);
+void dispatched(const Tensor& t, const Tensor& out) {
+  const bool is_small = out.numel() < std::numeric_limits<int32_t>::max();
+  if (is_small) {
+    copy_rows<int32_t>(t.dims()[0]);
+  } else {
+    copy_rows<int64_t>(t.dims()[0]);
+    vendor_count(t.dims()[0]);  // narrowing
+  }
+}
+
 uint32_t hash_of(const Tensor& t) {
   uint32_t hash = t.numel();
   printf("%d\n", static_cast<int>(t.numel()));

@@ -10,6 +10,8 @@ __global__ void through_macros(float* out) {
 
 __global__ void loop_macros(float* out, int64_t numel) {
   CUDA_KERNEL_LOOP(i, numel) { out[i] = 0; }  // loop-counter
+  int rows = out[0], cols = out[1];
+  CUDA_KERNEL_LOOP(k, rows * cols) { out[k] = 0; }  // product-overflow
   CUDA_KERNEL_LOOP_TYPE(j, numel, int64_t) { out[j] = 0; }
 }
 
