@@ -99,6 +99,7 @@ def main() -> None:
         def check(*arguments: object, cwd: Path = tree) -> Run:
             return measured(CPPREWRITE, "check", *arguments, cwd=cwd, scratch=scratch)
 
+        print(f"Load before the run: {os.getloadavg()[0]:.1f}")
         print("| Run | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
         rival = ast_grep(tree, scratch)
         row("ast-grep, five rules", rival, f"{len(rival.stdout.splitlines()):,} matches")

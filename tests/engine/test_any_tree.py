@@ -87,6 +87,7 @@ UNFIT = {
     "binary": b"\x7fELF\0\0" + bytes(range(256)),
     "larger than": b" " * (MAX_FILE_BYTES + 1),
     "levels deep": f"int f() {{ return {'(' * MAX_DEPTH}1{')' * MAX_DEPTH}; }}",
+    "CR alone": HAZARD.replace("\n", "\r"),
     "none of it parses": "}} ) @",
 }
 
