@@ -86,7 +86,8 @@ class Compiler:
             + "#define AT(line, ...) NAMED(line, __VA_ARGS__)\n"
             + "#define USE(...) AT(__LINE__, __VA_ARGS__)\n"
         )
-        if device == "CPU":
+        is_precompiled = root == paddle_headers() and (self.folder / "prelude.h.gch").exists()
+        if device == "CPU" and not is_precompiled:
             precompile = ["g++", *self.flags, "-w", "-x", "c++-header", "prelude.h"]
             subprocess.run(precompile, cwd=self.folder, check=True)
 
@@ -119,7 +120,6 @@ def compiled_before(compiler, header):
             if kept == lines:
                 # nvcc's later stages name the template, but not the line that asked for it.
                 kept = [line for line in lines if re.search(r"(\w+)<", line)[1] not in output]
-            record.with_suffix(f".{attempt}.log").write_text(output)
             if not lines or "fatal error" in output:
                 lines = None
                 break
@@ -152,13 +152,16 @@ def main():
     parser.add_argument("--gpu-sample", type=int, default=15, help="0 skips nvcc")
     parser.add_argument("--only", default="", help="compile only headers that match this pattern")
     parser.add_argument("--no-cpu", action="store_true")
+    parser.add_argument("--reuse", action="store_true", help="keep the last run's rewritten tree")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
 
-    original, rewritten = paddle_headers(), recipe.fresh_copy(WORK / "after")
-    arguments = ["--fixes", "all", "--no-verify", "--root", ".", "--jobs", options.jobs]
-    print(recipe.cpprewrite("apply", *arguments, recipe.KERNELS, cwd=rewritten).stderr[-400:])
+    original, rewritten = paddle_headers(), WORK / "after"
+    if not options.reuse:
+        recipe.fresh_copy(rewritten)
+        arguments = ["--fixes", "all", "--no-verify", "--root", ".", "--jobs", options.jobs]
+        print(recipe.cpprewrite("apply", *arguments, recipe.KERNELS, cwd=rewritten).stderr[-400:])
     paths = sorted(p.relative_to(rewritten).as_posix() for p in rewritten.rglob("*") if p.is_file())
     graph = IncludeGraph(paths, lambda path: (rewritten / path).read_bytes())
     changed = [

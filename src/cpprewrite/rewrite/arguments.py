@@ -42,7 +42,7 @@ def pass_argument(widening: Widening, node: Node, destination: Destination) -> N
         return
     elif type_.is_narrow:
         _into_narrow(widening, node, destination)
-    elif _takes_any_width(widening, destination):
+    elif _takes_any_width(widening, node, destination):
         plan.benefits.setdefault(node)
     elif _gives_it_back(widening, destination):
         widening.spread({call: plan.ranges.value(node)})
@@ -55,7 +55,7 @@ def pass_argument(widening: Widening, node: Node, destination: Destination) -> N
         widening.keep_type(node, "")
 
 
-def _takes_any_width(widening: Widening, destination: Destination) -> bool:
+def _takes_any_width(widening: Widening, node: Node, destination: Destination) -> bool:
     facts, call, type_ = widening.facts, destination.node, destination.type
     name = shapes.callee_name(call)
     if name.startswith("make_") and shapes.template_arguments(call):
@@ -65,6 +65,9 @@ def _takes_any_width(widening: Widening, destination: Destination) -> bool:
         # The address picks the overload.
         target = facts.type_of(shapes.arguments(call)[0])
         type_ = target.indirect(-1) if target.pointers == 1 else type_
+    if name.isupper() and _format_for(node, destination):
+        # A macro that checks or logs may hand its message to printf.
+        return False
     is_roomy = type_.is_wide or type_.is_floating or type_.kind == "bool"
     return is_roomy or facts.profile.lists("functions.any_width", name) or _is_view(widening, call)
 

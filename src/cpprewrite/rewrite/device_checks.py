@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cpprewrite.rewrite.checks import Checks
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
-from cpprewrite.semantics.launches import as_launch, call_arguments
+from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import Type
 from cpprewrite.semantics.usages import References
@@ -68,13 +68,11 @@ class _LaunchChecks:
                 continue
             if not self._reaches(value, arguments):
                 continue
-            if as_launch(call, self._facts):
-                key = call.enclosing(*shapes.FUNCTIONS), argument.code
-                by_argument[key].append((call, argument))
-            elif self._facts.on_device(call):
+            if self._facts.on_device(call):
                 self.cover(argument, is_strict, depth + 1)
             else:
-                self._widening.plan.check(argument, self._target)
+                key = call.enclosing(*shapes.FUNCTIONS), argument.code
+                by_argument[key].append((call, argument))
         for pairs in by_argument.values():
             self._check(pairs, self._limit(is_strict))
 

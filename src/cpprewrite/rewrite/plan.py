@@ -40,7 +40,7 @@ class Plan:
         self.checks: dict[Node, Type] = {}
         self.grids: dict[Node, None] = {}
         self.launch_checks: dict[Node, None] = {}
-        # The types of calls whose results follow their arguments.
+        # The new types that differ from the 64-bit kin of the old ones.
         self.results: dict[Node, str] = {}
         self.steps: dict[Hashable, Step] = {}
         self.reviews: dict[str, None] = {}

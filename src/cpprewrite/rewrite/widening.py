@@ -16,6 +16,7 @@ from cpprewrite.rewrite.interfaces import (
 )
 from cpprewrite.rewrite.plan import Plan
 from cpprewrite.rewrite.wraparound import (
+    becomes_signed,
     keep_comparison,
     keep_operation,
     keep_sign,
@@ -78,6 +79,8 @@ class Widening:
 
     def _redeclare(self, variable: Variable, value: Value) -> None:
         name = spelling.wide_name(self.facts.typer.variable_type(variable))
+        if name == "uint64_t" and becomes_signed(self, variable, value):
+            name = "int64_t"
         declaration = variable.declaration
         if "constexpr" in variable.declaration.code.partition("=")[0] and value.fits(INT):
             raise CannotFix(f"`{variable.name}` is a constant")
@@ -115,7 +118,8 @@ class Widening:
         known = self.plan.slots.get(variable)
         if known is not None and (known.exceeds(INT) or value.likely <= known.likely):
             return
-        if variable.is_reference and "const" not in variable.spelling:
+        is_writable = variable.is_reference and "const" not in variable.spelling
+        if is_writable and variable.initializer not in self.plan.changed:
             raise CannotFix(f"`{variable.name}` is a reference")
         if reason := self.facts.provider(declarations.HiddenUses).reason(variable):
             raise CannotFix(f"`{variable.name}` must stay 32-bit: {reason}")
@@ -242,6 +246,10 @@ class Widening:
         """Makes what takes `node` accept a 64-bit value."""
         destination = self.flow.destination(node)
         to, type_ = destination.to, destination.type
+        if destination.node.kind == "decltype" and (followers := self._declared_alike(node)):
+            for follower in followers:
+                self.hold(follower, self.plan.ranges.value(node))
+            return
         if to is To.IDENTITY and not self.facts.type_of(node).is_wide:
             raise CannotFix(
                 f"{shapes.quoted(destination.node)} needs {shapes.quoted(node)} to keep its type"
@@ -262,6 +270,19 @@ class Widening:
             self._store(node, destination)
         elif to is not To.NOWHERE or type_.is_known:
             self.plan.benefits.setdefault(node)
+
+    def _declared_alike(self, name: Node) -> list[Variable]:
+        """The numbers in `decltype(name) a, b;`, if it declares nothing else."""
+        declaration = name.parent.parent if name.parent else None
+        if (
+            declaration is None
+            or declaration.kind != "declaration"
+            or not self.facts.variable(name)
+        ):
+            return []
+        declared = [shapes.declared_name(d) for d in declaration.fields("declarator")]
+        found = [v for n, marks in declared if n and not marks and (v := self.facts.variable(n))]
+        return found if len(found) == len(declared) else []
 
     def _launch(self, node: Node, destination: Destination) -> None:
         """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
@@ -286,7 +307,7 @@ class Widening:
         variable, was_narrow = destination.variable, self.facts.type_of(node).is_narrow
         is_initializer = variable is not None and variable.node.start >= destination.node.start
         if was_narrow and shapes.is_lvalue(node) and self._binds_reference(destination):
-            if variable is None or not variable.spelling.startswith("const "):
+            if variable is None or node.kind not in ("identifier", "field_expression"):
                 raise CannotFix(f"a reference is bound to {shapes.quoted(node)}")
             if type_.is_narrow:
                 self.variable(variable, value)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite.fix import CannotFix
 from cpprewrite.semantics.flow import To
+from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import INT, common_type
-from cpprewrite.semantics.values import Kind
+from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -39,6 +40,23 @@ def keep_sign(widening: Widening, node: Node, into_signed: bool = True) -> None:
             widening.plan.cast(node, "int")
         else:
             widening.operands(node, "int64_t")
+
+
+def becomes_signed(widening: Widening, variable: Variable, value: Value) -> bool:
+    """Makes an unsigned index `int64_t`, if it is never negative and has a bound of that type."""
+    plan, flow = widening.plan, widening.flow
+    takers = (flow.destination(use) for use in variable.uses if not flow.passes_to_parent(use))
+    if not any(t.to is To.COMPARISON and t.type.is_wide and t.type.signed for t in takers):
+        return False
+    is_alone = len(variable.declaration.fields("declarator")) == 1 and not variable.twins
+    is_plain = is_alone and not (variable.is_reference or variable.is_macro_counter)
+    if not is_plain or min(value.low, widening.ranges.held_by(variable).low) < 0:
+        return False
+    for node, name in plan.casts.items():
+        if name == "uint64_t" and variable.declaration.contains(node):
+            plan.casts[node] = "int64_t"
+    plan.results.update(dict.fromkeys(variable.uses, "int64_t"))
+    return True
 
 
 def keep_operation(widening: Widening, operand: Node, operation: Node) -> None:
@@ -96,6 +114,8 @@ def keep_comparison(widening: Widening, node: Node, comparison: Node) -> None:
     may_be_negative = plan.ranges.value(node).low < 0
     if common.is_wide and common.signed and not new.signed and not may_be_negative:
         plan.cast(node, "int64_t")
+    if may_be_negative and new.signed and old.is_narrow and not old.signed:
+        plan.cast(node, "uint64_t")
     if not common.is_narrow or common.signed:
         return
     is_sentinel = may_be_negative and _has_top_bit(widening, other)

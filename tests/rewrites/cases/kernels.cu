@@ -300,3 +300,15 @@ int64_t run(const Tensor& t) {
 }
 //+ mark<<<CPPREWRITE_LAUNCH_DIM(GRID_X, (n + 255) / 256), static_cast<unsigned int>(
 //+ grid.x = CPPREWRITE_LAUNCH_DIM(GRID_X, n / 64);
+
+//== unsigned_index_below_a_signed_size: exact 1
+static __global__ void mark(char* out, int64_t n) {
+  const unsigned int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = 1;
+  if (i - 1 < n) out[i - 1] = 1;
+}
+int64_t run(const Tensor& t) {
+  mark<<<t.numel() / 32 + 1, 32>>>(t.data(), t.numel());
+  return t.numel() > 0 ? t.data()[t.numel() - 1] : 0;
+}
+//+ const int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -369,7 +369,7 @@ int n = t.numel();
 auto m{n};
 return m;
 
-//== auto_reference: checked N + 1
+//== auto_reference: exact N + 1
 int n = t.numel();
 auto& same = n;
 ++same;
@@ -421,6 +421,32 @@ decltype(n) m = n;
 vendor_halve(&m);
 return m;
 
+//== decltype_counter: exact (N - 1) // 1048576 * 1048576
+const int n = t.numel();
+int m = n;
+int64_t last = 0;
+for (decltype(m) i = 0; i < m; i += 1048576) last = std::max(i, 0);
+return last;
+
+//== reference_whose_address_is_taken: checked N // 2
+int n = t.numel();
+int& same = n;
+vendor_halve(&same);
+return n;
+
+//== reference_is_assigned_a_size: checked N
+int n = 0;
+int& same = n;
+same = t.numel();
+return n;
+
+//== printf_in_a_check_macro: exact N
+#define SOFT_CHECK(holds, ...) if (!(holds)) snprintf(text, sizeof text, __VA_ARGS__)
+int n = t.numel();
+char text[64];
+SOFT_CHECK(n < 0, "%d", n);
+return atoll(text);
+
 //== decltype_of_a_sum: checked N
 int n = t.numel();
 static_assert(std::is_same<decltype(n + 1), int>::value, "");
@@ -439,13 +465,13 @@ int n = t.numel(), copy;
 memcpy(&copy, &n, 4);
 return copy;
 
-//== reference_to_it: checked N + 1
+//== reference_to_it: exact N + 1
 int n = t.numel();
 int& same = n;
 ++same;
 return n;
 
-//== const_reference_sees_writes: checked N + 1
+//== const_reference_sees_writes: exact N + 1
 int n = t.numel();
 const int& seen = n;
 ++n;
