@@ -18,12 +18,11 @@ from cpprewrite.report.html import html_report
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 FINDINGS = 5000
 # Reading a size makes the browser lay the page out, so that is counted too.
-TIME_FILTER = """([name, value]) => {
-  const start = performance.now(), field = document.querySelector(`[name=${name}]`);
+SET_FILTER = """([name, value]) => {
+  const field = document.querySelector(`[name=${name}]`);
   field.value = value;
   field.dispatchEvent(new Event("input", {bubbles: true}));
-  document.body.offsetHeight;
-  return performance.now() - start;
+  return document.body.offsetHeight;
 }"""
 
 
@@ -50,11 +49,20 @@ def main():
         file = Path(scratch, "report.html")
         write_page(file)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_milliseconds():
+            """The CPU time of the page's main thread, which other processes do not inflate."""
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            return next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration")
+
         page.goto(file.as_uri())
-        loaded = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart")
-        print(f"loaded in {loaded:.0f} ms")
+        print(f"loaded in {busy_milliseconds():.0f} CPU ms")
         for choice in (("text", "numel"), ("rule", "narrowing"), ("text", ""), ("fix", "review")):
-            print(f"filter {choice}: {page.evaluate(TIME_FILTER, choice):.0f} ms")
+            start = busy_milliseconds()
+            page.evaluate(SET_FILTER, choice)
+            print(f"filter {choice}: {busy_milliseconds() - start:.0f} CPU ms")
 
 
 if __name__ == "__main__":
