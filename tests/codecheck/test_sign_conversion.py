@@ -126,10 +126,15 @@ def test_c_uses_the_assertion_of_its_file(tree):
     tree.run("gcc", "-fsyntax-only", "-Wsign-conversion", "-Werror", "a.c")
 
 
+def test_a_check_that_the_profile_does_not_know_is_added_once(tree):
+    files = {"a.cc": function("return t.numel();"), "own/not_negative.j2": "Demand({{ value }});"}
+    assert tree.fix(files, templates=tree.root / "own").count("Demand(") == 1
+
+
 def test_a_declared_check_macro_is_used(tree):
-    source = "#define ACME(x) if (!(x)) abort()\n" + function("return t.numel();")
-    after = tree.fix(source, profile_additions={"checks": {"macros": ["ACME"]}})
-    assert "ACME(t.numel() >= 0);" in after
+    source = "#define ACME_CHECK(x) if (!(x)) abort()\n" + function("return t.numel();")
+    after = tree.fix(source, profile_additions={"checks": {"macros": ["ACME_CHECK"]}})
+    assert "ACME_CHECK(t.numel() >= 0);" in after
     tree.compile()
 
 

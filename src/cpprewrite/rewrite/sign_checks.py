@@ -68,6 +68,10 @@ class SignChecks:
             step=indent_unit(statement),
             width=spelling.line_width(size.file) - len(size.file.indent_at(statement.start)),
         )
+        # A check that the profile does not know as one must not pile up.
+        above = size.file.text(max(0, statement.start - 2 * len(check) - 200), statement.start)
+        if "".join(above.split()).endswith("".join(check.split())):
+            raise CannotFix("it seems to be checked already; add the macro to `checks.assertions`")
         if not path:
             self._provide(fix, size, check, is_assertion=check.startswith(f"{assertion}("))
         return check
@@ -89,7 +93,7 @@ class SignChecks:
         used = re.findall(r"\b([A-Z][A-Z_]+)\(", above)
         declared = self._facts.profile.table("checks").get("macros", [])
         for name in dict.fromkeys([*declared, *used]):
-            if name in declared or self._facts.profile.lists("checks.assertions", name):
+            if self._facts.profile.lists("checks.assertions", name):
                 macros = self._facts.symbols(name, "macro")
                 if macros and all(map(_asserts_its_argument, macros)):
                     return str(name)
