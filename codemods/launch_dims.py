@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from cpprewrite.api import Axis, Launch, Node, OverflowCodemod, matchers, on, shapes
 
 
@@ -31,24 +33,35 @@ class LaunchDims(OverflowCodemod):
     """
 
     name = "launch-dims"
-    needs = (b"<<<", b"dim3", b"Launch")
 
-    @on(matchers.kind("call_expression"))
-    def launch(self, call: Node) -> None:
+    @on(matchers.kind("call_expression", "compound_literal_expression"))
+    def call(self, call: Node) -> None:
+        if call.children[0].code == "dim3":
+            self._unlaunched(self.grids.of_construction(call))
         for axis, launches in self.ranges.launches.axes_at(call):
-            if self.sites.is_first_visit(axis.value, self.name):
-                self._axis(axis, launches)
+            self._axis(axis, launches)
 
     @on(matchers.kind("declaration", type=matchers.where(lambda type_: type_.code == "dim3")))
-    def unlaunched_grid(self, declaration: Node) -> None:
-        """A macro or a helper may do the launch."""
-        for axis in self.ranges.launches.grid_handed_on(declaration):
-            if self.sites.is_first_visit(axis.value, self.name):
-                self._axis(axis, [])
+    def declaration(self, declaration: Node) -> None:
+        self._unlaunched(self.grids.of_declaration(declaration))
 
-    def _axis(self, axis: Axis, launches: list[Launch]) -> None:
-        addition = self.launch_sites.overflowing_round_up(axis.value)
-        if addition and self.sites.is_first_visit(addition, "round-up"):
+    @on(matchers.kind("assignment_expression"))
+    def assignment(self, write: Node) -> None:
+        self._unlaunched(self.grids.of_assignment(write))
+
+    @on(matchers.binary("/"))
+    def division(self, node: Node) -> None:
+        """Away from a launch, only a tensor's own count is taken to come near the limit."""
+        addition = self.launch_sites.overflowing_round_up(node)
+        if addition and self.ranges.value(addition).evidence:
+            self._round_up(addition)
+
+    def _unlaunched(self, axes: Iterable[Axis]) -> None:
+        for axis in axes:
+            self._axis(axis, [])
+
+    def _round_up(self, addition: Node) -> None:
+        if self.sites.is_first_visit(addition, "round-up"):
             shown = shapes.quoted(shapes.unparenthesized(addition))
             self.hazard(
                 addition,
@@ -58,6 +71,12 @@ class LaunchDims(OverflowCodemod):
                 f"wraps once {shown} exceeds 2,147,483,647",
                 self.narrow_operands(addition),
             )
+
+    def _axis(self, axis: Axis, launches: list[Launch]) -> None:
+        if not self.sites.is_first_visit(axis.value, self.name):
+            return
+        if addition := self.launch_sites.overflowing_round_up(axis.value):
+            self._round_up(addition)
         value = self.launch_sites.launched_value(axis, launches)
         if reason := self.launch_sites.why_it_launches(axis, value):
             if axis.value.kind != "number_literal":

@@ -1,3 +1,5 @@
+from functools import partial
+
 from cpprewrite.api import Node, OverflowCodemod, To, matchers, on, shapes
 
 
@@ -78,6 +80,16 @@ class Narrowing(OverflowCodemod):
             self.hazard(
                 site, message, lambda: self.remedies.narrowing(node), value, limit, declared
             )
+
+    @on(matchers.kind("for_range_loop"))
+    def element(self, loop: Node) -> None:
+        if found := self.sites.truncated_element(loop):
+            variable, value = found
+            type_ = self.facts.typer.variable_type(variable)
+            message = f"each 64-bit element is truncated into `{type_} {variable.name}`"
+            limit = f"wraps once an element exceeds {type_.maximum:,}"
+            fix = partial(self.remedies.variable, variable, value)
+            self.hazard(variable.node, message, fix, value, limit, [variable])
 
     @on(matchers.call("accumulate") | matchers.call("reduce"))
     def accumulation(self, call: Node) -> None:

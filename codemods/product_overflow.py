@@ -34,6 +34,21 @@ class ProductOverflow(OverflowCodemod):
             if self.sites.is_first_visit(top, self.name):
                 self._arithmetic(top)
 
+    @on(matchers.kind("assignment_expression"))
+    def running_product(self, write: Node) -> None:
+        if write.operator != "*=" or not (variable := self.overflows.multiplied_past_limit(write)):
+            return
+        if harm := self.sinks.first_harm(variable.uses):
+            value, type_ = self.ranges.assigned(write), self.facts.type_of(write)
+            self.hazard(
+                write,
+                f"{shapes.quoted(write)} is computed in `{type_}` and {harm}",
+                lambda: self.remedies.variable(variable, value),
+                value,
+                f"wraps once `{variable.name}` exceeds {type_.maximum:,}",
+                [variable],
+            )
+
     def _arithmetic(self, top: Node) -> None:
         overflows = self.overflows
         products = [part for part in overflows.parts(top) if overflows.wraps(part)]

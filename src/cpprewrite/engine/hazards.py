@@ -1,14 +1,16 @@
 """What the overflow rules share: their facts, and how a hazard is explained."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain, repeat
 
-from cpprewrite.engine.codemod import Codemod
+from cpprewrite.engine.codemod import Codemod, run_codemods
 from cpprewrite.engine.results import Confidence, Related
 from cpprewrite.rewrite.fix import Fix
 from cpprewrite.rewrite.remedies import Remedies
 from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.grids import Grids
 from cpprewrite.semantics.launch_sites import LaunchSites
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
@@ -18,9 +20,11 @@ from cpprewrite.semantics.sites import Sites
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.macro_bodies import macro_bodies
 from cpprewrite.syntax.tree import Node
 
 _MAX_OPERANDS = 40
+_SIZE_IN_MACRO = re.compile(r"blockIdx|gridDim|numel|nelements|dims\(|size\(")
 
 
 class OverflowCodemod(Codemod):
@@ -54,6 +58,10 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(LaunchSites)
 
     @cached_property
+    def grids(self) -> Grids:
+        return self.facts.provider(Grids)
+
+    @cached_property
     def remedies(self) -> Remedies:
         return Remedies(self.facts, self.options)
 
@@ -67,7 +75,12 @@ class OverflowCodemod(Codemod):
         narrow: Iterable[Variable | Symbol] = (),
     ) -> None:
         """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit."""
-        steps = (step for step in value.trace if step.file is self.facts.view.open(step.file.path))
+        is_in_macro = not self.file.path
+        if is_in_macro:
+            self.report(node, message, confidence=_confidence(value), breaks_when=breaks_when)
+            return
+        open_file = self.facts.view.open
+        steps = (step for step in value.trace if step.file is open_file(step.file.path))
         trace = [
             Related(step.file.path, step.line, f"{verb} {shapes.quoted(step)}")
             for verb, step in zip(chain(["from"], repeat("through")), steps, strict=False)
@@ -81,6 +94,19 @@ class OverflowCodemod(Codemod):
             breaks_when=breaks_when,
             trace=trace,
         )
+
+    def finish(self) -> None:
+        """Reports what the rule finds in the bodies of macros. Their uses are out of view."""
+        for macro in macro_bodies(self.file, _SIZE_IN_MACRO, self.profile.dialect):
+            if self.profile.lists("syntax.loop_macros", macro.name):
+                continue
+            for found in run_codemods([type(self)], macro.file, self.facts, self.options).findings:
+                self.report(
+                    (found.start + macro.shift, found.end + macro.shift),
+                    f"{found.message}; no automatic fix: widen it in the macro `{macro.name}`",
+                    confidence=found.confidence,
+                    breaks_when=found.breaks_when,
+                )
 
     def _declarations(self, declared: Variable | Symbol) -> list[Related]:
         if isinstance(declared, Variable):

@@ -77,6 +77,13 @@ class Remedies:
         widening.cast(node)
         return finish(widening, Order.DECLARATIONS)
 
+    def variable(self, variable: Variable, value: Value) -> Fix:
+        if variable not in self._widened:
+            widening = Widening(self._facts)
+            widening.variable(variable, value)
+            self._widened[variable] = finish(widening, Order.DECLARATIONS)
+        return self._widened[variable]
+
     def field(self, field: Symbol, value: Value) -> Fix:
         widening = Widening(self._facts)
         widen_field(widening, (field,), value)

@@ -30,7 +30,9 @@ class LaunchSites:
             return next(filter(None, found), None)
         if division.kind != "binary_expression" or division.operator != "/":
             return None
-        addition = division.children[0]
+        addition, divisor = division.children
+        if "+" not in addition.code or not _is_rounded_up(addition, divisor):
+            return None
         parts, type_ = self._overflows.parts(addition), self._facts.type_of(addition)
         if not type_.is_narrow or not any(part.operator == "+" for part in parts):
             return None
@@ -74,3 +76,11 @@ class LaunchSites:
             return "a block count from code that is out of view"
         likely = value.likely if value.is_capped else value.likely * _LONE_EXTENT_FACTOR
         return "" if likely > axis.limit else IMPLAUSIBLE
+
+
+def _is_rounded_up(addition: Node, divisor: Node) -> bool:
+    """Whether a term of the sum is the divisor, or one less."""
+    if literal := shapes.integer_literal(divisor):
+        terms = map(shapes.integer_literal, addition.walk())
+        return any(term and literal[0] - term[0] in (0, 1) for term in terms)
+    return shapes.unparenthesized(divisor).code in addition.code

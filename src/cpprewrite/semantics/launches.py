@@ -1,6 +1,5 @@
 """Kernel launches, and the expressions that give each axis of their grids and blocks."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -47,6 +46,11 @@ def axis_limit(name: str) -> int:
     return LIMITS.get(role, LIMITS["grid"])[max(AXES.find(axis), 0)]
 
 
+def is_dim3_construction(node: Node) -> bool:
+    is_construction = node.kind in ("call_expression", "compound_literal_expression")
+    return is_construction and node.children[0].code == "dim3"
+
+
 def as_launch(call: Node, facts: Facts) -> Launch | None:
     if call.kind != "call_expression":
         return None
@@ -83,23 +87,21 @@ class Launches:
             if len(node.children) == 1:
                 return self.axes(node.children[0], role, copies)
             return [Axis(role, index, value) for index, value in enumerate(node.children[:3])]
-        if (
-            node.kind in ("call_expression", "compound_literal_expression")
-            and node.children[0].code == "dim3"
-        ):
+        if is_dim3_construction(node):
             return self.axes(node.children[-1], role, copies)
+        if node.kind == "conditional_expression" and "dim3" in node.code:
+            first, second = (self.axes(branch, role, copies) for branch in node.children[-2:])
+            return None if first is None or second is None else first + second
         type_ = self._facts.type_of(node)
         if type_.name != "dim3":
-            is_number = type_.kind != "class" and (
-                type_.is_known or node.kind == "binary_expression"
-            )
-            return [Axis(role, 0, node)] if is_number else None
+            is_number = type_.is_known or node.kind == "binary_expression"
+            return [Axis(role, 0, node)] if is_number and type_.kind != "class" else None
         variable = self._facts.variable(node)
         if variable is None or variable.is_parameter or variable.is_address_taken:
             return None
-        return self._axes_of_variable(variable, role, copies + 1) if copies < _MAX_COPIES else None
+        return self.axes_of_variable(variable, role, copies + 1) if copies < _MAX_COPIES else None
 
-    def _axes_of_variable(self, variable: Variable, role: str, copies: int) -> list[Axis] | None:
+    def axes_of_variable(self, variable: Variable, role: str, copies: int = 1) -> list[Axis] | None:
         axes: list[Axis] = []
         wholes = [v.initializer for v in (variable, *variable.twins) if v.initializer]
         for whole in wholes + [write.children[-1] for write in variable.writes]:
@@ -130,15 +132,6 @@ class Launches:
             for axis in self.axes(given, role) or ():
                 shared = self.launches_with(holder) if holder and axis.holder else []
                 yield axis, shared or [launch] if launch else []
-
-    def grid_handed_on(self, declaration: Node) -> Iterator[Axis]:
-        """The axes of a `dim3` that is named as a grid, and that no launch in view uses."""
-        for declarator in declaration.fields("declarator"):
-            variable = self._facts.variable(shapes.declared_name(declarator)[0] or declarator)
-            if variable is None or self.launches_with(variable) or variable.is_address_taken:
-                continue
-            if re.search("grid|block_?nums|num_?blocks", variable.name, re.IGNORECASE):
-                yield from self._axes_of_variable(variable, "grid", 1) or ()
 
     def launches_with(self, variable: Variable) -> list[Launch]:
         calls = (use.parent.parent for use in variable.uses if use.parent and use.parent.parent)

@@ -135,8 +135,8 @@ class Origins:
             return self._container_size(target, call, type_)
         return None
 
-    def of_element(self, sequence: Node, node: Node) -> Value:
-        type_, name = self._facts.type_of(node), subject_name(sequence)
+    def of_element(self, sequence: Node, node: Node, type_: Type | None = None) -> Value:
+        type_, name = type_ or self._facts.type_of(node), subject_name(sequence)
         kind = Kind.COUNT if self.is_named("strides", name) else Kind.EXTENT
         if self._holds_extents(sequence):
             return _size(kind, type_, node)

@@ -66,6 +66,14 @@ class Overflows:
             return False
         return not self._covers_checked_count(product)
 
+    def multiplied_past_limit(self, write: Node) -> Variable | None:
+        """The 32-bit local of `n *= extent`, if the 32-bit extent can make it wrap."""
+        variable, factor = self._facts.variable(write.children[0]), write.children[-1]
+        if variable is None or not all(self._facts.type_of(n).is_narrow for n in write.children):
+            return None
+        is_size = self._ranges.value(factor).is_size and not self.loses_bits(variable)
+        return variable if is_size and self._ranges.assigned(write).exceeds(INT) else None
+
     def is_thread_product(self, node: Node) -> bool:
         """A block's number, or the number of blocks, times the work of one block."""
         kinds = sorted(self._ranges.value(operand).kind for operand in node.children)

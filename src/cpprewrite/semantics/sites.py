@@ -81,6 +81,19 @@ class Sites:
         taker = self._flow.taker(node)
         return taker is not None and taker.to is To.LAUNCH
 
+    def truncated_element(self, loop: Node) -> tuple[Variable, Value] | None:
+        """For `for (int extent : shape)` over 64-bit extents."""
+        name, sequence = loop.field("declarator"), loop.field("right")
+        variable, typer = self._facts.variable(name) if name else None, self._facts.typer
+        if variable is None or sequence is None or variable.is_macro_counter:
+            return None
+        if not typer.variable_type(variable).is_narrow or not typer.element_type(sequence).is_wide:
+            return None
+        origins = self._ranges.origins
+        value = origins.of_element(sequence, sequence, typer.element_type(sequence))
+        is_size = origins.named_kind(variable.name) != Kind.METADATA and value.exceeds(INT)
+        return (variable, value) if is_size else None
+
     def viewed_in_32_bits(self, call: Node) -> Value | None:
         """The size of the tensor, if the call makes a 32-bit view of one that no check bounds."""
         is_maker = shapes.callee_name(call) in self._facts.profile.table("accessors")

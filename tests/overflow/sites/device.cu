@@ -91,3 +91,22 @@ void launches(const Tensor& t, void** arguments, int batch, int n, int rank) {
   if (batch <= 65535) other<<<dim3(1, batch), 256>>>();
   if (t.numel() <= UINT32_MAX) other<<<t.numel(), 1>>>();  // launch-dims
 }
+
+static dim3 shape_of_launch(int64_t rows) { return dim3(1, rows); }  // launch-dims
+static void start(dim3 where) { other<<<where, 1>>>(); }
+struct Config { dim3 grid, block; };
+
+void grids_built_elsewhere(const Tensor& t, Config* config) {
+  other<<<shape_of_launch(t.dims()[0]), 1>>>();
+  start(dim3(1, t.dims()[0]));  // launch-dims
+  dim3 copied(1, t.dims()[0]);  // launch-dims
+  start(copied);
+  config->grid.y = t.dims()[0];  // launch-dims
+  config->grid = dim3(1, 1, t.dims()[0]);  // launch-dims
+  other<<<config ? dim3(1, t.dims()[0]) : dim3(1), 1>>>();  // launch-dims
+  dim3 extents(1, t.dims()[0]);
+  other<<<1, 1>>>(extents);
+}
+
+#define GLOBAL_INDEX (blockIdx.x * blockDim.x + threadIdx.x)  // thread-index
+#define WIDE_INDEX (static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x)

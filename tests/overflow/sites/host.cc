@@ -115,6 +115,22 @@ void repeated(const Tensor& t) {
   twice(t.numel());  // narrowing
   twice(t.numel() - 1);
 }
+
+void elements(const std::vector<int64_t>& shape, const std::vector<int64_t>& axes) {
+  for (int extent : shape) vendor_count(extent);  // narrowing
+  for (int each : axes) vendor_count(each);
+}
+
+#define DECLARE_COUNT(tensor) \
+  const int rank = tensor.dims().size(); \
+  const int count = tensor.numel();  // narrowing
+
+int64_t pages(const Tensor& t) {
+  if (t.numel() > INT_MAX) return -1;
+  const int n = t.numel();
+  int middle = (n + 0) / 2;
+  return (n + 4095) / 4096;  // launch-dims
+}
 }  // namespace narrowing
 
 namespace products {
@@ -130,6 +146,15 @@ void sites(float* data, int rows, int cols, int row, unsigned batch, int bits) {
   data[offset] = 1;
   int64_t power = 1 << bits;  // product-overflow
   int64_t shifted = (row * cols) << 2;  // product-overflow
+}
+
+int64_t running(const std::vector<int>& shape, int scale) {
+  int volume = 1, doubled = 1;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    volume *= shape[i];  // product-overflow
+    doubled *= 2;
+  }
+  return volume + doubled;
 }
 
 constexpr int kTile = 32;

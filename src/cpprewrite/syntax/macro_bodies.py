@@ -1,0 +1,33 @@
+"""Reads the body of a `#define` as if it were that of a function."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.syntax.masking import Dialect
+from cpprewrite.syntax.tree import SourceFile
+
+_HEAD = re.compile(rb"#\s*define\s+(\w+)(?:\([^)]*\))?")
+_ON_DEVICE = re.compile(r"blockIdx|gridDim")
+
+
+class MacroBody(NamedTuple):
+    """An offset in `file`, plus `shift`, is one in the file that defines the macro."""
+
+    name: str
+    file: SourceFile
+    shift: int
+
+
+def macro_bodies(
+    file: SourceFile, wanted: re.Pattern[str], dialect: Dialect
+) -> Iterator[MacroBody]:
+    """Of the macros whose text holds `wanted`."""
+    for directive in file.directives:
+        if directive.name != "define" or not wanted.search(directive.argument):
+            continue
+        if head := _HEAD.match(file.data, directive.start):
+            body = re.sub(rb"\\(?=\r?\n)", b" ", file.data[head.end() : directive.end])
+            opening = b"__device__ " * bool(_ON_DEVICE.search(directive.argument)) + b"void _() {"
+            function = SourceFile("", opening + body + b"\n;}", dialect)
+            yield MacroBody(head[1].decode(), function, head.end() - len(opening))
