@@ -13,7 +13,11 @@ _PRECOMPILED = re.compile(r"pch|stdafx|precomp\w*|config", re.IGNORECASE)
 def include_line(file: SourceFile, header: str) -> tuple[int, str] | None:
     """The offset and text that add `header`. None if the file always includes it."""
     branches, line = branches_of(file), f"#include {header}"
-    includes = [d for d in file.directives if d.name == "include" and not branches.at(d.start)]
+    includes = [
+        d
+        for d in file.directives
+        if d.name == "include" and d.argument and not branches.at(d.start)
+    ]
     if any(directive.argument == header for directive in includes):
         return None
     first_code = _first_code_offset(file)

@@ -38,6 +38,8 @@ class Plan:
         # Conversions of values that fit, unless the plan goes on to widen what takes them.
         self.conversions: dict[Node, Destination] = {}
         self.checks: dict[Node, Type] = {}
+        # All that is checked, here or before a launch; those that are grid.x; the launches' bounds.
+        self.narrowed: dict[Node, None] = {}
         self.grids: dict[Node, None] = {}
         self.launch_checks: dict[Node, None] = {}
         # The new types that differ from the 64-bit kin of the old ones.
@@ -52,7 +54,7 @@ class Plan:
         tables: list[dict[Any, Any]] = [
             self.changed, self.given, self.slots, self.retyped, self.casts, self.checks,
             self.conversions, self.steps, self.reviews, self.benefits, self.launch_checks,
-            self.results, self.grids,
+            self.results, self.grids, self.narrowed,
         ]  # fmt: skip
         lengths = [len(table) for table in tables]
         try:
@@ -114,6 +116,7 @@ class Plan:
             self.require_editable(node)
             self.facts.provider(Checks).narrow(FixBuilder(), node, target)
             self.checks[node] = target
+            self.narrowed.setdefault(node)
 
     def check_grid(self, node: Node) -> None:
         """For a number of blocks that goes into grid.x."""

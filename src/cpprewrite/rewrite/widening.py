@@ -288,7 +288,10 @@ class Widening:
         """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
         if self.facts.type_of(node).is_wide and not destination.in_braces:
             return
-        is_open = not self.plan.ranges.value(node).fits(INT) and self._is_grid_x(node)
+        value = self.plan.ranges.value(node)
+        is_open = not value.fits(INT) and self._is_grid_x(node)
+        if is_open and not value.exceeds(INT):
+            self.plan.benefits.setdefault(node)
         if not (is_open and self.plan.attempt(lambda: self.plan.check_grid(node))):
             self.plan.cast(node, "unsigned int")
 
@@ -387,6 +390,7 @@ class Widening:
             and any(map(self._is_launched_as_x, variable.uses))
         ):
             # A number of blocks has the limit of an `int`, and keeps its type.
+            self.plan.benefits.setdefault(node)
             if not self.plan.attempt(lambda: self.plan.check(node, INT)):
                 self.narrow_quietly(node, destination)
             return
@@ -433,6 +437,7 @@ class Widening:
     def check(self, node: Node, target: Type) -> None:
         if self.facts.on_device(node):
             check_before_launches(self, node, target)
+            self.plan.narrowed.setdefault(node)
         else:
             self.plan.check(node, target)
 
@@ -494,11 +499,8 @@ class Widening:
                 self.plan.step(node, lambda fix: spelling.retype_cast(fix, node, wide))
             self.spread({node: value})
             outer = shapes.with_parentheses(node)
-            if (
-                outer in self.plan.checks
-                or outer in self.plan.casts
-                or self.is_checked_anyway(outer)
-            ):
+            is_converted = outer in self.plan.narrowed or outer in self.plan.casts
+            if is_converted or self.is_checked_anyway(outer):
                 raise CannotFix("it has to be 32-bit right here")
 
         if node not in self.plan.changed and not self.plan.attempt(lift):
@@ -532,7 +534,8 @@ class Widening:
         other = destination.node.children[node.role == "left"]
         value = self.plan.ranges.value(node)
         keep_comparison(self, node, destination.node)
-        if destination.type.is_wide or other in self.plan.changed:
+        is_index = self.ranges.value(other).kind == Kind.THREAD
+        if destination.type.is_wide or other in self.plan.changed or is_index:
             self.plan.benefits.setdefault(node)
         if not value.exceeds(INT):
             return

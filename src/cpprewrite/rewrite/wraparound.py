@@ -73,7 +73,11 @@ def keep_operation(widening: Widening, operand: Node, operation: Node) -> None:
         if not result.signed and operation.operator in ("*", "<<"):
             _refuse_scrambling(widening, operation)
         for other in operation.children[-2:] if operation.operator not in ("/", "%") else ():
-            if other is not operand and widening.flow.passes_to_parent(other):
+            # A coordinate that multiplies a stride is no difference that has wrapped.
+            is_coordinate = (
+                operation.operator == "*" and facts.variable(other) and facts.on_device(other)
+            )
+            if other is not operand and widening.flow.passes_to_parent(other) and not is_coordinate:
                 keep_sign(widening, other)
 
 

@@ -312,3 +312,31 @@ int64_t run(const Tensor& t) {
   return t.numel() > 0 ? t.data()[t.numel() - 1] : 0;
 }
 //+ const int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+
+//== launcher_takes_the_size: exact 1
+static __global__ void mark(char* out, const int k) {
+  const int i = blockDim.x * blockIdx.x + threadIdx.x;
+  if (i >= k) return;
+  out[i] = 1;
+}
+static void launch_mark(char* out, const int k) {
+  const int num_blocks = (k + 255) / 256;
+  mark<<<num_blocks, 256>>>(out, k);
+}
+int64_t run(const Tensor& t) {
+  launch_mark(t.data(), t.numel());
+  return t.data()[t.numel() - 1];
+}
+
+//== cast_for_a_narrow_intrinsic: checked N - 1
+extern "C" inline __device__ int64_t narrow_intrinsic(uint32_t at) { return at; }
+static __global__ void last(int64_t* out, int64_t n) {
+  const int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) *out = narrow_intrinsic((uint32_t)i);
+}
+int64_t run(const Tensor& t) {
+  int64_t out = 0;
+  last<<<(t.numel() + 31) / 32, 32>>>(&out, t.numel());
+  return out;
+}
+//+ narrow_intrinsic((uint32_t)i)
