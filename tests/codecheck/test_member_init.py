@@ -37,6 +37,17 @@ def test_scalars_and_pointers_get_a_zero_of_their_kind(tree):
     tree.compile()
 
 
+def test_packed_structs_are_left(tree):
+    report = tree.check("""
+        #pragma pack(push, 1)
+        struct Header { char version; int size; };
+        #pragma pack(pop)
+        struct Entry { char kind; int offset; } __attribute__((packed));
+        struct Plain { int rows; };
+    """)
+    assert [finding.line for finding in report.findings] == [5]
+
+
 def test_an_aligned_comment_keeps_its_column(tree):
     text = tree.fix("class A {\n  int rows_;         // one\n  int columns_ = 1;  // two\n};\n")
     assert "  int rows_ = 0;     // one\n" in text

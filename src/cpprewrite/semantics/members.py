@@ -82,6 +82,8 @@ class Record:
             is_plain and may_be_c(definition, self.name, self._facts.view)
         ):
             return f"`{self.name}` may be shared with C"
+        if _is_packed(definition):
+            return f"`{self.name}` is packed, so it is likely copied as plain bytes"
         if self._facts.profile.lists("members.trivial_types", self.name):
             return f"`{self.name}` is copied as plain bytes"
         return "" if self._initializers else TrivialUses(definition, self._facts).find()
@@ -217,6 +219,15 @@ def _items(body: Node | None) -> Iterator[Node]:
             yield from _items(item)
         else:
             yield item.children[-1] if item.kind == "template_declaration" else item
+
+
+def _is_packed(definition: Node) -> bool:
+    file = definition.file
+    earlier = (d.argument for d in file.directives if d.name == "pragma" and d.end < definition.end)
+    packs = [argument for argument in earlier if argument.startswith("pack")]
+    written = file.text(definition.start, file.code.find(";", definition.end))
+    has_attribute = re.search(r"\(\(\s*_*packed|gnu::packed", written) is not None
+    return has_attribute or any(re.search(r"\d", argument) for argument in packs[-1:])
 
 
 def _is_method(item: Node) -> bool:
