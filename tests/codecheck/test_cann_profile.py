@@ -50,3 +50,15 @@ def test_a_simt_kernel_is_device_code(tree):
     kernel = "__simt_vf__ LAUNCH_BOUND(512) inline void K(int count) { size_t n = count; }"
     report = tree.check(kernel, profile="cann")
     assert (report.findings, len(report.skipped), report.unparsed) == ([], 1, [])
+
+
+def test_ranks_cores_and_buffers_are_no_sizes(tree):
+    source = """
+        void Plan(const gert::Shape& s, uint64_t usedCoreNum, uint64_t ubSize, uint32_t* out) {
+            out[0] = s.GetDimNum();
+            out[1] = usedCoreNum;
+            out[2] = ubSize;
+            out[3] = s.GetShapeSize();
+        }
+    """
+    assert [finding.line for finding in tree.check(source, profile="cann").findings] == [5]
