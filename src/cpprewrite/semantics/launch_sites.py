@@ -64,6 +64,8 @@ class LaunchSites:
         """The reason to leave the axis alone, or nothing for a hazard."""
         if value.high <= axis.limit:
             return value.reason or "bounded by its type"
+        if axis.holder and any(map(self._is_validated, axis.holder.uses)):
+            return f"a function validates `{axis.holder.name}`"
         if axis.role == "block":
             is_size = value.evidence and value.kind in (Kind.EXTENT, Kind.COUNT)
             is_open = is_size and not value.proved and value.likely > ANY_EXTENT
@@ -76,6 +78,11 @@ class LaunchSites:
             return "a block count from code that is out of view"
         likely = value.likely if value.is_capped else value.likely * _LONE_EXTENT_FACTOR
         return "" if likely > axis.limit else IMPLAUSIBLE
+
+    def _is_validated(self, use: Node) -> bool:
+        given = use.parent
+        call = given.parent if given and given.kind == "argument_list" else None
+        return bool(call and self._ranges.origins.is_named("validating", shapes.callee_name(call)))
 
 
 def _is_rounded_up(addition: Node, divisor: Node) -> bool:

@@ -216,9 +216,23 @@ class Ranges(Definitions):
     def _read(self, variable: Variable, use: Node) -> Value:
         stored = reaching_definition(variable, use) if variable.writes else None
         if stored is None:
-            return self.held_by(variable)
+            held = self.held_by(variable)
+            return held if held.proved else self._checked_since(variable, use) or held
         type_ = self.facts.typer.variable_type(variable)
         return self.value(stored).stored_as(type_).through(variable.node)
+
+    def _checked_since(self, variable: Variable, use: Node) -> Value | None:
+        """`lda = transposed ? m : k` is bounded by later checks of `m` and `k`."""
+        if variable.initializer is None or variable.writes or variable.twins:
+            return None
+        copied = shapes.unparenthesized(variable.initializer)
+        choices = copied.children[-2:] if copied.kind == "conditional_expression" else [copied]
+        sources = [self.facts.variable(choice) for choice in choices]
+        if not all(source and not source.writes for source in sources):
+            return None
+        value = join([self.guarded(use, self.value(choice), choice.code) for choice in choices])
+        type_ = self.facts.typer.variable_type(variable)
+        return value.through(variable.node) if value.proved and value.fits(type_) else None
 
     def _field(self, node: Node) -> Value:
         holder = node.children[0]

@@ -50,7 +50,10 @@ class Sites:
             value = capped
         if value.kind == Kind.CONSTANT or not value.exceeds(destination.type):
             return value.reason or IMPLAUSIBLE
-        if destination.to is To.PARAMETER and destination.symbols and _is_inner_axis(value):
+        if not value.trace:
+            return "nothing shows it to be a size"
+        is_foreign = destination.to is To.PARAMETER and not destination.symbols
+        if destination.to not in _LOCAL_TAKERS and not is_foreign and _is_inner_axis(value):
             return "the third or a later axis of a tensor stays far below 2^31"
         if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"

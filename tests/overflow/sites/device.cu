@@ -104,6 +104,8 @@ void grids_built_elsewhere(const Tensor& t, Config* config) {
   config->grid.y = t.dims()[0];  // launch-dims
   config->grid = dim3(1, 1, t.dims()[0]);  // launch-dims
   other<<<config ? dim3(1, t.dims()[0]) : dim3(1), 1>>>();  // launch-dims
+  dim3 validated(1, t.dims()[0]);
+  if (VerifyLaunchConfig(validated)) other<<<validated, 1>>>();
   dim3 extents(1, t.dims()[0]);
   other<<<1, 1>>>(extents);
 }

@@ -87,6 +87,14 @@ void checks_that_do_not_hold(const Tensor& t, const Tensor& other, bool strict) 
   vendor_count(n);  // narrowing
 }
 
+void checked_after_the_copy(int64_t m, int64_t k, int64_t rows, bool transposed) {
+  const int64_t lda = transposed ? m : k;
+  const int64_t ldb = transposed ? m : rows;
+  if (m > INT_MAX || k > INT_MAX) throw 1;
+  vendor_count(lda);
+  vendor_count(ldb);  // narrowing
+}
+
 void checked_choice(const Tensor& t, bool last) {
   CHECK_LE((last ? t.dims()[1] : t.dims()[0]), INT_MAX);
   vendor_count(static_cast<int>(last ? t.dims()[1] : t.dims()[0]));
