@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from cpprewrite.rewrite.checks import is_pure
+from cpprewrite.rewrite.effects import is_pure
 from cpprewrite.rewrite.fix import CannotFix
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.guards import Guards

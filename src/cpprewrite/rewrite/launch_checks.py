@@ -1,7 +1,8 @@
 """Checks a launch dimension where it is set, or else before each launch that uses it."""
 
 from cpprewrite.rewrite.arithmetic import Order
-from cpprewrite.rewrite.checks import Checks, is_pure
+from cpprewrite.rewrite.checks import Checks
+from cpprewrite.rewrite.effects import is_pure
 from cpprewrite.rewrite.fix import Fix, FixBuilder
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.guards import is_changed_between, is_conditional

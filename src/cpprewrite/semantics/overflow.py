@@ -1,5 +1,7 @@
 """32-bit arithmetic that plausible input overflows."""
 
+from itertools import islice
+
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import Launch
@@ -16,7 +18,7 @@ from cpprewrite.syntax.tree import Node
 # A grid that covers a checked count ends less than a block past it, which launches put up with.
 _ROUNDED_UP_GRID = INT_MAX + 2 * BLOCK_THREADS
 _SCRAMBLING_CONSTANT = 2**16
-_PARENTHESES = "parenthesized_expression"
+_MAX_FACTORS = 12
 
 
 class Overflows:
@@ -50,8 +52,10 @@ class Overflows:
     def _is_subtracted(self, product: Node) -> bool:
         """What is taken from a 32-bit index, as in `i - row * cols`, is no larger than that."""
         node = product
-        while node.parent and (node.parent.operator == "*" or node.parent.kind == _PARENTHESES):
-            node = node.parent
+        for parent in islice(product.ancestors(), _MAX_FACTORS):
+            if parent.operator != "*" and parent.kind != "parenthesized_expression":
+                break
+            node = parent
         difference = node.parent
         if difference is None or difference.operator != "-" or node.role != "right":
             return False

@@ -86,7 +86,6 @@ class Project:
         self.oracle = oracle
         # Apart, or one huge header that many files consult would push out all the others.
         self._usual, self._huge = _RecentFiles(), _RecentFiles()
-        self._is_huge: dict[str, bool] = {}
         self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
 
     def read(self, path: str) -> bytes:
@@ -107,14 +106,6 @@ class Project:
             if keep:
                 (self._huge if len(data) > _HUGE_BYTES else self._usual).add(file)
         return file
-
-    def is_huge(self, path: str) -> bool:
-        if path not in self._is_huge:
-            try:
-                self._is_huge[path] = len(self.read(path)) > _HUGE_BYTES
-            except UnreadableSource:
-                return False
-        return self._is_huge[path]
 
     def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
         """Remembered, since some names have thousands of declarations."""
@@ -164,12 +155,19 @@ class ProjectView:
                 self._files[path] = None
         return self._files[path]
 
+    def read(self, path: str) -> bytes:
+        """For a look that is cheaper than parsing. Empty if the file cannot be read."""
+        self.dependencies.files.add(path)
+        if file := self._files.get(path):
+            return file.data
+        try:
+            return self._project.read(path)
+        except UnreadableSource:
+            return b""
+
     def is_too_costly(self, path: str) -> bool:
         """Whether it is a huge file that is not the user's own, such as a generated one."""
-        if not self.is_frozen(path):
-            return False
-        self.dependencies.files.add(path)
-        return self._project.is_huge(path)
+        return self.is_frozen(path) and len(self.read(path)) > _HUGE_BYTES
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         self.dependencies.symbols.add(name)

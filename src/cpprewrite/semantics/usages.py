@@ -133,6 +133,8 @@ class References:
         paths = self._files_that_see(symbol)
         if len(paths) > max_files or not symbol.name.isidentifier():
             return _TOO_COMMON
+        if symbol.kind == "field" and not symbol.name.endswith("_"):
+            paths = self._with_access_to(symbol, paths)
         if costly := next(filter(self._view.is_too_costly, paths), None):
             return Uses([], f"{costly} may use it")
         word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
@@ -144,6 +146,12 @@ class References:
             if any(d.name == "define" and word.search(d.argument) for d in file.directives):
                 hidden = f"a macro in {file.path} uses it"
         return Uses(nodes, hidden)
+
+    def _with_access_to(self, field: Symbol, paths: Sequence[str]) -> list[str]:
+        """Most files that hold a word such as `rows` mean a local, and need not be parsed."""
+        access = re.compile(rf"(?:\.|->|::)\s*{field.name}\b".encode())
+        knowing = {field.path, *self._view.files_mentioning(field.owner)}
+        return [path for path in paths if path in knowing or access.search(self._view.read(path))]
 
     def calls(self, function: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The calls and launches that can reach the function."""
