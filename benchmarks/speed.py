@@ -1,7 +1,7 @@
 """Times `cpprewrite check` beside ast-grep and clang-tidy, on Paddle's headers.
 
 Needs `pip install ast-grep-cli clang-tidy`, and for clang-tidy the headers of Eigen, glog and
-OpenBLAS. Wall times mean little unless the machine is idle.
+OpenBLAS. Wall times mean little unless the machine is idle; if it is not, pass --busy.
 """
 
 import argparse
@@ -62,7 +62,7 @@ def program(name: str) -> str:
 
 
 def median_run(run: Callable[[], Run], times: int) -> Run:
-    return sorted((run() for _ in range(times)), key=lambda one: one.wall)[times // 2]
+    return sorted((run() for _ in range(times)), key=lambda one: one.cpu)[times // 2]
 
 
 def ast_grep(tree: Path, scratch: Path) -> Run:
@@ -90,6 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int, default=5, help="headers for clang-tidy; 0 skips it")
     parser.add_argument("--copies", type=int, default=10, help="for the large tree; 0 skips it")
+    parser.add_argument("--busy", action="store_true", help="judge by CPU time alone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -116,9 +117,17 @@ def main() -> None:
         measured(CPPREWRITE, "rules", cwd=tree, scratch=scratch)
         cold = check()
         row("Cold", cold, verdict(cold.cpu / rival.cpu, 5, "ast-grep's CPU"))
+
+        def against_wall(run: Run, limit: float) -> str:
+            """On idle cores, our wall time is about our CPU time, and ast-grep's its share."""
+            if not options.busy:
+                return verdict(run.wall / rival.wall, limit, "ast-grep's wall")
+            cores = os.cpu_count() or 1
+            return verdict(run.cpu / (rival.cpu / cores), limit, f"ast-grep's CPU / {cores}")
+
         warm = median_run(check, 5)
         assert warm.stdout == cold.stdout, "the cache changed the output"
-        row("Nothing changed", warm, verdict(warm.wall / rival.wall, 0.5, "ast-grep's wall"))
+        row("Nothing changed", warm, against_wall(warm, 0.5))
 
         edited = iter(random.Random(1).sample(kernels, 14))
 
@@ -129,9 +138,9 @@ def main() -> None:
             return check(*[header] * only_that_file)
 
         hook = median_run(lambda: after_an_edit(only_that_file=True), 9)
-        row("One file changed, that file", hook, verdict(hook.wall / rival.wall, 0.25, "its wall"))
+        row("One file changed, that file", hook, against_wall(hook, 0.25))
         whole = median_run(lambda: after_an_edit(only_that_file=False), 5)
-        row("One file changed, whole tree", whole, f"{whole.wall / rival.wall:.2f} x its wall")
+        row("One file changed, whole tree", whole, against_wall(whole, 0.25))
 
         if options.copies:
             for number in range(options.copies):
