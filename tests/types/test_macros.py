@@ -48,11 +48,12 @@ def test_a_call_of_a_macro_has_the_type_of_its_expansion(mistyped):
 #define FIRST(a, ...) (a)
 #define AS_TYPE(type, x) static_cast<type>(PAD(x, 2))
 #define ROWS(t) (t).rows
+#define BIG_CONSTANT(x) (x##ULL)
 struct Matrix { unsigned rows; };
 void f(long wide, int narrow, Matrix m) {
   is("i64", PAD(narrow, wide)); is("i32", PAD(narrow, 16)); is("bool", LESS(wide, 1));
   is("i32", FIRST(narrow, wide)); is("u64", AS_TYPE(size_t, narrow)); is("u32", ROWS(m));
-  is("?", PAD(wide));
+  is("?", PAD(wide)); is("u64", BIG_CONSTANT(1));
 }"""
     assert not mistyped(source)
 

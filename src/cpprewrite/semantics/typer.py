@@ -445,6 +445,8 @@ class Typer:
     def _call(self, node: Node) -> Type:
         if cast := shapes.as_cast(node):
             target = self.written_type(cast.type)
+            if target.kind == "class" and self._macros.expressions(node, target.name):
+                return self._macro_call(node, target.name)
             if target.is_known or not self.callees(node).symbols:
                 return target
         if (found := self._library_call(node)).is_known:
