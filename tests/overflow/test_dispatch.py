@@ -14,7 +14,7 @@ INDEX = "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i >= n) return;
 BODIES = {
     "plain": "  out[i] = 0;\n",
     "shift": "  out[i] = i / 32;\n",
-    "division": "  int col = i % cols;\n  int row = i / cols;\n  out[row * cols + col] = col;\n",
+    "division": "  int col = i % cols;\n  int row = i / cols;\n  out[row * rows + col] = 0;\n",
     "hot loop": "  for (int r = 0; r < rows; ++r) out[i] += out[r * cols];\n",
 }
 
@@ -47,7 +47,7 @@ def test_a_coordinate_stays_32_bit_and_an_unbounded_offset_is_64_bit(tmp_path):
     text, _ = rewritten(tmp_path, BODIES["division"])
     assert "int col = i % cols;" in text
     assert "IndexT row = i / cols;" in text
-    assert "out[static_cast<int64_t>(row) * cols + col]" in text
+    assert "out[static_cast<int64_t>(row) * rows + col]" in text
 
 
 def test_the_condition_covers_the_rounded_up_grid_and_hot_offsets(tmp_path):
@@ -91,3 +91,9 @@ def test_aligned_arguments_stay_aligned(tmp_path):
     lines = (tmp_path / "k.cu").read_text().split("\n")
     first = next(number for number, line in enumerate(lines) if "<int64_t, 4>" in line)
     assert lines[first].index("(n + 255)") == lines[first + 1].index("256>>>")
+
+
+def test_a_quotient_and_its_remainder_rejoin_in_the_index_type(tmp_path):
+    body = BODIES["division"].replace("row * rows + col", "(row * cols + col) * rows")
+    text, _ = rewritten(tmp_path, body)
+    assert "out[static_cast<int64_t>(row * cols + col) * rows]" in text

@@ -189,16 +189,17 @@ class Dispatch:
         if is_slow_division(node, self._facts) and self._width(left) == _INDEX:
             self._narrow_divisor(right, launches)
         elif node.operator in ("+", "*", "<<") and max(map(self._width, (left, right))) == _INDEX:
-            outer = shapes.with_parentheses(node).parent
-            is_remainder = (
-                outer
-                and outer.operator == "-"
-                and self._widening.ranges.remainder_divisor(*outer.children)
-            )
-            if not is_remainder and not self._plan.ranges.value(node).fits(INT):
+            if not self._undoes_division(node) and not self._plan.ranges.value(node).fits(INT):
                 operand = left if self._width(left) == _INDEX else right
                 self._plan.casts[operand] = "int64_t"
                 self._widths[operand] = _WIDE
+
+    def _undoes_division(self, node: Node) -> bool:
+        """In `n - q * d` and in `q * d + r` nothing exceeds the index that was divided."""
+        ranges, outer = self._widening.ranges, shapes.with_parentheses(node).parent
+        if outer and outer.kind == "binary_expression" and outer.operator == "-":
+            return ranges.remainder_divisor(*outer.children) is not None
+        return ranges.is_rejoined(node) or (outer is not None and ranges.is_rejoined(outer))
 
     def _narrow_divisor(self, divisor: Node, launches: list[Launch]) -> None:
         """A 64-bit divisor would make the division 64-bit in both instantiations."""

@@ -41,6 +41,25 @@ class Definitions:
                     return divisor
         return None
 
+    def is_rejoined(self, node: Node) -> bool:
+        """Whether it is `q * d + r` for `q = n / d` and `r = n % d`, which makes it `n`."""
+        if node.kind != "binary_expression" or node.operator != "+":
+            return False
+        for product, rest in (node.children, node.children[::-1]):
+            remainder = self.definition(rest)
+            if remainder.kind == "binary_expression" and remainder.operator == "%":
+                whole, divisor = map(shapes.unparenthesized, remainder.children)
+                found = self.remainder_divisor(whole, product)
+                if found and key_of(shapes.unparenthesized(found)) == key_of(divisor):
+                    return self._is_steady(remainder)
+        return False
+
+    def _is_steady(self, expression: Node) -> bool:
+        """Whether nothing in its block changes one of its variables."""
+        block = expression.enclosing("compound_statement") or expression
+        variables = filter(None, map(self.facts.variable, expression.walk()))
+        return not any(block.contains(write) for each in variables for write in each.writes)
+
     def loop_bound(self, counter: Variable, write: Node) -> Node | None:
         """What the condition of the loop that `write` advances keeps `counter` below."""
         loop = write.enclosing(*shapes.LOOPS)
