@@ -54,14 +54,14 @@ class ProductOverflow(OverflowCodemod):
         products = [part for part in overflows.parts(top) if overflows.wraps(part)]
         if any(map(overflows.is_thread_product, products)):
             return
-        if not products:
+        if not (first := overflows.first_to_wrap(top)):
             if (taker := self.flow.taker(top)) and taker.to is To.OFFSET:
                 self.skip(top, self.ranges.value(top).reason or "plausible sizes keep it small")
-        elif all(lossy := [overflows.truncated_local(each) for each in products]) and lossy[0]:
+        elif all(lossy := list(map(overflows.truncated_local, first))) and lossy[0]:
             self.skip(top, f"widening `{lossy[0].name}` covers it")
         elif overflows.wraps_on_purpose(top):
             self.skip(top, "a hash or a random generator, which wraps on purpose")
-        elif harm := self.sinks.first_harm(products):
+        elif harm := self.sinks.first_harm(first):
             type_, shown = self.facts.type_of(products[0]), shapes.quoted(products[0])
             self.hazard(
                 top,

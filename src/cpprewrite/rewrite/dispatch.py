@@ -189,10 +189,11 @@ class Dispatch:
         if is_slow_division(node, self._facts) and self._width(left) == _INDEX:
             self._narrow_divisor(right, launches)
         elif node.operator in ("+", "*", "<<") and max(map(self._width, (left, right))) == _INDEX:
-            if not self._undoes_division(node) and not self._plan.ranges.value(node).fits(INT):
-                operand = left if self._width(left) == _INDEX else right
-                self._plan.casts[operand] = "int64_t"
-                self._widths[operand] = _WIDE
+            if self._undoes_division(node) or self._plan.ranges.value(node).fits(INT):
+                return
+            operand = left if self._width(left) == _INDEX else right
+            self._plan.casts[operand] = "int64_t"
+            self._widths[operand] = _WIDE
 
     def _undoes_division(self, node: Node) -> bool:
         """In `n - q * d` and in `q * d + r` nothing exceeds the index that was divided."""

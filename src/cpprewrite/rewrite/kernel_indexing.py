@@ -20,15 +20,19 @@ class KernelIndexing:
         self._facts = facts
         self._mode = mode
         self._overflows = facts.provider(Overflows)
-        self._made: dict[Node, tuple[Fix | None, list[Node]]] = {}
+        self._made: dict[Node, Fix | None] = {}
 
     def dispatch(self, inside: Node) -> Fix | None:
         """For the kernel around a node, if that is wanted and can be done."""
-        return self._of_kernel(inside)[0]
-
-    def dispatch_covering(self, top: Node) -> Fix | None:
-        fix, seeds = self._of_kernel(top)
-        return fix if top in seeds else None
+        kernel = inside.enclosing("function_definition")
+        if not kernel or self._mode == "widen" or self._facts.execution_space(kernel) != "kernel":
+            return None
+        if kernel not in self._made:
+            try:
+                self._made[kernel] = self._make(kernel)
+            except CannotFix:
+                self._made[kernel] = None
+        return self._made[kernel]
 
     def is_wanted(self, widening: Widening, kernel: Node) -> bool:
         if self._mode != "auto":
@@ -36,32 +40,21 @@ class KernelIndexing:
         is_slowed = any(map(kernel.contains, wide_divisions(widening)))
         return is_slowed or bool(self._hot_offsets(kernel))
 
-    def _of_kernel(self, inside: Node) -> tuple[Fix | None, list[Node]]:
-        kernel = inside.enclosing("function_definition")
-        if not kernel or self._mode == "widen" or self._facts.execution_space(kernel) != "kernel":
-            return None, []
-        if kernel not in self._made:
-            try:
-                self._made[kernel] = self._make(kernel)
-            except CannotFix:
-                self._made[kernel] = None, []
-        return self._made[kernel]
-
-    def _make(self, kernel: Node) -> tuple[Fix | None, list[Node]]:
+    def _make(self, kernel: Node) -> Fix | None:
         overflows = self._overflows
         products = filter(overflows.is_narrow_product, kernel.walk())
         indices = [product for product in products if overflows.is_thread_product(product)]
         has_stride_loop = bool(indices) and "gridDim" in kernel.code
         if not has_stride_loop and not any(map(overflows.wraps, indices)):
-            return None, []
+            return None
         seeds = list(dict.fromkeys([*map(overflows.top, indices), *self._hot_offsets(kernel)]))
         widening = Widening(self._facts)
         widening.drops_needless_casts = False
         for seed in seeds:
             widen_arithmetic(widening, seed)
         if not self.is_wanted(widening, kernel):
-            return None, []
-        return Dispatch(widening, kernel, seeds).build(int(Order.DISPATCH)), seeds
+            return None
+        return Dispatch(widening, kernel, seeds).build(int(Order.DISPATCH))
 
     def _hot_offsets(self, kernel: Node) -> list[Node]:
         """Products that each turn of an inner loop computes anew, and that every launch bounds."""

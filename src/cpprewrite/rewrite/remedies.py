@@ -128,8 +128,8 @@ class Remedies:
                 widening.plan.replace_type(written, name)
 
     def product(self, top: Node) -> Fix:
-        """For 32-bit arithmetic that wraps."""
-        if fix := self._indexing.dispatch_covering(top) or self._through_declaration(top):
+        """For 32-bit arithmetic that wraps. A dispatch goes first: it needs fewer casts."""
+        if fix := self._indexing.dispatch(top) or self._through_declaration(top):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
@@ -137,7 +137,7 @@ class Remedies:
 
     def _through_declaration(self, top: Node) -> Fix | None:
         """One 64-bit declaration reads better than a cast in each of its products."""
-        products = filter(self._overflows.wraps, self._overflows.parts(top))
+        products = self._overflows.first_to_wrap(top)
         factors = (factor for product in products for factor in _first_factors(product))
         variables = [v for each in factors if (v := self._facts.variable(each)) and not v.writes]
         variable = max(variables, key=self._products_of, default=None)
@@ -171,7 +171,7 @@ class Remedies:
             tops = {
                 overflows.top(use)
                 for use, product in products
-                if product.operator == "*" and use in _first_factors(product)
+                if product.operator == "*" and product.children[0].operator != "*"
             }
             count = sum(any(map(overflows.wraps, overflows.parts(top))) for top in tops)
             self._product_counts[variable] = count

@@ -141,6 +141,11 @@ class Overflows:
                 found += [child for child in node.children if self._flow.passes_to_parent(child)]
         return found
 
+    def first_to_wrap(self, top: Node) -> list[Node]:
+        """The products in it that wrap although their own operands do not."""
+        wrapping = filter(self.wraps, self.parts(top))
+        return [product for product in wrapping if not any(map(self.wraps, product.children))]
+
     def wraps_on_purpose(self, top: Node) -> bool:
         """A hash or a random generator."""
         function = top.enclosing("function_definition")
