@@ -1,9 +1,9 @@
 """Indexes the root and runs the selected codemods over the target files."""
 
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from cpprewrite.engine import nolint
@@ -132,6 +132,7 @@ class Analysis:
                 self.overlay.pop(path, None)
             else:
                 self.overlay[path] = data
+        self.project.release(everything=True)
         gone = {p for p in contents if p not in self.overlay and p not in self._on_disk.digests}
         self._reindex(sorted(contents.keys() - gone), sorted(gone), self._on_disk.digests)
 
@@ -213,7 +214,7 @@ class Analysis:
     ) -> None:
         def shares() -> Iterator[tuple[str, Share | None]]:
             yield from ((path, None) for path in gone)
-            for path, share in self._map("Indexing", partial(self._share, keep=is_few), paths):
+            for path, share in self._map("Indexing", self._share, paths, keeps_trees=is_few):
                 if isinstance(share, _Failure):
                     self._unindexed[path] = share
                 yield path, None if isinstance(share, _Failure) else share
@@ -227,9 +228,9 @@ class Analysis:
         self._index.replace(shares())
         self.project.oracle = type_oracle(self.settings, self.project.read)
 
-    def _share(self, path: str, keep: bool) -> Share:
+    def _share(self, path: str) -> Share:
         try:
-            file = self.project.parse(path, keep=keep)
+            file = self.project.parse(path)
             summary = summarize(file)
         except UnreadableSource:
             return Share(self._digest_now(self.project, path), False, {}, "")
@@ -255,7 +256,11 @@ class Analysis:
         return self._results.entry(result, view.dependencies)
 
     def _map(
-        self, stage: str, task: Callable[[str], Result], paths: Sequence[str]
+        self,
+        stage: str,
+        task: Callable[[str], Result],
+        paths: Sequence[str],
+        keeps_trees: bool = True,
     ) -> Iterator[tuple[str, Result | _Failure]]:
         """In no fixed order."""
 
@@ -270,6 +275,10 @@ class Analysis:
                 if os.environ.get("CPPREWRITE_DEBUG"):
                     raise
                 return _Failure(f"internal error: {error!r:.200}")
+            finally:
+                self.project.release(everything=not keeps_trees)
+                # A file's facts are young cycles. What is older is no garbage, or was released.
+                gc.collect(0)
 
         results: Iterator[tuple[int, Any]] = enumerate(map(attempt, paths))
         workers = min(worker_count(self.settings), len(paths) // _FILES_PER_WORKER)

@@ -1,6 +1,5 @@
 """The tree under the root: its files, and an index of what they declare."""
 
-import gc
 import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,9 +11,8 @@ from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.symbols import FileSummary, Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
-_PARSED_BYTES_KEPT = 1536 * 1024
+_PARSED_BYTES_KEPT = 3 * 1024 * 1024
 _HUGE_BYTES = 768 * 1024
-_BYTES_BETWEEN_COLLECTIONS = 1536 * 1024
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
@@ -46,7 +44,7 @@ class MemoryIndex:
 
 
 class _RecentFiles:
-    """The trees that were last used, up to a budget of source bytes. The very last always stays."""
+    """Parsed files, in the order of their last use."""
 
     def __init__(self) -> None:
         self._files: OrderedDict[str, SourceFile] = OrderedDict()
@@ -60,14 +58,31 @@ class _RecentFiles:
     def add(self, file: SourceFile) -> None:
         self._files[file.path] = file
         self._bytes += len(file.data)
-        while self._bytes > _PARSED_BYTES_KEPT and len(self._files) > 1:
-            self._bytes -= len(self._files.popitem(last=False)[1].data)
+
+    def trim(self, source_bytes: int) -> None:
+        while self._bytes > source_bytes:
+            file = self._files.popitem(last=False)[1]
+            self._bytes -= len(file.data)
+            _dismantle(file)
+
+
+def _dismantle(file: SourceFile) -> None:
+    """Breaks the tree's cycles. Leaving that to the garbage collector costs a fifth of a run."""
+    nodes = [vars(file)["root"]] if "root" in vars(file) else []
+    for node in nodes:
+        try:
+            # Past `__getattr__`, which would build a function body that nobody has asked for.
+            children = object.__getattribute__(node, "children")
+        except AttributeError:
+            continue
+        if children:
+            nodes += children
+            children.clear()
+    vars(file).clear()
 
 
 class Project:
     """`overlay` holds rewritten contents, which take the place of what is on disk."""
-
-    _uncollected_bytes = 0
 
     def __init__(
         self,
@@ -97,14 +112,11 @@ class Project:
         except OSError as error:
             raise UnreadableSource(f"cannot be read: {error.strerror}") from error
 
-    def parse(self, path: str, *, keep: bool = True) -> SourceFile:
+    def parse(self, path: str) -> SourceFile:
         file = self._usual.get(path) or self._huge.get(path)
         if file is None:
-            data = self.read(path)
-            Project._make_room(len(data))
-            file = SourceFile(path, data, self.profile.dialect)
-            if keep:
-                (self._huge if len(data) > _HUGE_BYTES else self._usual).add(file)
+            file = SourceFile(path, self.read(path), self.profile.dialect)
+            (self._huge if len(file.data) > _HUGE_BYTES else self._usual).add(file)
         return file
 
     def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
@@ -115,13 +127,10 @@ class Project:
             self._of_kinds[name, kinds] = [s for s in self.index.symbols(name) if s.kind in kinds]
         return self._of_kinds[name, kinds]
 
-    @classmethod
-    def _make_room(cls, size: int) -> None:
-        """A dropped tree is a cycle, and the collector cannot see the parser's share of it."""
-        cls._uncollected_bytes += size
-        if cls._uncollected_bytes > _BYTES_BETWEEN_COLLECTIONS:
-            cls._uncollected_bytes = 0
-            gc.collect()
+    def release(self, *, everything: bool = False) -> None:
+        """Frees the trees that were used longest ago. No node of any tree may be in use."""
+        for files in (self._usual, self._huge):
+            files.trim(0 if everything else _PARSED_BYTES_KEPT)
 
 
 @dataclass
