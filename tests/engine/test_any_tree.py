@@ -32,7 +32,7 @@ VARIANTS = {
     "bom": lambda data: b"\xef\xbb\xbf" + data,
     "tabs": lambda data: data.replace(b"\n  ", b"\n\t"),
     "no final newline": lambda data: data.removesuffix(b"\n"),
-    "form feed": lambda data: data.replace(b"\n\n", b"\n\x0c\n"),
+    "form feed": lambda data: data.replace(b"\nstatic", b"\x0c\nstatic"),
     # The second byte of the first character is that of a backslash.
     "gbk": lambda data: data.replace(b"COMMENT", "乗法的大小".encode("gbk")),
     "latin-1": lambda data: data.replace(b"COMMENT", "größe".encode("latin-1")),

@@ -1,8 +1,9 @@
 """The base class of rules, and the one traversal that they share."""
 
 import inspect
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from cpprewrite.engine.results import Confidence, Finding, Related, Report, Skipped
@@ -110,6 +111,20 @@ def _span(place: Place) -> tuple[int, int]:
     return (place.start, place.end) if isinstance(place, Node) else place
 
 
+def _parsed_nodes(file: SourceFile) -> Iterator[Node]:
+    """In source order. Within code that did not parse, a node can have any shape."""
+    pending = [file.root]
+    while pending:
+        node = pending.pop()
+        if file.unparsed:
+            before = bisect_left(file.unparsed, (node.start + 1, 0))
+            if before and node.end <= file.unparsed[before - 1][1]:
+                continue
+        yield node
+        if node.children:
+            pending += node.children[::-1]
+
+
 def run_codemods(
     rules: Sequence[type[Codemod]], file: SourceFile, facts: Facts, options: Mapping[str, Any]
 ) -> Report:
@@ -127,7 +142,7 @@ def run_codemods(
                     by_kind[kind].append((matcher, getattr(codemod, name)))
     for_all = by_kind.pop(None, [])
     visitors = {kind: own + for_all for kind, own in by_kind.items()}
-    for node in file.root.walk() if visitors or for_all else ():
+    for node in _parsed_nodes(file) if visitors or for_all else ():
         for matcher, visit in visitors.get(node.kind, for_all):
             if (captures := matcher.match(node)) is not None:
                 visit(node, **captures)
