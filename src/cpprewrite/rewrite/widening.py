@@ -1,34 +1,25 @@
 """Widens a value and all that it flows into, and checks it where it cannot stay wide."""
 
-import re
 from functools import partial
 
 from cpprewrite.rewrite import declarations, placement, spelling
 from cpprewrite.rewrite.arguments import pass_argument, pass_to_operator
+from cpprewrite.rewrite.comparisons import compare
 from cpprewrite.rewrite.device_checks import check_before_launches
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder
-from cpprewrite.rewrite.interfaces import (
-    widen_alias,
-    widen_dependent_alias,
-    widen_field,
-    widen_parameter,
-    widen_result,
-)
+from cpprewrite.rewrite.grids import pass_to_launch
+from cpprewrite.rewrite.interfaces import widen_alias, widen_parameter
+from cpprewrite.rewrite.operands import widen_operands
 from cpprewrite.rewrite.plan import Plan
-from cpprewrite.rewrite.wraparound import (
-    becomes_signed,
-    keep_comparison,
-    keep_operation,
-    keep_sign,
-    refuse_dropped_bits,
-)
+from cpprewrite.rewrite.stores import fit_braces, store
+from cpprewrite.rewrite.wraparound import becomes_signed, keep_operation, keep_sign
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.types import INT, UNSIGNED, Type, parse_spelling
-from cpprewrite.semantics.values import Kind, Value, join
+from cpprewrite.semantics.types import INT, Type
+from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -118,8 +109,9 @@ class Widening:
         known = self.plan.slots.get(variable)
         if known is not None and (known.exceeds(INT) or value.likely <= known.likely):
             return
-        is_writable = variable.is_reference and "const" not in variable.spelling
-        if is_writable and variable.initializer not in self.plan.changed:
+        bound = variable.initializer
+        is_alias = "const" not in variable.spelling or (bound and shapes.is_lvalue(bound))
+        if variable.is_reference and is_alias and bound not in self.plan.changed:
             raise CannotFix(f"`{variable.name}` is a reference")
         if reason := self.facts.provider(declarations.HiddenUses).reason(variable):
             raise CannotFix(f"`{variable.name}` must stay 32-bit: {reason}")
@@ -133,63 +125,7 @@ class Widening:
 
     def operands(self, top: Node, name: str) -> None:
         """Casts the fewest operands that make every risky step of `top` 64-bit."""
-        parts = self.overflows.parts(top)
-        risky = {part for part in parts if self.overflows.wraps(part) or self._goes_negative(part)}
-        for part in reversed(parts):
-            if part in risky and not self.facts.type_of(part).signed:
-                refuse_dropped_bits(self, part)
-            if part in risky and part is not top and part.parent:
-                risky.add(part.parent)
-        self._make_wide(top, name, risky)
-
-    def _goes_negative(self, node: Node) -> bool:
-        is_unsigned = node.operator in ("+", "-") and self.facts.type_of(node) == UNSIGNED
-        return is_unsigned and self.ranges.value(node).low < 0
-
-    def _make_wide(self, node: Node, name: str, risky: set[Node]) -> None:
-        operands = [child for child in node.children if self.flow.passes_to_parent(child)]
-        if (
-            node.kind
-            not in (
-                "binary_expression",
-                "parenthesized_expression",
-                "conditional_expression",
-                "unary_expression",
-            )
-            or not operands
-        ):
-            if node not in self.plan.changed:
-                self.plan.cast(node, name)
-                self.plan.change(node, self.ranges.value(node))
-                self.rest_on(node)
-            return
-        chosen = [operand for operand in operands if operand in risky]
-        if not chosen and not any(operand in self.plan.changed for operand in operands):
-            chosen = [self.cast_operand(operands)]
-        for operand in chosen:
-            if (
-                operand not in risky
-                and not self._holds_product(operand)
-                and operand not in self.plan.changed
-            ):
-                self.plan.cast(operand, name)
-                self.plan.change(operand, self.ranges.value(operand))
-                self.rest_on(node)
-            elif operand in risky or operand not in self.plan.changed:
-                self._make_wide(operand, name, risky)
-        self.plan.change(node)
-
-    def cast_operand(self, operands: list[Node]) -> Node:
-        """The first that is no literal, unless a later one is itself a product."""
-        products = [operand for operand in operands if self._holds_product(operand)]
-        return next((o for o in products + operands if o.kind != "number_literal"), operands[0])
-
-    def _holds_product(self, node: Node) -> bool:
-        node = shapes.unparenthesized(node)
-        if node.kind != "binary_expression" or node.operator not in ("+", "-", "*"):
-            return False
-        is_product = node.operator == "*" and self.ranges.value(node).kind > Kind.BLOCK
-        return is_product or any(map(self._holds_product, node.children))
+        widen_operands(self, top, name)
 
     def rest_on(self, operation: Node) -> None:
         """A cast is not needed if another fix widens one of the operands."""
@@ -257,17 +193,17 @@ class Widening:
         if to is not To.PARAMETER and pass_to_operator(self, node):
             return
         if to is To.COMPARISON:
-            self._compare(node, destination)
+            compare(self, node, destination)
         elif to is To.PARAMETER:
             pass_argument(self, node, destination)
         elif to is To.CAST:
             self._through_cast(node, destination)
         elif to is To.LAUNCH:
-            self._launch(node, destination)
+            pass_to_launch(self, node, destination)
         elif to is To.UNKNOWN:
             self.keep_type(node, "it goes into an initialiser whose type is unknown")
         elif to in (To.VARIABLE, To.FIELD, To.MEMORY, To.RESULT):
-            self._store(node, destination)
+            store(self, node, destination)
         elif to is not To.NOWHERE or type_.is_known:
             self.plan.benefits.setdefault(node)
 
@@ -283,146 +219,6 @@ class Widening:
         declared = [shapes.declared_name(d) for d in declaration.fields("declarator")]
         found = [v for n, marks in declared if n and not marks and (v := self.facts.variable(n))]
         return found if len(found) == len(declared) else []
-
-    def _launch(self, node: Node, destination: Destination) -> None:
-        """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
-        if self.facts.type_of(node).is_wide and not destination.in_braces:
-            return
-        value = self.plan.ranges.value(node)
-        is_open = not value.fits(INT) and self._is_grid_x(node)
-        if is_open and not value.exceeds(INT):
-            self.plan.benefits.setdefault(node)
-        if not (is_open and self.plan.attempt(lambda: self.plan.check_grid(node))):
-            self.plan.cast(node, "unsigned int")
-
-    def _is_grid_x(self, node: Node) -> bool:
-        function = node.enclosing("function_definition")
-        calls = (n for n in function.walk() if n.kind == "call_expression") if function else ()
-        return any(
-            (axis.role, axis.position) == ("grid", 0)
-            and shapes.unparenthesized(axis.value) is shapes.unparenthesized(node)
-            for call in calls
-            for axis, _ in self.ranges.launches.axes_at(call)
-        )
-
-    def _store(self, node: Node, destination: Destination) -> None:
-        value, type_ = self.plan.ranges.value(node), destination.type
-        variable, was_narrow = destination.variable, self.facts.type_of(node).is_narrow
-        is_initializer = variable is not None and variable.node.start >= destination.node.start
-        if was_narrow and shapes.is_lvalue(node) and self._binds_reference(destination):
-            if variable is None or node.kind not in ("identifier", "field_expression"):
-                raise CannotFix(f"a reference is bound to {shapes.quoted(node)}")
-            if type_.is_narrow:
-                self.variable(variable, value)
-        elif variable and variable.is_deduced and is_initializer:
-            if was_narrow or type_.is_narrow:
-                self._deduced(node, variable, value)
-        elif type_.is_narrow:
-            self._store_narrow(node, destination, value)
-        elif type_.is_wide or type_.is_floating:
-            self.plan.benefits.setdefault(node)
-            self._fit_braces(node, destination)
-        elif destination.to is To.RESULT and not type_.is_known:
-            self._return_deduced(node, destination, value)
-        elif variable and self._has_dependent_index_type(variable):
-            self.plan.benefits.setdefault(node)
-            if not self.plan.attempt(lambda: widen_dependent_alias(self, variable, value)):
-                self.plan.review(f"the type of `{variable.name}` must be 64-bit too")
-        elif destination.in_braces or (type_.kind == "class" and not type_.pointers):
-            self.keep_type(node, "")
-
-    def _has_dependent_index_type(self, variable: Variable) -> bool:
-        type_, spelled = self.facts.typer.variable_type(variable), parse_spelling(variable.spelling)
-        is_open = type_.kind in ("unknown", "class") and not spelled.pointers
-        is_alias = bool(self.facts.symbols(spelled.name, "alias"))
-        return is_open and is_alias and self.overflows.is_index_type(spelled.name)
-
-    def _binds_reference(self, destination: Destination) -> bool:
-        if destination.node.kind == "assignment_expression":
-            return False
-        if destination.to is To.RESULT:
-            declarator = destination.node.field("declarator")
-            return "&" in shapes.declared_name(declarator)[1]
-        if destination.variable:
-            return destination.variable.is_reference
-        return any(symbol.type.endswith("&") for symbol in destination.symbols)
-
-    def _fit_braces(self, node: Node, destination: Destination) -> None:
-        """Braces took an unsigned 32-bit value into either 64-bit type, but no longer do."""
-        type_ = destination.type
-        is_mixed = type_.is_wide and type_.signed != self.plan.type_of(node).signed
-        if destination.in_braces and is_mixed:
-            self.plan.cast(node, type_.name)
-
-    def _return_deduced(self, node: Node, destination: Destination, value: Value) -> None:
-        function = destination.node
-        head = function.code[:200].partition("(")[0]
-        if function.kind == "lambda_expression" or re.search(r"\b(?:auto|operator)\s", head):
-            is_narrow = self.facts.type_of(node).is_narrow and destination.type.kind != "parameter"
-            if is_narrow and not self.plan.attempt(lambda: widen_result(self, function, value)):
-                self.keep_type(node, "")
-
-    def _deduced(self, node: Node, variable: Variable, value: Value) -> None:
-        if not self.plan.attempt(lambda: self.variable(variable, value)):
-            self.keep_type(node, "")
-
-    def _store_narrow(self, node: Node, destination: Destination, value: Value) -> None:
-        type_, variable = destination.type, destination.variable
-        write = destination.node
-        if write.kind == "assignment_expression" and write.operator != "=":
-            if write.operator in ("/=", "%=", "&=", "<<=", ">>=", "^="):
-                return
-            value = join([value, self.ranges.assigned(write)])
-        if variable in self.plan.slots or self.plan.slots.keys() & set(destination.symbols):
-            if variable:
-                self.hold(variable, value)
-            return
-        is_cheap = (
-            variable is not None and not variable.is_parameter and not self.facts.on_device(node)
-        )
-        fits = value.fits(type_) and (value.low >= -type_.maximum or not value.exceeds(type_))
-        if fits or not (value.exceeds(type_) or is_cheap):
-            self.narrow_quietly(node, destination)
-            return
-        if (
-            variable
-            and not value.exceeds(type_)
-            and any(map(self._is_launched_as_x, variable.uses))
-        ):
-            # A number of blocks has the limit of an `int`, and keeps its type.
-            self.plan.benefits.setdefault(node)
-            if not self.plan.attempt(lambda: self.plan.check(node, INT)):
-                self.narrow_quietly(node, destination)
-            return
-        checks = self.plan.check_count
-
-        def widen_target() -> None:
-            if variable:
-                self.variable(variable, value)
-            elif destination.to is To.RESULT:
-                widen_result(self, destination.node, value)
-            elif destination.to is To.FIELD:
-                widen_field(self, destination.symbols, value)
-            else:
-                raise CannotFix("the elements are 32-bit")
-            if not value.exceeds(type_) and self.plan.check_count > checks:
-                raise CannotFix("not worth a check")
-
-        if not self.plan.attempt(widen_target):
-            if not value.exceeds(type_):
-                self.narrow_quietly(node, destination)
-            elif write.kind == "assignment_expression" and write.operator != "=":
-                if self.facts.on_device(node) or not _is_statement(write):
-                    widen_target()
-                self.plan.check(write, type_)
-            else:
-                self.check(node, type_)
-
-    def _is_launched_as_x(self, use: Node) -> bool:
-        is_launched = (
-            not self.flow.passes_to_parent(use) and self.flow.destination(use).to is To.LAUNCH
-        )
-        return is_launched and self._is_grid_x(use)
 
     def narrow_quietly(self, node: Node, destination: Destination) -> None:
         """For a value that fits. The cast keeps compilers from warning, unless they see why."""
@@ -470,7 +266,7 @@ class Widening:
                 self.plan.cast(operand, target.name)
             return
         self.plan.benefits.setdefault(operand)
-        self._fit_braces(operand, destination)
+        fit_braces(self, operand, destination)
         old = self.facts.type_of(operand)
         is_needless = (
             old.is_narrow
@@ -529,44 +325,6 @@ class Widening:
             ):
                 return not placement.may_leave(use, variable.node.end, statement.start, self.facts)
         return False
-
-    def _compare(self, node: Node, destination: Destination) -> None:
-        other = destination.node.children[node.role == "left"]
-        value = self.plan.ranges.value(node)
-        keep_comparison(self, node, destination.node)
-        is_index = self.ranges.value(other).kind == Kind.THREAD
-        if destination.type.is_wide or other in self.plan.changed or is_index:
-            self.plan.benefits.setdefault(node)
-        if not value.exceeds(INT):
-            return
-        counter = self.counter_below(other, node)
-        if counter is None:
-            return
-        if counter in self.plan.slots or self.ranges.held_by(counter).kind != Kind.THREAD:
-            if not self.plan.attempt(lambda: self.variable(counter, value)):
-                self.check(node, self.facts.typer.variable_type(counter))
-        else:
-            # A thread index is widened by its own rule, which weighs the cost to the kernel.
-            self.plan.benefits.setdefault(node)
-
-    def counter_below(self, side: Node, bound: Node) -> Variable | None:
-        """The 32-bit variable in `side` that a loop advances towards `bound`."""
-        for part in self.overflows.parts(side):
-            counter = self.facts.variable(part)
-            if counter and self.facts.typer.variable_type(counter).is_narrow:
-                for write in counter.writes:
-                    if self.ranges.loop_bound(counter, write) is bound and write.operator not in (
-                        "--",
-                        "-=",
-                        "/=",
-                        ">>=",
-                    ):
-                        return counter
-        return None
-
-
-def _is_statement(expression: Node) -> bool:
-    return expression.parent is not None and expression.parent.kind == "expression_statement"
 
 
 def _assume(node: Node, fix: FixBuilder) -> None:
