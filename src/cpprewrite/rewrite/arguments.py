@@ -73,9 +73,13 @@ def _takes_any_width(widening: Widening, node: Node, destination: Destination) -
 
 
 def _is_view(widening: Widening, call: Node) -> bool:
-    """Whether it calls a view, or a method of one, which take 64-bit coordinates."""
+    """Whether it calls a view, or a method or constructor of one: these take 64-bit coordinates."""
+    facts = widening.facts
     if call.kind != "call_expression":
-        return False
+        made = facts.typer.constructed_type(call)
+        written = (call.parent or call).field("type") if call.kind == "init_declarator" else None
+        is_narrow = any(argument.is_narrow for argument in made.arguments)
+        return written is not None and not is_narrow and _names_view(widening, written.code)
     root = call
     while root.kind in ("call_expression", "field_expression"):
         root = root.children[0]
@@ -84,13 +88,16 @@ def _is_view(widening: Widening, call: Node) -> bool:
         if variable is None:
             break
         root = variable.initializer if variable.is_deduced and variable.initializer else root
-        made = f"{variable.spelling} {root.code.partition('(')[0]}"
-        words = re.findall(r"\w+", made)
-        if any(widening.facts.profile.lists("sizes.view_types", word) for word in words):
+        if _names_view(widening, f"{variable.spelling} {root.code.partition('(')[0]}"):
             return True
         while root.kind in ("call_expression", "field_expression"):
             root = root.children[0]
     return False
+
+
+def _names_view(widening: Widening, text: str) -> bool:
+    words = re.findall(r"\w+", text)
+    return any(widening.facts.profile.lists("sizes.view_types", word) for word in words)
 
 
 def _gives_it_back(widening: Widening, destination: Destination) -> bool:

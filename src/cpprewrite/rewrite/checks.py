@@ -95,7 +95,10 @@ class Checks:
             return
         check = self._check(fix, site, value, axis.limit)
         check.type, check.axis = "unsigned int", axis.label
-        if not (check.macros and (self._name(fix, check) or self._state(fix, check, site))):
+        switch = placement.switch_of_macro_cases(site) if check.macros else None
+        if switch and is_pure(value, self._facts) and self._is_settled_before(value, switch):
+            self._insert(fix, check, switch, self._text(fix, check))
+        elif not (check.macros and (self._name(fix, check) or self._state(fix, check, site))):
             self._wrap(fix, check)
 
     def before(
@@ -208,14 +211,15 @@ class Checks:
             return False
         block = statement.enclosing("compound_statement") or statement
         names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
-        name = next(name for name in names if not re.search(rf"\b{name}\b", block.code))
+        taken = " ".join([block.code, *(edit.text.decode(errors="replace") for edit in fix.edits)])
+        name = next(name for name in names if not re.search(rf"\b{name}\b", taken))
         if not is_declared:
             # Another fix in this block could choose the same name.
             fix.assume_unchanged(block)
         head = f"const {spelling.type_name(fix, site.file, 'int64_t')} {name} ="
         is_wide = len(head) + len(text) + 2 > self._room(statement)
         gap = "\n" + 2 * indent_unit(statement) if is_wide else " "
-        shown = taker if is_declared else ""
+        shown = taker if is_declared or len(text) > _LONGEST_REPEATED else ""
         self._insert(fix, check, statement, name, f"{head}{gap}{text};\n", shown)
         fix.discard_edits(site)
         fix.replace(
@@ -237,6 +241,9 @@ class Checks:
             return taker.variable.name.rstrip("_")
         if taker.to is To.FIELD and taker.symbols:
             return taker.symbols[0].name.rstrip("_")
+        if taker.to is To.MEMORY and taker.node.kind == "assignment_expression":
+            target = taker.node.children[0].code
+            return target[1:] if re.fullmatch(r"\*\w+", target) else ""
         names = (p.name for s in taker.symbols for p in s.parameters[taker.position :][:1])
         return next(names, "").rstrip("_")
 

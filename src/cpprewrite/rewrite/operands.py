@@ -52,11 +52,10 @@ def _make_wide(widening: Widening, node: Node, name: str, risky: set[Node]) -> N
     if not chosen and not any(operand in widening.plan.changed for operand in operands):
         chosen = [_cast_operand(widening, operands)]
     for operand in chosen:
-        if (
-            operand not in risky
-            and not _holds_product(widening, operand)
-            and operand not in widening.plan.changed
-        ):
+        # A cast around `a * b` in `a * b * c` would look like the very fault that it mends.
+        is_chain = node.operator == operand.operator == "*" and operand.kind == node.kind
+        is_leaf = not (operand in risky or is_chain or _holds_product(widening, operand))
+        if is_leaf and operand not in widening.plan.changed:
             widening.plan.cast(operand, name)
             widening.plan.change(operand, widening.ranges.value(operand))
             widening.rest_on(node)

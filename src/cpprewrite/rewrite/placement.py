@@ -130,6 +130,14 @@ def shared_statement(calls: list[Node], facts: Facts) -> Node | None:
     return holder if _reaches_one(holder, calls, facts) and _can_precede(holder) else None
 
 
+def switch_of_macro_cases(node: Node) -> Node | None:
+    """The `switch` whose cases are written by the macro that has `node` in its arguments."""
+    statement = shapes.statement_of(node)
+    body = statement.parent if statement else None
+    switch = body.parent if body and body.role == "body" else None
+    return switch if switch and switch.kind == "switch_statement" and _can_precede(switch) else None
+
+
 def _reaches_one(node: Node, calls: list[Node], facts: Facts) -> bool:
     """Whether every path through the statement makes one of the calls, or fails."""
     if node.kind == "if_statement":

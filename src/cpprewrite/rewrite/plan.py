@@ -143,7 +143,11 @@ class Plan:
         for declaration, names in by_declaration.items():
             declarations.retype(fix, declaration, names)
         for node, name in self.casts.items():
-            if node not in self.checks:
+            if node in self.checks:
+                continue
+            if self._is_idle_cast(node):
+                spelling.retype_cast(fix, node, name)
+            else:
                 spelling.cast(fix, node, name)
         for node, destination in self.conversions.items():
             is_taken = (
@@ -161,6 +165,15 @@ class Plan:
             fix.needs_review(reason)
         fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]
         return fix
+
+    def _is_idle_cast(self, node: Node) -> bool:
+        """A cast between 32-bit types of one sign, which can simply name the new type."""
+        cast, type_ = shapes.as_cast(node), self.facts.type_of(node)
+        if cast is None or node.kind == "compound_literal_expression" or not type_.is_narrow:
+            return False
+        source = self.facts.type_of(cast.operand)
+        is_untouched = node not in self.steps and cast.operand not in self.changed
+        return is_untouched and source.is_narrow and source.signed == type_.signed
 
     def _place_checks(self, fix: FixBuilder) -> None:
         """Inner ones first: a check that is a statement repeats the text of its value."""

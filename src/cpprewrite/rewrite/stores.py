@@ -97,9 +97,8 @@ def _store_narrow(widening: Widening, node: Node, destination: Destination, valu
         if variable:
             widening.hold(variable, value)
         return
-    is_cheap = (
-        variable is not None and not variable.is_parameter and not widening.facts.on_device(node)
-    )
+    is_local = variable is not None and not variable.is_parameter
+    is_cheap = is_local and (not widening.facts.on_device(node) or widening.is_round_trip(node))
     fits = value.fits(type_) and (value.low >= -type_.maximum or not value.exceeds(type_))
     if fits or not (value.exceeds(type_) or is_cheap):
         widening.narrow_quietly(node, destination)
@@ -111,7 +110,9 @@ def _store_narrow(widening: Widening, node: Node, destination: Destination, valu
     ):
         # A number of blocks has the limit of an `int`, and keeps its type.
         widening.plan.benefits.setdefault(node)
-        if not widening.plan.attempt(lambda: widening.plan.check(node, INT)):
+        if not widening.plan.attempt(
+            lambda: widening.plan.check(node, type_ if type_.signed else INT)
+        ):
             widening.narrow_quietly(node, destination)
         return
     checks = widening.plan.check_count

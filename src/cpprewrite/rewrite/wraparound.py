@@ -43,10 +43,13 @@ def keep_sign(widening: Widening, node: Node, into_signed: bool = True) -> None:
 
 
 def becomes_signed(widening: Widening, variable: Variable, value: Value) -> bool:
-    """Makes an unsigned index `int64_t`, if it is never negative and has a bound of that type."""
-    plan, flow = widening.plan, widening.flow
-    takers = (flow.destination(use) for use in variable.uses if not flow.passes_to_parent(use))
-    if not any(t.to is To.COMPARISON and t.type.is_wide and t.type.signed for t in takers):
+    """Makes an unsigned index `int64_t`, if it is never negative and meets values of that type."""
+    plan = widening.plan
+    operations = (
+        use for use in variable.uses if use.parent and use.parent.kind == "binary_expression"
+    )
+    partners = (use.parent.children[use.role == "left"] for use in operations if use.parent)
+    if not any(type_.is_wide and type_.signed for type_ in map(widening.facts.type_of, partners)):
         return False
     is_alone = len(variable.declaration.fields("declarator")) == 1 and not variable.twins
     is_plain = is_alone and not (variable.is_reference or variable.is_macro_counter)

@@ -471,6 +471,15 @@ int n = t.dims().size() == 2 ? t.dims()[0] * t.dims()[1] : t.dims()[0];
 vendor_halve(&n);
 return n;
 
+//== two_variables_in_one_fix: checked 2 * N + 1
+int n = t.numel();
+int sizes[2] = {0, 0};
+if (t.dims().size() == 2) {
+  sizes[0] = t.dims()[1] > 0 ? n : 0;
+  sizes[1] = t.dims()[1] > 0 ? n + 1 : 0;
+}
+return int64_t{sizes[0]} + sizes[1];
+
 //== conditional_argument: checked 2 * N
 const int64_t first = vendor_count(t.dims().size() == 2 ? t.numel() : 1);
 return first + vendor_count(t.dims().size() == 2 ? t.numel() : 2);

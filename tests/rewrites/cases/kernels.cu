@@ -340,3 +340,15 @@ int64_t run(const Tensor& t) {
   return out;
 }
 //+ narrow_intrinsic((uint32_t)i)
+
+//== grid_in_macro_cases: checked 1 | 70000x8
+#define RANK_CASE(rank, ...) case rank: __VA_ARGS__; break
+static __global__ void mark(char* out) { out[0] = 1; }
+int64_t run(const Tensor& t) {
+  const int64_t rows = t.dims()[0];
+  switch (t.dims().size()) {
+    RANK_CASE(2, mark<<<dim3(1, rows), 1>>>(t.data()));
+    default: break;
+  }
+  return t.data()[0];
+}

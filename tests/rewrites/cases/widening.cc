@@ -1083,6 +1083,21 @@ int cols = t.dims()[1];
 int64_t total = rows * cols;
 return total;
 
+//== product_of_casts: exact N
+extern "C" int64_t c_area(int32_t rows, int32_t cols) { return static_cast<int>(rows) * cols; }
+int64_t run(const Tensor& t) { return c_area(t.dims()[0], t.dims()[1]); }
+//! static_cast<int>
+
+//== product_chain_starts_with_the_cast: exact 6 * N
+extern "C" int64_t c_volume(int rank, int rows, int cols) { return rank * 3 * rows * cols; }
+int64_t run(const Tensor& t) { return c_volume(2, t.dims()[0], t.dims()[1]); }
+//+ static_cast<int64_t>(rank) * 3 * rows * cols
+
+//== unsigned_among_signed_sizes: exact R
+const uint32_t n = t.numel();
+return n / t.dims()[1];
+//+ const int64_t n = t.numel();
+
 //== product_by_sizeof: exact 4 * N
 int rows = t.dims()[0], cols = t.dims()[1];
 size_t bytes = rows * cols * sizeof(float);

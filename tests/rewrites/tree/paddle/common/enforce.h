@@ -1,6 +1,7 @@
 // A stand-in for Paddle's checks: statements that evaluate their message only on failure.
 #pragma once
 #include <cstdlib>
+#include <limits>
 #include <stdexcept>
 
 namespace common::errors {
