@@ -97,3 +97,12 @@ def test_a_quotient_and_its_remainder_rejoin_in_the_index_type(tmp_path):
     body = BODIES["division"].replace("row * rows + col", "(row * cols + col) * rows")
     text, _ = rewritten(tmp_path, body)
     assert "out[static_cast<int64_t>(row * cols + col) * rows]" in text
+
+
+def test_a_loop_macro_is_written_out_and_its_hot_offsets_follow_the_index_type(tmp_path):
+    macro = "#define KERNEL_LOOP(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; \\\n"
+    macro += "  i < (n); i += blockDim.x * gridDim.x)\n"
+    body = f"  KERNEL_LOOP(i, n) {{\n    out[i] = i % cols;\n  {BODIES['hot loop']}  }}\n"
+    text, _ = rewritten(tmp_path, body, head=macro + HEAD, index="")
+    assert "for (IndexT i = " in text
+    assert "out[static_cast<IndexT>(r) * cols]" in text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite import spelling
@@ -17,7 +18,7 @@ from cpprewrite.semantics.types import INT
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax.tree import Node, SourceFile
 
 if TYPE_CHECKING:
     from cpprewrite.rewrite.widening import Widening
@@ -237,11 +238,7 @@ class Dispatch:
             fix.replace_span(file, existing[0].start, existing[0].start, f"typename {self._name}, ")
             return
         start = file.line_start(kernel.start)
-        if (
-            file.code[start : kernel.start].strip()
-            or shapes.function_head(kernel).split()[0].encode()
-            not in file.data[start : kernel.end].split()[:1]
-        ):
+        if file.code[start : kernel.start].strip() or _follows_attribute(file, start):
             raise CannotFix("the kernel does not start on a line of its own")
         fix.insert_lines(
             file, start, f"template <typename {self._name}>", file.indent_at(kernel.start)
@@ -262,6 +259,14 @@ class Dispatch:
         fix.replace(statement, f"{{ {text} }}" if is_bare else text)
         fix.include(file, "<climits>")
         fix.assume_unchanged(statement.enclosing("function_definition") or statement)
+
+
+def _follows_attribute(file: SourceFile, offset: int) -> bool:
+    """Whether the last thing before `offset` is a macro that the parser was not shown."""
+    last = len(file.data[:offset].rstrip()) - 1
+    spans = [*file.comments, *((each.start, each.end) for each in file.directives)]
+    is_blanked = last >= file.line_start(len(BOM_UTF8)) and file.code[last] == " "
+    return is_blanked and not any(start <= last < end for start, end in spans)
 
 
 def _launched_as(statement: Node, index_type: str) -> str:

@@ -133,6 +133,8 @@ class Remedies:
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
+        if self._facts.on_device(top):
+            _wait_for_loop_macro(widening, top)
         return finish(widening, Order.PRODUCTS)
 
     def _through_declaration(self, top: Node) -> Fix | None:
@@ -238,3 +240,12 @@ def _first_factors(product: Node) -> list[Node]:
     while product.children[0].kind == "binary_expression" and product.children[0].operator == "*":
         product = product.children[0]
     return product.children
+
+
+def _wait_for_loop_macro(widening: Widening, inside: Node) -> None:
+    """Widening its bound may lead to a dispatch, which would need no cast here."""
+    loop = inside.enclosing("for_range_loop")
+    counter, bound = (loop.field("declarator"), loop.field("right")) if loop else (None, None)
+    if counter and bound:
+        widening.rest_on(bound)
+        widening.plan.step(("waits", counter), lambda fix: fix.assume_unchanged(counter))

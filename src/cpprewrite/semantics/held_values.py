@@ -64,6 +64,8 @@ class HeldValues:
         if value.kind == Kind.CONSTANT and not is_constant and _is_in_main(variable):
             # The sizes that a demo or a test picks say nothing of those that users will.
             return guess
+        if not value.proved and "constexpr" in variable.declaration.code.partition("=")[0]:
+            return value if value.kind == Kind.CONSTANT else values.COMPILE_TIME
         is_vague = value.kind == Kind.UNKNOWN != guess.kind and value.likely <= values.ANY_EXTENT
         if value is IN_PROGRESS or is_vague:
             bounded = least(guess, value._replace(likely=guess.likely), value.reason)

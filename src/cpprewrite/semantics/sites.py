@@ -19,6 +19,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_FILES_FOR_STORES = 16
+_INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
 _64_BIT_CODE = re.compile(r"(?<!cast)<[^<>;]*int64_t[^<>;]*>\s*[(<]|64\w*\s*\(")
@@ -52,9 +53,8 @@ class Sites:
             return value.reason or IMPLAUSIBLE
         if not value.trace:
             return "nothing shows it to be a size"
-        is_foreign = destination.to is To.PARAMETER and not destination.symbols
-        if destination.to not in _LOCAL_TAKERS and not is_foreign and _is_inner_axis(value):
-            return "the third or a later axis of a tensor stays far below 2^31"
+        if value.kind == Kind.EXTENT and (reason := self._why_axis_fits(node, value, destination)):
+            return reason
         if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"
         if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
@@ -62,6 +62,27 @@ class Sites:
         if _is_narrow_side_of_dispatch(node, self._ranges):
             return "the 32-bit side of a dispatch on size"
         return "it is only printed" if self._is_only_shown(destination) else ""
+
+    def _why_axis_fits(self, node: Node, value: Value, destination: Destination) -> str:
+        """One axis seldom passes 2^31 by itself."""
+        to, origin = destination.to, value.trace[0]
+        if to is To.CAST or self._is_foreign(destination) or "*" in node.code:
+            return ""
+        is_element = len(value.trace) == 1 and origin.kind == "subscript_expression"
+        if not value.evidence and not is_element:
+            return "only a name says that it is an axis; its products are checked"
+        comes_back = to is To.PARAMETER and self._facts.type_of(destination.node).is_integer
+        # An operator that names `x.dims()[3]` deals in images or in heads.
+        if to is not To.VARIABLE and not comes_back and _INNER_AXIS.search(origin.code):
+            return "the third or a later axis of a tensor stays far below 2^31"
+        return ""
+
+    def _is_foreign(self, destination: Destination) -> bool:
+        """A parameter of a function whose definition is out of view."""
+        if destination.to is not To.PARAMETER:
+            return False
+        position = destination.position
+        return not any(self._overflows.parameters_at(s, position) for s in destination.symbols)
 
     def _name_of_taker(self, destination: Destination) -> str:
         while destination.to is To.CAST and not self._flow.passes_to_parent(destination.node):
@@ -217,12 +238,6 @@ class Sites:
         if any(map(self._overflows.wraps, parts)):
             return False
         return any(self._ranges.value(step).kind == Kind.THREAD for step in steps)
-
-
-def _is_inner_axis(value: Value) -> bool:
-    """Such as `x.dims()[3]`: an operator that names it deals in images or in heads."""
-    is_axis = value.kind == Kind.EXTENT and bool(value.trace)
-    return is_axis and re.search(r"[(\[][2-9][)\]]$", value.trace[0].code) is not None
 
 
 def _is_narrow_side_of_dispatch(node: Node, ranges: Ranges) -> bool:

@@ -23,6 +23,8 @@ __global__ void on_chip(float* out, int cols, int stride) {
   scratch[blockIdx.y * cols] = 0;
   out[blockIdx.y * Width + threadIdx.x * stride] = 0;
   out[blockIdx.x * cols] = 0;  // product-overflow
+  constexpr int steps = step_count<Width>();
+  out[steps * stride] = 0;
   int seed = blockIdx.x * blockDim.x + threadIdx.x;
   curand_init(1, seed, 0, nullptr);
 }
