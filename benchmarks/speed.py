@@ -90,6 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int, default=5, help="headers for clang-tidy; 0 skips it")
     parser.add_argument("--copies", type=int, default=10, help="for the large tree; 0 skips it")
+    parser.add_argument("--every", type=int, default=1, help="copy only one header in so many")
     parser.add_argument("--busy", action="store_true", help="judge by CPU time alone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -143,11 +144,17 @@ def main() -> None:
         row("One file changed, whole tree", whole, against_wall(whole, 0.25))
 
         if options.copies:
-            for number in range(options.copies):
-                shutil.copytree(paddle_headers(), scratch / "large" / f"copy{number}")
+            headers = sorted(p.relative_to(tree) for p in tree.rglob("*") if p.is_file())
+            for header in headers[:: options.every]:
+                for number in range(options.copies):
+                    copy = scratch / "large" / f"copy{number}" / header
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(tree / header, copy)
+            small = check(cwd=scratch / "large" / "copy0") if options.every > 1 else cold
+            row(f"Cold, one header in {options.every}", small)
             large = check(cwd=scratch / "large")
-            outcome = verdict(large.cpu / cold.cpu, round(1.1 * options.copies, 1), "the cold CPU")
-            row(f"Cold, {options.copies} copies", large, outcome)
+            outcome = verdict(large.cpu / small.cpu, round(1.1 * options.copies, 1), "that CPU")
+            row(f"Cold, {options.copies} copies of those", large, outcome)
 
 
 if __name__ == "__main__":
