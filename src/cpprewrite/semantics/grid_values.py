@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.launches import AXES, LIMITS
-from cpprewrite.semantics.origins import subject_name
+from cpprewrite.semantics.origins import metadata, subject_name
 from cpprewrite.semantics.values import Kind, Value, constant, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -45,6 +45,8 @@ class GridValues:
         ]
         if known:
             return join(known).stored_as(type_)
+        if axis > 0:
+            return metadata(type_, "one axis of a launch")
         return self._ranges.origins.by_name(subject_name(holder), type_, access)
 
     def _threads(self, at: Node, axis: int) -> Value:
@@ -63,7 +65,11 @@ class GridValues:
         if launched.proved and launched.high < limit:
             value = value.at_most(launched.high)
             return value._replace(reason="every launch is checked or bounded")
-        return value._replace(reason=launched.reason) if launched.is_small else value
+        return (
+            value._replace(reason=launched.reason)
+            if launched.is_small or launched.is_capped
+            else value
+        )
 
     def _launched_with(self, at: Node, role: str, axis: int) -> Value | None:
         kernel = at.enclosing("function_definition")

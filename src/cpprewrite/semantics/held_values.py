@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.origins import metadata
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import INT
@@ -58,6 +59,8 @@ class HeldValues:
             return self._passed(variable, guess)
         if variable.declaration.kind == "for_range_loop":
             return self._iterated(variable, guess)
+        if variable.is_address_taken and self._is_occupancy(variable):
+            return metadata(INT, "the launch is sized to fill the device")
         if variable.initializer is None or (variable.is_address_taken and not is_constant):
             return guess
         value = self._ranges.value(variable.initializer)
@@ -71,6 +74,11 @@ class HeldValues:
             bounded = least(guess, value._replace(likely=guess.likely), value.reason)
             return bounded._replace(kind=guess.kind, low=value.low)
         return self._origins.as_named(variable.name, value, guess).through(variable.node)
+
+    def _is_occupancy(self, variable: Variable) -> bool:
+        calls = filter(None, (use.enclosing("call_expression") for use in variable.uses))
+        lists = self._facts.profile.lists
+        return any(lists("functions.occupancy", shapes.callee_name(call)) for call in calls)
 
     def _iterated(self, variable: Variable, guess: Value) -> Value:
         sequence = variable.declaration.field("right")

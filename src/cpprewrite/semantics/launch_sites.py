@@ -66,6 +66,8 @@ class LaunchSites:
             return value.reason or "bounded by its type"
         if axis.holder and any(map(self._is_validated, axis.holder.uses)):
             return f"a function validates `{axis.holder.name}`"
+        if self._is_cut_to_the_limit(axis.value):
+            return "cut down to the device's limit"
         if axis.role == "block":
             is_size = value.evidence and value.kind in (Kind.EXTENT, Kind.COUNT)
             is_open = is_size and not value.proved and value.likely > ANY_EXTENT
@@ -73,11 +75,22 @@ class LaunchSites:
         if value.kind <= Kind.BLOCK or value.is_small:
             return value.reason or IMPLAUSIBLE
         if axis.position == 0:
-            return "" if value.likely > axis.limit else value.reason or IMPLAUSIBLE
+            # Names alone do not show that an axis, or a product of two, makes 2^31 blocks.
+            is_product = "*" in self._ranges.definition(axis.value).code
+            is_count = value.kind >= Kind.COUNT and not is_product
+            is_large = value.likely > axis.limit and (value.evidence or is_count)
+            return "" if is_large else value.reason or IMPLAUSIBLE
         if value.kind == Kind.UNKNOWN and re.search("(?i)grid|block", shapes.name_of(axis.value)):
             return "a block count from code that is out of view"
         likely = value.likely if value.is_capped else value.likely * _LONE_EXTENT_FACTOR
         return "" if likely > axis.limit else IMPLAUSIBLE
+
+    def _is_cut_to_the_limit(self, node: Node) -> bool:
+        least = self._ranges.definition(node)
+        names = (part.code for part in least.walk() if part.kind in shapes.NAMES)
+        is_named = self._ranges.origins.is_named
+        is_min = shapes.callee_name(least).lower() == "min"
+        return is_min and any(is_named("grid_limits", name) for name in names)
 
     def _is_validated(self, use: Node) -> bool:
         given = use.parent

@@ -66,7 +66,7 @@ class Overflows:
         if value.proved and value.high <= _ROUNDED_UP_GRID:
             return False
         blocks = max(map(self._ranges.value, product.children), key=lambda each: each.kind)
-        if (blocks.proved or blocks.is_small) and not value.exceeds(INT):
+        if (blocks.proved or blocks.reason) and not value.exceeds(INT):
             return False
         return not self._covers_checked_count(product)
 

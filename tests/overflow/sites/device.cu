@@ -106,10 +106,21 @@ void grids_built_elsewhere(const Tensor& t, Config* config) {
   config->grid.y = t.dims()[0];  // launch-dims
   config->grid = dim3(1, 1, t.dims()[0]);  // launch-dims
   other<<<config ? dim3(1, t.dims()[0]) : dim3(1), 1>>>();  // launch-dims
+  other<<<dim3(1, std::min<int64_t>(t.dims()[0], properties.maxGridSize[1])), 1>>>();
   dim3 validated(1, t.dims()[0]);
   if (VerifyLaunchConfig(validated)) other<<<validated, 1>>>();
   dim3 extents(1, t.dims()[0]);
   other<<<1, 1>>>(extents);
+}
+
+__global__ void per_channel(float* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+__global__ void resident(float* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+
+void short_launches(float* out, int64_t channels) {
+  per_channel<<<(channels + 255) / 256, 256>>>(out);
+  int grid_size = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&grid_size, other, 256, 0);
+  resident<<<grid_size, 256>>>(out);
 }
 
 #define GLOBAL_INDEX (blockIdx.x * blockDim.x + threadIdx.x)  // thread-index

@@ -112,6 +112,11 @@ void dispatched(const Tensor& t, const Tensor& out) {
   }
 }
 
+int find_colon(const std::string& text) {
+  size_t pos = text.find(':');
+  return pos == std::string::npos ? -1 : pos;
+}
+
 uint32_t hash_of(const Tensor& t) {
   uint32_t hash = t.numel();
   printf("%d\n", static_cast<int>(t.numel()));
