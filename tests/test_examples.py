@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from cpprewrite.engine.rewriting import rewrite
 from emulation import RUNTIME, build
-from support import NVCC, apply_fixes, needs_nvcc
+from support import NVCC, analysis_of, apply_fixes, needs_nvcc
 
 benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/gpu_kernels.py"))
 EXAMPLES, DRIVER_SOURCES, KERNELS = map(benchmark.get, ["EXAMPLES", "DRIVER_SOURCES", "KERNELS"])
@@ -110,3 +111,10 @@ def test_rewritten_kernels_compile_with_nvcc(kernel, rewritten_root, tmp_path):
     command = [NVCC, "-std=c++17", "-c", rewritten_root / f"cuda/{kernel}.cu"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_dispatch_adds_no_narrowing_warning():
+    settings = {"paths": (EXAMPLES / "cuda/gather.cu",), "compile_flags": ("--cuda-path=none",)}
+    result = rewrite(analysis_of(EXAMPLES, verify=True, **settings))
+    assert result.applied
+    assert [(each.finding.path, each.reason) for each in result.withdrawn] == []

@@ -164,6 +164,10 @@ class Dispatch:
             for write in variable.writes:
                 if is_slow_division(write, self._facts):
                     self._narrow_divisor(write.children[-1], launches)
+            stored = [write.children[-1] for write in variable.writes if write.operator == "="]
+            for value in filter(None, [variable.initializer, *stored]):
+                if self._width(value) == _WIDE:
+                    plan.cast(value, self._name)
 
     def _width(self, node: Node) -> int:
         if node not in self._widths:

@@ -140,7 +140,7 @@ class Origins:
         kind = Kind.COUNT if self.is_named("strides", name) else Kind.EXTENT
         if self._holds_extents(sequence):
             return _size(kind, type_, node)
-        if not self.is_named("shapes", name) or self.is_named("windows", name):
+        if not self.is_named("shapes", name) or self.is_named("attributes", name):
             return self.by_name(self._telling_name(name, node), type_, node)
         is_attribute = not type_.is_wide and "vector" in self._facts.type_of(sequence).name
         if kind == Kind.COUNT and is_attribute:

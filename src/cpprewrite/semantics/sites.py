@@ -22,7 +22,7 @@ _MAX_FILES_FOR_STORES = 16
 _INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
-_64_BIT_CODE = re.compile(r"(?<!cast)<[^<>;]*int64_t[^<>;]*>\s*[(<]|64\w*\s*\(")
+_64_BIT_CODE = re.compile(r"(?<!cast)<[^<>;]*int64_t[^<>;]*>\s*[(<]|64\w*\s*\(|[Ll]arge\w*<<<")
 _LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 
@@ -66,7 +66,7 @@ class Sites:
     def _why_axis_fits(self, node: Node, value: Value, destination: Destination) -> str:
         """One axis seldom passes 2^31 by itself."""
         to, origin = destination.to, value.trace[0]
-        if to is To.CAST or self._is_foreign(destination) or "*" in node.code:
+        if to is To.CAST or self._is_foreign(destination) or set("*+") & set(node.code):
             return ""
         is_element = len(value.trace) == 1 and origin.kind == "subscript_expression"
         if not value.evidence and not is_element:
@@ -182,6 +182,10 @@ class Sites:
             return "it is never used"
         if all(map(self._seeds_generator, uses)):
             return "it only seeds a random generator"
+        kernel = top.enclosing("function_definition")
+        launches = self._ranges.launches.of_kernel(kernel) if kernel else []
+        if launches and all(_is_narrow_side_of_dispatch(e.call, self._ranges) for e in launches):
+            return "every launch is the 32-bit side of a dispatch on size"
         if taker.type.kind == "parameter" and self._is_always_narrow(taker.type.name, top):
             return f"`{taker.type.name}` is 32-bit at every launch"
         return ""

@@ -123,5 +123,15 @@ void short_launches(float* out, int64_t channels) {
   resident<<<grid_size, 256>>>(out);
 }
 
+__global__ void fill_small(float* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+
+void dispatched_by_hand(float* out, int64_t blocks) {
+  if (blocks * 256 > std::numeric_limits<unsigned int>::max()) {
+    fill_large<<<1024, 256>>>(out);
+  } else {
+    fill_small<<<blocks, 256>>>(out);
+  }
+}
+
 #define GLOBAL_INDEX (blockIdx.x * blockDim.x + threadIdx.x)  // thread-index
 #define WIDE_INDEX (static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x)
