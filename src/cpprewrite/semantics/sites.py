@@ -22,7 +22,7 @@ _MAX_FILES_FOR_STORES = 16
 _INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
-_64_BIT_CODE = re.compile(r"(?<!cast)<[^<>;]*int64_t[^<>;]*>\s*[(<]|64\w*\s*\(|[Ll]arge\w*<<<")
+_64_BIT_CODE = re.compile(r"(?<!cast<)\bint64_t\s*[>,]|64\w*\s*\(|[Ll]arge\w*<<<")
 _LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 

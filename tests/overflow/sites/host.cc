@@ -100,14 +100,14 @@ void checked_choice(const Tensor& t, bool last) {
   vendor_count(static_cast<int>(last ? t.dims()[1] : t.dims()[0]));
 }
 
-template <typename Index>
+template <typename Op, typename Index>
 void copy_rows(Index rows);
 void dispatched(const Tensor& t, const Tensor& out) {
   const bool is_small = out.numel() < std::numeric_limits<int32_t>::max();
   if (is_small) {
-    copy_rows<int32_t>(t.dims()[0]);
+    copy_rows<Add<float>, int32_t>(t.dims()[0]);
   } else {
-    copy_rows<int64_t>(t.dims()[0]);
+    copy_rows<Add<float>, int64_t>(t.dims()[0]);
     vendor_count(t.dims()[0]);  // narrowing
   }
 }
