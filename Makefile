@@ -13,7 +13,7 @@ demo: setup
 	$(BIN)/cpprewrite diff --fixes all --root examples examples
 
 test: setup
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
