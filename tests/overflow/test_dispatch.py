@@ -106,3 +106,10 @@ def test_a_loop_macro_is_written_out_and_its_hot_offsets_follow_the_index_type(t
     text, _ = rewritten(tmp_path, body, head=macro + HEAD, index="")
     assert "for (IndexT i = " in text
     assert "out[static_cast<IndexT>(r) * cols]" in text
+
+
+def test_an_index_on_a_short_axis_stays_an_int(tmp_path):
+    body = "  int row = blockIdx.y * blockDim.y + threadIdx.y;\n  out[i % cols] = row;\n"
+    text, _ = rewritten(tmp_path, body)
+    assert "IndexT i = " in text
+    assert "int row = blockIdx.y * blockDim.y + threadIdx.y;" in text

@@ -44,8 +44,10 @@ class KernelIndexing:
         overflows = self._overflows
         products = filter(overflows.is_narrow_product, kernel.walk())
         indices = [product for product in products if overflows.is_thread_product(product)]
-        has_stride_loop = bool(indices) and "gridDim" in kernel.code
-        if not has_stride_loop and not any(map(overflows.wraps, indices)):
+        # A grid-stride loop takes even a bounded first index past 32 bits.
+        if "gridDim" not in kernel.code:
+            indices = list(filter(overflows.wraps, indices))
+        if not indices:
             return None
         seeds = list(dict.fromkeys([*map(overflows.top, indices), *self._hot_offsets(kernel)]))
         widening = Widening(self._facts)
