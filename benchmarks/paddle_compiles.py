@@ -1,12 +1,14 @@
 """Rewrites paddle/phi/kernels without verification, then compiles the changed headers.
 
 Every changed CPU header goes through g++, and a seeded sample of those with kernels through
-`nvcc -c`. Each is compiled with the instantiations of its templates that compiled before the
-rewrite. What compiled before is remembered, and so is each header that passed with the same text.
+`nvcc -c`, with its templates instantiated (for nvcc, those that changed). A failure counts as a
+break if the original compiles with the same instantiations; else those at fault are left out. The
+instantiations that are left are remembered, and so is each header that passed with the same text.
 """
 
 import argparse
 import hashlib
+import itertools
 import json
 import random
 import re
@@ -40,7 +42,7 @@ def template_argument(parameter, device):
 
 
 def instantiations(root, header, device):
-    """One line for each template at namespace scope, mapped to its number of parameters."""
+    """One line for each template at namespace scope, mapped to the template."""
     lines = {}
     for node in SourceFile(header, (root / header).read_bytes(), DIALECT).root.walk():
         if node.kind != "template_declaration" or node.enclosing(*shapes.CLASSES):
@@ -69,7 +71,7 @@ def instantiations(root, header, device):
             instance = f"{name.code}<{', '.join(template_argument(p, device) for p in required)}>"
         opening = "".join(f"namespace {space} {{ " for space in scope.split("::")[:-1])
         line = f"template struct {instance};" if is_class else f"USE(&{instance});"
-        lines[opening + line + " }" * opening.count("{")] = len(parameters)
+        lines[opening + line + " }" * opening.count("{")] = node
     return lines
 
 
@@ -106,45 +108,44 @@ class Compiler:
         return done.stdout + done.stderr if done.returncode else ""
 
 
-def compiled_before(compiler, header):
-    """The instantiations that compile in the original, or None if the header does not."""
-    record = compiler.folder / (header.replace("/", ".") + ".json")
-    if not record.exists():
-        lines = list(instantiations(compiler.root, header, compiler.device))
-        for attempt in range(1, ATTEMPTS + 2):
-            if not (output := compiler.errors(header, lines)):
-                break
-            places = re.findall(r"unit_\w+\.c[cu][:(](\d+)|line (\d+) of unit_", output)
-            blamed = {int(first or second) - 3 for first, second in places}
-            kept = [line for number, line in enumerate(lines) if number not in blamed]
-            if kept == lines:
-                # nvcc's later stages name the template, but not the line that asked for it.
-                kept = [line for line in lines if re.search(r"(\w+)<", line)[1] not in output]
-            if not lines or "fatal error" in output:
-                lines = None
-                break
-            lines = kept if len(kept) < len(lines) and attempt < ATTEMPTS else []
-        record.write_text(json.dumps(lines))
-    return json.loads(record.read_text())
+def without_culprits(lines, output):
+    places = re.findall(r"unit_\w+\.c[cu][:(](\d+)|line (\d+) of unit_", output)
+    blamed = {int(first or second) - 3 for first, second in places}
+    kept = [line for number, line in enumerate(lines) if number not in blamed]
+    if kept == lines:
+        # nvcc's later stages name the template, but not the line that asked for it.
+        kept = [line for line in lines if re.search(r"(\w+)<", line)[1] not in output]
+    return kept if kept != lines else []
 
 
 def check(before, after, header, graph):
-    """(instantiations, errors), or None if the header did not compile before."""
-    lines = compiled_before(before, header)
-    if lines is None:
+    """(instantiations, errors), or None if the header compiles neither before nor after."""
+    old, new = (instantiations(c.root, header, c.device) for c in (before, after))
+    record = before.folder / (header.replace("/", ".") + ".json")
+    known = json.loads(record.read_text()) if record.exists() else list(old)
+    if known is None:
         return None
     # A kernel that gained an index-type parameter is instantiated by its launchers instead.
-    old, new = (instantiations(c.root, header, c.device) for c in (before, after))
-    lines = [line for line in lines if old.get(line) == new.get(line)]
+    lines = [line for line in known if line in new]
+    if after.device == "GPU":
+        lines = [line for line in lines if old[line].code != new[line].code]
     texts = [graph.text(path) for path in graph.closure([header, *recipe.GPU_PRELUDE])]
-    passed = after.folder / hashlib.sha256(repr((header, lines, texts)).encode()).hexdigest()
-    errors = "" if passed.exists() else after.errors(header, lines)
-    if errors:
-        first = [line for line in errors.splitlines() if re.search(r"\berror\b", line)][:3]
-        print(f"BROKEN {after.device} {header}", *(line[:300] for line in first), sep="\n  ")
-    else:
-        passed.touch()
-    return len(lines), errors
+    for attempt in itertools.count(1):
+        passed = after.folder / hashlib.sha256(repr((header, lines, texts)).encode()).hexdigest()
+        errors = "" if passed.exists() else after.errors(header, lines)
+        if not errors:
+            passed.touch()
+            return len(lines), ""
+        if not (output := before.errors(header, lines)):
+            first = [line for line in errors.splitlines() if re.search(r"\berror\b", line)][:3]
+            print(f"BROKEN {after.device} {header}", *(line[:300] for line in first), sep="\n  ")
+            return len(lines), errors
+        if not lines or "fatal error" in output:
+            record.write_text(json.dumps(None))
+            return None
+        kept = without_culprits(lines, output) if attempt < ATTEMPTS else []
+        known, lines = [line for line in known if line in kept or line not in lines], kept
+        record.write_text(json.dumps(known))
 
 
 def main():
@@ -193,8 +194,8 @@ def main():
         failures = sum(bool(errors) for _, errors in results)
         broken += failures
         print(
-            f"{device}: of {tried} changed headers {len(results)} compiled before, with "
-            f"{sum(count for count, _ in results)} instantiations; {failures} no longer do"
+            f"{device}: of {tried} changed headers {len(results)} can be compiled, with "
+            f"{sum(count for count, _ in results)} instantiations; {failures} broke"
         )
     return bool(broken)
 

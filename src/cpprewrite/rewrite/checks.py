@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from cpprewrite.rewrite import placement, spelling
-from cpprewrite.rewrite.effects import is_pure as is_pure
+from cpprewrite.rewrite.effects import is_pure
 from cpprewrite.rewrite.error_paths import ErrorPath, error_path
 from cpprewrite.rewrite.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.statements import indent_unit, place_before
