@@ -101,6 +101,8 @@ class Program:
         self._random = random.Random(seed)
         self._types = {}
         self._constant = set()
+        # Read back from text, where nothing can see that they are sizes. Only the sum uses them.
+        self._opaque = set()
         self._helpers, self._cpp, self._python = [], [], []
         self._declare(self._size())
         for _ in range(self._random.randint(1, 4)):
@@ -144,7 +146,8 @@ class Program:
         return self._random.choice(TYPES)
 
     def _variable(self, *, writable=False):
-        names = [name for name in self._types if not (writable and name in self._constant)]
+        unfit = self._opaque | self._constant if writable else self._opaque
+        names = [name for name in self._types if name not in unfit]
         return self._random.choice(names) if names else None
 
     def _size(self):
@@ -166,6 +169,8 @@ class Program:
                 ("({a} + {b})", "{a} + {b}"),
                 ("({a} - {b})", "{a} - {b}"),
                 ("({a} * {k})", "{a} * {k}"),
+                ("({a} & ~31)", "{a} & ~31"),
+                ("({a} < {b} ? {k} : 1)", "{k} if {a} < {b} else 1"),
                 ("({a} << 2)", "{a} * 4"),
                 ("({a} / {k})", "div({a}, {k})"),
                 ("({a} / {b})", "div({a}, {b})"),
@@ -212,10 +217,16 @@ class Program:
                 cpp, python = f"if ({guard.cpp} > 5) {cpp}", f"if {guard.python} > 5: {python}"
             self._emit(cpp, python)
 
+    def _reference(self):
+        if name := self._variable(writable=True):
+            alias = f"same{len(self._cpp)}"
+            self._emit(f"auto& {alias} = {name};\n{alias} += 3;", f"{name} = see({name} + 3)")
+
     def _extreme(self):
         a, function = self._variable(), self._random.choice(["min", "max"])
         type_ = self._types[a]
         partners = [v for v in self._types if self._types[v] == type_ != "auto" or v == a]
+        partners = [name for name in partners if name not in self._opaque]
         b = self._random.choice(partners + ["1024"] * (type_ == "int"))
         self._declare(Code(f"std::{function}({a}, {b})", f"{function}({a}, {b})"))
 
@@ -268,12 +279,13 @@ class Program:
             name, buffer = self._random.choice(names), f"text{len(self._cpp)}"
             self._cpp += [f"char {buffer}[32];", f'snprintf({buffer}, 32, "%d", {name});']
             copy = self._new("int64_t")
+            self._opaque.add(copy)
             self._emit(f"int64_t {copy} = atoll({buffer});", f"{copy} = {name}")
 
     _STATEMENTS = (
         *[_declare] * 4,
         *(_declare_two, _assign, _assign, _extreme, _call, _call),
-        *(_field, _loop, _vendor, _address, _print),
+        *(_field, _loop, _vendor, _address, _print, _reference),
     )
 
 

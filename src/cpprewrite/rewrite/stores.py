@@ -11,6 +11,7 @@ from cpprewrite.rewrite.interfaces import widen_dependent_alias, widen_field, wi
 from cpprewrite.semantics.flow import Destination, To
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import INT, parse_spelling
+from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -74,11 +75,21 @@ def fit_braces(widening: Widening, node: Node, destination: Destination) -> None
 
 def _return_deduced(widening: Widening, node: Node, destination: Destination, value: Value) -> None:
     function = destination.node
+    if destination.type.kind == "parameter" and value.exceeds(INT):
+        _refuse_narrow_instances(widening, function)
     head = function.code[:200].partition("(")[0]
     if function.kind == "lambda_expression" or re.search(r"\b(?:auto|operator)\s", head):
         is_narrow = widening.facts.type_of(node).is_narrow and destination.type.kind != "parameter"
         if is_narrow and not widening.plan.attempt(lambda: widen_result(widening, function, value)):
             widening.keep_type(node, "")
+
+
+def _refuse_narrow_instances(widening: Widening, template: Node) -> None:
+    references = widening.facts.provider(References)
+    symbol = references.symbol_of(template)
+    for call in references.calls(symbol).nodes if symbol else ():
+        if widening.facts.type_of(call).is_narrow and call not in widening.plan.changed:
+            raise CannotFix(f"the result of {shapes.quoted(call)} is 32-bit")
 
 
 def _store_deduced(widening: Widening, node: Node, variable: Variable, value: Value) -> None:

@@ -53,13 +53,25 @@ def becomes_signed(widening: Widening, variable: Variable, value: Value) -> bool
         return False
     is_alone = len(variable.declaration.fields("declarator")) == 1 and not variable.twins
     is_plain = is_alone and not (variable.is_reference or variable.is_macro_counter)
-    if not is_plain or min(value.low, widening.ranges.held_by(variable).low) < 0:
+    if not is_plain or any(_lends_its_type(widening, use) for use in variable.uses):
+        return False
+    if (variable.initializer and shapes.as_cast(variable.initializer)) or min(
+        value.low, widening.ranges.held_by(variable).low
+    ) < 0:
         return False
     for node, name in plan.casts.items():
         if name == "uint64_t" and variable.declaration.contains(node):
             plan.casts[node] = "int64_t"
     plan.results.update(dict.fromkeys(variable.uses, "int64_t"))
     return True
+
+
+def _lends_its_type(widening: Widening, use: Node) -> bool:
+    use = shapes.with_parentheses(use)
+    taker = None if widening.flow.passes_to_parent(use) else widening.flow.destination(use)
+    if taker is None or taker.variable is None:
+        return taker is not None and taker.to is To.IDENTITY
+    return taker.variable.is_reference
 
 
 def keep_operation(widening: Widening, operand: Node, operation: Node) -> None:

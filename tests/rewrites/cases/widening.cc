@@ -1098,6 +1098,17 @@ const uint32_t n = t.numel();
 return n / t.dims()[1];
 //+ const int64_t n = t.numel();
 
+//== unsigned_with_a_reference: exact R + 1
+unsigned n = t.numel();
+auto& same = n;
+same += t.dims()[1];
+return n / t.dims()[1];
+
+//== template_result_stays_narrow: checked N + 1
+template <typename T>
+T plus_count(T base, int count) { return base + count; }
+int64_t run(const Tensor& t) { return plus_count(1, t.numel()); }
+
 //== product_by_sizeof: exact 4 * N
 int rows = t.dims()[0], cols = t.dims()[1];
 size_t bytes = rows * cols * sizeof(float);
