@@ -14,6 +14,7 @@ import random
 import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import paddle_recipe as recipe
@@ -29,6 +30,8 @@ NOT_FOR_CPU = re.compile(r"/(gpu|gpudnn|xpu|kps|onednn|cutlass)/|\.cu\.h$|\.cuh$
 DIALECT = Profile("paddle").dialect
 SEED = 0
 ATTEMPTS = 4
+# The parser serves one thread at a time.
+PARSING = threading.Lock()
 
 
 def template_argument(parameter, device):
@@ -120,7 +123,8 @@ def without_culprits(lines, output):
 
 def check(before, after, header, graph):
     """(instantiations, errors), or None if the header compiles neither before nor after."""
-    old, new = (instantiations(c.root, header, c.device) for c in (before, after))
+    with PARSING:
+        old, new = (instantiations(c.root, header, c.device) for c in (before, after))
     record = before.folder / (header.replace("/", ".") + ".json")
     known = json.loads(record.read_text()) if record.exists() else list(old)
     if known is None:
@@ -135,6 +139,7 @@ def check(before, after, header, graph):
         errors = "" if passed.exists() else after.errors(header, lines)
         if not errors:
             passed.touch()
+            print(f"compiles: {after.device} {header}", file=sys.stderr)
             return len(lines), ""
         if not (output := before.errors(header, lines)):
             first = [line for line in errors.splitlines() if re.search(r"\berror\b", line)][:3]

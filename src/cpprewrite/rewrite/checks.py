@@ -63,7 +63,7 @@ class Checks:
             cast = shapes.as_cast(node) if self._facts.type_of(node).is_narrow else None
             check = self._check(fix, node, cast.operand if cast else node, target.maximum)
         check.type = spelling.type_name(fix, node.file, target.name)
-        self._rest_on_taker(fix, node)
+        self._rest_on_taker(fix, check.site)
         is_bound = self._is_loop_bound(node) and check.site is check.value
         if is_bound and self._state(fix, check, node):
             return
@@ -117,6 +117,8 @@ class Checks:
         """The check is not needed if another fix widens the variable that takes the value."""
         flow = self._facts.provider(Flow)
         variable = None if flow.passes_to_parent(node) else flow.destination(node).variable
+        if variable and variable.is_reference and variable.initializer:
+            variable = self._facts.variable(variable.initializer)
         if variable and (written := variable.declaration.field("type")):
             fix.assume_unchanged(written)
 
