@@ -79,16 +79,15 @@ class Origins:
         if kind == Kind.BLOCK:
             reason = f"`{name}` is within a block or a tile"
             return Value(0, high, min(_BLOCK_EXTENT, high), kind, reason=reason)
-        likely = self._usual_size(name, kind, type_, node)
+        likely = self._usual_size(name, kind, type_)
         value = Value(0, high, min(likely, high), kind, proved=high < 2**16)
         if kind == Kind.UNKNOWN:
             return value._replace(reason=f"nothing shows `{name}` to be a size")
         return self.capped(name, value._replace(trace=(node,)))
 
-    def _usual_size(self, name: str, kind: Kind, type_: Type, node: Node) -> int:
+    def _usual_size(self, name: str, kind: Kind, type_: Type) -> int:
         if kind == Kind.UNKNOWN:
-            is_computed = node.kind == "call_expression" and bool(shapes.arguments(node))
-            return values.BLOCK_THREADS if is_computed else values.ANY_EXTENT
+            return values.ANY_EXTENT
         if type_.is_wide:
             return values.TENSOR_ELEMENTS if kind == Kind.COUNT else values.WIDE_EXTENT
         if kind == Kind.EXTENT:

@@ -194,7 +194,14 @@ class Ranges(Definitions):
     def _call(self, node: Node) -> Value:
         if shapes.as_cast(node):
             return self._cast(node)
-        return self._calls.of(node) or self._by_name(node).stored_as(self.facts.type_of(node))
+        if known := self._calls.of(node):
+            return known
+        guess, given = self._by_name(node), shapes.arguments(node)
+        is_vague = guess.kind == Kind.UNKNOWN and bool(given)
+        if is_vague and all(self.value(each).kind <= Kind.BLOCK for each in given):
+            # What is computed from lanes and constants alone is a place in a tile.
+            guess = guess._replace(likely=min(guess.likely, values.BLOCK_THREADS))
+        return guess.stored_as(self.facts.type_of(node))
 
     def _subscript(self, node: Node) -> Value:
         return self.within_tensor(node, self.origins.of_element(node.children[0], node))

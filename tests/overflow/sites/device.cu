@@ -25,6 +25,8 @@ __global__ void on_chip(float* out, int cols, int stride) {
   out[blockIdx.x * cols] = 0;  // product-overflow
   constexpr int steps = step_count<Width>();
   out[steps * stride] = 0;
+  out[place_in_tile(threadIdx.x) * stride] = 0;
+  out[wrapped(blockIdx.x) * stride] = 0;  // product-overflow
   int seed = blockIdx.x * blockDim.x + threadIdx.x;
   curand_init(1, seed, 0, nullptr);
 }
