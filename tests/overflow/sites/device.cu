@@ -15,6 +15,9 @@ __global__ void indices(float* out, int64_t n) {
   out[classic + declared_wide + stride + tiled + right + row + lane + warp] = 0;
 }
 
+__device__ int place_in_tile(int lane);
+__device__ int wrapped(int block);
+
 template <int Width>
 __global__ void on_chip(float* out, int cols, int stride) {
   __shared__ float tile[kTile * kTile];
