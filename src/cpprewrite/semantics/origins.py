@@ -90,9 +90,9 @@ class Origins:
             return values.ANY_EXTENT
         if type_.is_wide:
             return values.TENSOR_ELEMENTS if kind == Kind.COUNT else values.WIDE_EXTENT
-        if kind == Kind.EXTENT:
-            return values.ANY_EXTENT
-        return values.NARROWED_EXTENT if self.is_named("strides", name) else values.NAMED_COUNT
+        if self.is_named("strides", name):
+            return values.NARROWED_EXTENT
+        return values.ANY_EXTENT if kind == Kind.EXTENT else values.NAMED_COUNT
 
     def capped(self, name: str, value: Value) -> Value:
         """A size is no larger than the name that it goes by allows."""
