@@ -3,11 +3,13 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from cpprewrite.engine import analysis
 from cpprewrite.engine.alignment import changed_hunks, split_lines
 from cpprewrite.engine.results import FileChange
 from cpprewrite.report.diff import unified_diff
@@ -128,6 +130,14 @@ def test_nesting_just_within_the_limit_is_analysed(workspace, opening, closing):
     value = f"{opening * depth}v.size(){closing * depth}"
     workspace.write({"a.cc": "long f(long);\n" + HAZARD.replace("v.size()", value)})
     assert workspace.report()["unparsed"] == []
+
+
+def test_a_chain_too_long_to_follow_is_reported_without_a_fix(workspace, monkeypatch):
+    monkeypatch.setattr(analysis, "tune_for_trees", lambda: sys.setrecursionlimit(2_000))
+    chain = "".join(f"int n{n + 1} = n{n} + 1;\n" for n in range(600))
+    workspace.write({"a.cc": HAZARD.replace("return", f"int n0 = f_count;\n{chain}return")})
+    (finding,) = workspace.report("--jobs", "1")["findings"]
+    assert finding["fix"] is None and "too many values" in finding["message"]
 
 
 def test_code_that_does_not_parse_is_listed_and_never_edited(workspace):

@@ -82,6 +82,8 @@ class Codemod:
                 raise CannotFix(f"{frozen[0]} is frozen")
         except CannotFix as obstacle:
             made, message = None, f"{message}; no automatic fix: {obstacle}"
+        except RecursionError:
+            made, message = None, f"{message}; no automatic fix: it flows through too many values"
         file = self.file
         self._report.findings.append(
             Finding(
