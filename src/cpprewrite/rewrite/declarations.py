@@ -51,28 +51,37 @@ def has_directive(declaration: Node) -> bool:
 def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
     loop = counter.declaration
     file, spans = loop.file, macro_loop_arguments(loop)
-    macro = file.text(loop.start, spans[0][0] - 1).strip()
-    is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
+    if fixes_its_type(counter, facts):
+        write_out_loop(fix, counter, name, facts)
+        return
+    spelled = spelling.type_name(fix, file, name)
     if len(spans) > 2:
         start, end = spans[2]
-        written = file.text(start, end).replace(
-            counter.spelling, spelling.type_name(fix, file, name)
-        )
-        fix.replace_span(file, start, end, written)
-    elif facts.symbols(f"{macro}_TYPE", "macro") or (is_external and macro == "CUDA_KERNEL_LOOP"):
-        fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
-        fix.replace_span(
-            file, spans[1][1], spans[1][1] + 1, f", {spelling.type_name(fix, file, name)})"
-        )
+        fix.replace_span(file, start, end, file.text(start, end).replace(counter.spelling, spelled))
     else:
-        write_out_loop(fix, counter, name, facts)
+        macro = _macro_of(loop)
+        fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
+        fix.replace_span(file, spans[1][1], spans[1][1] + 1, f", {spelled})")
+
+
+def fixes_its_type(counter: Variable, facts: Facts) -> bool:
+    """Whether neither its loop macro nor a twin of that takes the type as an argument."""
+    loop = counter.declaration
+    macro = _macro_of(loop)
+    is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
+    if facts.symbols(f"{macro}_TYPE", "macro") or (is_external and macro == "CUDA_KERNEL_LOOP"):
+        return False
+    return len(macro_loop_arguments(loop)) <= 2
+
+
+def _macro_of(loop: Node) -> str:
+    return loop.file.text(loop.start, macro_loop_arguments(loop)[0][0] - 1).strip()
 
 
 def write_out_loop(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
     """Puts the macro's own `for` in its place, with a counter of type `name`."""
     loop = counter.declaration
-    file, spans = loop.file, macro_loop_arguments(loop)
-    macro = file.text(loop.start, spans[0][0] - 1).strip()
+    file, spans, macro = loop.file, macro_loop_arguments(loop), _macro_of(loop)
     found = facts.view.nearest(facts.symbols(macro, "macro"), file.path)
     if len(found) != 1 or len(found[0].parameters) != 2 or len(spans) != 2:
         raise CannotFix(f"{macro} declares the counter; widen it in the macro")

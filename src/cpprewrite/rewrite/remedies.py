@@ -7,7 +7,7 @@ from cpprewrite.rewrite import spelling
 from cpprewrite.rewrite.accessors import widen_accessor
 from cpprewrite.rewrite.arithmetic import Order, finish, wide_divisions, widen_arithmetic
 from cpprewrite.rewrite.checks import DEFAULT_HEADER, Checks
-from cpprewrite.rewrite.declarations import write_out_loop
+from cpprewrite.rewrite.declarations import fixes_its_type, write_out_loop
 from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.kernel_indexing import KernelIndexing
@@ -211,9 +211,9 @@ class Remedies:
         kernel = counter.node.enclosing("function_definition")
         if not counter.is_macro_counter or not kernel:
             return None
-        if not self._indexing.is_wanted(widening, kernel):
+        if not fixes_its_type(counter, self._facts):
             return None
-        if "writes out" not in widening.plan.build().summary:
+        if not self._indexing.is_wanted(widening, kernel):
             return None
         fix = FixBuilder()
         write_out_loop(fix, counter, "int", self._facts)
