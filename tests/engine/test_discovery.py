@@ -3,6 +3,8 @@ import os
 import pytest
 
 from cpprewrite.engine.discovery import is_generated, source_files
+from cpprewrite.engine.rewriting import rewrite
+from support import analysis_of
 from workspace import CLEAN, HAZARD, HEAD
 
 
@@ -108,3 +110,13 @@ def test_nothing_is_written_through_a_link_that_leaves_the_root(workspace, tmp_p
 
 def test_a_named_file_of_another_language_is_not_passed_as_clean(workspace):
     assert "a.py was not analysed" in workspace.write({"a.py": ""}).run("check", "a.py").err
+
+
+def test_a_name_that_a_huge_generated_file_uses_is_not_widened(workspace):
+    header = "#pragma once\n#include <vector>\nstruct Job {\n  int item_count;\n};\n"
+    user = '#include "job.h"\n'
+    user += "void set(Job& job, const std::vector<float>& v) { job.item_count = v.size(); }\n"
+    generated = "// @generated\nint* at(Job& job) { return &job.item_count; }\n" + "\n" * 800_000
+    workspace.write({"job.h": header, "user.cc": user, "ops.h": generated})
+    result = rewrite(analysis_of(workspace.root))
+    assert {change.path for change in result.changes} == {"user.cc", "cpprewrite_checks.h"}

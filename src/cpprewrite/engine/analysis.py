@@ -23,8 +23,8 @@ from cpprewrite.engine.suppression import Suppression
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.project import Project, ProjectView
-from cpprewrite.semantics.symbols import summarize
+from cpprewrite.semantics.project import HUGE_BYTES, Project, ProjectView
+from cpprewrite.semantics.symbols import summarize, words_in
 from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 Result = TypeVar("Result")
@@ -230,12 +230,17 @@ class Analysis:
 
     def _share(self, path: str) -> Share:
         try:
+            data = self.project.read(path)
+            generated = is_generated(data)
+            # One such file can cost as much as a thousand others, and it is never edited.
+            if generated and len(data) > HUGE_BYTES:
+                return Share(digest(data), generated, {}, words_in(data))
             file = self.project.parse(path)
             summary = summarize(file)
         except UnreadableSource:
             return Share(self._digest_now(self.project, path), False, {}, "")
         declarations = packed_declarations(path, summary)
-        return Share(digest(file.data), is_generated(file.data), declarations, summary.words)
+        return Share(digest(file.data), generated, declarations, summary.words)
 
     def _analyse(self, path: str) -> str:
         view = ProjectView(self.project)

@@ -12,7 +12,7 @@ from cpprewrite.semantics.symbols import FileSummary, Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
-_HUGE_BYTES = 768 * 1024
+HUGE_BYTES = 768 * 1024
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
@@ -116,7 +116,7 @@ class Project:
         file = self._usual.get(path) or self._huge.get(path)
         if file is None:
             file = SourceFile(path, self.read(path), self.profile.dialect)
-            (self._huge if len(file.data) > _HUGE_BYTES else self._usual).add(file)
+            (self._huge if len(file.data) > HUGE_BYTES else self._usual).add(file)
         return file
 
     def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
@@ -176,7 +176,7 @@ class ProjectView:
 
     def is_too_costly(self, path: str) -> bool:
         """Whether it is a huge file that is not the user's own, such as a generated one."""
-        return self.is_frozen(path) and len(self.read(path)) > _HUGE_BYTES
+        return self.is_frozen(path) and len(self.read(path)) > HUGE_BYTES
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         self.dependencies.symbols.add(name)

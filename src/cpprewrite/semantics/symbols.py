@@ -77,6 +77,11 @@ class _Place(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
+def words_in(data: bytes) -> str:
+    """The `words` of a file that is not parsed."""
+    return " ".join(sorted(set(_IDENTIFIER.findall(data.decode("latin-1")))))
+
+
 def summarize(file: SourceFile) -> FileSummary:
     words = set(_IDENTIFIER.findall(file.code))
     symbols = list(_symbols_under(file.root, _Place()))
