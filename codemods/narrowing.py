@@ -51,7 +51,7 @@ class Narrowing(OverflowCodemod):
         self._conversion(node.children[-1])
 
     def _conversion(self, node: Node) -> None:
-        if node.kind == "number_literal" or not self.facts.type_of(node).is_wide:
+        if not self.sites.may_truncate(node):
             return
         destination = self.flow.destination(node)
         type_ = destination.type

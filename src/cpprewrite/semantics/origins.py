@@ -60,6 +60,7 @@ class Origins:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._contexts = facts.profile.table("metadata_beside")
+        self._searches: dict[tuple[Node, str], bool] = {}
 
     def is_named(self, key: str, name: str) -> bool:
         """Whether the profile's list `names.KEY` has the name."""
@@ -114,8 +115,13 @@ class Origins:
         for names, context in self._contexts.items():
             if re.fullmatch(names, snake_case(name)):
                 function = node.enclosing("function_definition")
-                return function is not None and re.search(context, function.code) is not None
+                return function is not None and self._holds(function, context)
         return False
+
+    def _holds(self, function: Node, pattern: str) -> bool:
+        if (function, pattern) not in self._searches:
+            self._searches[function, pattern] = re.search(pattern, function.code) is not None
+        return self._searches[function, pattern]
 
     def of_call(self, call: Node) -> Value | None:
         """For the size APIs, and for sizes of containers."""

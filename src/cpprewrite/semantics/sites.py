@@ -12,6 +12,7 @@ from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.takers import Takers
 from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import IMPLAUSIBLE, TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
@@ -23,6 +24,7 @@ _INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
 _64_BIT_CODE = re.compile(r"(?<!cast<)\bint64_t\s*[>,]|64\w*\s*\(|[Ll]arge\w*<<<")
+_NEVER_WIDE = frozenset({"number_literal", "string_literal", "argument_list", "initializer_list"})
 _LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 
@@ -34,12 +36,19 @@ class Sites:
         self._ranges = facts.provider(Ranges)
         self._flow = facts.provider(Flow)
         self._overflows = facts.provider(Overflows)
+        self._takers = facts.provider(Takers)
         self._visited: set[tuple[Node, str]] = set()
 
     def is_first_visit(self, node: Node, purpose: str) -> bool:
         is_new = (node, purpose) not in self._visited
         self._visited.add((node, purpose))
         return is_new
+
+    def may_truncate(self, node: Node) -> bool:
+        """Whether it is 64-bit, and what takes it could be 32-bit."""
+        if node.kind in _NEVER_WIDE or not self._takers.may_be_narrow(node):
+            return False
+        return self._facts.type_of(node).is_wide
 
     def why_it_fits(self, node: Node, value: Value, destination: Destination) -> str:
         if value.fits(destination.type):
