@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.symbols import summarize
 from cpprewrite.syntax.tree import MAX_DEPTH, MAX_FILE_BYTES, SourceFile, UnreadableSource
 
 DIALECT = Profile("paddle").dialect
@@ -97,3 +98,14 @@ def test_masking_keeps_offsets_and_names(pieces, separator):
     assert len(file.code) == len(data)
     for node in file.root.walk():
         assert all(map(node.contains, node.children))
+
+
+def test_an_outline_declares_what_the_whole_file_does():
+    method = "struct S {\n  int f() const {\n    return inner;\n  }\n  int count;\n};\n"
+    aligned = "struct alignas(8) Pair {\n  int first;\n};\n"
+    for source in [*PARSES.values(), method, aligned]:
+        data = f"{source}\n{LAST}".encode()
+        outline = SourceFile("a.cu", data, DIALECT, outline=True)
+        assert outline.bodies_left_out
+        assert summarize(outline).symbols == summarize(parsed(data)).symbols
+        assert set(summarize(parsed(data)).words.split()) <= set(summarize(outline).words.split())

@@ -214,13 +214,11 @@ class Analysis:
     ) -> None:
         def shares() -> Iterator[tuple[str, Share | None]]:
             yield from ((path, None) for path in gone)
-            for path, share in self._map("Indexing", self._share, paths, keeps_trees=is_few):
+            for path, share in self._map("Indexing", self._share, paths):
                 if isinstance(share, _Failure):
                     self._unindexed[path] = share
                 yield path, None if isinstance(share, _Failure) else share
 
-        # Of many trees, none would still be there when its file is checked.
-        is_few = len(paths) < 2 * _FILES_PER_WORKER
         self.project = self._new_project(dict(self.overlay), digests)
         for path in (*paths, *gone):
             self._unindexed.pop(path, None)
@@ -235,12 +233,11 @@ class Analysis:
             # One such file can cost as much as a thousand others, and it is never edited.
             if generated and len(data) > HUGE_BYTES:
                 return Share(digest(data), generated, {}, words_in(data))
-            file = self.project.parse(path)
-            summary = summarize(file)
+            summary = summarize(SourceFile(path, data, self.profile.dialect, outline=True))
         except UnreadableSource:
             return Share(self._digest_now(self.project, path), False, {}, "")
         declarations = packed_declarations(path, summary)
-        return Share(digest(file.data), generated, declarations, summary.words)
+        return Share(digest(data), generated, declarations, summary.words)
 
     def _analyse(self, path: str) -> str:
         view = ProjectView(self.project)
@@ -265,7 +262,6 @@ class Analysis:
         stage: str,
         task: Callable[[str], Result],
         paths: Sequence[str],
-        keeps_trees: bool = True,
     ) -> Iterator[tuple[str, Result | _Failure]]:
         """In no fixed order."""
 
@@ -281,7 +277,7 @@ class Analysis:
                     raise
                 return _Failure(f"internal error: {error!r:.200}")
             finally:
-                self.project.release(everything=not keeps_trees)
+                self.project.release()
                 # A file's facts are young cycles. What is older is no garbage, or was released.
                 gc.collect(0)
 

@@ -83,7 +83,7 @@ def words_in(data: bytes) -> str:
 
 
 def summarize(file: SourceFile) -> FileSummary:
-    words = set(_IDENTIFIER.findall(file.code))
+    words = set(_IDENTIFIER.findall(" ".join([file.code, *file.bodies_left_out])))
     symbols = list(_symbols_under(file.root, _Place()))
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):

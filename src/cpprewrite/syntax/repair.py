@@ -19,6 +19,10 @@ _DECLARES = re.compile(r"(?:\w(?<!return)(?<!else)(?<!extern)\s+|::)\Z")
 _DEPRECATION = re.compile(r"\b[A-Z_]*DEPRECATED\(")
 _MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
 _FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?:[^}\n].*\n|\n)*+)\}")
+_INDENTED_BODY = re.compile(
+    r"\)\s*+(?:const\s*+)?\{((?:[ \t\r]*+\n)++([ \t]++).*\n(?:\2.*\n|[ \t\r]*+\n|#.*\n)*+)"
+    r"[ \t]*+\}(?!;)"
+)
 _TYPE_OR_OPERATOR = re.compile(
     r"\s*(?:(?:const|unsigned|signed|typename|struct|long|short)\b[\w\s:<>*&]*"
     r"|(?:bool|char|int|float|double|void|size_t|u?int\d+_t)[\s*&]*"
@@ -68,6 +72,18 @@ def _deprecation_wrappers(code: str) -> Iterator[Span]:
         if len(arguments) == 2 and "(" in code[slice(*arguments[0])]:
             yield call.span()
             yield arguments[0][1], arguments[1][1] + 1
+
+
+def empty_bodies(code: str) -> tuple[str, list[str]]:
+    """Blanks the function bodies whose indentation shows where they end, and returns them."""
+    spans = [
+        body.span(1)
+        for body in _INDENTED_BODY.finditer(code)
+        if body[1].count("{") == body[1].count("}")
+        and body[1].count("#if") == body[1].count("#endif")
+        and body[1].count("#if") >= body[1].count("#else")
+    ]
+    return _blanked(code, spans), [code[start:end] for start, end in spans]
 
 
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:

@@ -14,7 +14,7 @@ import tree_sitter_cuda
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.masking import Dialect, mask
-from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
+from cpprewrite.syntax.repair import Span, empty_bodies, hide_unbalanced_bodies, repair
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
@@ -263,9 +263,12 @@ class SourceFile:
 
     Comments and directives other than `#if` are not in the tree: see `comments` and `directives`.
     `unparsed` holds the byte spans that the tree does not describe; they are never edited.
+    An `outline` leaves most function bodies empty, which is all that the index needs.
     """
 
-    def __init__(self, path: str, data: bytes, dialect: Dialect | None = None) -> None:
+    def __init__(
+        self, path: str, data: bytes, dialect: Dialect | None = None, *, outline: bool = False
+    ) -> None:
         if len(data) > MAX_FILE_BYTES:
             raise UnreadableSource(f"larger than {MAX_FILE_BYTES // 2**20} MiB")
         if data.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -277,7 +280,9 @@ class SourceFile:
         self.path = path
         self.data = data
         masked = mask(data, dialect or Dialect())
-        self.code = masked.code
+        code, bodies = empty_bodies(masked.code) if outline else (masked.code, [])
+        self.code = code
+        self.bodies_left_out = bodies
         self.comments = masked.comments
         self.directives = masked.directives
         self.unparsed: list[Span] = []
