@@ -50,7 +50,7 @@ class Takers:
     def _may_have_narrow_parameter(self, name: str) -> bool:
         lists = self._facts.profile.lists
         is_library = name in _CONTAINER_METHODS or name in SEQUENCES
-        if is_library or any(lists(key, name) for key in _LIBRARY_LISTS):
+        if self._facts.view.oracle or is_library or any(lists(k, name) for k in _LIBRARY_LISTS):
             return True
         for symbol in self._facts.symbols(name):
             if symbol.kind == "macro" and "function" in symbol.flags:
