@@ -64,6 +64,7 @@ _CONSTRUCTIONS = (
 _INITIALIZERS = ("init_declarator", "lambda_capture_initializer")
 _FILLING = frozenset({"resize", "assign", "insert"})
 _APPENDING = frozenset({"push_back", "emplace_back", "push_front", "fill"})
+STORING_METHODS = _APPENDING | _FILLING
 
 
 class Flow:

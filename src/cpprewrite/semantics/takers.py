@@ -3,14 +3,12 @@
 import re
 
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.flow import STORING_METHODS
 from cpprewrite.semantics.typer import SEQUENCES
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _LIBRARY_LISTS = ("functions.narrow", "functions.atomics", "functions.launchers")
-_CONTAINER_METHODS = frozenset(
-    {"push_back", "emplace_back", "push_front", "fill", "resize", "assign", "insert"}
-)
 _NO_INTEGER = re.compile(r".*\*.*|(?:const )?(?:bool|float|double|std::(?:string|vector<.*>)) ?&?")
 
 
@@ -49,7 +47,7 @@ class Takers:
 
     def _may_have_narrow_parameter(self, name: str) -> bool:
         lists = self._facts.profile.lists
-        is_library = name in _CONTAINER_METHODS or name in SEQUENCES
+        is_library = name in STORING_METHODS or name in SEQUENCES
         if self._facts.view.oracle or is_library or any(lists(k, name) for k in _LIBRARY_LISTS):
             return True
         for symbol in self._facts.symbols(name):

@@ -29,7 +29,6 @@ class Build:
         self.root = root
         self.database = find_database(root, database)
         self._extra = read_flags(extra_flags, str(root))
-        self.has_flags = bool(extra_flags) or self.database is not None
         # By path under the root; the rest, by absolute path, can only lend their flags.
         self.entries: dict[str, list[Entry]] = {}
         self._outside: dict[str, list[Entry]] = {}
