@@ -31,6 +31,9 @@ class LoopCounter(OverflowCodemod):
             if self.overflows.loses_bits(counter):
                 continue
             if self.facts.type_of(bound).is_wide and value.exceeds(type_):
+                if reason := self.sites.why_bound_is_short(bound):
+                    self.skip(bound, reason)
+                    continue
                 message = (
                     f"`{type_} {counter.name}` counts up to the 64-bit size {shapes.quoted(bound)}"
                 )

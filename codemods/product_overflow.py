@@ -61,6 +61,8 @@ class ProductOverflow(OverflowCodemod):
             self.skip(top, f"widening `{lossy[0].name}` covers it")
         elif overflows.wraps_on_purpose(top):
             self.skip(top, "a hash or a random generator, which wraps on purpose")
+        elif overflows.counts_tiles(top):
+            self.skip(top, "it counts tiles, not elements")
         elif harm := self.sinks.first_harm(first):
             type_, shown = self.facts.type_of(products[0]), shapes.quoted(products[0])
             self.hazard(
@@ -72,4 +74,4 @@ class ProductOverflow(OverflowCodemod):
                 self.narrow_operands(top) + self.narrow_taker(top),
             )
         else:
-            self.skip(top, "it reaches no offset, length or 64-bit value")
+            self.skip(top, "it reaches no offset in a tensor, no length and no 64-bit value")

@@ -35,9 +35,7 @@ class ThreadIndex(OverflowCodemod):
             return
         top = overflows.top(node)
         if not overflows.wraps(node):
-            self.skip(
-                top, self.ranges.value(node).reason or "the limits of this axis keep it in 32 bits"
-            )
+            self.skip(top, overflows.why_grid_fits(node))
         elif not self.sites.is_first_visit(top, self.name):
             return
         elif reason := self.sites.why_index_is_harmless(top):

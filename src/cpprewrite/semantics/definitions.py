@@ -41,6 +41,19 @@ class Definitions:
                     return divisor
         return None
 
+    def undivided(self, product: Node) -> Node | None:
+        """`n` in `q * d`, where `q` is `n / d` or counts up to that."""
+        for quotient, divisor in (product.children, product.children[::-1]):
+            counter = self.facts.variable(quotient)
+            if counter and len(counter.writes) == 1:
+                quotient = self.loop_bound(counter, counter.writes[0]) or quotient
+            quotient = self.definition(quotient)
+            if quotient.operator == "/" and quotient.kind == "binary_expression":
+                whole, part = quotient.children
+                if key_of(part) == key_of(divisor) != "":
+                    return whole
+        return None
+
     def is_rejoined(self, node: Node) -> bool:
         """Whether it is `q * d + r` for `q = n / d` and `r = n % d`, which makes it `n`."""
         if node.kind != "binary_expression" or node.operator != "+":

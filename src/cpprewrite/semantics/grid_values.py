@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.launches import AXES, LIMITS
+from cpprewrite.semantics.operators import Operators
 from cpprewrite.semantics.origins import metadata, subject_name
+from cpprewrite.semantics.usages import References, whole_name
 from cpprewrite.semantics.values import Kind, Value, constant, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -15,6 +18,9 @@ if TYPE_CHECKING:
     from cpprewrite.semantics.ranges import Ranges
 
 _UNKNOWN_GRID = 2**26
+_SHARED_OUT = re.compile(r"/\s*gridDim\.x\b")
+_OTHER_AXES = re.compile(r"\bblockIdx\.[yz]\b")
+_MAX_CALLERS = 8
 
 
 class GridValues:
@@ -23,6 +29,7 @@ class GridValues:
         self._facts = ranges.facts
         self._launches = ranges.launches
         self._axes: dict[tuple[Node, str, int], Value | None] = {}
+        self._inherited: dict[Node, Value | None] = {}
 
     def of_variable(self, access: Node, at: Node) -> Value:
         """`access` is such as `blockIdx.x`. `at` is itself, or a macro that stands for it."""
@@ -59,8 +66,10 @@ class GridValues:
     def _blocks(self, at: Node, axis: int) -> Value:
         limit, launched = LIMITS["grid"][axis], self._launched_with(at, "grid", axis)
         value = Value(1, limit, min(limit, _UNKNOWN_GRID), Kind.GRID, axis > 0, True, trace=(at,))
+        if launched is None and not axis and (inherited := self._blocks_of_callers(at)):
+            return value._replace(likely=inherited.likely, reason=inherited.reason)
         if launched is None or (launched.kind == Kind.UNKNOWN and not launched.proved):
-            return value
+            return value if axis else self._unlaunched(at, value)
         value = value._replace(likely=min(launched.likely, limit))
         if launched.proved and launched.high < limit:
             value = value.at_most(launched.high)
@@ -70,6 +79,46 @@ class GridValues:
             if launched.is_small or launched.is_capped
             else value
         )
+
+    def _blocks_of_callers(self, at: Node) -> Value | None:
+        """A device function runs on the grids of the kernels that call it."""
+        function = at.enclosing("function_definition")
+        if function is None or self._facts.execution_space(function) == "kernel":
+            return None
+        if function not in self._inherited:
+            self._inherited[function] = None
+            references = self._facts.provider(References)
+            symbol = references.symbol_of(function)
+            calls, hidden = references.calls(symbol, _MAX_CALLERS) if symbol else ([], "")
+            found = [self._blocks(call, 0) for call in calls[: _MAX_CALLERS + 1]]
+            if 0 < len(found) <= _MAX_CALLERS and not hidden and all(e.reason for e in found):
+                self._inherited[function] = join(found)
+        return self._inherited[function]
+
+    def _unlaunched(self, at: Node, blocks: Value) -> Value:
+        """What a kernel's own text says of grid.x, where its launches say nothing."""
+        function = at.enclosing("function_definition")
+        if function is None:
+            return blocks
+        if _SHARED_OUT.search(function.code) or self._is_asked_about(function):
+            reason = "the work is shared out among blocks that just fill the device"
+            return blocks._replace(likely=values.ANY_EXTENT, reason=reason)
+        operators = self._facts.provider(Operators)
+        if _OTHER_AXES.search(function.code) and operators.is_in("sequence", at):
+            reason = "in a sequence operator, each axis of the grid is one of the tensor's"
+            return blocks._replace(likely=values.NARROWED_EXTENT, reason=reason)
+        return blocks
+
+    def _is_asked_about(self, kernel: Node) -> bool:
+        """Whether some code asks how many of its blocks the device can run at once."""
+        references = self._facts.provider(References)
+        symbol = references.symbol_of(kernel)
+        if symbol is None or not references.calls(symbol).hidden:
+            return False
+        names = map(whole_name, references.mentions(symbol, _MAX_CALLERS).nodes)
+        lists = (name.parent for name in names if name.parent)
+        calls = (each.parent for each in lists if each.kind == "argument_list" and each.parent)
+        return any(map(self._ranges.held.asks_occupancy, calls))
 
     def _launched_with(self, at: Node, role: str, axis: int) -> Value | None:
         kernel = at.enclosing("function_definition")

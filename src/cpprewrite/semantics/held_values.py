@@ -50,8 +50,10 @@ class HeldValues:
         return self._held[variable]
 
     def _guess(self, variable: Variable) -> Value:
-        type_ = self._facts.typer.variable_type(variable)
-        return self._origins.by_name(variable.name, type_, variable.node)
+        type_, name = self._facts.typer.variable_type(variable), variable.name
+        if self._origins.is_named("axis_or_extent", name) and any(map(_is_factor, variable.uses)):
+            return self._origins.extent(type_, variable.node)
+        return self._origins.by_name(name, type_, variable.node)
 
     def _first_value(self, variable: Variable) -> Value:
         guess, is_constant = self._guess(variable), "const" in variable.spelling
@@ -73,12 +75,28 @@ class HeldValues:
         if value is IN_PROGRESS or is_vague:
             bounded = least(guess, value._replace(likely=guess.likely), value.reason)
             return bounded._replace(kind=guess.kind, low=value.low)
-        return self._origins.as_named(variable.name, value, guess).through(variable.node)
+        return self.named(variable, value)
+
+    def named(self, variable: Variable, value: Value) -> Value:
+        """`value` once it is in the variable, whose name may say more of it."""
+        if value.kind > Kind.BLOCK and value is not IN_PROGRESS:
+            guess = self._guess(variable)
+            value = self._origins.as_named(variable.name, value, guess, variable.node)
+        return value.through(variable.node)
 
     def _is_occupancy(self, variable: Variable) -> bool:
-        calls = filter(None, (use.enclosing("call_expression") for use in variable.uses))
+        """Whether a function that asks how much the device can run at once sets it."""
+        addresses = (use for use in variable.uses if use.parent and use.parent.operator == "&")
+        calls = filter(None, (use.enclosing("call_expression") for use in addresses))
+        return any(map(self.asks_occupancy, calls))
+
+    def asks_occupancy(self, call: Node) -> bool:
         lists = self._facts.profile.lists
-        return any(lists("functions.occupancy", shapes.callee_name(call)) for call in calls)
+        if lists("functions.occupancy", shapes.callee_name(call)):
+            return True
+        bodies = map(self._references.declaration_of, self._facts.typer.callees(call).symbols[:2])
+        names = (node.code for body in bodies if body for node in body.walk() if not node.children)
+        return any(self._origins.is_named("processors", name) for name in names)
 
     def _iterated(self, variable: Variable, guess: Value) -> Value:
         sequence = variable.declaration.field("right")
@@ -94,8 +112,9 @@ class HeldValues:
         if operator in _SHRINKING:
             return first._replace(low=min(first.low, -1 if "-" in operator else 0))
         if operator == "=" and not ranges.mentions(stored, variable):
-            return ranges.value(stored).through(variable.node)
-        if not write.enclosing(*shapes.LOOPS):
+            return self.named(variable, ranges.value(stored))
+        loop = write.enclosing(*shapes.LOOPS)
+        if loop is None or (variable.scope is not loop and loop.contains(variable.scope)):
             return ranges.assigned(write)
         bound = ranges.loop_bound(variable, write)
         if bound and (limit := ranges.value(bound)) is not IN_PROGRESS:
@@ -128,10 +147,12 @@ class HeldValues:
             found = [value for value in map(self._ranges.value, passed) if value is not IN_PROGRESS]
         if not found:
             return guess
-        value = self._origins.as_named(parameter.name, join(found), guess)
+        value = self._origins.as_named(parameter.name, join(found), guess, parameter.node)
         is_host = self._facts.execution_space(parameter.scope) == "host"
         is_public = is_exported(symbol) and is_host and symbol.path.endswith(".h")
         is_vague = bool(hidden) or (value.kind == Kind.UNKNOWN and not value.proved)
+        if value.kind == Kind.METADATA and not value.proved:
+            is_vague |= self._origins.is_named("axis_or_extent", parameter.name)
         if is_vague and guess.likely > value.likely:
             value = guess
         if hidden or is_public or len(passed) < len(calls):
@@ -146,7 +167,7 @@ class HeldValues:
                 with self._ranges.deeper(2):
                     stores = self.stores(field, _MAX_FILES_FOR_FIELDS)
                 if sizes := [value for _, value in stores if value.evidence]:
-                    value = self._origins.as_named(field.name, join(sizes), guess)
+                    value = self._origins.as_named(field.name, join(sizes), guess, stores[0][0])
                     self._held[field] = value._replace(low=0, high=guess.high, proved=False)
         return self._held[field]
 
@@ -166,6 +187,13 @@ def _starts_unset(variable: Variable) -> bool:
     if variable.initializer or variable.is_parameter or variable.is_address_taken:
         return False
     return all(write.operator == "=" for write in variable.writes)
+
+
+def _is_factor(use: Node) -> bool:
+    product = use.parent
+    if product is None or product.kind != "binary_expression" or product.operator != "*":
+        return False
+    return all(operand.kind != "number_literal" for operand in product.children)
 
 
 def _is_in_main(variable: Variable) -> bool:

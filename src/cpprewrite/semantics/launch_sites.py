@@ -5,6 +5,7 @@ import re
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.guards import key_of
 from cpprewrite.semantics.launches import AXES, Axis, Launch
+from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.types import INT
@@ -66,7 +67,7 @@ class LaunchSites:
             return value.reason or "bounded by its type"
         if axis.holder and any(map(self._is_validated, axis.holder.uses)):
             return f"a function validates `{axis.holder.name}`"
-        if self._is_cut_to_the_limit(axis.value):
+        if self._is_cut_to_the_limit(axis):
             return "cut down to the device's limit"
         if axis.role == "block":
             is_size = value.evidence and value.kind in (Kind.EXTENT, Kind.COUNT)
@@ -77,20 +78,35 @@ class LaunchSites:
         if axis.position == 0:
             # Names alone do not show that an axis, or a product of two, makes 2^31 blocks.
             is_product = "*" in self._ranges.definition(axis.value).code
-            is_count = value.kind >= Kind.COUNT and not is_product
+            is_blocks = self._ranges.origins.is_named("grids", subject_name(axis.value))
+            is_count = value.kind >= Kind.COUNT and not is_product and not is_blocks
             is_large = value.likely > axis.limit and (value.evidence or is_count)
             return "" if is_large else value.reason or IMPLAUSIBLE
         if value.kind == Kind.UNKNOWN and re.search("(?i)grid|block", shapes.name_of(axis.value)):
             return "a block count from code that is out of view"
-        likely = value.likely if value.is_capped else value.likely * _LONE_EXTENT_FACTOR
+        return self._why_it_fits_16_bits(axis, value)
+
+    def _why_it_fits_16_bits(self, axis: Axis, value: Value) -> str:
+        is_named = self._ranges.origins.is_named
+        steps = (*value.trace, shapes.unparenthesized(axis.value))
+        names = [subject_name(step) for step in steps]
+        if value.kind == Kind.EXTENT and (few := [n for n in names if is_named("thousands", n)]):
+            return f"`{few[-1]}` is an axis that stays below 65,536"
+        # Each of these is long where the other axes are short: a batch of words, a row of audio.
+        is_elastic = any(is_named(key, name) for key in ("batches", "sides") for name in names)
+        is_firm = value.is_capped and not is_elastic
+        likely = value.likely if is_firm else value.likely * _LONE_EXTENT_FACTOR
         return "" if likely > axis.limit else IMPLAUSIBLE
 
-    def _is_cut_to_the_limit(self, node: Node) -> bool:
-        least = self._ranges.definition(node)
-        names = (part.code for part in least.walk() if part.kind in shapes.NAMES)
-        is_named = self._ranges.origins.is_named
-        is_min = shapes.callee_name(least).lower() == "min"
-        return is_min and any(is_named("grid_limits", name) for name in names)
+    def _is_cut_to_the_limit(self, axis: Axis) -> bool:
+        """Whether it is the device's limit, the lesser of that and a size, or compared with it."""
+        least = self._ranges.definition(axis.value)
+        bounds = [guard.bound for guard in self._ranges.guards.on(axis.value, None)]
+        if shapes.callee_name(least).lower() == "min":
+            bounds.append(least)
+        parts = (part for each in bounds if isinstance(each, Node) for part in each.walk())
+        names = [axis.value.code, *(part.code for part in parts if part.kind in shapes.NAMES)]
+        return any(self._ranges.origins.is_named("grid_limits", name) for name in names)
 
     def _is_validated(self, use: Node) -> bool:
         given = use.parent

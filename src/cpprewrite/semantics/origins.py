@@ -1,17 +1,17 @@
 """What a value is, going by the size API that gave it or, failing that, by its name."""
 
 import re
-from functools import lru_cache
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.operators import Operators
 from cpprewrite.semantics.typer import CONTAINERS, SEQUENCES
 from cpprewrite.semantics.types import Type
 from cpprewrite.semantics.values import Kind, Value
+from cpprewrite.semantics.words import snake_case
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _WRAPPERS = frozenset(
     {"parenthesized_expression", "pointer_expression", "subscript_expression", "call_expression"}
 )
@@ -23,16 +23,14 @@ _NAME_KINDS = (
     ("names.extents", Kind.EXTENT),
     ("names.counts", Kind.COUNT),
 )
+RANK = "a rank, not a size"
+_SHORT_AXIS = "`{}` is an axis that stays far below 2^31"
 _CEILINGS = (
     ("names.model", values.MODEL_EXTENT, "`{}` is a size of the model, not of its input"),
-    ("names.short", values.NARROWED_EXTENT, "`{}` is an axis that stays far below 2^31"),
+    ("names.short", values.NARROWED_EXTENT, _SHORT_AXIS),
+    ("names.tiles", values.NARROWED_EXTENT, "`{}` counts tiles, not elements"),
 )
 _BLOCK_EXTENT = 256
-
-
-@lru_cache(maxsize=16384)
-def snake_case(name: str) -> str:
-    return _WORD_BREAK.sub("_", name).lower().strip("_")
 
 
 def subject_name(node: Node) -> str:
@@ -59,6 +57,7 @@ def _size(kind: Kind, type_: Type, node: Node, *, evidence: bool = True) -> Valu
 class Origins:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        self._operators = facts.provider(Operators)
         self._contexts = facts.profile.table("metadata_beside")
         self._searches: dict[tuple[Node, str], bool] = {}
 
@@ -82,9 +81,16 @@ class Origins:
             return Value(0, high, min(_BLOCK_EXTENT, high), kind, reason=reason)
         likely = self._usual_size(name, kind, type_)
         value = Value(0, high, min(likely, high), kind, proved=high < 2**16)
-        if kind == Kind.UNKNOWN:
+        if self._operators.axis_length(name, node):
+            value = value._replace(kind=Kind.EXTENT, likely=min(values.WIDE_EXTENT, high))
+        elif kind == Kind.UNKNOWN:
             return value._replace(reason=f"nothing shows `{name}` to be a size")
-        return self.capped(name, value._replace(trace=(node,)))
+        return self.capped(name, value._replace(trace=(node,)), node)
+
+    def extent(self, type_: Type, node: Node) -> Value:
+        """An axis that only its use shows to be one."""
+        likely = min(self._usual_size("", Kind.EXTENT, type_), _highest(type_))
+        return Value(0, _highest(type_), likely, Kind.EXTENT, trace=(node,))
 
     def _usual_size(self, name: str, kind: Kind, type_: Type) -> int:
         if kind == Kind.UNKNOWN:
@@ -95,21 +101,41 @@ class Origins:
             return values.NARROWED_EXTENT
         return values.ANY_EXTENT if kind == Kind.EXTENT else values.NAMED_COUNT
 
-    def capped(self, name: str, value: Value) -> Value:
-        """A size is no larger than the name that it goes by allows."""
-        words = snake_case(name)
-        for key, ceiling, reason in _CEILINGS:
-            if value.likely > ceiling and value.is_size and self._facts.profile.lists(key, words):
-                return value._replace(likely=ceiling, kind=Kind.EXTENT, reason=reason.format(name))
-        return value
+    def ceiling(self, name: str, node: Node, *, by_operator: bool = True) -> tuple[int, str] | None:
+        """How large a size of that name gets at `node`, and why."""
+        words, lists = snake_case(name), self._facts.profile.lists
+        found = [(limit, reason) for key, limit, reason in _CEILINGS if lists(key, words)]
+        if by_operator and (length := self._operators.axis_length(name, node)):
+            found.append((length, _SHORT_AXIS))
+        return min(((limit, reason.format(name)) for limit, reason in found), default=None)
 
-    def as_named(self, name: str, value: Value, guess: Value) -> Value:
+    def capped(self, name: str, value: Value, node: Node) -> Value:
+        """A size is no larger than the name that it goes by allows."""
+        if not value.is_size or value.likely <= values.MODEL_EXTENT:
+            return value
+        ceiling = self.ceiling(name, node, by_operator=not value.is_from_a_tensor)
+        if ceiling is None or value.likely <= ceiling[0]:
+            return value
+        return value._replace(likely=ceiling[0], kind=Kind.EXTENT, reason=ceiling[1])
+
+    def as_named(self, name: str, value: Value, guess: Value, node: Node) -> Value:
         """`value` in a variable of that name. `guess` is what the name alone says."""
         if guess.kind <= Kind.BLOCK < value.kind and not value.evidence:
             likely = min(guess.likely, value.likely)
             return value._replace(kind=guess.kind, likely=likely, reason=guess.reason)
-        is_thread = value.kind == Kind.THREAD or (value.kind == Kind.GRID and not guess.is_small)
-        return value if is_thread else self.capped(name, value)
+        if value.kind == Kind.UNKNOWN and guess.is_capped:
+            value = value._replace(kind=Kind.EXTENT, trace=guess.trace)
+        is_block = value.kind == Kind.GRID and not guess.is_small
+        is_thread = value.kind == Kind.THREAD and not self.is_named("model", name)
+        if not is_thread and not is_block:
+            return self.capped(name, value, node)
+        if length := self._operators.axis_length(name, node):
+            likely, reason = min(length, value.likely), _SHORT_AXIS.format(name)
+            return value._replace(likely=likely, kind=Kind.EXTENT, reason=reason)
+        if is_block and guess.kind == Kind.EXTENT and not value.reason:
+            likely = min(value.likely, values.BLOCK_ROWS)
+            return value._replace(likely=likely, reason=f"`{name}` runs along one axis")
+        return value
 
     def _is_metadata_here(self, name: str, node: Node) -> bool:
         for names, context in self._contexts.items():
@@ -130,6 +156,9 @@ class Origins:
         lists = self._facts.profile.lists
         if lists("sizes.counts", name):
             return _size(Kind.COUNT, type_, call)
+        if lists("sizes.rows", name):
+            rows, reason = _size(Kind.EXTENT, type_, call), "a tensor has fewer than 2^31 rows"
+            return rows._replace(likely=min(rows.likely, values.TENSOR_ROWS), reason=reason)
         if target is None:
             return None
         if has_arguments and lists("sizes.extents", name):
@@ -153,7 +182,7 @@ class Origins:
         value = _size(kind, type_, node, evidence=False)
         # `ne[1]` is as large as a variable `ne1` is.
         axis = node.children[-1].code.strip("[]") if node.kind == "subscript_expression" else ""
-        return self.capped(name + axis, value) if axis.isdigit() else value
+        return self.capped(name + axis, value, node) if axis.isdigit() else value
 
     def _telling_name(self, sequence: str, element: Node) -> str:
         """In `int slot_idx = mapping[i]` it is the variable that says what the elements are."""
@@ -176,7 +205,7 @@ class Origins:
     def _container_size(self, container: Node, call: Node, type_: Type) -> Value | None:
         holder, name = self._facts.typer.holder(call.children[0]), subject_name(container)
         if self._holds_extents(container) or self.is_named("shapes", name):
-            return metadata(type_, "a rank, not a size")
+            return metadata(type_, RANK)
         if self._facts.profile.lists("sizes.tensor_types", holder.name):
             return _size(Kind.COUNT, type_, call)
         if holder.name in CONTAINERS:

@@ -5,6 +5,7 @@ from itertools import islice
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import Launch
+from cpprewrite.semantics.lone_axes import LoneAxes
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
@@ -19,6 +20,8 @@ from cpprewrite.syntax.tree import Node
 _ROUNDED_UP_GRID = INT_MAX + 2 * BLOCK_THREADS
 _SCRAMBLING_CONSTANT = 2**16
 _MAX_FACTORS = 12
+# So few a block are rows or warps, not elements.
+_ROWS_OF_A_BLOCK = 8
 
 
 class Overflows:
@@ -26,6 +29,7 @@ class Overflows:
         self._facts = facts
         self._ranges = facts.provider(Ranges)
         self._flow = facts.provider(Flow)
+        self._axes = facts.provider(LoneAxes)
         self._references = facts.provider(References)
         self._wrapping: dict[Node, bool] = {}
         self._tops: dict[Node, Node] = {}
@@ -65,10 +69,18 @@ class Overflows:
     def _has_open_grid(self, product: Node, value: Value) -> bool:
         if value.proved and value.high <= _ROUNDED_UP_GRID:
             return False
-        blocks = max(map(self._ranges.value, product.children), key=lambda each: each.kind)
-        if (blocks.proved or blocks.reason) and not value.exceeds(INT):
+        work, blocks = sorted(map(self._ranges.value, product.children), key=lambda v: v.kind)
+        is_few = work.kind == Kind.CONSTANT and work.low == work.high <= _ROWS_OF_A_BLOCK
+        if (blocks.proved or blocks.reason or is_few) and not value.exceeds(INT):
+            return False
+        if self._axes.why_it_stays_on_an_axis(self.top(product)):
             return False
         return not self._covers_checked_count(product)
+
+    def why_grid_fits(self, product: Node) -> str:
+        """For a thread product that does not wrap."""
+        reason = self._axes.why_it_stays_on_an_axis(self.top(product))
+        return reason or self._ranges.value(product).reason or "this axis keeps it in 32 bits"
 
     def multiplied_past_limit(self, write: Node) -> Variable | None:
         """The 32-bit local of `n *= extent`, if the 32-bit extent can make it wrap."""
@@ -146,6 +158,15 @@ class Overflows:
         wrapping = filter(self.wraps, self.parts(top))
         return [product for product in wrapping if not any(map(self.wraps, product.children))]
 
+    def counts_tiles(self, top: Node) -> bool:
+        """A product of numbers of tiles and of axes, which is far less than one of elements."""
+        factors = [part for part in self.parts(top) if part.kind not in _OPERATIONS]
+        is_named = self._ranges.origins.is_named
+        others = [each for each in factors if not is_named("tiles", subject_name(each))]
+        is_axis = (Kind.METADATA, Kind.UNKNOWN, Kind.EXTENT)
+        are_axes = all(self._ranges.value(each).kind in is_axis for each in others)
+        return are_axes and len(factors) - len(others) >= 2
+
     def wraps_on_purpose(self, top: Node) -> bool:
         """A hash or a random generator."""
         function = top.enclosing("function_definition")
@@ -180,7 +201,8 @@ class Overflows:
         if (cast := shapes.as_cast(value)) and self._facts.type_of(cast.operand).is_wide:
             value = cast.operand
         if self._facts.type_of(value).is_wide:
-            return self._ranges.value(value).exceeds(INT)
+            held, destination = self._ranges.value(value), self._flow.destination(value)
+            return held.exceeds(INT) and not self._axes.why_it_fits(value, held, destination)
         return any(self.wraps(part) for part in self.parts(value))
 
     def is_index_type(self, name: str) -> bool:

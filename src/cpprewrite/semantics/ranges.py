@@ -14,11 +14,11 @@ from cpprewrite.semantics.grid_values import GridValues
 from cpprewrite.semantics.guards import Guard, Guards, key_of
 from cpprewrite.semantics.held_values import HeldValues
 from cpprewrite.semantics.launches import AXES, Launches
-from cpprewrite.semantics.origins import Origins, metadata, subject_name
+from cpprewrite.semantics.origins import RANK, Origins, metadata, subject_name
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.typer import GRID_VARIABLES, limit_macro
-from cpprewrite.semantics.types import SIZE
+from cpprewrite.semantics.types import INT, SIZE
 from cpprewrite.semantics.values import (
     COMPILE_TIME,
     IN_PROGRESS,
@@ -79,8 +79,10 @@ class Ranges(Definitions):
         operand, operator = self._last_child(write), write.operator[:-1]
         if not operator:
             return operand
-        if operator == "*" and operand.kind >= Kind.UNKNOWN and write.enclosing(*shapes.LOOPS):
-            # A running product of extents is a count of elements.
+        is_total = operator == "+" and operand.kind == Kind.EXTENT and operand.exceeds(INT)
+        grows = is_total or (operator == "*" and operand.kind >= Kind.UNKNOWN)
+        if grows and write.enclosing(*shapes.LOOPS):
+            # A running product or sum of extents is a count of elements.
             count = operand._replace(kind=Kind.COUNT, high=values.UNBOUNDED, proved=False)
             return count._replace(likely=max(operand.likely, values.TENSOR_ELEMENTS))
         operator = operator if operator in shapes.ARITHMETIC else "+"
@@ -158,7 +160,24 @@ class Ranges(Definitions):
                 return self.value(left)._replace(low=0)
             if divisor := self.remainder_divisor(left, right):
                 return combine("%", self.value(left), self.value(divisor))
-        return combine(node.operator, self.value(left), self.value(right))
+        value = combine(node.operator, self.value(left), self.value(right))
+        if node.operator == "*" and value.exceeds(INT):
+            return value._replace(likely=min(value.likely, self._ceiling_of_product(node)))
+        if node.operator == "+" and RANK in (self.value(left).reason, self.value(right).reason):
+            # `axis + rank` counts a negative axis from the end.
+            return value._replace(kind=Kind.METADATA, likely=min(value.likely, values.SMALL))
+        return value
+
+    def _ceiling_of_product(self, product: Node) -> int:
+        if whole := self.undivided(product):
+            return self.value(whole).likely
+        rest = product
+        while rest.operator == "*" and self._is_outer_axis(rest.children[-1]):
+            rest = rest.children[0]
+        return values.TENSOR_ROWS if self._is_outer_axis(rest) else values.UNBOUNDED
+
+    def _is_outer_axis(self, factor: Node) -> bool:
+        return self.origins.is_named("outer_axes", shapes.name_of(factor))
 
     @staticmethod
     def _counts_blocks_down(left: Node, right: Node) -> bool:
@@ -214,7 +233,8 @@ class Ranges(Definitions):
         if limit := limit_macro(node.code):
             return constant(limit[1])
         if self.facts.typer.template_parameter(node):
-            return COMPILE_TIME
+            is_vector = self.origins.is_named("vector_widths", node.code)
+            return COMPILE_TIME._replace(likely=8) if is_vector else COMPILE_TIME
         expansion = self.facts.typer.expanded(node)
         if expansion is not node and expansion.kind == "field_expression":
             return self._grid.of_variable(expansion, node)
@@ -226,7 +246,7 @@ class Ranges(Definitions):
             held = self.held_by(variable)
             return held if held.proved else self._checked_since(variable, use) or held
         type_ = self.facts.typer.variable_type(variable)
-        return self.value(stored).stored_as(type_).through(variable.node)
+        return self.held.named(variable, self.value(stored)).stored_as(type_)
 
     def _checked_since(self, variable: Variable, use: Node) -> Value | None:
         """`lda = transposed ? m : k` is bounded by later checks of `m` and `k`."""

@@ -7,11 +7,12 @@ from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.guards import Guards, key_of
 from cpprewrite.semantics.numbers import outermost_value
-from cpprewrite.semantics.origins import Origins, snake_case
+from cpprewrite.semantics.origins import Origins
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import SIZE, Type
 from cpprewrite.semantics.values import Kind
+from cpprewrite.semantics.words import snake_case
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

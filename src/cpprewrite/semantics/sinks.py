@@ -13,6 +13,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _TOO_LATE = "is widened to 64 bits too late"
+_OFFSETS = ("subscript_expression", "binary_expression", "assignment_expression")
 _MAX_CALL_DEPTH = 2
 _MAX_CALLER_FILES = 6
 _MAX_CALLERS = 20
@@ -34,6 +35,9 @@ class Sinks:
     def harm(self, node: Node) -> str:
         value = self._ranges.value
         while (parent := node.parent) and self._flow.passes_to_parent(node):
+            is_divisor = node.role == "right" and parent.operator in ("/", "%")
+            if is_divisor and self._is_plane(node):
+                return ""
             if self._facts.type_of(parent).is_wide:
                 return _TOO_LATE
             if node.role == "left":
@@ -41,15 +45,22 @@ class Sinks:
                     return ""
                 if parent.operator == "/" and value(parent.children[-1]).kind > Kind.BLOCK:
                     return "is divided only after it has wrapped"
-            elif parent.operator in ("/", "%") and value(parent.children[0]).is_size:
+            elif is_divisor and value(parent.children[0]).is_size:
                 return "divides an index"
             node = parent
         return self._at(node, self._flow.destination(node))
 
+    def _is_plane(self, divisor: Node) -> bool:
+        """Two named axes. What they divide has more, so they are a small part of it."""
+        product = self._ranges.definition(divisor)
+        axes = map(self._ranges.value, product.children)
+        is_pair = product.operator == "*" and product.kind == "binary_expression"
+        return is_pair and all(v.kind <= Kind.EXTENT and not v.is_from_a_tensor for v in axes)
+
     def _at(self, node: Node, destination: Destination) -> str:
         to, type_ = destination.to, destination.type
         if to is To.OFFSET:
-            is_harmless = self._is_on_chip(destination.node)
+            is_harmless = self._is_on_chip(destination.node) or self._is_table(destination.node)
             return "" if is_harmless else "is an index, an offset or a length"
         if to is To.LAUNCH:
             return "sizes a launch"
@@ -123,6 +134,12 @@ class Sinks:
         calls = self._references.calls(symbol, _MAX_CALLER_FILES).nodes
         by_name = "is returned as a count or an offset" if self._is_count(symbol.name) else ""
         return self.first_harm(calls[:_MAX_CALLERS]) or by_name
+
+    def _is_table(self, access: Node) -> bool:
+        """Whether it indexes a filter, or an array with one entry for each sequence or tile."""
+        while access.kind in _OFFSETS:
+            access = access.children[0]
+        return self._ranges.origins.is_named("tables", shapes.name_of(access))
 
     def _is_on_chip(self, access: Node) -> bool:
         """Whether it indexes shared memory or a local array, which are far smaller than 2^31."""

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.lone_axes import LoneAxes
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
@@ -15,17 +16,15 @@ from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.takers import Takers
 from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.usages import References
-from cpprewrite.semantics.values import IMPLAUSIBLE, TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
+from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_FILES_FOR_STORES = 16
-_INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
 _64_BIT_CODE = re.compile(r"(?<!cast<)\bint64_t\s*[>,]|64\w*\s*\(|[Ll]arge\w*<<<")
 _NEVER_WIDE = frozenset({"number_literal", "string_literal", "argument_list", "initializer_list"})
-_LOCAL_TAKERS = (To.VARIABLE, To.CAST)
 
 
 class Sites:
@@ -36,6 +35,7 @@ class Sites:
         self._ranges = facts.provider(Ranges)
         self._flow = facts.provider(Flow)
         self._overflows = facts.provider(Overflows)
+        self._axes = facts.provider(LoneAxes)
         self._takers = facts.provider(Takers)
         self._visited: set[tuple[Node, str]] = set()
 
@@ -53,17 +53,10 @@ class Sites:
     def why_it_fits(self, node: Node, value: Value, destination: Destination) -> str:
         if value.fits(destination.type):
             return value.reason or "bounded by its type"
-        name, origins = self._name_of_taker(destination), self._ranges.origins
-        capped = origins.capped(name, value)
-        # A local that takes a tensor's axis is where its products start, however short the axis.
-        if capped.is_small or not (value.evidence and destination.to in _LOCAL_TAKERS):
-            value = capped
-        if value.kind == Kind.CONSTANT or not value.exceeds(destination.type):
-            return value.reason or IMPLAUSIBLE
-        if not value.trace:
-            return "nothing shows it to be a size"
-        if value.kind == Kind.EXTENT and (reason := self._why_axis_fits(node, value, destination)):
+        is_foreign = value.exceeds(destination.type) and self._is_foreign(destination)
+        if reason := self._axes.why_it_fits(node, value, destination, is_foreign=is_foreign):
             return reason
+        name, origins = self._axes.name_of_taker(destination), self._ranges.origins
         if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"
         if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
@@ -72,36 +65,12 @@ class Sites:
             return "the 32-bit side of a dispatch on size"
         return "it is only printed" if self._is_only_shown(destination) else ""
 
-    def _why_axis_fits(self, node: Node, value: Value, destination: Destination) -> str:
-        """One axis seldom passes 2^31 by itself."""
-        to, origin = destination.to, value.trace[0]
-        if to is To.CAST or self._is_foreign(destination) or set("*+") & set(node.code):
-            return ""
-        is_element = len(value.trace) == 1 and origin.kind == "subscript_expression"
-        if not value.evidence and not is_element:
-            return "only a name says that it is an axis; its products are checked"
-        comes_back = to is To.PARAMETER and self._facts.type_of(destination.node).is_integer
-        # An operator that names `x.dims()[3]` deals in images or in heads.
-        if to is not To.VARIABLE and not comes_back and _INNER_AXIS.search(origin.code):
-            return "the third or a later axis of a tensor stays far below 2^31"
-        return ""
-
     def _is_foreign(self, destination: Destination) -> bool:
         """A parameter of a function whose definition is out of view."""
         if destination.to is not To.PARAMETER:
             return False
         position = destination.position
         return not any(self._overflows.parameters_at(s, position) for s in destination.symbols)
-
-    def _name_of_taker(self, destination: Destination) -> str:
-        while destination.to is To.CAST and not self._flow.passes_to_parent(destination.node):
-            destination = self._flow.destination(destination.node)
-        if destination.variable:
-            return destination.variable.name
-        for symbol in destination.symbols[:1]:
-            parameters = symbol.parameters if destination.to is To.PARAMETER else ()
-            return next(iter(parameters[destination.position :]), symbol).name
-        return ""
 
     def _is_only_shown(self, destination: Destination) -> bool:
         call = destination.node.parent.parent if destination.node.parent else None
@@ -198,6 +167,10 @@ class Sites:
         if taker.type.kind == "parameter" and self._is_always_narrow(taker.type.name, top):
             return f"`{taker.type.name}` is 32-bit at every launch"
         return ""
+
+    def why_bound_is_short(self, bound: Node) -> str:
+        """For the 64-bit bound of a 32-bit counter."""
+        return self._axes.why_it_is_short(bound, self._ranges.value(bound))
 
     def _seeds_generator(self, use: Node) -> bool:
         taker = self._flow.destination(self._overflows.top(use))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ UNBOUNDED = 2**80
 # How large things get in a large but plausible workload.
 TENSOR_ELEMENTS = 2**37
 WIDE_EXTENT = 2**33
+TENSOR_ROWS = 2**30
+BLOCK_ROWS = 2**25
 NARROWED_EXTENT = 2**20
 NAMED_COUNT = 2**22
 ANY_EXTENT = 2**16
@@ -20,6 +23,7 @@ MODEL_EXTENT = 256
 SMALL = 32
 _USUAL_BLOCK = 128
 _MAX_TRACE = 6
+_GRID_AXIS = re.compile(r"(?i)[._][xyz]$")
 CHECKED = "bounded by a check"
 IMPLAUSIBLE = "plausible sizes keep it small"
 
@@ -67,6 +71,11 @@ class Value(NamedTuple):
     def is_capped(self) -> bool:
         """Whether its name, not a default, says how large it gets."""
         return self.kind == Kind.EXTENT and self.reason.startswith("`")
+
+    @property
+    def is_from_a_tensor(self) -> bool:
+        """Whether a size API gave it, as opposed to the grid or a name."""
+        return self.evidence and not (self.trace and _GRID_AXIS.search(self.trace[0].code))
 
     def fits(self, type_: Type) -> bool:
         return self.high <= type_.maximum
@@ -126,7 +135,7 @@ def least(left: Value, right: Value, reason: str) -> Value:
     low = min(left.low, right.low)
     if right.proved and right.kind == Kind.CONSTANT and right.high == right.low:
         return left.at_most(right.high, reason)._replace(low=low)
-    if left.kind == Kind.CONSTANT and left.proved:
+    if left.kind == Kind.CONSTANT and left.proved and left.high == left.low:
         return right.at_most(left.high, reason)._replace(low=low)
     tighter = min(left, right, key=lambda value: (value.high, not value.proved))
     smaller = right if right.likely < left.likely or left.kind == Kind.UNKNOWN else left
@@ -155,7 +164,7 @@ def combine(operator: str, left: Value, right: Value) -> Value:
         if kind == Kind.GRID and lesser <= Kind.BLOCK:
             kind = Kind.THREAD
         elif lesser >= Kind.UNKNOWN:
-            kind, likely = Kind.COUNT, min(likely, TENSOR_ELEMENTS)
+            kind, likely = Kind.COUNT, min(_likely_product(left, right), TENSOR_ELEMENTS)
         elif kind <= Kind.BLOCK and lesser > Kind.CONSTANT:
             likely = min(likely, 4 * BLOCK_THREADS)
     elif operator == "-":
@@ -174,6 +183,18 @@ def combine(operator: str, left: Value, right: Value) -> Value:
     likely = min(likely, max(high, -low, 0))
     low = max(low, -UNBOUNDED)
     return Value(low, high, likely, kind, proved, lead.evidence, lead.reason, lead.trace)
+
+
+def _likely_product(left: Value, right: Value) -> int:
+    """Beside a short axis, a factor with no ceiling may stand for all the other axes."""
+    short, other = sorted((left, right), key=lambda value: not value.is_capped)
+    is_open = not other.is_capped and other.kind in (Kind.UNKNOWN, Kind.EXTENT)
+    if is_open and short.is_capped and short.likely > BLOCK_THREADS:
+        return max(short.likely, ANY_EXTENT) * other.likely
+    likely = left.likely * right.likely
+    are_axes = other.is_capped and min(left.likely, right.likely) > BLOCK_THREADS
+    # Two short axes are seldom at their longest together.
+    return min(likely, NAMED_COUNT) if are_axes and likely <= INT_MAX else likely
 
 
 def _bounded_by(operator: str, left: Value, right: Value) -> Value:

@@ -201,6 +201,9 @@ void sites(const Tensor& t, size_t count, const std::vector<Tensor>& inputs, int
   for (int i = 0; i < inputs.size(); ++i) t.data()[i] = 0;
   for (int i = 0; i < std::min<int64_t>(t.numel(), 8); ++i) t.data()[i] = 0;
   for (int i = 0; i < n; ++i) t.data()[i] = 0;
+}
+
+void short_axis(const Tensor& t) {
   const int64_t filter_height = t.dims()[2];
   for (int i = 0; i < filter_height; ++i) t.data()[i] = 0;
 }
