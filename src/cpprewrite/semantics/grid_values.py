@@ -28,8 +28,9 @@ class GridValues:
         self._ranges = ranges
         self._facts = ranges.facts
         self._launches = ranges.launches
+        self._references = ranges.facts.provider(References)
         self._axes: dict[tuple[Node, str, int], Value | None] = {}
-        self._inherited: dict[Node, Value | None] = {}
+        self._grids: dict[tuple[Node | None, int], Value] = {}
 
     def of_variable(self, access: Node, at: Node) -> Value:
         """`access` is such as `blockIdx.x`. `at` is itself, or a macro that stands for it."""
@@ -57,71 +58,68 @@ class GridValues:
         return self._ranges.origins.by_name(subject_name(holder), type_, access)
 
     def _threads(self, at: Node, axis: int) -> Value:
-        limit, launched = LIMITS["block"][axis], self._launched_with(at, "block", axis)
+        limit = LIMITS["block"][axis]
+        launched = self._launched_with(at.enclosing("function_definition"), "block", axis)
         low, high = (launched.low, launched.high) if launched and launched.proved else (1, limit)
         high = min(high, limit)
         likely = min(high, values.SMALL if axis else limit)
         return Value(max(low, 1), high, likely, Kind.BLOCK, True, reason="an index within a block")
 
     def _blocks(self, at: Node, axis: int) -> Value:
-        limit, launched = LIMITS["grid"][axis], self._launched_with(at, "grid", axis)
-        value = Value(1, limit, min(limit, _UNKNOWN_GRID), Kind.GRID, axis > 0, True, trace=(at,))
-        if launched is None and not axis and (inherited := self._blocks_of_callers(at)):
-            return value._replace(likely=inherited.likely, reason=inherited.reason)
+        key = at.enclosing("function_definition"), axis
+        if key not in self._grids:
+            # While it is worked out, which ends cycles.
+            self._grids[key] = _any_grid(axis)
+            self._grids[key] = self._blocks_in(key[0], axis) if key[0] else _any_grid(axis)
+        return self._grids[key]._replace(trace=(at,))
+
+    def _blocks_in(self, function: Node, axis: int) -> Value:
+        value, launched = _any_grid(axis), self._launched_with(function, "grid", axis)
         if launched is None or (launched.kind == Kind.UNKNOWN and not launched.proved):
-            return value if axis else self._unlaunched(at, value)
-        value = value._replace(likely=min(launched.likely, limit))
-        if launched.proved and launched.high < limit:
+            return value if axis else self._of_callers(function) or self._unlaunched(function)
+        value = value._replace(likely=min(launched.likely, value.high))
+        if launched.proved and launched.high < value.high:
             value = value.at_most(launched.high)
             return value._replace(reason="every launch is checked or bounded")
-        return (
-            value._replace(reason=launched.reason)
-            if launched.is_small or launched.is_capped
-            else value
-        )
+        is_explained = launched.is_small or launched.is_capped
+        return value._replace(reason=launched.reason) if is_explained else value
 
-    def _blocks_of_callers(self, at: Node) -> Value | None:
+    def _of_callers(self, function: Node) -> Value | None:
         """A device function runs on the grids of the kernels that call it."""
-        function = at.enclosing("function_definition")
-        if function is None or self._facts.execution_space(function) == "kernel":
+        symbol = self._references.symbol_of(function)
+        if symbol is None or self._facts.execution_space(function) == "kernel":
             return None
-        if function not in self._inherited:
-            self._inherited[function] = None
-            references = self._facts.provider(References)
-            symbol = references.symbol_of(function)
-            calls, hidden = references.calls(symbol, _MAX_CALLERS) if symbol else ([], "")
-            found = [self._blocks(call, 0) for call in calls[: _MAX_CALLERS + 1]]
-            if 0 < len(found) <= _MAX_CALLERS and not hidden and all(e.reason for e in found):
-                self._inherited[function] = join(found)
-        return self._inherited[function]
+        calls, hidden = self._references.calls(symbol, _MAX_CALLERS)
+        if hidden or not 0 < len(calls) <= _MAX_CALLERS:
+            return None
+        grids = [self._blocks(call, 0) for call in calls]
+        if not all(grid.reason for grid in grids):
+            return None
+        largest = join(grids)
+        return _any_grid(0)._replace(likely=largest.likely, reason=largest.reason)
 
-    def _unlaunched(self, at: Node, blocks: Value) -> Value:
+    def _unlaunched(self, function: Node) -> Value:
         """What a kernel's own text says of grid.x, where its launches say nothing."""
-        function = at.enclosing("function_definition")
-        if function is None:
-            return blocks
+        blocks, operators = _any_grid(0), self._facts.provider(Operators)
         if _SHARED_OUT.search(function.code) or self._is_asked_about(function):
             reason = "the work is shared out among blocks that just fill the device"
             return blocks._replace(likely=values.ANY_EXTENT, reason=reason)
-        operators = self._facts.provider(Operators)
-        if _OTHER_AXES.search(function.code) and operators.is_in("sequence", at):
+        if _OTHER_AXES.search(function.code) and operators.is_in("sequence", function.children[-1]):
             reason = "in a sequence operator, each axis of the grid is one of the tensor's"
             return blocks._replace(likely=values.NARROWED_EXTENT, reason=reason)
         return blocks
 
     def _is_asked_about(self, kernel: Node) -> bool:
         """Whether some code asks how many of its blocks the device can run at once."""
-        references = self._facts.provider(References)
-        symbol = references.symbol_of(kernel)
-        if symbol is None or not references.calls(symbol).hidden:
+        symbol = self._references.symbol_of(kernel)
+        if symbol is None or not self._references.calls(symbol).hidden:
             return False
-        names = map(whole_name, references.mentions(symbol, _MAX_CALLERS).nodes)
+        names = map(whole_name, self._references.mentions(symbol, _MAX_CALLERS).nodes)
         lists = (name.parent for name in names if name.parent)
         calls = (each.parent for each in lists if each.kind == "argument_list" and each.parent)
         return any(map(self._ranges.held.asks_occupancy, calls))
 
-    def _launched_with(self, at: Node, role: str, axis: int) -> Value | None:
-        kernel = at.enclosing("function_definition")
+    def _launched_with(self, kernel: Node | None, role: str, axis: int) -> Value | None:
         if kernel is None or self._facts.execution_space(kernel) != "kernel":
             return None
         if (kernel, role, axis) not in self._axes:
@@ -135,3 +133,9 @@ class GridValues:
                 found += given or [constant(1)]
             self._axes[kernel, role, axis] = join(found) if found else None
         return self._axes[kernel, role, axis]
+
+
+def _any_grid(axis: int) -> Value:
+    limit = LIMITS["grid"][axis]
+    likely = min(limit, _UNKNOWN_GRID)
+    return Value(1, limit, likely, Kind.GRID, proved=axis > 0, evidence=True, from_grid=True)

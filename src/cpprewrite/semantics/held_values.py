@@ -85,14 +85,17 @@ class HeldValues:
         return value.through(variable.node)
 
     def _is_occupancy(self, variable: Variable) -> bool:
-        """Whether a function that asks how much the device can run at once sets it."""
         addresses = (use for use in variable.uses if use.parent and use.parent.operator == "&")
         calls = filter(None, (use.enclosing("call_expression") for use in addresses))
-        return any(map(self.asks_occupancy, calls))
+        is_grid = self._origins.is_named("grids", variable.name)
+        return any(map(self.asks_occupancy if is_grid else self._is_occupancy_api, calls))
+
+    def _is_occupancy_api(self, call: Node) -> bool:
+        return self._facts.profile.lists("functions.occupancy", shapes.callee_name(call))
 
     def asks_occupancy(self, call: Node) -> bool:
-        lists = self._facts.profile.lists
-        if lists("functions.occupancy", shapes.callee_name(call)):
+        """Whether it works out how many blocks the device can run at once."""
+        if self._is_occupancy_api(call):
             return True
         bodies = map(self._references.declaration_of, self._facts.typer.callees(call).symbols[:2])
         names = (node.code for body in bodies if body for node in body.walk() if not node.children)

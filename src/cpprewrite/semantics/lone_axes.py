@@ -7,14 +7,12 @@ from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.operators import Operators
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.values import IMPLAUSIBLE, NARROWED_EXTENT, Kind, Value
+from cpprewrite.semantics.thread_axes import ThreadAxes
+from cpprewrite.semantics.values import IMPLAUSIBLE, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _INNER_AXIS = re.compile(r"[(\[][2-9][)\]]$")
-_WHOLE_BLOCK = re.compile(r"(?i)block_?(dim|num|size)|threads|(thread_?idx?[._]x|tid|tx)\b")
-_UPPER_BOUNDS = {"left": ("<", "<=", ">="), "right": (">", ">=", "<=")}
 
 
 class LoneAxes:
@@ -39,13 +37,13 @@ class LoneAxes:
             return value.reason or IMPLAUSIBLE
         if not value.trace:
             return "nothing shows it to be a size"
-        if value.kind == Kind.THREAD and not self._is_coordinate(node):
-            return self.why_it_stays_on_an_axis(node)
         if not value.is_from_a_tensor and self._is_coordinate(node):
             return "a quotient of sizes is a place on one axis; its products are checked"
+        if value.kind == Kind.THREAD:
+            return self._facts.provider(ThreadAxes).why_it_is_short(node)
         if is_root or "*" in node.code:
             return ""
-        if value.kind == Kind.EXTENT and (reason := self.why_it_is_short(node, value)):
+        if reason := self.why_it_is_short(node, value):
             return reason
         if destination.to is To.CAST or is_foreign:
             return ""
@@ -93,8 +91,9 @@ class LoneAxes:
         to, origin = destination.to, value.trace[0]
         if value.kind != Kind.EXTENT:
             is_stride = self._ranges.origins.is_named("element_strides", subject_name(node))
-            is_named = is_stride and not value.evidence and to is To.PARAMETER
-            return "only a name says that it is a stride; its products are checked" * is_named
+            if is_stride and not value.evidence and to is To.PARAMETER:
+                return "only a name says that it is a stride; its products are checked"
+            return ""
         is_element = len(value.trace) == 1 and origin.kind == "subscript_expression"
         if not value.evidence and not is_element:
             return "only a name says that it is an axis; its products are checked"
@@ -103,56 +102,3 @@ class LoneAxes:
         if not is_kept and _INNER_AXIS.search(origin.code):
             return "the third or a later axis of a tensor stays far below 2^31"
         return ""
-
-    def why_it_stays_on_an_axis(self, index: Node) -> str:
-        """For a thread index, or the stride of one, that is only compared with short axes."""
-        taker = self._flow.taker(index)
-        if taker is None or taker.variable is None:
-            return ""
-        stepped = [] if taker.node.operator == "+=" else self._stepped_by(taker.variable)
-        # Rows and columns can be all of a tensor, which a launch then covers thread by thread.
-        is_flat = not stepped and taker.node.operator != "+=" and not _is_by_tile(index)
-        bounds = [bound for each in stepped or [taker.variable] for bound in self._bounds(each)]
-        if bounds and all(self._is_short(bound, is_flat=is_flat) for bound in bounds):
-            return f"it runs along {shapes.quoted(bounds[0])}, an axis that stays far below 2^31"
-        return ""
-
-    def _stepped_by(self, stride: Variable) -> list[Variable]:
-        """The counters that it advances, or gives their first value."""
-        writes = (use.parent for use in stride.uses if use.role == "right" and use.parent)
-        found = (self._facts.variable(w.children[0]) for w in writes if w.operator == "+=")
-        return list(filter(None, found))
-
-    def _bounds(self, index: Variable) -> list[Node]:
-        found = []
-        for use in index.uses:
-            if use.parent and use.parent.operator in _UPPER_BOUNDS.get(use.role or "", ()):
-                found.append(use.parent.children[use.role == "left"])
-            elif use.role == "value" and (copy := self._flow.destination(use).variable):
-                found += self._bounds(copy) if copy.node.start > index.node.start else []
-        return [each for each in found if _ends_a_loop(each) or not self._is_constant(each)]
-
-    def _is_constant(self, node: Node) -> bool:
-        return self._ranges.value(node).kind == Kind.CONSTANT
-
-    def _is_short(self, bound: Node, *, is_flat: bool) -> bool:
-        if self._is_constant(bound):
-            return self._ranges.value(bound).likely <= NARROWED_EXTENT
-        name = subject_name(bound) if bound.kind in (*shapes.NAMES, "field_expression") else ""
-        # A name such as `ne0` says which axis it is, not that there are others.
-        if not name or name[-1].isdigit():
-            return False
-        origins = self._ranges.origins
-        if origins.ceiling(name, bound):
-            return True
-        is_narrow = self._facts.type_of(bound).is_narrow
-        return not is_flat and is_narrow and origins.named_kind(name) == Kind.EXTENT
-
-
-def _ends_a_loop(bound: Node) -> bool:
-    test = bound.parent
-    return bool(test and test.parent and test.parent.kind == "for_statement")
-
-
-def _is_by_tile(index: Node) -> bool:
-    return not _WHOLE_BLOCK.search(index.code)

@@ -10,6 +10,7 @@ from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.thread_axes import ThreadAxes
 from cpprewrite.semantics.types import INT, INT_MAX
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import BLOCK_THREADS, Kind, Value
@@ -30,6 +31,7 @@ class Overflows:
         self._ranges = facts.provider(Ranges)
         self._flow = facts.provider(Flow)
         self._axes = facts.provider(LoneAxes)
+        self._thread_axes = facts.provider(ThreadAxes)
         self._references = facts.provider(References)
         self._wrapping: dict[Node, bool] = {}
         self._tops: dict[Node, Node] = {}
@@ -73,13 +75,13 @@ class Overflows:
         is_few = work.kind == Kind.CONSTANT and work.low == work.high <= _ROWS_OF_A_BLOCK
         if (blocks.proved or blocks.reason or is_few) and not value.exceeds(INT):
             return False
-        if self._axes.why_it_stays_on_an_axis(self.top(product)):
+        if self._thread_axes.why_it_is_short(self.top(product)):
             return False
         return not self._covers_checked_count(product)
 
     def why_grid_fits(self, product: Node) -> str:
         """For a thread product that does not wrap."""
-        reason = self._axes.why_it_stays_on_an_axis(self.top(product))
+        reason = self._thread_axes.why_it_is_short(self.top(product))
         return reason or self._ranges.value(product).reason or "this axis keeps it in 32 bits"
 
     def multiplied_past_limit(self, write: Node) -> Variable | None:

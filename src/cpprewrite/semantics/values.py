@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -23,7 +22,6 @@ MODEL_EXTENT = 256
 SMALL = 32
 _USUAL_BLOCK = 128
 _MAX_TRACE = 6
-_GRID_AXIS = re.compile(r"(?i)[._][xyz]$")
 CHECKED = "bounded by a check"
 IMPLAUSIBLE = "plausible sizes keep it small"
 
@@ -57,6 +55,7 @@ class Value(NamedTuple):
     evidence: bool = False
     reason: str = ""
     trace: tuple[Node, ...] = ()
+    from_grid: bool = False
 
     @property
     def is_size(self) -> bool:
@@ -75,7 +74,7 @@ class Value(NamedTuple):
     @property
     def is_from_a_tensor(self) -> bool:
         """Whether a size API gave it, as opposed to the grid or a name."""
-        return self.evidence and not (self.trace and _GRID_AXIS.search(self.trace[0].code))
+        return self.evidence and not self.from_grid
 
     def fits(self, type_: Type) -> bool:
         return self.high <= type_.maximum
@@ -182,7 +181,9 @@ def combine(operator: str, left: Value, right: Value) -> Value:
     high = min(high, UNBOUNDED)
     likely = min(likely, max(high, -low, 0))
     low = max(low, -UNBOUNDED)
-    return Value(low, high, likely, kind, proved, lead.evidence, lead.reason, lead.trace)
+    return Value(
+        low, high, likely, kind, proved, lead.evidence, lead.reason, lead.trace, lead.from_grid
+    )
 
 
 def _likely_product(left: Value, right: Value) -> int:
