@@ -106,6 +106,6 @@ def test_an_outline_declares_what_the_whole_file_does():
     for source in [*PARSES.values(), method, aligned]:
         data = f"{source}\n{LAST}".encode()
         outline = SourceFile("a.cu", data, DIALECT, outline=True)
-        assert outline.bodies_left_out
+        assert "return n" not in outline.code
         assert summarize(outline).symbols == summarize(parsed(data)).symbols
         assert set(summarize(parsed(data)).words.split()) <= set(summarize(outline).words.split())

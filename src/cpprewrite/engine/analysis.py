@@ -4,14 +4,16 @@ import gc
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import Any, TypeVar
 
 from cpprewrite.engine import nolint
 from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.engine.codemod import run_codemods
-from cpprewrite.engine.discovery import SourceTree, is_generated
+from cpprewrite.engine.discovery import SourceTree
 from cpprewrite.engine.globs import Globs
-from cpprewrite.engine.index import Share, TreeIndex, packed_declarations
+from cpprewrite.engine.index import Share, TreeIndex
+from cpprewrite.engine.indexing import share_of
 from cpprewrite.engine.interpreter import tune_for_trees
 from cpprewrite.engine.oracle import oracle_fingerprint, type_oracle
 from cpprewrite.engine.registry import rules_fingerprint, selected_rules
@@ -19,12 +21,12 @@ from cpprewrite.engine.result_store import FileResult, ResultStore
 from cpprewrite.engine.results import Report, Skipped, Unparsed
 from cpprewrite.engine.scheduling import run_forked, worker_count
 from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.shelf import Shelf
 from cpprewrite.engine.suppression import Suppression
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.project import HUGE_BYTES, Project, ProjectView
-from cpprewrite.semantics.symbols import summarize, words_in
+from cpprewrite.semantics.project import Project, ProjectView
 from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 Result = TypeVar("Result")
@@ -48,6 +50,11 @@ class _SteadyProject(Project):
     """Gives each file only as it was when it was indexed."""
 
     digests: Mapping[str, str] = {}
+    shelf: Shelf
+
+    def _parsed(self, path: str, data: bytes) -> SourceFile:
+        packed = self.shelf.get(digest(data))
+        return SourceFile.unpacked(path, data, packed) if packed else super()._parsed(path, data)
 
     def read(self, path: str) -> bytes:
         data = super().read(path)
@@ -78,6 +85,7 @@ class Analysis:
         tree = SourceTree(settings)
         name = settings.profile or tree.detected_profile()
         self.profile = Profile(name, settings.profile_additions, settings.templates)
+        self._shelf = Shelf()
         self._frozen_globs = Globs(settings.frozen)
         self._frozen: set[str] = set()
         self._unindexed: dict[str, str] = {}
@@ -132,7 +140,7 @@ class Analysis:
                 self.overlay.pop(path, None)
             else:
                 self.overlay[path] = data
-        self.project.release(everything=True)
+        self.project.release()
         gone = {p for p in contents if p not in self.overlay and p not in self._on_disk.digests}
         self._reindex(sorted(contents.keys() - gone), sorted(gone), self._on_disk.digests)
 
@@ -167,7 +175,7 @@ class Analysis:
         project = _SteadyProject(
             self.settings.root, self.profile, self._index, overlay, self._is_frozen
         )
-        known = self._index.files
+        known, project.shelf = self._index.files, self._shelf
         project.digests = {p: known[p].digest for p in known} if digests is None else digests
         return project
 
@@ -214,10 +222,14 @@ class Analysis:
     ) -> None:
         def shares() -> Iterator[tuple[str, Share | None]]:
             yield from ((path, None) for path in gone)
-            for path, share in self._map("Indexing", self._share, paths):
-                if isinstance(share, _Failure):
-                    self._unindexed[path] = share
-                yield path, None if isinstance(share, _Failure) else share
+            for path, outcome in self._map("Indexing", self._share, paths):
+                if isinstance(outcome, _Failure):
+                    self._unindexed[path] = outcome
+                    yield path, None
+                else:
+                    share, tree = outcome
+                    self._shelf.put(share.digest, tree)
+                    yield path, share
 
         self.project = self._new_project(dict(self.overlay), digests)
         for path in (*paths, *gone):
@@ -226,18 +238,11 @@ class Analysis:
         self._index.replace(shares())
         self.project.oracle = type_oracle(self.settings, self.project.read)
 
-    def _share(self, path: str) -> Share:
+    def _share(self, path: str) -> tuple[Share, bytes]:
         try:
-            data = self.project.read(path)
-            generated = is_generated(data)
-            # One such file can cost as much as a thousand others, and it is never edited.
-            if generated and len(data) > HUGE_BYTES:
-                return Share(digest(data), generated, {}, words_in(data))
-            summary = summarize(SourceFile(path, data, self.profile.dialect, outline=True))
+            return share_of(path, self.project.read(path), self.profile.dialect)
         except UnreadableSource:
-            return Share(self._digest_now(self.project, path), False, {}, "")
-        declarations = packed_declarations(path, summary)
-        return Share(digest(data), generated, declarations, summary.words)
+            return Share(self._digest_now(self.project, path), False, {}, ""), b""
 
     def _analyse(self, path: str) -> str:
         view = ProjectView(self.project)
@@ -245,7 +250,8 @@ class Analysis:
             file = view.open(path) or self.project.parse(path)
             if _is_all_unparsed(file):
                 raise UnreadableSource("none of it parses")
-            report = run_codemods(self.rules, file, Facts(view), self.settings.options)
+            with closing(Facts(view)) as facts:
+                report = run_codemods(self.rules, file, facts, self.settings.options)
         except UnreadableSource as cause:
             result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
         else:

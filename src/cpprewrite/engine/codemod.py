@@ -4,6 +4,7 @@ import inspect
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
 from cpprewrite.engine.results import Confidence, Finding, Related, Report, Skipped
@@ -113,18 +114,21 @@ def _span(place: Place) -> tuple[int, int]:
     return (place.start, place.end) if isinstance(place, Node) else place
 
 
-def _parsed_nodes(file: SourceFile) -> Iterator[Node]:
+def _parsed_nodes(file: SourceFile, kinds: frozenset[str] | None) -> Iterator[Node]:
     """In source order. Within code that did not parse, a node can have any shape."""
-    pending = [file.root]
-    while pending:
-        node = pending.pop()
-        if file.unparsed:
-            before = bisect_left(file.unparsed, (node.start + 1, 0))
-            if before and node.end <= file.unparsed[before - 1][1]:
-                continue
-        yield node
-        if node.children:
-            pending += node.children[::-1]
+
+    def is_parsed(node: Node) -> bool:
+        before = bisect_left(file.unparsed, (node.start + 1, 0))
+        return not before or node.end > file.unparsed[before - 1][1]
+
+    nodes = file.root.walk() if kinds is None else file.find(kinds)
+    return filter(is_parsed, nodes) if file.unparsed else nodes
+
+
+@lru_cache(maxsize=256)
+def _visitors_of(rule: type[Codemod]) -> list[tuple[str, Matcher]]:
+    marked = ((name, getattr(getattr(rule, name), "matcher", None)) for name in dir(rule))
+    return [(name, matcher) for name, matcher in marked if matcher]
 
 
 def run_codemods(
@@ -138,13 +142,12 @@ def run_codemods(
     ]
     by_kind: dict[str | None, list[tuple[Matcher, Callable[..., None]]]] = defaultdict(list)
     for codemod in codemods:
-        for name in dir(type(codemod)):
-            if matcher := getattr(getattr(type(codemod), name), "matcher", None):
-                for kind in matcher.kinds or [None]:
-                    by_kind[kind].append((matcher, getattr(codemod, name)))
+        for name, matcher in _visitors_of(type(codemod)):  # type: ignore[arg-type]
+            for kind in matcher.kinds or [None]:
+                by_kind[kind].append((matcher, getattr(codemod, name)))
     for_all = by_kind.pop(None, [])
     visitors = {kind: own + for_all for kind, own in by_kind.items()}
-    for node in _parsed_nodes(file) if visitors or for_all else ():
+    for node in _parsed_nodes(file, None if for_all else frozenset(filter(None, visitors))):
         for matcher, visit in visitors.get(node.kind, for_all):
             if (captures := matcher.match(node)) is not None:
                 visit(node, **captures)

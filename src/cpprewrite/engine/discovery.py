@@ -26,8 +26,7 @@ _GENERATED_MARK = re.compile(
     rb"@generated|auto(?:matically)?[- ]?generated|generated automatically"
     rb"|file (?:is|was|has been) generated (?:by|from)"
     rb"|generated(?s:.{0,200}?)do not (?:edit|modify)"
-    rb"|do not (?:edit|modify)(?s:.{0,200}?)generated",
-    re.IGNORECASE,
+    rb"|do not (?:edit|modify)(?s:.{0,200}?)generated"
 )
 
 # For each .gitignore: its globs, then the text to put before a path and the length to cut from its
@@ -38,7 +37,8 @@ _Ignores = tuple[tuple[Globs, str, int], ...]
 def is_generated(data: bytes) -> bool:
     """Whether the comments that open the file say that a program wrote it."""
     preamble = _PREAMBLE.match(data, 0, 4096)
-    return bool(preamble and _GENERATED_MARK.search(preamble[0]))
+    text = preamble[0].lower() if preamble else b""
+    return b"generated" in text and _GENERATED_MARK.search(text) is not None
 
 
 def _globs_in(file: Path) -> Globs:
@@ -159,7 +159,7 @@ class SourceTree:
                 return stream.read(_SAMPLED_BYTES)
             return b""
 
-        own = [path for path in self.files if not _is_third_party(path)]
+        own = [path for path in self.files if not is_third_party(path)]
         return detect_profile(own or [*self.files], opening)
 
     def _within_paths(self) -> Callable[[str], bool]:
@@ -181,9 +181,9 @@ class SourceTree:
             reasons |= dict.fromkeys(generated, "generated")
             folders = tuple(name for name in named if name.endswith("/"))
             for path in paths:
-                if _is_third_party(path):
+                if is_third_party(path):
                     known = max((len(name) for name in folders if path.startswith(name)), default=0)
-                    if _is_third_party(path[known:]):
+                    if is_third_party(path[known:]):
                         reasons[path] = "third-party"
         excludes = Globs(self._settings.exclude)
         excluded = excludes.matching(paths)
@@ -211,7 +211,7 @@ def source_files(root: Path) -> list[str]:
     return list(SourceTree(Settings(root)).files)
 
 
-def _is_third_party(path: str) -> bool:
+def is_third_party(path: str) -> bool:
     return not _THIRD_PARTY.isdisjoint(path.lower().split("/"))
 
 

@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from cpprewrite.engine.cache import CacheFile, digest
-from cpprewrite.semantics.symbols import FileSummary, Symbol
+from cpprewrite.semantics.symbols import FileSummary, Parameter, Symbol
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -23,8 +24,8 @@ class IndexedFile(NamedTuple):
 class Share(NamedTuple):
     """What one file adds to the index, packed by the worker that read it.
 
-    Each of `declarations` is three fields joined by tabs: the path, the symbols of one name without
-    their places, and those places. An edit moves many declarations and changes few.
+    Each of `declarations` is three JSON values joined by tabs: the path, the symbols of one name
+    without their places, and those places. An edit moves many declarations and changes few.
     """
 
     digest: str
@@ -42,12 +43,23 @@ def packed_declarations(path: str, summary: FileSummary) -> dict[str, str]:
         name: "\t".join(
             [
                 owner,
-                _compact([s._replace(name="", path="", offset=0, line=0) for s in symbols]),
-                " ".join([f"{s.offset}:{s.line}" for s in symbols]),
+                _compact([(s.kind, *s[5:]) for s in symbols]),
+                str([[s.offset, s.line] for s in symbols]),
             ]
         )
         for name, symbols in by_name.items()
     }
+
+
+def _unpacked(name: str, packed: str) -> Iterator[Symbol]:
+    fields = json.loads("[" + packed.replace("\t", ",") + "]")
+    for path, rows, places in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        for row, (offset, line) in zip(rows, places, strict=True):
+            kind, scope, owner, type_, value, parameters, template, flags = row
+            yield Symbol(
+                name, kind, path, offset, line, tuple(scope), owner, type_, value,
+                tuple(starmap(Parameter, parameters)), tuple(template), tuple(flags),
+            )  # fmt: skip
 
 
 def _entries(packed: str) -> Iterable[tuple[str, str, str]]:
@@ -67,21 +79,21 @@ class TreeIndex:
     def _forget(self) -> None:
         self._paths = {str(file.number): path for path, file in self.files.items()}
         self._symbols: dict[str, list[Symbol]] = {}
+        self._declaring: dict[str, set[str]] = {}
         self._mentioning: dict[str, list[str]] = {}
         self._symbol_digests: dict[str, str] = {}
         self._mention_digests: dict[str, str] = {}
 
     def symbols(self, name: str) -> Sequence[Symbol]:
         if name not in self._symbols:
-            found = []
-            for owner, rows, places in _entries(self._declarations.get(name)):
-                path = json.loads(owner)
-                for row, place in zip(json.loads(rows), places.split(), strict=True):
-                    offset, line = map(int, place.split(":"))
-                    bare = Symbol.from_row(row)
-                    found.append(bare._replace(name=name, path=path, offset=offset, line=line))
+            found = _unpacked(name, self._declarations.get(name))
             self._symbols[name] = sorted(found, key=lambda symbol: symbol.path)
         return self._symbols[name]
+
+    def files_declaring(self, name: str) -> set[str]:
+        if name not in self._declaring:
+            self._declaring[name] = {symbol.path for symbol in self.symbols(name)}
+        return self._declaring[name]
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         if word not in self._mentioning:

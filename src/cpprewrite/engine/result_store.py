@@ -4,6 +4,7 @@ import json
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from cpprewrite.engine import records
 from cpprewrite.engine.cache import CacheFile, digest
@@ -18,6 +19,11 @@ class FileResult:
 
     report: Report
     silenced: list[int] = field(default_factory=list)
+
+
+@cache
+def _as_cited(path: str) -> str:
+    return json.dumps(posixpath.basename(path))[1:-1]
 
 
 class ResultStore:
@@ -38,8 +44,8 @@ class ResultStore:
         """Made in the worker. Its first field is left for `put`."""
         packed = records.dump(result)
         # A declaration that only moved matters to a result that points at its file.
-        declaring = {s.path for name in needs.symbols for s in self._index.symbols(name)}
-        cited = {path for path in declaring if json.dumps(posixpath.basename(path))[1:-1] in packed}
+        declaring = set[str]().union(*map(self._index.files_declaring, needs.symbols))
+        cited = {path for path in declaring if _as_cited(path) in packed}
         questions = [sorted(needs.symbols), sorted(needs.mentions), sorted(needs.files | cited)]
         return f"\t{self._answers(*questions)}\t{records.dump(questions)}\t{packed}"
 

@@ -33,6 +33,12 @@ class Facts:
         instance: Provider = self._providers[factory]
         return instance
 
+    def close(self) -> None:
+        """Breaks the cycles among the facts, which spares the garbage collector all their nodes."""
+        own = [each for factory, each in self._providers.items() if type(each) is factory]
+        for holder in (*own, self.typer, self):
+            getattr(holder, "__dict__", {}).clear()
+
     def type_of(self, expression: Node) -> Type:
         return self.typer.type_of(expression)
 

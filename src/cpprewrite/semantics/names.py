@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from cpprewrite.semantics.project import ProjectView
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import UNKNOWN, Type, builtin_type, parse_spelling
+from cpprewrite.semantics.types import UNKNOWN, Type, builtin_type, parse_spelling, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_ALIAS_DEPTH = 8
+_LIBRARY = re.compile(r"(?:cuda::)?(?:std|thrust|cub)\b")
 
 
 class Context(NamedTuple):
@@ -27,12 +28,16 @@ class Context(NamedTuple):
 
 
 def symbol_context(symbol: Symbol, known: Mapping[str, Type] | None = None) -> Context:
-    bindings = tuple((n, (known or {}).get(n) or Type(n, "parameter")) for n in symbol.template)
+    if not symbol.template:
+        return Context(symbol.path, symbol.owner, (), symbol.scope)
+    bindings = tuple([(n, (known or {}).get(n) or Type(n, "parameter")) for n in symbol.template])
     return Context(symbol.path, symbol.owner, bindings, symbol.scope)
 
 
 def agreed(types: list[Type]) -> Type:
     """The type that every candidate has, as far as arithmetic can tell them apart."""
+    if len(types) < 2:
+        return types[0] if types else UNKNOWN
     shapes_of = {(t.kind, t.bits, t.signed, t.pointers, t.bits or t.name) for t in types}
     if len(shapes_of) != 1:
         return UNKNOWN
@@ -61,7 +66,7 @@ def scope_of(node: Node) -> tuple[str, ...]:
     """The namespaces around `node`, outermost first."""
     names = (a.field("name") for a in node.ancestors() if a.kind == "namespace_definition")
     written = [name.code for name in names if name]
-    return tuple(word for name in reversed(written) for word in re.findall(r"\w+", name))
+    return tuple(word for name in reversed(written) for word in words_of(name))
 
 
 def _innermost(symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
@@ -79,7 +84,6 @@ class Names:
         self.view = view
         self._resolved: dict[tuple[str, Context], Type] = {}
         self._lineages: dict[str, list[str]] = {}
-        self._owned: dict[tuple[str, tuple[str, ...]], dict[str, list[Symbol]]] = {}
 
     def lineage(self, class_name: str) -> list[str]:
         """The class and its bases, nearest first."""
@@ -92,7 +96,7 @@ class Names:
         return self._lineages[class_name]
 
     def members(self, class_name: str, name: str, path: str, *kinds: str) -> list[Symbol]:
-        by_owner = self._by_owner(name, kinds) if class_name else {}
+        by_owner = self.view.by_owner(name, kinds) if class_name else {}
         for owner in self.lineage(class_name) if by_owner else ():
             if found := by_owner.get(owner):
                 return self.view.nearest(found, path) or found
@@ -102,7 +106,7 @@ class Names:
         """Like `members`, but tells the class from its namesakes in other namespaces."""
         if holder.scope is not None:
             scope = (*holder.scope, holder.name)
-            namesakes = self._by_owner(name, kinds).get(holder.name, ())
+            namesakes = self.view.by_owner(name, kinds).get(holder.name, ())
             if own := [s for s in namesakes if s.scope == scope]:
                 return self.view.nearest(own, path) or own
         return self.members(holder.name, name, path, *kinds)
@@ -112,9 +116,9 @@ class Names:
         if not qualifier:
             if found := self.members(context.owner, name, context.path, *kinds):
                 return found
-            symbols = self._by_owner(name, kinds).get("", [])
+            symbols = self.view.by_owner(name, kinds).get("", [])
             return self._in_scope(symbols, "", context) or self.view.nearest(symbols, context.path)
-        if re.match(r"(?:cuda::)?(?:std|thrust|cub)\b", qualifier):
+        if _LIBRARY.match(qualifier):
             return []
         scope = self.resolve(qualifier, context)
         if found := self.members_of(scope, name, context.path, *kinds):
@@ -128,28 +132,28 @@ class Names:
         # A namespace may only re-export the name.
         return self.view.nearest(inside or [s for s in symbols if not s.owner], context.path)
 
-    def _by_owner(self, name: str, kinds: tuple[str, ...]) -> dict[str, list[Symbol]]:
-        """Thousands of classes may declare a name such as `size`, so they are sorted once."""
-        if (name, kinds) not in self._owned:
-            by_owner = self._owned[name, kinds] = {}
-            for symbol in self.view.symbols(name, *kinds):
-                by_owner.setdefault(symbol.owner, []).append(symbol)
-        return self._owned[name, kinds]
-
     def _in_scope(self, symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
         # Arguments bring in functions of other namespaces, and a macro is in none.
-        if any(s.kind in ("function", "macro") for s in symbols):
+        if len(symbols) < 2 or any(s.kind in ("function", "macro") for s in symbols):
             return []
         own = [s for s in symbols if s.path == context.path]
         return self.view.nearest(_innermost(own or symbols, qualifier, context), context.path)
 
     def resolve(self, text: str, context: Context, depth: int = 0) -> Type:
         """The type that `text` spells. A name that nothing declares is taken for a class."""
+        if builtin := builtin_type(text):
+            return builtin
+        if context.bindings:
+            # Without those that it cannot use, the answer serves the next template too.
+            words = words_of(text)
+            used = tuple([binding for binding in context.bindings if binding[0] in words])
+            context = Context(context.path, context.owner, used, context.scope)
         key = (text, context)
-        if key not in self._resolved:
+        found = self._resolved.get(key)
+        if found is None:
             self._resolved[key] = UNKNOWN
-            self._resolved[key] = self._resolve(text, context, depth)
-        return self._resolved[key]
+            found = self._resolved[key] = self._resolve(text, context, depth)
+        return found
 
     def _resolve(self, text: str, context: Context, depth: int) -> Type:
         if text.endswith("(*"):
@@ -162,7 +166,7 @@ class Names:
             return UNKNOWN.indirect(pointers)
         if not qualifier and (bound := dict(context.bindings).get(name)):
             return bound.indirect(pointers)
-        types = tuple(self.resolve(argument, context, depth + 1) for argument in arguments)
+        types = tuple([self.resolve(argument, context, depth + 1) for argument in arguments])
         symbols = self.visible(name, qualifier, context, "alias", "class", "enum")
         if not symbols and not qualifier:
             macros = [s for s in self.view.symbols(name, "macro") if "function" not in s.flags]

@@ -33,15 +33,6 @@ def _layered(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any
     return merged
 
 
-class _Verdicts(dict[str, bool]):
-    def __init__(self, patterns: Sequence[str]) -> None:
-        self._pattern = re.compile("|".join(f"(?:{pattern})" for pattern in patterns) or "(?!)")
-
-    def __missing__(self, name: str) -> bool:
-        self[name] = self._pattern.fullmatch(name) is not None
-        return self[name]
-
-
 class Profile:
     """The default profile, with the named one and then the project's own additions laid over it."""
 
@@ -61,7 +52,8 @@ class Profile:
         folders = [template_folder, bundled("templates") / name, bundled("templates") / DEFAULT]
         self.template_folders = [folder for folder in folders if folder]
         self.dialect = Dialect(**{key: tuple(names) for key, names in self.data["syntax"].items()})
-        self._verdicts: dict[str, _Verdicts] = {}
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._verdicts: dict[str, dict[str, bool]] = {}
 
     def table(self, name: str) -> Mapping[str, Any]:
         table: Mapping[str, Any] = self.data.get(name, {})
@@ -69,11 +61,15 @@ class Profile:
 
     def lists(self, key: str, name: str) -> bool:
         """Whether `name` matches one of the patterns under `key`, such as `sizes.counts`."""
-        verdicts = self._verdicts.get(key)
-        if verdicts is None:
-            table, _, entry = key.partition(".")
-            verdicts = self._verdicts[key] = _Verdicts(self.table(table).get(entry, []))
-        return verdicts[name]
+        try:
+            return self._verdicts[key][name]
+        except KeyError:
+            if key not in self._patterns:
+                table, _, entry = key.partition(".")
+                listed = "|".join(f"(?:{pattern})" for pattern in self.table(table).get(entry, []))
+                self._patterns[key], self._verdicts[key] = re.compile(listed or "(?!)"), {}
+            verdict = self._verdicts[key][name] = self._patterns[key].fullmatch(name) is not None
+            return verdict
 
 
 def detect_profile(paths: Sequence[str], read: Callable[[str], bytes]) -> str:

@@ -61,24 +61,7 @@ class _RecentFiles:
 
     def trim(self, source_bytes: int) -> None:
         while self._bytes > source_bytes:
-            file = self._files.popitem(last=False)[1]
-            self._bytes -= len(file.data)
-            _dismantle(file)
-
-
-def _dismantle(file: SourceFile) -> None:
-    """Breaks the tree's cycles. Leaving that to the garbage collector costs a fifth of a run."""
-    nodes = [vars(file)["root"]] if "root" in vars(file) else []
-    for node in nodes:
-        try:
-            # Past `__getattr__`, which would build a function body that nobody has asked for.
-            children = object.__getattribute__(node, "children")
-        except AttributeError:
-            continue
-        if children:
-            nodes += children
-            children.clear()
-    vars(file).clear()
+            self._bytes -= len(self._files.popitem(last=False)[1].data)
 
 
 class Project:
@@ -101,7 +84,9 @@ class Project:
         self.oracle = oracle
         # Apart, or one huge header that many files consult would push out all the others.
         self._usual, self._huge = _RecentFiles(), _RecentFiles()
+        self._in_use: set[SourceFile] = set()
         self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
+        self._by_owner: dict[tuple[str, tuple[str, ...]], dict[str, list[Symbol]]] = {}
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -115,9 +100,13 @@ class Project:
     def parse(self, path: str) -> SourceFile:
         file = self._usual.get(path) or self._huge.get(path)
         if file is None:
-            file = SourceFile(path, self.read(path), self.profile.dialect)
+            file = self._parsed(path, self.read(path))
             (self._huge if len(file.data) > HUGE_BYTES else self._usual).add(file)
+        self._in_use.add(file)
         return file
+
+    def _parsed(self, path: str, data: bytes) -> SourceFile:
+        return SourceFile(path, data, self.profile.dialect)
 
     def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
         """Remembered, since some names have thousands of declarations."""
@@ -127,10 +116,20 @@ class Project:
             self._of_kinds[name, kinds] = [s for s in self.index.symbols(name) if s.kind in kinds]
         return self._of_kinds[name, kinds]
 
-    def release(self, *, everything: bool = False) -> None:
-        """Frees the trees that were used longest ago. No node of any tree may be in use."""
+    def by_owner(self, name: str, kinds: tuple[str, ...]) -> dict[str, list[Symbol]]:
+        by_owner = self._by_owner.get((name, kinds))
+        if by_owner is None:
+            by_owner = self._by_owner[name, kinds] = {}
+            for symbol in self.symbols(name, kinds):
+                by_owner.setdefault(symbol.owner, []).append(symbol)
+        return by_owner
+
+    def release(self) -> None:
+        """Frees all nodes, and the files that were used longest ago. No node may be in use."""
+        while self._in_use:
+            self._in_use.pop().release_nodes()
         for files in (self._usual, self._huge):
-            files.trim(0 if everything else _PARSED_BYTES_KEPT)
+            files.trim(_PARSED_BYTES_KEPT)
 
 
 @dataclass
@@ -181,6 +180,11 @@ class ProjectView:
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         self.dependencies.symbols.add(name)
         return list(self._project.symbols(name, kinds))
+
+    def by_owner(self, name: str, kinds: tuple[str, ...]) -> Mapping[str, list[Symbol]]:
+        """Thousands of classes may declare a name such as `size`. The lists must not be changed."""
+        self.dependencies.symbols.add(name)
+        return self._project.by_owner(name, kinds)
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         self.dependencies.mentions.add(word)

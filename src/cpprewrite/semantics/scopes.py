@@ -12,7 +12,14 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.masking import split_arguments
 from cpprewrite.syntax.tree import Node, SourceFile
 
-_SCOPES = ("compound_statement", "if_statement", "switch_statement", "catch_clause", *shapes.LOOPS)
+_SCOPES = (
+    "compound_statement",
+    "if_statement",
+    "switch_statement",
+    "catch_clause",
+    "lambda_expression",
+    *shapes.LOOPS,
+)
 _PARAMETERS = frozenset(
     {"parameter_declaration", "optional_parameter_declaration", "variadic_parameter_declaration"}
 )
@@ -24,6 +31,7 @@ _DECLARING = _PARAMETERS | {
     "lambda_capture_initializer",
 }
 _NAMING = frozenset({"identifier", "type_identifier"})
+_DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))\W*$")
 
 
 @dataclass(eq=False)
@@ -57,7 +65,7 @@ class Variable:
 
     @property
     def is_deduced(self) -> bool:
-        return re.match(r"(?:const )?(?:auto|decltype\(auto\))\W*$", self.spelling) is not None
+        return "auto" in self.spelling and _DEDUCED.match(self.spelling) is not None
 
     @property
     def is_macro_counter(self) -> bool:
@@ -113,10 +121,13 @@ class Locals:
                     self._bind(node, name)
             elif node.kind in _DECLARING:
                 self._declare(node)
+        self.has_aliases = any(variable.is_alias for variable in self.variables)
 
     def lookup(self, name: str, offset: int) -> Variable | None:
-        named = (v for v in reversed(self._named.get(name, ())) if v.node.start <= offset)
-        return next((variable for variable in named if offset < variable.scope.end), None)
+        for variable in reversed(self._named.get(name, ())):
+            if variable.node.start <= offset < variable.scope.end:
+                return variable
+        return None
 
     @cached_property
     def _named(self) -> dict[str, list[Variable]]:
@@ -133,12 +144,11 @@ class Locals:
         if node in self.meaning or node.parent.kind == "qualified_identifier":
             return
         # A later declarator of the same declaration is not yet in scope.
-        variable = next(
-            (v for v in reversed(stack) if v.node.start < node.start < v.scope.end), None
-        )
-        if variable is not None:
-            self.meaning[node] = variable
-            variable.uses.append(node)
+        for variable in reversed(stack):
+            if variable.node.start < node.start < variable.scope.end:
+                self.meaning[node] = variable
+                variable.uses.append(node)
+                return
 
     def _declare(self, declaration: Node) -> None:
         if declaration.kind == "alias_declaration":
@@ -147,7 +157,9 @@ class Locals:
         elif declaration.kind == "lambda_capture_initializer":
             name = declaration.children[0]
             self._add(name, declaration, name, "auto", declaration.children[-1])
-        for declarator in declaration.fields("declarator"):
+        for declarator in declaration.children:
+            if declarator.role != "declarator":
+                continue
             found, marks = shapes.declared_name(declarator)
             if found is None:
                 bindings = next(
@@ -187,7 +199,7 @@ def _scope_of(declaration: Node) -> Node | None:
     if declaration.kind == "for_range_loop":
         return declaration
     if declaration.kind not in _PARAMETERS:
-        return declaration.enclosing(*_SCOPES, "lambda_expression")
+        return declaration.enclosing(*_SCOPES)
     owner = declaration.enclosing(*shapes.FUNCTIONS, "catch_clause", "template_parameter_list")
     if owner is None or owner.kind == "catch_clause":
         return owner
@@ -203,10 +215,9 @@ class Scopes:
         recent = self._recent.get(node.file)
         if recent and recent.function.start <= node.start and node.end <= recent.function.end:
             return recent
-        outermost = None
-        for ancestor in (node, *node.ancestors()):
-            if ancestor.kind in shapes.FUNCTIONS:
-                outermost = ancestor
+        outermost = node if node.kind in shapes.FUNCTIONS else None
+        while outer := (outermost or node).enclosing(*shapes.FUNCTIONS):
+            outermost = outer
         if outermost is None:
             return None
         if outermost not in self._locals:

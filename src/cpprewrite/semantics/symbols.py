@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_ONLY_WORDS = {code: code if re.match(r"\w", chr(code)) else ord(" ") for code in range(128)}
 _MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
 _FLAG_WORDS = re.compile(r"\b(?:static|virtual|override|constexpr|const|inline|__global__)\b")
 _CONTAINERS = frozenset(
@@ -17,12 +18,17 @@ _DECLARATIONS = frozenset(
     {"declaration", "field_declaration", "function_definition", "template_instantiation"}
 )
 _MAX_VALUE_LENGTH = 800
+_PARAMETERS_KEPT = 50_000
 
 
 class Parameter(NamedTuple):
     type: str
     name: str
     optional: bool
+
+
+# By their text: most of a project's parameters are written alike many times over.
+_PARAMETERS: dict[str, Parameter] = {}
 
 
 class Symbol(NamedTuple):
@@ -46,21 +52,12 @@ class Symbol(NamedTuple):
     template: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
 
-    @classmethod
-    def from_row(cls, row: Any) -> "Symbol":
-        """Undoes a trip through JSON."""
-        name, kind, path, offset, line, scope, owner, type_, value, parameters, template, flags = (
-            row
-        )
-        return cls(
-            name, kind, path, offset, line, tuple(scope), owner, type_, value,
-            tuple(Parameter(*p) for p in parameters), tuple(template), tuple(flags),
-        )  # fmt: skip
-
     def accepts(self, count: int) -> bool:
+        if count == len(self.parameters):
+            return True
         variadic = bool(self.parameters) and "..." in self.parameters[-1].type
         required = sum(not p.optional for p in self.parameters) - variadic
-        return required <= count and (variadic or count <= len(self.parameters))
+        return required <= count and (variadic or count < len(self.parameters))
 
 
 class FileSummary(NamedTuple):
@@ -82,8 +79,16 @@ def words_in(data: bytes) -> str:
     return " ".join(sorted(set(_IDENTIFIER.findall(data.decode("latin-1")))))
 
 
+def _identifiers(code: str) -> set[str]:
+    """As `_IDENTIFIER` finds them in ASCII text, at several times its speed."""
+    runs = set(code.translate(_ONLY_WORDS).split())
+    return {run.lstrip("0123456789") for run in runs} - {""}
+
+
 def summarize(file: SourceFile) -> FileSummary:
-    words = set(_IDENTIFIER.findall(" ".join([file.code, *file.bodies_left_out])))
+    words = _identifiers(file.masked)
+    if file.code is not file.masked:
+        words |= _identifiers(file.code)
     symbols = list(_symbols_under(file.root, _Place()))
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
@@ -112,24 +117,40 @@ def spelled_type(declaration: Node, marks: str) -> str:
     if base is None:
         return ""
     defines_type = base.kind.endswith("_specifier") and base.field("body") is not None
-    text = shapes.name_of(base.field("name")) if defines_type else base.code
-    is_const = any(c.kind == "type_qualifier" and "const" in c.code for c in declaration.children)
-    return "const " * is_const + " ".join(text.split()) + marks.replace("[", "*")
+    text = " ".join((shapes.name_of(base.field("name")) if defines_type else base.code).split())
+    for child in declaration.children:
+        if child.kind == "type_qualifier" and "const" in child.code:
+            text = "const " + text
+            break
+    return text + marks.replace("[", "*") if marks else text
 
 
 def parameter_records(function: Node) -> tuple[Parameter, ...]:
-    records = []
-    for parameter in shapes.parameters(function):
-        name, marks = shapes.declared_name(parameter.field("declarator"))
-        spelled = spelled_type(parameter, marks) + "..." * parameter.kind.startswith("variadic")
-        optional = parameter.kind.startswith("optional") or "=" in parameter.file.text(
-            parameter.end, parameter.end + 2
-        )
-        records.append(Parameter(spelled, name.code if name else "", optional))
     listed = shapes.parameter_list(function)
-    if listed and listed.code[:-1].rstrip().endswith("..."):
+    if listed is None:
+        return ()
+    file, records = function.file, []
+    for parameter in listed.children:
+        text = file.code[parameter.start : parameter.end]
+        if text == "void":
+            continue
+        record = _parameter(parameter) if file.unparsed else _PARAMETERS.get(text)
+        if record is None:
+            if len(_PARAMETERS) > _PARAMETERS_KEPT:
+                _PARAMETERS.clear()
+            record = _PARAMETERS[text] = _parameter(parameter)
+        # Repair can have blanked the default value.
+        has_default = b"=" in file.data[parameter.end : parameter.end + 2]
+        records.append(record._replace(optional=True) if has_default else record)
+    if listed.code[:-1].rstrip().endswith("..."):
         records.append(Parameter("...", "", False))
     return tuple(records)
+
+
+def _parameter(parameter: Node) -> Parameter:
+    name, marks = shapes.declared_name(parameter.field("declarator"))
+    spelled = spelled_type(parameter, marks) + "..." * parameter.kind.startswith("variadic")
+    return Parameter(spelled, name.code if name else "", parameter.kind.startswith("optional"))
 
 
 def _short(text: str) -> str:
@@ -137,9 +158,20 @@ def _short(text: str) -> str:
     return folded if len(folded) < _MAX_VALUE_LENGTH else ""
 
 
-def _symbol(name: Node, kind: str, place: _Place, **details: Any) -> Symbol:
-    details = place._asdict() | details
-    return Symbol(name.code, kind, name.file.path, name.start, name.line, **details)
+def _symbol(
+    name: Node,
+    kind: str,
+    place: _Place,
+    type: str = "",
+    value: str = "",
+    parameters: tuple[Parameter, ...] = (),
+    flags: tuple[str, ...] | None = None,
+) -> Symbol:
+    file, flags = name.file, place.flags if flags is None else flags
+    return Symbol(
+        name.code, kind, file.path, name.start, file.line_of(name.start),
+        place.scope, place.owner, type, value, parameters, place.template, flags,
+    )  # fmt: skip
 
 
 def _symbols_under(node: Node, place: _Place) -> Iterator[Symbol]:
@@ -155,7 +187,7 @@ def _symbols_under(node: Node, place: _Place) -> Iterator[Symbol]:
     elif kind == "template_declaration":
         names = tuple(map(shapes.template_parameter_name, node.children[0].children))
         flags = (*place.flags, "template" if names else "specialization")
-        inner = place._replace(template=names + place.template, flags=flags)
+        inner = _Place(place.scope, place.owner, names + place.template, flags)
         yield from _symbols_under(node.children[-1], inner)
     elif kind == "alias_declaration":
         target = node.field("type")

@@ -125,7 +125,8 @@ class Typer:
             return builtin
         at = self._site(at)
         context, found = self.context(at), self.scopes.locals_at(at)
-        for word in re.findall(r"[A-Za-z_]\w*", text) if found else ():
+        may_be_local = found and (found.has_aliases or "decltype" in text)
+        for word in types.words_of(text) if may_be_local else ():
             variable = found.lookup(word, at.start) if found else None
             if variable and text.removeprefix("const ") == f"decltype({word})":
                 return self.variable_type(variable)
@@ -138,10 +139,11 @@ class Typer:
         return self.resolve(node.code, node)
 
     def variable_type(self, variable: Variable) -> Type:
-        if variable not in self._variable_types:
+        found = self._variable_types.get(variable)
+        if found is None:
             self._variable_types[variable] = UNKNOWN
-            self._variable_types[variable] = self._declared_type(variable)
-        return self._variable_types[variable]
+            found = self._variable_types[variable] = self._declared_type(variable)
+        return found
 
     def _declared_type(self, variable: Variable) -> Type:
         bindings = variable.node.parent
@@ -246,9 +248,9 @@ class Typer:
             ]
             if call.kind == "call_expression" and _names_a_template(call):
                 viable = [s for s in viable if s.template or "specialization" in s.flags] or viable
-            found = found._replace(symbols=viable)
-            is_settled = found.is_exact and len({_signature(s) for s in viable}) == 1
-            if not is_settled and self.view.oracle and (meant := self._exact.callees(call, viable)):
+            found = Callees(viable, found.holder, found.is_exact)
+            is_open = self.view.oracle and not _is_settled(found)
+            if is_open and (meant := self._exact.callees(call, viable)):
                 found = Callees(meant, found.holder)
             self._callees[call] = found
         return self._callees[call]
@@ -362,6 +364,8 @@ class Typer:
             if local.initializer:
                 return self._type_of_text(local.initializer, local.site)
             return self.resolve(local.spelling, local.site)
+        if variable and not variable.twins:
+            return self.variable_type(variable)
         if variable:
             found = [self.variable_type(v) for v in (variable, *variable.twins)]
             if all(type_.is_integer for type_ in found):
@@ -580,6 +584,10 @@ class Typer:
 
 def _names_a_template(call: Node) -> bool:
     return call.file.code[call.children[0].end - 1] == ">"
+
+
+def _is_settled(callees: Callees) -> bool:
+    return callees.is_exact and len(set(map(_signature, callees.symbols))) == 1
 
 
 def _signature(function: Symbol) -> tuple[str, ...]:

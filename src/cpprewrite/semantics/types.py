@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from cpprewrite.semantics.symbols import Symbol
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not frozen either: that would make each one four times as slow to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Type:
     """`kind` is integer, bool, floating, void, class, enum, parameter (of a template) or unknown.
 
@@ -61,7 +62,12 @@ class Type:
 
     def indirect(self, levels: int) -> Type:
         """A pointer to this type; with -1, what this pointer points to."""
-        return replace(self, pointers=self.pointers + levels) if levels else self
+        if not levels:
+            return self
+        return Type(
+            self.name, self.kind, self.bits, self.signed, self.pointers + levels,
+            self.arguments, self.alias, self.scope,
+        )  # fmt: skip
 
 
 UNKNOWN = Type("?", "unknown")
@@ -105,6 +111,11 @@ def builtin_type(name: str) -> Type | None:
         return _NAMED.get(name)
     bits = 64 if "long" in words else 16 if "short" in words else 8 if "char" in words else 32
     return Type(name, "integer", bits, signed="unsigned" not in words)
+
+
+@lru_cache(maxsize=65536)
+def words_of(spelling: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[A-Za-z_]\w*", spelling))
 
 
 def promoted(type_: Type) -> Type:

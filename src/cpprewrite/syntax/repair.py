@@ -14,10 +14,13 @@ from cpprewrite.syntax.masking import (
 
 Span = tuple[int, int]
 
-_MACRO_CALL = re.compile(r"\b[A-Z_][A-Z_0-9]{2,}\w*\s*\(")
+_STRIDE = 256
+_MACRO_CALL = re.compile(r"[A-Z_](?<!\w.)[A-Z_0-9]{2}\w*+\s*+\(")
 _DECLARES = re.compile(r"(?:\w(?<!return)(?<!else)(?<!extern)\s+|::)\Z")
 _DEPRECATION = re.compile(r"\b[A-Z_]*DEPRECATED\(")
 _MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
+# A part of the above, which is found far faster.
+_TYPEDEF_IN_PARENTHESES = re.compile(r"_t\)[ *&]+\w")
 _FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?:[^}\n].*\n|\n)*+)\}")
 _INDENTED_BODY = re.compile(
     r"\)\s*+(?:const\s*+)?\{((?:[ \t\r]*+\n)++([ \t]++).*\n(?:\2.*\n|[ \t\r]*+\n|#.*\n)*+)"
@@ -30,17 +33,19 @@ _TYPE_OR_OPERATOR = re.compile(
 )
 _NEXT_LINE_STARTS_STATEMENT = re.compile(r"(?:[ \t\r]*\n\s*(?:[A-Za-z_}]|\Z)|[ \t\r]*\n\s*\n\s*#)")
 _NEXT_TOKEN = re.compile(r"\s*(\S?\w*)")
-# Valid C++ that the grammar lacks. The one group that matches is blanked.
-_BEYOND_THE_GRAMMAR = re.compile(
-    r"(=\s*\{[^{};]*\})(?=\s*[,)])"  # a braced default argument
-    r"|[*&]\s*(=\s*(?:0|nullptr))(?=\s*[,)>])"  # an unnamed parameter with a default
-    r"|[{,]\s*(\[\w+\]\s*=)(?!=)"  # an array designator
-    r"|\n(extern)(?= [A-Z_]+\()"  # a declaration that a macro writes
-    r"|\]\s*((?:__(?:device|host)__\s*)+)"  # an annotated lambda
-    r"|(?:[=(,]|return)\s*(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])"
-    r"|(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)"
-    r'|"\s+([A-Z]\w+)(?=\s*[",)])'  # a macro that continues a string
-    r"|[;{}>:)]\s*\n[ \t]*([A-Z]+_[A-Z_\d]+)[ \t\r]*(?=\n\s*[\w~{}])"  # a macro alone on its line
+# Valid C++ that the grammar lacks. Each group is blanked. Apart, each is sought by its first
+# character, which is many times faster than trying all of them at every offset.
+_BEYOND_THE_GRAMMAR = (
+    r"(=\s*+\{[^{};]*+\})(?=\s*+[,)])",  # a braced default argument
+    r"[*&]\s*+(=\s*+(?:0|nullptr))(?=\s*+[,)>])",  # an unnamed parameter with a default
+    r"[{,]\s*+(\[\w+\]\s*+=)(?!=)",  # an array designator
+    r"\n(extern)(?= [A-Z_]+\()",  # a declaration that a macro writes
+    r"\]\s*+((?:__(?:device|host)__\s*+)+)",  # an annotated lambda
+    r"[=(,n](?:(?<=return)|(?<!n))\s*+(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])",
+    r"(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)",
+    r'"\s++([A-Z]\w+)(?=\s*[",)])',  # a macro that continues a string
+    # a macro alone on its line
+    r"[;{}>:)](?>\s*\n)[ \t]*+([A-Z]++_[A-Z_\d]++)[ \t\r]*+(?=\n\s*+[\w~{}])",
 )
 
 
@@ -60,22 +65,24 @@ def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Returns code that is likelier to parse, and the spans that had to be hidden for that."""
     code, hidden = _flatten_conditionals(code, directives)
     code = _blanked(code, list(_deprecation_wrappers(code)))
-    gaps = [match.span(match.lastindex or 0) for match in _BEYOND_THE_GRAMMAR.finditer(code)]
-    code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), _blanked(code, gaps))
+    gaps = [gap.span(1) for form in _BEYOND_THE_GRAMMAR for gap in re.finditer(form, code)]
+    code = _blanked(code, gaps)
+    if _TYPEDEF_IN_PARENTHESES.search(code):
+        code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), code)
     return _tame_macro_calls(code, hidden), hidden
 
 
 def _deprecation_wrappers(code: str) -> Iterator[Span]:
     """All of `X_DEPRECATED(int f(), "hint")` but the declaration."""
-    for call in _DEPRECATION.finditer(code):
+    for call in _DEPRECATION.finditer(code) if "DEPRECATED(" in code else ():
         arguments = split_arguments(code, call.end() - 1)
         if len(arguments) == 2 and "(" in code[slice(*arguments[0])]:
             yield call.span()
             yield arguments[0][1], arguments[1][1] + 1
 
 
-def empty_bodies(code: str) -> tuple[str, list[str]]:
-    """Blanks the function bodies whose indentation shows where they end, and returns them."""
+def empty_bodies(code: str) -> str:
+    """Blanks the function bodies whose indentation shows where they end."""
     spans = [
         body.span(1)
         for body in _INDENTED_BODY.finditer(code)
@@ -83,7 +90,7 @@ def empty_bodies(code: str) -> tuple[str, list[str]]:
         and body[1].count("#if") == body[1].count("#endif")
         and body[1].count("#if") >= body[1].count("#else")
     ]
-    return _blanked(code, spans), [code[start:end] for start, end in spans]
+    return _blanked(code, spans)
 
 
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:
@@ -134,9 +141,10 @@ def _stands_alone(branch: str) -> bool:
 
 
 def _previous_character(code: str, offset: int) -> str:
-    while offset > 0 and code[offset - 1].isspace():
-        offset -= 1
-    return code[offset - 1] if offset else ";"
+    for end in range(offset, 0, -_STRIDE):
+        if before := code[max(end - _STRIDE, 0) : end].rstrip():
+            return before[-1]
+    return ";"
 
 
 def _next_token(code: str, offset: int) -> str:

@@ -117,12 +117,15 @@ def last_name(node: Node | None) -> Node | None:
 
 
 def name_of(node: Node | None) -> str:
-    name = last_name(node)
-    return name.code if name else ""
+    name = node if node is None or node.kind in NAMES else last_name(node)
+    return name.file.code[name.start : name.end] if name else ""
 
 
 def callee_name(call: Node) -> str:
-    return name_of(unparenthesized(call.children[0])) if call.kind == "call_expression" else ""
+    if call.kind != "call_expression":
+        return ""
+    callee = call.children[0]
+    return name_of(unparenthesized(callee) if callee.kind == "parenthesized_expression" else callee)
 
 
 def arguments(call: Node) -> list[Node]:
@@ -185,7 +188,7 @@ def integer_literal(node: Node) -> tuple[int, str] | None:
 def declared_name(declarator: Node | None) -> tuple[Node | None, str]:
     """The name in a declarator and what it adds to the type: `*`, `&`, `[` for arrays, `(`."""
     marks = ""
-    while declarator is not None and declarator.kind.endswith("declarator"):
+    while declarator and declarator.kind not in NAMES and declarator.kind.endswith("declarator"):
         kind = declarator.kind.removeprefix("abstract_")
         if kind == "structured_binding_declarator":
             return None, marks

@@ -2,80 +2,44 @@
 
 from __future__ import annotations
 
+import marshal
 import re
-import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from io import BytesIO
+from itertools import accumulate, chain
+from operator import attrgetter
 from typing import Any
 
-import tree_sitter
-import tree_sitter_cuda
-
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.syntax.masking import Dialect, mask
-from cpprewrite.syntax.repair import Span, empty_bodies, hide_unbalanced_bodies, repair
+from cpprewrite.syntax.masking import Dialect, Directive, mask
+from cpprewrite.syntax.parsing import best_reading
+from cpprewrite.syntax.repair import empty_bodies
+from cpprewrite.syntax.rows import HEADS, ROW, flatten, meaning_of, rows_of_kinds
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp")
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", *HEADER_SUFFIXES)
 
-_WORTH_A_THIRD_PARSE = 4096
-_WITH_OPERATOR = frozenset(
-    {
-        "binary_expression",
-        "assignment_expression",
-        "unary_expression",
-        "update_expression",
-        "pointer_expression",
-        "field_expression",
-    }
-)
-_STATEMENT_HOLDERS = frozenset(
-    {
-        "translation_unit",
-        "compound_statement",
-        "declaration_list",
-        "field_declaration_list",
-        "case_statement",
-        "preproc_if",
-        "preproc_elif",
-        "preproc_else",
-    }
-)
+# Of a node that was not parsed, but made to stand for something.
+_NO_ROW = -1
+_NO_CHILDREN: list[Node] = []
+# Whoever looks into one of these looks at all of it.
+_OPENED_WHOLE = frozenset({"compound_statement", "parameter_declaration"})
+_START = attrgetter("start")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[ \t]*\S")
-_DECLARED_PARAMETER = re.compile(r"[\w>]\s+\w|\b(?:const|void|int|float|double|char)\b|[*&]\s*[,)]")
 
 
 class UnreadableSource(CppRewriteError):
     """A file that cannot be analysed at all."""
 
 
-_LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
-_PARSER = tree_sitter.Parser(_LANGUAGE)
-
-
-class _KindNames(dict[int, str]):
-    """Shared strings save a third of a tree's memory. A token has no name."""
-
-    def __missing__(self, kind: int) -> str:
-        is_named = _LANGUAGE.node_kind_is_named(kind)
-        self[kind] = sys.intern(_LANGUAGE.node_kind_for_id(kind) or "") if is_named else ""
-        return self[kind]
-
-
-_KINDS = _KindNames()
-_ROLES: dict[int | None, str] = {
-    field: sys.intern(_LANGUAGE.field_name_for_id(field) or "")
-    for field in range(1, _LANGUAGE.field_count + 1)
-}
-
-
 class Node:
     """A named node of tree-sitter's CUDA grammar. `role` is its field name in its parent."""
 
-    __slots__ = ("children", "end", "file", "kind", "operator", "parent", "role", "start")
+    __slots__ = ("_row", "children", "end", "file", "kind", "operator", "parent", "role", "start")
 
     def __init__(
         self,
@@ -94,6 +58,7 @@ class Node:
         self.role = role
         self.operator = ""
         self.children: list[Node] = []
+        self._row = _NO_ROW
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.file.path}:{self.line} {self.code[:40]!r}>"
@@ -141,121 +106,126 @@ class Node:
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            if node.children:
-                pending += node.children[::-1]
+        if not self.children:
+            return iter((self,))
+        if self._row == _NO_ROW:
+            return chain([self], *(child.walk() for child in self.children))
+        return self.file._tree.walk(self)
 
     def contains(self, other: Node) -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
 
-class _FunctionBody(Node):
-    """Built on first use: indexing a project needs none of its bodies."""
+class _Opened(Node):
+    """A parsed node. Its tree fills the slots, at half the cost of a call to `__init__`."""
 
-    __slots__ = ("_raw",)
+    __slots__ = ()
+    __init__ = object.__init__
 
-    def defer(self, raw: tree_sitter.Node) -> None:
-        self._raw = raw
-        del self.children
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "children":
-            raise AttributeError(name)
-        self.children = []
-        try:
-            _build(self, self._raw, 0, in_body=True)
-        except UnreadableSource:
-            del self.children
-            raise
-        del self._raw
+class _Unopened(_Opened):
+    """Has its children built when they are first asked for. Outside bodies, most never are."""
+
+    __slots__ = ()
+
+    @property
+    def children(self) -> list[Node]:  # type: ignore[override]
+        self.file._tree.open(self)
         return self.children
 
 
-def _build(top: Node, raw: tree_sitter.Node, shift: int, *, in_body: bool) -> None:
-    """Gives `top` the descendants of `raw`, with `shift` added to their offsets."""
-    file, cursor, parent, depth = top.file, raw.walk(), top, 1
-    if not cursor.goto_first_child():
-        return
-    while True:
-        current = cursor.node
-        assert current is not None
-        if kind := _KINDS[current.kind_id]:
-            role = _ROLES.get(cursor.field_id)
-            start, end = current.start_byte + shift, current.end_byte + shift
-            if kind == "compound_statement" and not in_body:
-                body = _FunctionBody(file, kind, start, end, parent, role)
-                body.defer(current)
-                parent.children.append(body)
+class _Tree:
+    """The nodes that have been built from a file's rows."""
+
+    def __init__(self, file: SourceFile, rows: bytes) -> None:
+        self._rows = rows
+        self.root = Node(file, "translation_unit", 0, len(file.data), None, None)
+        self.root._row = 0
+        self._nodes: list[Any] = [self.root] + [None] * (len(rows) // ROW.size - 1)
+        # For each row, whether all the nodes below it are built.
+        self._is_whole = bytearray(len(self._nodes))
+        self._add_children(self.root)
+
+    def _after(self, row: int) -> int:
+        after: int = ROW.unpack_from(self._rows, row * ROW.size)[-1]
+        return after
+
+    def open(self, node: Node) -> None:
+        if node.kind in _OPENED_WHOLE:
+            self._add_descendants(node)
+        else:
+            self._add_children(node)
+
+    def _add_children(self, parent: Node) -> None:
+        parent.__class__ = _Opened
+        parent.children = children = []
+        file, nodes, rows, read, size = (
+            parent.file,
+            self._nodes,
+            self._rows,
+            ROW.unpack_from,
+            ROW.size,
+        )
+        row, stop = parent._row + 1, read(rows, parent._row * size)[-1]
+        while row < stop:
+            head, start, end, _, after = read(rows, row * size)
+            if after > row + 1:
+                node: Node = _Unopened()
             else:
-                node = Node(file, kind, start, end, parent, role)
-                parent.children.append(node)
-                reread = in_body and kind == "function_declarator" and _reread_as_variable(node)
-                if not reread and kind != "string_literal" and cursor.goto_first_child():
-                    parent, depth = node, depth + 1
-                    if depth > MAX_DEPTH:
-                        raise UnreadableSource(f"nested more than {MAX_DEPTH:,} levels deep")
-                    continue
-        elif parent.kind in _WITH_OPERATOR and not parent.operator:
-            parent.operator = sys.intern(current.type)
-        while not cursor.goto_next_sibling():
-            if parent is top:
-                return
-            cursor.goto_parent()
-            assert parent.parent is not None
-            parent, depth = parent.parent, depth - 1
+                node = _Opened()
+                node.children = _NO_CHILDREN
+            node.kind, node.role, node.operator = HEADS.get(head) or meaning_of(head)
+            node.file, node.parent, node._row = file, parent, row
+            node.start, node.end = start, end
+            children.append(node)
+            nodes[row] = node
+            row = after
 
+    def _add_descendants(self, top: Node) -> None:
+        """The hottest loop of a run."""
+        top.__class__ = _Opened
+        top.children = []
+        file, nodes, row, stop = top.file, self._nodes, top._row + 1, self._after(top._row)
+        self._is_whole[row - 1 : stop] = b"\1" * (stop - row + 1)
+        below = self._rows[row * ROW.size : stop * ROW.size]
+        for head, start, end, above, after in ROW.iter_unpack(below):
+            nodes[row] = node = _Opened()
+            node.kind, node.role, node.operator = HEADS.get(head) or meaning_of(head)
+            node.file, node._row = file, row
+            node.start, node.end = start, end
+            node.parent = parent = nodes[above]
+            parent.children.append(node)
+            row += 1
+            node.children = [] if after > row else _NO_CHILDREN
 
-def _reread_as_variable(declarator: Node) -> bool:
-    """In a body, `dim3 grid(n * m);` defines a variable, though it parses as a prototype."""
-    parts = re.fullmatch(r"(\w+)\s*(\(\s*[^\s)].*\))", declarator.code, re.DOTALL)
-    assert declarator.parent is not None
-    if not parts or declarator.parent.kind != "declaration" or _DECLARED_PARAMETER.search(parts[2]):
-        return False
-    prefix = "int v=0+f"
-    root = _PARSER.parse(f"{prefix}{parts[2]};".encode()).root_node
-    raw = root.named_descendant_for_byte_range(len(prefix), len(prefix) + len(parts[2]))
-    if root.has_error or raw is None or raw.type != "argument_list":
-        return False
-    file, start = declarator.file, declarator.start
-    name = Node(file, "identifier", start, start + len(parts[1]), declarator, "declarator")
-    arguments = Node(file, raw.type, start + parts.start(2), declarator.end, declarator, "value")
-    _build(arguments, raw, arguments.start - len(prefix), in_body=True)
-    declarator.kind, declarator.children = "init_declarator", [name, arguments]
-    return True
+    def walk(self, top: Node) -> Iterator[Node]:
+        pending = [top]
+        while pending:
+            node = pending.pop()
+            if type(node) is _Unopened:
+                self._add_descendants(node)
+            elif not self._is_whole[node._row]:
+                self._is_whole[node._row] = True
+                pending += node.children
+        return map(self._nodes.__getitem__, range(top._row, self._after(top._row)))
 
+    def find(self, kinds: frozenset[str]) -> Iterator[Node]:
+        nodes = self._nodes
+        for row in rows_of_kinds(self._rows, kinds):
+            yield nodes[row] or self._build(row)
 
-def _error_spans(root: tree_sitter.Node) -> list[Span]:
-    """The statements and declarations that hold a parse error."""
-    spans, pending = [], [(root, root)]
-    while pending:
-        node, statement = pending.pop()
-        if node.is_missing or node.is_error:
-            spans.append((statement.start_byte, statement.end_byte))
-        else:
-            holds_statements = node.type in _STATEMENT_HOLDERS
-            pending += [
-                (child, child if holds_statements else statement)
-                for child in node.children
-                if child.has_error or child.is_missing
-            ]
-    return spans
+    def _build(self, row: int) -> Node:
+        path = [row]
+        while self._nodes[path[-1]] is None:
+            path.append(ROW.unpack_from(self._rows, path[-1] * ROW.size)[-2])
+        while self._nodes[row] is None:
+            self.open(self._nodes[path.pop()])
+        node: Node = self._nodes[row]
+        return node
 
-
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
-
-
-def _weight(spans: list[Span]) -> int:
-    return sum(end - start + 1 for start, end in spans)
+    def dismantle(self) -> None:
+        for node in filter(None, self._nodes):
+            node.parent = None
 
 
 class SourceFile:
@@ -264,6 +234,7 @@ class SourceFile:
     Comments and directives other than `#if` are not in the tree: see `comments` and `directives`.
     `unparsed` holds the byte spans that the tree does not describe; they are never edited.
     An `outline` leaves most function bodies empty, which is all that the index needs.
+    `masked` is the code before anything was left out or repaired.
     """
 
     def __init__(
@@ -280,39 +251,52 @@ class SourceFile:
         self.path = path
         self.data = data
         masked = mask(data, dialect or Dialect())
-        code, bodies = empty_bodies(masked.code) if outline else (masked.code, [])
-        self.code = code
-        self.bodies_left_out = bodies
+        self.masked = masked.code
         self.comments = masked.comments
         self.directives = masked.directives
-        self.unparsed: list[Span] = []
-        self._raw = _PARSER.parse(self.code.encode()).root_node
-        if self._raw.has_error:
-            self._parse_again()
+        code = empty_bodies(masked.code) if outline else masked.code
+        reading = best_reading(code, masked.directives)
+        self.code = reading.code
+        self.unparsed = reading.unparsed
+        self._raw = reading.root
 
-    def _parse_again(self) -> None:
-        self.unparsed = _merged(_error_spans(self._raw))
-        code, hidden = repair(self.code, self.directives)
-        self._prefer(code, hidden)
-        if _weight(self.unparsed) > _WORTH_A_THIRD_PARSE:
-            isolated, bodies = hide_unbalanced_bodies(code)
-            if bodies:
-                self._prefer(isolated, hidden + bodies)
+    def packed(self) -> bytes:
+        """All that parsing has found, for `unpacked` in another process of this run."""
+        directives = list(map(tuple, self.directives))
+        return marshal.dumps((self.code, self.comments, directives, self.unparsed, self._rows))
 
-    def _prefer(self, code: str, hidden: list[Span]) -> None:
-        """Takes this reading of the file if it has fewer errors."""
-        if code == self.code:
-            return
-        raw = _PARSER.parse(code.encode()).root_node
-        errors = _merged(_error_spans(raw)) if raw.has_error else []
-        if not errors or _weight(errors) < _weight(self.unparsed):
-            self.code, self._raw, self.unparsed = code, raw, _merged(errors + hidden)
+    @classmethod
+    def unpacked(cls, path: str, data: bytes, packed: bytes) -> SourceFile:
+        file = cls.__new__(cls)
+        file.code, file.comments, directives, file.unparsed, file._rows = marshal.loads(packed)
+        file.path, file.data, file.masked = path, data, file.code
+        file.directives = list(map(Directive._make, directives))
+        return file
 
     @cached_property
+    def _rows(self) -> bytes:
+        rows = flatten(self._raw, self.code, MAX_DEPTH)
+        if rows is None:
+            raise UnreadableSource(f"nested more than {MAX_DEPTH:,} levels deep")
+        del self._raw
+        return rows
+
+    @cached_property
+    def _tree(self) -> _Tree:
+        return _Tree(self, self._rows)
+
+    @property
     def root(self) -> Node:
-        root = Node(self, "translation_unit", 0, len(self.data), None, None)
-        _build(root, self._raw, 0, in_body=False)
-        return root
+        return self._tree.root
+
+    def find(self, kinds: frozenset[str]) -> Iterator[Node]:
+        """The nodes of those kinds, in source order. Unlike a walk, it builds few others."""
+        return self._tree.find(kinds)
+
+    def release_nodes(self) -> None:
+        """Frees them, faster than the garbage collector would. None of them may be in use."""
+        if tree := vars(self).pop("_tree", None):
+            tree.dismantle()
 
     @property
     def is_header(self) -> bool:
@@ -323,7 +307,7 @@ class SourceFile:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(newline.end() for newline in re.finditer(b"\n", self.data))]
+        return [0, *accumulate(map(len, BytesIO(self.data + b" ")))][:-1]
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -355,7 +339,7 @@ class SourceFile:
         """The innermost node that covers the byte at `offset`."""
         node = self.root
         while True:
-            index = bisect_right(node.children, offset, key=lambda child: child.start) - 1
+            index = bisect_right(node.children, offset, key=_START) - 1
             if index < 0 or node.children[index].end <= offset:
                 return node
             node = node.children[index]

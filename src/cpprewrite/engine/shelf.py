@@ -1,0 +1,39 @@
+"""Keeps the trees that indexing has parsed until the rules need them, and out of memory."""
+
+import os
+import weakref
+from contextlib import suppress
+from functools import cached_property
+
+_MAX_BYTES = 1024**3
+
+
+class Shelf:
+    """A temporary file with no name. Forked workers can read what was put before they began.
+
+    What does not fit, here or on the disk, is only parsed again.
+    """
+
+    def __init__(self) -> None:
+        self._places: dict[str, tuple[int, int]] = {}
+        self._size = 0
+
+    @cached_property
+    def _descriptor(self) -> int:
+        from tempfile import TemporaryFile
+
+        with TemporaryFile() as file:
+            descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, descriptor)
+        return descriptor
+
+    def put(self, key: str, data: bytes) -> None:
+        if data and key not in self._places and self._size + len(data) <= _MAX_BYTES:
+            with suppress(OSError):
+                if os.pwrite(self._descriptor, data, self._size) == len(data):
+                    self._places[key] = len(data), self._size
+                    self._size += len(data)
+
+    def get(self, key: str) -> bytes:
+        """Empty for a key that is not there."""
+        return os.pread(self._descriptor, *self._places[key]) if key in self._places else b""

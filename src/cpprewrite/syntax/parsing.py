@@ -1,0 +1,92 @@
+"""Runs tree-sitter over masked code, and again over repaired code if that has errors."""
+
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_cuda
+
+from cpprewrite.syntax.masking import Directive
+from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
+
+LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
+
+_PARSER = tree_sitter.Parser(LANGUAGE)
+_WORTH_A_THIRD_PARSE = 4096
+_STATEMENT_HOLDERS = frozenset(
+    {
+        "translation_unit",
+        "compound_statement",
+        "declaration_list",
+        "field_declaration_list",
+        "case_statement",
+        "preproc_if",
+        "preproc_elif",
+        "preproc_else",
+    }
+)
+
+
+class Reading(NamedTuple):
+    """`unparsed` holds the spans of `code` that the tree does not describe."""
+
+    code: str
+    root: tree_sitter.Node
+    unparsed: list[Span]
+
+
+def parse(code: str) -> Reading:
+    root = _PARSER.parse(code.encode()).root_node
+    return Reading(code, root, _merged(_error_spans(root)) if root.has_error else [])
+
+
+def best_reading(code: str, directives: list[Directive]) -> Reading:
+    best = parse(code)
+    if best.root.has_error:
+        code, hidden = repair(code, directives)
+        best = _better(best, code, hidden)
+        if _weight(best.unparsed) > _WORTH_A_THIRD_PARSE:
+            isolated, bodies = hide_unbalanced_bodies(code)
+            if bodies:
+                best = _better(best, isolated, hidden + bodies)
+    return best
+
+
+def _better(best: Reading, code: str, hidden: list[Span]) -> Reading:
+    """Takes the reading of `code` if it has fewer errors."""
+    if code == best.code:
+        return best
+    other = parse(code)
+    if other.unparsed and _weight(other.unparsed) >= _weight(best.unparsed):
+        return best
+    return other._replace(unparsed=_merged(other.unparsed + hidden))
+
+
+def _error_spans(root: tree_sitter.Node) -> list[Span]:
+    """The statements and declarations that hold a parse error."""
+    spans, pending = [], [(root, root)]
+    while pending:
+        node, statement = pending.pop()
+        if node.is_missing or node.is_error:
+            spans.append((statement.start_byte, statement.end_byte))
+        else:
+            holds_statements = node.type in _STATEMENT_HOLDERS
+            pending += [
+                (child, child if holds_statements else statement)
+                for child in node.children
+                if child.has_error or child.is_missing
+            ]
+    return spans
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _weight(spans: list[Span]) -> int:
+    return sum(end - start + 1 for start, end in spans)

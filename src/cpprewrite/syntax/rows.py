@@ -1,0 +1,141 @@
+"""A tree as rows of numbers, which cost little to keep, to search and to send to another process.
+
+There is one row for each named node, in source order: its head, its start and end, its parent's
+row, and the first row past its descendants. A head holds the node's kind in its lowest byte, its
+role in the next, and above those its first token.
+"""
+
+import re
+import struct
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import compress, count
+
+import tree_sitter
+
+from cpprewrite.syntax.parsing import LANGUAGE, parse
+
+ROW = struct.Struct("<5I")
+HEADS: dict[int, tuple[str, str | None, str]] = {}
+
+_WIDTH = 5
+_HAS_TOKEN = 1 << 16
+_ERROR_ID = 65535
+_WITH_OPERATOR = frozenset(
+    {
+        "binary_expression",
+        "assignment_expression",
+        "unary_expression",
+        "update_expression",
+        "pointer_expression",
+        "field_expression",
+    }
+)
+_CALL_SHAPED = re.compile(r"(\w+)\s*(\(\s*[^\s)].*\))", re.DOTALL)
+_DECLARED_PARAMETER = re.compile(r"[\w>]\s+\w|\b(?:const|void|int|float|double|char)\b|[*&]\s*[,)]")
+
+_NAMED = {
+    id_: sys.intern(LANGUAGE.node_kind_for_id(id_) or "")
+    for id_ in (*range(LANGUAGE.node_kind_count), _ERROR_ID)
+    if LANGUAGE.node_kind_is_named(id_)
+}
+_KINDS = ["", *sorted(set(_NAMED.values()))]
+_NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
+_NUMBER_OF_ID = {id_: _NUMBERS[kind] for id_, kind in _NAMED.items()}
+_BODY, _STRING = _NUMBERS["compound_statement"], _NUMBERS["string_literal"]
+_PROTOTYPE = _NUMBERS["function_declarator"]
+
+
+def meaning_of(head: int) -> tuple[str, str | None, str]:
+    """The kind, role and operator. Remembers them in `HEADS`."""
+    kind, field, token = _KINDS[head & 255], head >> 8 & 255, head >> 16
+    role = sys.intern(LANGUAGE.field_name_for_id(field) or "") if field else None
+    operator = LANGUAGE.node_kind_for_id(token) if token and kind in _WITH_OPERATOR else ""
+    HEADS[head] = kind, role, sys.intern(operator or "")
+    return HEADS[head]
+
+
+def rows_of_kinds(rows: bytes, kinds: frozenset[str]) -> Iterator[int]:
+    return compress(count(), rows[:: ROW.size].translate(_membership(kinds)))
+
+
+@lru_cache(maxsize=256)
+def _membership(kinds: frozenset[str]) -> bytes:
+    return bytes(kind in kinds for kind in _KINDS).ljust(256, b"\0")
+
+
+def flatten(root: tree_sitter.Node, code: str, max_depth: int) -> bytes | None:
+    """None if the tree is deeper than `max_depth`."""
+    cells = [_head("translation_unit"), 0, len(code), 0, 0]
+    if not _add_descendants(cells, root, code, max_depth):
+        return None
+    return struct.pack(f"<{len(cells)}I", *cells)
+
+
+def _head(kind: str, role: str = "") -> int:
+    return _NUMBERS[kind] | (LANGUAGE.field_id_for_name(role) or 0) << 8
+
+
+def _add_descendants(
+    cells: list[int], raw: tree_sitter.Node, code: str, max_depth: int, shift: int = 0
+) -> bool:
+    """Of the last row, which stands for `raw`. This loop runs for every token of every file."""
+    cursor, number_of = raw.walk(), _NUMBER_OF_ID.get
+    descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+    total = len(cells) // _WIDTH
+    # `at` is the first cell of the row `parent`.
+    parent, at, depth = total - 1, len(cells) - _WIDTH, 1
+    if not descend():
+        cells[-1] = total
+        return True
+    while True:
+        node = cursor.node
+        assert node is not None
+        if kind := number_of(node.kind_id):
+            total += 1
+            head = kind | (cursor.field_id or 0) << 8
+            cells += (head, node.start_byte + shift, node.end_byte + shift, parent, total)
+            if kind == _PROTOTYPE and _reread_as_variable(cells, code, max_depth - depth):
+                total = len(cells) // _WIDTH
+            elif kind != _STRING and descend():
+                parent, depth = total - 1, depth + 1
+                at = parent * _WIDTH
+                if depth > max_depth:
+                    return False
+                continue
+        elif cells[at] < _HAS_TOKEN:
+            cells[at] |= node.kind_id << 16
+        while not advance():
+            cells[at + 4] = total
+            if depth == 1:
+                return True
+            ascend()
+            parent, depth = cells[at + 3], depth - 1
+            at = parent * _WIDTH
+
+
+def _reread_as_variable(cells: list[int], code: str, max_depth: int) -> bool:
+    """In a body, `dim3 grid(n * m);` defines a variable, though it parses as a prototype."""
+    head, start, end, parent, after = cells[-_WIDTH:]
+    if _KINDS[cells[parent * _WIDTH] & 255] != "declaration":
+        return False
+    while parent and cells[parent * _WIDTH] & 255 != _BODY:
+        parent = cells[parent * _WIDTH + 3]
+    parts = _CALL_SHAPED.fullmatch(code, start, end) if parent else None
+    if not parts or _DECLARED_PARAMETER.search(parts[2]):
+        return False
+    prefix = "int v=0+f"
+    root = parse(f"{prefix}{parts[2]};").root
+    raw = root.named_descendant_for_byte_range(len(prefix), len(prefix) + len(parts[2]))
+    if root.has_error or raw is None or raw.type != "argument_list":
+        return False
+    row, size = after - 1, len(cells)
+    cells += (_head("identifier", "declarator"), start, parts.end(1), row, after + 1)
+    cells += (_head("argument_list", "value"), parts.start(2), end, row, 0)
+    if not _add_descendants(cells, raw, code, max_depth, parts.start(2) - len(prefix)):
+        del cells[size:]
+        return False
+    cells[size - _WIDTH] = head & ~255 | _head("init_declarator")
+    cells[size - 1] = len(cells) // _WIDTH
+    return True
