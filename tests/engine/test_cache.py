@@ -8,7 +8,9 @@ import time
 import pytest
 
 import cpprewrite
-from cpprewrite.engine import analysis
+from cpprewrite.engine import analysis, index, shelf
+from cpprewrite.engine.index import TreeIndex
+from cpprewrite.syntax import tree
 from support import analysis_of
 from workspace import HAZARD, HEAD, function
 
@@ -157,3 +159,37 @@ def test_a_file_that_changes_during_the_run_is_named_and_not_cached(workspace):
     workspace.write({"a.cc": "\n" + HAZARD})
     assert [gap.reason for gap in started.report().unparsed] == ["a.cc changed during the run"]
     assert workspace.write({"a.cc": HAZARD}).places() == ["a.cc:4"]
+
+
+def test_an_edit_leaves_the_answers_of_other_files_unasked(workspace, analysed, monkeypatch):
+    workspace.write(TREE).report()
+    workspace.write({"types.h": "using slot = int;\nint first;\n"}).report("types.h")
+    workspace.write({"types.h": "using slot = int;\nint second;\n"})
+    asked, digest_of = [], TreeIndex.symbols_digest
+    monkeypatch.setattr(
+        TreeIndex, "symbols_digest", lambda *both: asked.append(both[1]) or digest_of(*both)
+    )
+    assert workspace.paths("other.cc") == ["other.cc"]
+    assert asked == []
+
+
+@pytest.mark.parametrize("steps_logged", [2, 32])
+def test_a_change_is_seen_by_a_file_that_later_runs_passed_over(
+    workspace, monkeypatch, steps_logged
+):
+    monkeypatch.setattr(index, "_STEPS_LOGGED", steps_logged)
+    workspace.write(TREE).report()
+    for number in range(4):
+        workspace.write({"types.h": f"using slot = long;\nint n{number};\n"}).report("types.h")
+    assert workspace.paths() == ["other.cc"]
+
+
+@pytest.mark.parametrize(("room", "parses"), [(2**20, 1), (0, 2)])
+def test_a_file_is_parsed_once_if_the_shelf_has_room(workspace, monkeypatch, room, parses):
+    monkeypatch.setattr(shelf, "_MAX_BYTES", room)
+    texts, best_reading = [], tree.best_reading
+    monkeypatch.setattr(
+        tree, "best_reading", lambda code, rest: texts.append(code) or best_reading(code, rest)
+    )
+    assert workspace.write(TREE).paths("--jobs", "1") == ["other.cc", "user.cc"]
+    assert sum("f_count" in text for text in texts) == parses

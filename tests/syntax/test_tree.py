@@ -109,3 +109,30 @@ def test_an_outline_declares_what_the_whole_file_does():
         assert "return n" not in outline.code
         assert summarize(outline).symbols == summarize(parsed(data)).symbols
         assert set(summarize(parsed(data)).words.split()) <= set(summarize(outline).words.split())
+
+
+def described(nodes):
+    return [(n.kind, n.role, n.operator, n.start, n.end, len(n.children)) for n in nodes]
+
+
+def by_children(node):
+    return [node, *(below for child in node.children for below in by_children(child))]
+
+
+@pytest.mark.parametrize("source", PARSES.values(), ids=PARSES)
+def test_the_nodes_are_the_same_however_they_are_reached(source):
+    data = f"// note\n{source}\nvoid g(int n) {{ dim3 grid(n * n, -n); }}".encode()
+    file, kinds = parsed(data), frozenset({"identifier", "binary_expression"})
+    expected = described(by_children(file.root))
+    copy = SourceFile.unpacked("a.cu", data, file.packed())
+    assert (copy.comments, copy.directives) == (file.comments, file.directives)
+    found = list(copy.find(kinds))
+    assert found == [node for node in copy.root.walk() if node.kind in kinds]
+    assert described(copy.root.walk()) == expected
+    copy.release_nodes()
+    assert described(copy.root.walk()) == expected
+
+
+def test_a_line_comment_goes_on_past_a_backslash():
+    file = parsed(b"// a \\\r\nb \\\nc\r\nint n;")
+    assert [file.text(*span) for span in file.comments] == ["// a \\\r\nb \\\nc"]

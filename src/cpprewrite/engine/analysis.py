@@ -3,7 +3,7 @@
 import gc
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -53,7 +53,8 @@ class _SteadyProject(Project):
     shelf: Shelf
 
     def _parsed(self, path: str, data: bytes) -> SourceFile:
-        packed = self.shelf.get(digest(data))
+        is_as_indexed = path in self.digests and path not in self.overlay
+        packed = self.shelf.get(self.digests[path] if is_as_indexed else digest(data))
         return SourceFile.unpacked(path, data, packed) if packed else super()._parsed(path, data)
 
     def read(self, path: str) -> bytes:
@@ -111,8 +112,10 @@ class Analysis:
     def report(self) -> Report:
         tree = self._index.tree_digest()
         failures = dict(self._unindexed)
-        stale = self._results.stale([p for p in self.targets if p not in failures], tree)
-        for path, entry in self._map("Checking", self._analyse, stale):
+        wanted = [path for path in self.targets if path not in failures]
+        stale = self._results.stale(wanted, tree)
+        unpacking = map(self._results.get, set(wanted).difference(stale))
+        for path, entry in self._map("Checking", self._analyse, stale, unpacking):
             if isinstance(entry, _Failure):
                 failures[path] = entry
             else:
@@ -268,6 +271,7 @@ class Analysis:
         stage: str,
         task: Callable[[str], Result],
         paths: Sequence[str],
+        meanwhile: Iterable[object] = (),
     ) -> Iterator[tuple[str, Result | _Failure]]:
         """In no fixed order."""
 
@@ -293,7 +297,9 @@ class Analysis:
         if workers > 1 or (paths and self.settings.jobs != 1 and not self.overlay):
             workers = max(workers, 1)
             batch = min(_FILES_PER_WORKER, 1 + len(paths) // (16 * workers))
-            results = run_forked(attempt, paths, workers, lambda _, why: _Failure(why), batch)
+            results = run_forked(
+                attempt, paths, workers, lambda _, why: _Failure(why), batch, meanwhile
+            )
         # A bar for a few files would only flicker.
         progress = self.progress if len(paths) >= _FILES_PER_WORKER else lambda *_: None
         try:

@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from cpprewrite.engine.config import git_top_level
@@ -212,7 +213,12 @@ def source_files(root: Path) -> list[str]:
 
 
 def is_third_party(path: str) -> bool:
-    return not _THIRD_PARTY.isdisjoint(path.lower().split("/"))
+    return _is_third_party_folder(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=256)
+def _is_third_party_folder(folder: str) -> bool:
+    return not _THIRD_PARTY.isdisjoint(folder.lower().split("/"))
 
 
 def _not_ignored(paths: list[str], ignores: _Ignores) -> list[str]:

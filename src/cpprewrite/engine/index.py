@@ -10,6 +10,10 @@ from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.semantics.symbols import FileSummary, Parameter, Symbol
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# Keys among the files' contents that no file's path can be.
+_FILES, _LOG = "", "/"
+_STEPS_LOGGED = 32
+_MAX_LOGGED = 2_000
 
 
 class IndexedFile(NamedTuple):
@@ -67,12 +71,17 @@ def _entries(packed: str) -> Iterable[tuple[str, str, str]]:
     return zip(fields[::3], fields[1::3], fields[2::3], strict=False)
 
 
+def _without_places(packed: str) -> str:
+    fields = packed.split("\t")
+    del fields[2::3]
+    return "\t".join(fields)
+
+
 class TreeIndex:
     def __init__(self, store: CacheFile) -> None:
         self._store = store
         self._declarations, self._mentions, self._contents = store.tables
-        # No file has the empty path.
-        listed = json.loads(self._contents.get("") or "{}")
+        listed = json.loads(self._contents.get(_FILES) or "{}")
         self.files = {path: IndexedFile(*entry) for path, entry in listed.items()}
         self._forget()
 
@@ -105,9 +114,7 @@ class TreeIndex:
     def symbols_digest(self, name: str) -> str:
         """Changes with the declarations of `name`, but not when they only move within a file."""
         if name not in self._symbol_digests:
-            fields = self._declarations.get(name).split("\t")
-            del fields[2::3]
-            self._symbol_digests[name] = digest("\t".join(fields))
+            self._symbol_digests[name] = digest(_without_places(self._declarations.get(name)))
         return self._symbol_digests[name]
 
     def mentions_digest(self, word: str) -> str:
@@ -116,10 +123,25 @@ class TreeIndex:
         return self._mention_digests[word]
 
     def tree_digest(self) -> str:
-        return digest("\0".join(path + file.digest for path, file in sorted(self.files.items())))
+        files = sorted([path + file.digest for path, file in self.files.items()])
+        return digest("\0".join(files))
+
+    def changes(self) -> dict[str, set[str]]:
+        """For each recent tree's digest: the names, words and paths that have changed since."""
+        changes: dict[str, set[str]] = {}
+        since: set[str] = set()
+        for tree, changed in reversed(self._log()):
+            since = since.union(changed)
+            changes.setdefault(tree, since)
+        return changes
+
+    def _log(self) -> list[tuple[str, list[str]]]:
+        log: list[tuple[str, list[str]]] = json.loads(self._contents.get(_LOG) or "[]")
+        return log
 
     def replace(self, shares: Iterable[tuple[str, Share | None]]) -> None:
         """Gives each file its new share. None removes the file."""
+        tree, changed = self.tree_digest(), set()
         owners: set[str] = set()
         declarations: dict[str, list[str]] = defaultdict(list)
         # For each word, the files that gained or lost it.
@@ -130,6 +152,7 @@ class TreeIndex:
             number, unused = (old.number, unused) if old else (unused, unused + 1)
             names, words = json.loads(self._contents.get(path) or '[[], ""]')
             owners.add(_compact(path))
+            changed.add(path)
             for name in names:
                 declarations.setdefault(name, [])
             label = str(number)
@@ -144,18 +167,29 @@ class TreeIndex:
                 self.files[path] = IndexedFile(number, share.digest, share.is_generated)
                 for name, entry in share.declarations.items():
                     declarations[name].append(entry)
+        changed.update(flipped)
         while declarations:
             name, entries = declarations.popitem()
             if before := self._declarations.get(name):
                 entries += [
                     "\t".join(entry) for entry in _entries(before) if entry[0] not in owners
                 ]
-            self._declarations.put(name, "\t".join(sorted(entries)))
+            after = "\t".join(sorted(entries))
+            self._declarations.put(name, after)
+            if len(changed) <= _MAX_LOGGED and _without_places(before) != _without_places(after):
+                changed.add(name)
         while flipped:
             word, labels = flipped.popitem()
             self._mentions.put(word, " ".join(set(labels) ^ set(self._mentions.get(word).split())))
+        if changed:
+            log = (
+                [*self._log()[1 - _STEPS_LOGGED :], (tree, sorted(changed))]
+                if len(changed) <= _MAX_LOGGED
+                else []
+            )
+            self._contents.put(_LOG, _compact(log))
         self._forget()
 
     def save(self) -> None:
-        self._contents.put("", _compact(self.files))
+        self._contents.put(_FILES, _compact(self.files))
         self._store.save()

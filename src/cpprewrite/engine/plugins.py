@@ -1,12 +1,14 @@
 """Loads codemods from Python files and from installed packages."""
 
 import functools
+import importlib
 import inspect
 import os
 import re
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -33,19 +35,24 @@ def _rules_in_source(path: Path, source: bytes) -> list[type[Codemod]]:
     # Not through importlib, whose bytecode cache misses an edit made within the same second.
     module = ModuleType(f"cpprewrite_codemod_{path.stem}")
     module.__file__ = str(path)
-    if path.parent == bundled("codemods"):
-        module.__package__ = _bundled_package().__name__
     sys.modules[module.__name__] = module
     exec(compile(source, path, "exec"), vars(module))
+    return _own_rules(module)
+
+
+def _own_rules(module: ModuleType) -> list[type[Codemod]]:
     return [rule for rule in _named_rules(module) if rule.__module__ == module.__name__]
 
 
 @functools.cache
-def _bundled_package() -> ModuleType:
-    """Lets a bundled rule import its own parts, in a checkout as in the wheel."""
+def bundled_rules() -> list[type[Codemod]]:
+    """From a package under which they can import their parts, in a checkout as in the wheel."""
     package = ModuleType("cpprewrite_codemods")
     package.__path__ = [str(bundled("codemods"))]
-    return sys.modules.setdefault(package.__name__, package)
+    sys.modules.setdefault(package.__name__, package)
+    names = sorted(path.stem for path in bundled("codemods").glob("[!_]*.py"))
+    modules = (importlib.import_module(f"{package.__name__}.{name}") for name in names)
+    return [rule for module in modules for rule in _own_rules(module)]
 
 
 def _named_rules(module: ModuleType) -> list[type[Codemod]]:
@@ -67,16 +74,33 @@ def plugin_rules(path: Path) -> list[type[Codemod]]:
 
 @functools.cache
 def _entry_points(search_path: tuple[str, ...]) -> list["EntryPoint"]:
-    from importlib.metadata import distributions
-
     # `python -m` puts the working directory on the path: a checkout must not pass for a package.
     folders = [folder for folder in search_path if os.path.realpath(folder) != os.getcwd()]
+    folders = list(filter(_may_offer_rules, folders))
+    if not folders:
+        return []
+    from importlib.metadata import distributions
+
     found = {
         entry.value: entry
         for distribution in distributions(path=folders)
         for entry in distribution.entry_points.select(group=ENTRY_POINT_GROUP)
     }
     return [found[value] for value in sorted(found)]
+
+
+def _may_offer_rules(folder: str) -> bool:
+    """Loading `importlib.metadata` to find that nothing does would slow every short run."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return os.path.exists(folder)
+    for name in names:
+        if name.lower().endswith(("dist-info", "egg-info")):
+            with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as listed:
+                if ENTRY_POINT_GROUP.encode() in listed.read():
+                    return True
+    return False
 
 
 def installed_rules() -> list[type[Codemod]]:

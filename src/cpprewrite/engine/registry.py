@@ -5,17 +5,16 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.engine.extensions import check_extensions
 from cpprewrite.engine.pattern_rules import pattern_rules
 from cpprewrite.engine.plugins import (
     adopted,
+    bundled_rules,
     installed_rules,
     installed_sources,
     plugin_rules,
-    rules_in,
 )
 from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
@@ -34,14 +33,9 @@ def registered(rule: type[Codemod]) -> Iterator[None]:
         _under_test.pop()
 
 
-def _bundled_modules() -> list[Path]:
-    return sorted(bundled("codemods").glob("*.py"))
-
-
 def available_rules(settings: Settings) -> list[type[Codemod]]:
     """The bundled rules, those of installed packages and `--plugin` files, and pattern rules."""
-    rules = [rule for path in _bundled_modules() for rule in rules_in(path)]
-    rules += installed_rules()
+    rules = bundled_rules() + installed_rules()
     rules += [rule for path in dict.fromkeys(settings.plugins) for rule in plugin_rules(path)]
     rules += pattern_rules(settings.patterns)
     rules = [r for r in rules if all(r.name != own.name for own in _under_test)] + _under_test

@@ -4,7 +4,7 @@ import json
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from cpprewrite.engine import records
 from cpprewrite.engine.cache import CacheFile, digest
@@ -26,6 +26,12 @@ def _as_cited(path: str) -> str:
     return json.dumps(posixpath.basename(path))[1:-1]
 
 
+@lru_cache(maxsize=4)
+def _unpacked(packed: str) -> FileResult:
+    """Most files have the same, empty result."""
+    return records.load(FileResult, packed)
+
+
 class ResultStore:
     """An entry holds, joined by tabs: the tree that it was last found to be right for, a digest
     of the answers, the questions, and the result."""
@@ -44,7 +50,8 @@ class ResultStore:
         """Made in the worker. Its first field is left for `put`."""
         packed = records.dump(result)
         # A declaration that only moved matters to a result that points at its file.
-        declaring = set[str]().union(*map(self._index.files_declaring, needs.symbols))
+        names = needs.symbols if result.report.findings or result.report.skipped else ()
+        declaring = set[str]().union(*map(self._index.files_declaring, names))
         cited = {path for path in declaring if _as_cited(path) in packed}
         questions = [sorted(needs.symbols), sorted(needs.mentions), sorted(needs.files | cited)]
         return f"\t{self._answers(*questions)}\t{records.dump(questions)}\t{packed}"
@@ -66,13 +73,18 @@ class ResultStore:
 
     def stale(self, paths: Iterable[str], tree: str) -> list[str]:
         """Those of `paths` that have no result for `tree`, the present tree's digest."""
-        stale = []
+        stale, changes = [], self._index.changes()
         for path in paths:
             entry = self._entries.get(path)
             if entry.startswith(tree):
                 continue
-            _, answers, questions, _ = entry.split("\t") if entry else [""] * 4
-            if answers and answers == self._answers(*json.loads(questions)):
+            last, answers, asked, _ = entry.split("\t") if entry else ["", "", "[]", ""]
+            questions = json.loads(asked)
+            # Working out the answers again would take most of a run that follows a small edit.
+            if last in changes and all(map(changes[last].isdisjoint, questions)):
+                self._entries.put(path, tree + entry[len(last) :])
+                self._is_changed = True
+            elif answers and answers == self._answers(*questions):
                 self.put(path, entry, tree)
             else:
                 self._entries.put(path, "")
@@ -83,7 +95,7 @@ class ResultStore:
     def get(self, path: str) -> FileResult:
         if path not in self._loaded:
             packed = self._entries.get(path).rpartition("\t")[2]
-            self._loaded[path] = records.load(FileResult, packed)
+            self._loaded[path] = _unpacked(packed)
         return self._loaded[path]
 
     def save(self) -> None:

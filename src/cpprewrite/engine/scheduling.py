@@ -53,9 +53,11 @@ def run_forked(
     workers: int,
     crashed: Callable[[Item, str], Result],
     batch_size: int = 1,
+    meanwhile: Iterable[object] = (),
 ) -> Iterator[tuple[int, Result]]:
     """Yields (index, result) as they come. Workers inherit `function` and `items` by forking.
 
+    `meanwhile` is run through, in this process, once the first workers have their work.
     The standard pools hang or fail as a whole when a worker dies, and cannot tell on which item.
     """
     from multiprocessing.connection import wait
@@ -64,6 +66,7 @@ def run_forked(
     waiting = deque(indices[start : start + batch_size] for start in indices[::batch_size])
     busy: dict[Connection, tuple[int, range]] = {}
     retried: set[int] = set()
+    chores = iter(meanwhile)
 
     def assign(channel: "Connection", process: int) -> None:
         batch = waiting.popleft()
@@ -76,6 +79,7 @@ def run_forked(
         while waiting or busy:
             while waiting and len(busy) < workers:
                 assign(*_fork(lambda batch: [function(items[index]) for index in batch], busy))
+            deque(chores, maxlen=0)
             ready = wait(list(busy))
             for channel in [channel for channel in busy if channel in ready]:
                 process, batch = busy[channel]

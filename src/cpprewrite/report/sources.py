@@ -1,11 +1,11 @@
 """Lines and columns in the files that a report quotes."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
 
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.syntax.tree import line_starts
 
 Read = Callable[[str], bytes]
 _BOM = b"\xef\xbb\xbf"
@@ -14,8 +14,8 @@ _BOM = b"\xef\xbb\xbf"
 class Source:
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._starts = [len(_BOM) * data.startswith(_BOM)]
-        self._starts += [newline.end() for newline in re.finditer(b"\n", data)]
+        self._starts = line_starts(data)
+        self._starts[0] = len(_BOM) * data.startswith(_BOM)
 
     def line_span(self, line: int) -> tuple[int, int]:
         """The offsets of a line, counting from 1, without its line end."""

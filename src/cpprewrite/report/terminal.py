@@ -13,4 +13,4 @@ def painted(text: str, style: str) -> str:
 
 def printable(text: str) -> str:
     """One line of the same length, which cannot steer a terminal and is valid UTF-8."""
-    return _CONTROL.sub("\ufffd", text)
+    return text if text.isprintable() else _CONTROL.sub("\ufffd", text)

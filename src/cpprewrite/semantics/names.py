@@ -52,21 +52,31 @@ def agreed(types: list[Type]) -> Type:
 
 def owner_of(node: Node) -> str:
     """The class whose members are in scope at `node`."""
-    for ancestor in (node, *node.ancestors()):
-        if ancestor.kind in shapes.CLASSES:
-            return shapes.name_of(ancestor.field("name"))
-        if ancestor.kind == "function_definition":
-            name = shapes.declared_name(ancestor.field("declarator"))[0]
-            if name is not None and name.kind == "qualified_identifier":
-                return parse_spelling(parse_spelling(name.code.split("operator")[0]).qualifier).name
-    return ""
+    owners = map(_owner_named_by, (node, *node.ancestors()))
+    return next((owner for owner in owners if owner is not None), "")
 
 
-def scope_of(node: Node) -> tuple[str, ...]:
-    """The namespaces around `node`, outermost first."""
-    names = (a.field("name") for a in node.ancestors() if a.kind == "namespace_definition")
-    written = [name.code for name in names if name]
-    return tuple(word for name in reversed(written) for word in words_of(name))
+def _owner_named_by(node: Node) -> str | None:
+    if node.kind in shapes.CLASSES:
+        return shapes.name_of(node.field("name"))
+    if node.kind == "function_definition":
+        name = shapes.declared_name(node.field("declarator"))[0]
+        if name is not None and name.kind == "qualified_identifier":
+            return parse_spelling(parse_spelling(name.code.split("operator")[0]).qualifier).name
+    return None
+
+
+def context_below(outer: Context, node: Node) -> Context:
+    """The context at `node`, given that at its parent."""
+    path, owner, bindings, scope = outer
+    parent = node.parent
+    if parent and parent.kind == "template_declaration":
+        names = map(shapes.template_parameter_name, parent.children[0].children)
+        bindings = (*[(name, Type(name, "parameter")) for name in names], *bindings)
+    elif parent and parent.kind == "namespace_definition" and (name := parent.field("name")):
+        scope += words_of(name.code)
+    own = _owner_named_by(node)
+    return Context(path, owner if own is None else own, bindings, scope)
 
 
 def _innermost(symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:

@@ -1,8 +1,10 @@
 """A framework's macros, size APIs and checks, read from `templates/NAME/profile.toml`."""
 
+import heapq
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ def profile_names() -> list[str]:
     return sorted(path.parent.name for path in bundled("templates").glob("*/profile.toml"))
 
 
+@cache
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((bundled("templates") / name / "profile.toml").read_text("utf-8"))
 
@@ -45,8 +48,7 @@ class Profile:
         if name not in profile_names():
             raise CppRewriteError(f"unknown profile '{name}'; use {', '.join(profile_names())}")
         self.name = name
-        self.data = _read(DEFAULT)
-        self.data.pop("detect", None)
+        self.data = {key: value for key, value in _read(DEFAULT).items() if key != "detect"}
         for layer in (_read(name) if name != DEFAULT else {}, additions or {}):
             self.data = _layered(self.data, layer)
         folders = [template_folder, bundled("templates") / name, bundled("templates") / DEFAULT]
@@ -74,11 +76,14 @@ class Profile:
 
 def detect_profile(paths: Sequence[str], read: Callable[[str], bytes]) -> str:
     """The profile whose `detect` pattern the most files hold, in an even sample of the tree."""
-    sample = [read(path) for path in paths[:: max(1, len(paths) // 100)]]
-    votes = {
-        name: sum(1 for data in sample if re.search(pattern.encode(), data))
-        for name in profile_names()
-        if (pattern := _read(name).get("detect"))
-    }
-    best = max(votes, key=lambda name: votes[name], default=DEFAULT)
-    return best if votes.get(best, 0) * 10 >= max(len(sample), 1) else DEFAULT
+    sample = paths[:: max(1, len(paths) // 100)]
+    text_of = cache(read)
+    # Only the profile with the fewest misses goes on, since a miss searches all of a file.
+    race = [(0, name, 0) for name in profile_names() if "detect" in _read(name)]
+    while sample and race and race[0][0] * 10 <= len(sample) * 9:
+        misses, name, seen = race[0]
+        if seen == len(sample):
+            return name
+        is_miss = not re.search(_read(name)["detect"].encode(), text_of(sample[seen]))
+        heapq.heapreplace(race, (misses + is_miss, name, seen + 1))
+    return DEFAULT

@@ -1,5 +1,6 @@
 """The tree under the root: its files, and an index of what they declare."""
 
+import os
 import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -92,8 +93,10 @@ class Project:
         if path in self.overlay:
             return self.overlay[path]
         try:
-            with (self.root / path).open("rb") as stream:
-                return stream.read(MAX_FILE_BYTES + 1)
+            with open(os.path.join(self.root, path), "rb") as stream:
+                # A read allocates all that it is asked for.
+                size = os.fstat(stream.fileno()).st_size
+                return stream.read(min(size, MAX_FILE_BYTES) + 1)
         except OSError as error:
             raise UnreadableSource(f"cannot be read: {error.strerror}") from error
 

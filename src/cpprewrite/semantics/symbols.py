@@ -10,7 +10,9 @@ from cpprewrite.syntax.tree import Node, SourceFile
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _ONLY_WORDS = {code: code if re.match(r"\w", chr(code)) else ord(" ") for code in range(128)}
 _MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
-_FLAG_WORDS = re.compile(r"\b(?:static|virtual|override|constexpr|const|inline|__global__)\b")
+_FLAG_WORDS = re.compile(
+    r"\b(?:static|virtual|override|constexpr|const|inline|__global__)\b", re.ASCII
+)
 _CONTAINERS = frozenset(
     {"translation_unit", "declaration_list", "field_declaration_list", "ERROR", *shapes.BRANCHES}
 )
@@ -76,7 +78,7 @@ class _Place(NamedTuple):
 
 def words_in(data: bytes) -> str:
     """The `words` of a file that is not parsed."""
-    return " ".join(sorted(set(_IDENTIFIER.findall(data.decode("latin-1")))))
+    return " ".join(sorted(_identifiers(data.decode("ascii", "replace").replace("\ufffd", " "))))
 
 
 def _identifiers(code: str) -> set[str]:

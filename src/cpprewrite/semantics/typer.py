@@ -8,7 +8,14 @@ from cpprewrite.semantics import standard_library as std
 from cpprewrite.semantics import types
 from cpprewrite.semantics.exact import ExactFacts
 from cpprewrite.semantics.macros import MAX_STEPS, MacroLocal, Macros
-from cpprewrite.semantics.names import Context, Names, agreed, owner_of, scope_of, symbol_context
+from cpprewrite.semantics.names import (
+    Context,
+    Names,
+    agreed,
+    context_below,
+    owner_of,
+    symbol_context,
+)
 from cpprewrite.semantics.project import ProjectView
 from cpprewrite.semantics.scopes import Scopes, Variable
 from cpprewrite.semantics.symbols import Symbol, parameter_records, spelled_type
@@ -106,18 +113,13 @@ class Typer:
     def context(self, node: Node) -> Context:
         node = self._site(node)
         found = self.scopes.locals_at(node)
-        anchor = found.function if found else node
-        if anchor not in self._contexts:
-            bindings = tuple(
-                (name, Type(name, "parameter"))
-                for ancestor in anchor.ancestors()
-                if ancestor.kind == "template_declaration"
-                for name in map(shapes.template_parameter_name, ancestor.children[0].children)
-            )
-            self._contexts[anchor] = Context(
-                node.file.path, owner_of(anchor), bindings, scope_of(anchor)
-            )
-        return self._contexts[anchor]
+        return self._context_at(found.function if found else node)
+
+    def _context_at(self, node: Node) -> Context:
+        if node not in self._contexts:
+            outer = self._context_at(node.parent) if node.parent else Context(node.file.path)
+            self._contexts[node] = context_below(outer, node)
+        return self._contexts[node]
 
     def resolve(self, text: str, at: Node) -> Type:
         """The type that `text` would spell if it were written at `at`."""

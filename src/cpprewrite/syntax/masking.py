@@ -9,7 +9,7 @@ from typing import NamedTuple
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 _BOM = b"\xef\xbb\xbf"
 _BLOCK_COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/|\Z)"
-_LINE_COMMENT = r"//(?:[^\n\\]++|\\\r?\n|\\)*+"
+_LINE_COMMENT = r"//.*+(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*+"
 _STRING = r'"(?:[^"\\\n]++|\\\r?\n|\\.)*+"'
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
 _LEXEME = re.compile(
@@ -68,7 +68,9 @@ def mask(data: bytes, dialect: Dialect) -> Masked:
             return text
         parts = _DIRECTIVE.match(text)
         assert parts
-        argument = _DIRECTIVE_NOISE.sub(lambda noise: noise[1] or " ", parts[2]).strip()
+        argument = parts[2].strip()
+        if "\\" in argument or "//" in argument or "/*" in argument:
+            argument = _DIRECTIVE_NOISE.sub(lambda noise: noise[1] or " ", parts[2]).strip()
         end = match.start() + len(text.rstrip("\r"))
         masked.directives.append(Directive(parts[1], argument, match.start(), end))
         if parts[1] not in CONDITIONALS:
@@ -128,7 +130,7 @@ class _MacroKinds(dict[str, str]):
         return self[name]
 
 
-_MACRO_LIKE = re.compile(r"[A-Z_](?<!\w.)(?:[A-Z_0-9]\w+|(?<=_)\w+_\b)")
+_MACRO_LIKE = re.compile(r"[A-Z_](?<!\w.)(?:[A-Z_0-9]\w+|(?<=_)\w+_\b)", re.ASCII)
 _STARTS_DECLARATION = re.compile(
     r"\s+(?:void|bool|int|float|double|auto|inline|static|constexpr|explicit|virtual|extern|friend"
     r"|typename|template|struct|class|unsigned|size_t|u?int\d+_t|std::|__device__|__host__)\b"

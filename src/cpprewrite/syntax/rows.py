@@ -10,7 +10,9 @@ import struct
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, cycle
+from operator import add
+from typing import Any
 
 import tree_sitter
 
@@ -43,8 +45,14 @@ _NAMED = {
 _KINDS = ["", *sorted(set(_NAMED.values()))]
 _NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
 _NUMBER_OF_ID = {id_: _NUMBERS[kind] for id_, kind in _NAMED.items()}
-_BODY, _STRING = _NUMBERS["compound_statement"], _NUMBERS["string_literal"]
-_PROTOTYPE = _NUMBERS["function_declarator"]
+_BODY, _PROTOTYPE = _NUMBERS["compound_statement"], _NUMBERS["function_declarator"]
+_LEAVES = frozenset(
+    _NUMBERS[kind]
+    for kind in (
+        "identifier", "type_identifier", "field_identifier", "namespace_identifier",
+        "primitive_type", "number_literal", "string_literal",
+    )
+)  # fmt: skip
 
 
 def meaning_of(head: int) -> tuple[str, str | None, str]:
@@ -77,9 +85,7 @@ def _head(kind: str, role: str = "") -> int:
     return _NUMBERS[kind] | (LANGUAGE.field_id_for_name(role) or 0) << 8
 
 
-def _add_descendants(
-    cells: list[int], raw: tree_sitter.Node, code: str, max_depth: int, shift: int = 0
-) -> bool:
+def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_depth: int) -> bool:
     """Of the last row, which stands for `raw`. This loop runs for every token of every file."""
     cursor, number_of = raw.walk(), _NUMBER_OF_ID.get
     descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
@@ -90,15 +96,14 @@ def _add_descendants(
         cells[-1] = total
         return True
     while True:
-        node = cursor.node
-        assert node is not None
+        node: Any = cursor.node
         if kind := number_of(node.kind_id):
             total += 1
             head = kind | (cursor.field_id or 0) << 8
-            cells += (head, node.start_byte + shift, node.end_byte + shift, parent, total)
+            cells += (head, node.start_byte, node.end_byte, parent, total)
             if kind == _PROTOTYPE and _reread_as_variable(cells, code, max_depth - depth):
                 total = len(cells) // _WIDTH
-            elif kind != _STRING and descend():
+            elif kind not in _LEAVES and descend():
                 parent, depth = total - 1, depth + 1
                 at = parent * _WIDTH
                 if depth > max_depth:
@@ -126,16 +131,16 @@ def _reread_as_variable(cells: list[int], code: str, max_depth: int) -> bool:
     if not parts or _DECLARED_PARAMETER.search(parts[2]):
         return False
     prefix = "int v=0+f"
-    root = parse(f"{prefix}{parts[2]};").root
+    text, root, _ = parse(f"{prefix}{parts[2]};")
     raw = root.named_descendant_for_byte_range(len(prefix), len(prefix) + len(parts[2]))
     if root.has_error or raw is None or raw.type != "argument_list":
         return False
-    row, size = after - 1, len(cells)
-    cells += (_head("identifier", "declarator"), start, parts.end(1), row, after + 1)
-    cells += (_head("argument_list", "value"), parts.start(2), end, row, 0)
-    if not _add_descendants(cells, raw, code, max_depth, parts.start(2) - len(prefix)):
-        del cells[size:]
+    listed = [_head("argument_list", "value"), len(prefix), len(text) - 1, -2, 0]
+    if not _add_descendants(listed, raw, text, max_depth):
         return False
-    cells[size - _WIDTH] = head & ~255 | _head("init_declarator")
-    cells[size - 1] = len(cells) // _WIDTH
+    cells[-_WIDTH] = head & ~255 | _head("init_declarator")
+    cells[-1] = after + 1 + len(listed) // _WIDTH
+    cells += (_head("identifier", "declarator"), start, parts.end(1), after - 1, after + 1)
+    shift = parts.start(2) - len(prefix)
+    cells += map(add, listed, cycle((0, shift, shift, after + 1, after + 1)))
     return True

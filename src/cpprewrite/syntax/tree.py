@@ -228,6 +228,10 @@ class _Tree:
             node.parent = None
 
 
+def line_starts(data: bytes) -> list[int]:
+    return [0, *accumulate(map(len, BytesIO(data + b" ")))][:-1]
+
+
 class SourceFile:
     """A parsed file. `path` is relative to the root, with forward slashes.
 
@@ -307,7 +311,7 @@ class SourceFile:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(map(len, BytesIO(self.data + b" ")))][:-1]
+        return line_starts(self.data)
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
