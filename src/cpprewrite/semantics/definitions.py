@@ -83,7 +83,9 @@ class Definitions:
                 pending += test.children[::-1]
             elif test.kind == "binary_expression" and test.operator in shapes.COMPARISONS - {"=="}:
                 sides = test.children[::-1] if ">" in test.operator else test.children
-                if self.mentions(sides[0], counter):
+                low = shapes.unparenthesized(sides[0])
+                # `1 << bits < n` keeps `bits` far below `n`.
+                if self.mentions(low.children[0] if low.operator == "<<" else low, counter):
                     return sides[-1]
         return None
 

@@ -8,6 +8,7 @@ from cpprewrite.semantics.launches import AXES, Axis, Launch
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.types import INT
 from cpprewrite.semantics.values import ANY_EXTENT, IMPLAUSIBLE, NARROWED_EXTENT, Kind, Value
 from cpprewrite.syntax import shapes
@@ -39,9 +40,19 @@ class LaunchSites:
             return None
         if any(map(self._overflows.wraps, parts)) or self._overflows.truncated_local(addition):
             return None
+        if any(map(self._is_divided_down, parts)):
+            return None
         value = self._ranges.value(addition)
         is_large = value.kind == Kind.COUNT and value.likely > NARROWED_EXTENT
         return addition if is_large and not value.fits(type_) else None
+
+    def _is_divided_down(self, term: Node) -> bool:
+        """A 32-bit count over a vector's width leaves room for a block."""
+        division = self._ranges.definition(term)
+        if division.operator != "/" or not self._facts.type_of(division).is_narrow:
+            return False
+        divisor = self._ranges.value(division.children[-1])
+        return divisor.kind == Kind.CONSTANT and divisor.high > 1
 
     def launched_value(self, axis: Axis, launches: list[Launch]) -> Value:
         """The axis's value, with the checks that stand between it and every launch."""
@@ -67,6 +78,8 @@ class LaunchSites:
             return value.reason or "bounded by its type"
         if axis.holder and any(map(self._is_validated, axis.holder.uses)):
             return f"a function validates `{axis.holder.name}`"
+        if axis.holder and self._is_compared_with_limit(axis, axis.holder):
+            return f"the function compares `{axis.holder.name}` with its limit"
         if self._is_cut_to_the_limit(axis):
             return "cut down to the device's limit"
         if axis.role == "block":
@@ -107,6 +120,21 @@ class LaunchSites:
         parts = (part for each in bounds if isinstance(each, Node) for part in each.walk())
         names = [axis.value.code, *(part.code for part in parts if part.kind in shapes.NAMES)]
         return any(self._ranges.origins.is_named("grid_limits", name) for name in names)
+
+    def _is_compared_with_limit(self, axis: Axis, grid: Variable) -> bool:
+        """For a grid that is launched out of view, where no guard can be traced to the launch."""
+        if not axis.position or self._ranges.launches.launches_with(grid):
+            return False
+        accesses = (use.parent for use in grid.uses if use.parent)
+        tests = (each.parent for each in accesses if shapes.name_of(each) == AXES[axis.position])
+        for test in filter(None, tests):
+            is_test = test.operator in shapes.COMPARISONS or test.kind == "argument_list"
+            for operand in test.children[:2] if is_test else ():
+                limit = self._ranges.value(operand)
+                is_named = self._ranges.origins.is_named("grid_limits", subject_name(operand))
+                if is_named or axis.limit <= limit.low == limit.high <= axis.limit + 1:
+                    return True
+        return False
 
     def _is_validated(self, use: Node) -> bool:
         given = use.parent

@@ -47,11 +47,15 @@ class Operators:
             self._words[function] = set(map(snake_case, found))
         return self._words[function]
 
-    def axis_length(self, name: str, node: Node) -> int | None:
-        """How long an axis of that name gets in the operator around `node`, if that is known."""
+    def axis_length(self, name: str, node: Node, *, is_measured: bool = False) -> int | None:
+        """How long an axis of that name gets in the operator around `node`, if that is known.
+
+        Of an axis that is measured from a tensor, only a sequence operator says as much.
+        """
         words = snake_case(name)
         for kind, key, length in _AXES:
-            if self._lists(key, words) and (not kind or self.is_in(kind, node)):
+            applies = self._lists(key, words) and (kind == "sequence" or not is_measured)
+            if applies and (not kind or self.is_in(kind, node)):
                 return length
         return None
 

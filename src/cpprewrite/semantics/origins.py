@@ -101,11 +101,13 @@ class Origins:
             return values.NARROWED_EXTENT
         return values.ANY_EXTENT if kind == Kind.EXTENT else values.NAMED_COUNT
 
-    def ceiling(self, name: str, node: Node, *, by_operator: bool = True) -> tuple[int, str] | None:
+    def ceiling(
+        self, name: str, node: Node, *, is_measured: bool = False
+    ) -> tuple[int, str] | None:
         """How large a size of that name gets at `node`, and why."""
         words, lists = snake_case(name), self._facts.profile.lists
         found = [(limit, reason) for key, limit, reason in _CEILINGS if lists(key, words)]
-        if by_operator and (length := self._operators.axis_length(name, node)):
+        if length := self._operators.axis_length(name, node, is_measured=is_measured):
             found.append((length, _SHORT_AXIS))
         return min(((limit, reason.format(name)) for limit, reason in found), default=None)
 
@@ -113,14 +115,15 @@ class Origins:
         """A size is no larger than the name that it goes by allows."""
         if not value.is_size or value.likely <= values.MODEL_EXTENT:
             return value
-        ceiling = self.ceiling(name, node, by_operator=not value.is_from_a_tensor)
+        ceiling = self.ceiling(name, node, is_measured=value.is_from_a_tensor)
         if ceiling is None or value.likely <= ceiling[0]:
             return value
         return value._replace(likely=ceiling[0], kind=Kind.EXTENT, reason=ceiling[1])
 
     def as_named(self, name: str, value: Value, guess: Value, node: Node) -> Value:
         """`value` in a variable of that name. `guess` is what the name alone says."""
-        if guess.kind <= Kind.BLOCK < value.kind and not value.evidence:
+        is_trusted = not value.evidence or self.is_named("ranks", name)
+        if guess.kind <= Kind.BLOCK < value.kind and is_trusted:
             likely = min(guess.likely, value.likely)
             return value._replace(kind=guess.kind, likely=likely, reason=guess.reason)
         if value.kind == Kind.UNKNOWN and guess.is_capped:

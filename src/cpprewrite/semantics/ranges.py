@@ -36,6 +36,7 @@ _UNGUARDED = frozenset({"number_literal", "parenthesized_expression", "assignmen
 _MAX_DEFINITIONS = 4
 _SHORT_EXPRESSION = 40
 _REVERSED_BLOCK = re.compile(r"gridDim\.(.)-(?:\(blockIdx\.\1\+1\)|blockIdx\.\1-1|1-blockIdx\.\1)")
+_FROM_THE_END = "the number of an axis, counted from the end"
 _TRUTH = Value(0, 1, 1, Kind.METADATA, proved=True, reason="a truth value")
 
 
@@ -164,8 +165,8 @@ class Ranges(Definitions):
         if node.operator == "*" and value.exceeds(INT):
             return value._replace(likely=min(value.likely, self._ceiling_of_product(node)))
         if node.operator == "+" and RANK in (self.value(left).reason, self.value(right).reason):
-            # `axis + rank` counts a negative axis from the end.
-            return value._replace(kind=Kind.METADATA, likely=min(value.likely, values.SMALL))
+            likely = min(value.likely, values.SMALL)
+            return value._replace(kind=Kind.METADATA, likely=likely, reason=_FROM_THE_END)
         return value
 
     def _ceiling_of_product(self, product: Node) -> int:
@@ -196,7 +197,11 @@ class Ranges(Definitions):
         return operand._replace(low=-operand.high - shift, high=-operand.low - shift)
 
     def _conditional(self, node: Node) -> Value:
-        return join([self.value(branch) for branch in node.children[-2:]])
+        branches = [self.value(branch) for branch in node.children[-2:]]
+        either = join(branches)
+        if any(branch.reason == _FROM_THE_END for branch in branches):
+            return either._replace(kind=Kind.METADATA, likely=values.SMALL, reason=_FROM_THE_END)
+        return either
 
     def _assignment(self, node: Node) -> Value:
         return self.assigned(node).stored_as(self.facts.type_of(node))

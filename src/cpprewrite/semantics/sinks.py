@@ -141,6 +141,14 @@ class Sinks:
             access = access.children[0]
         return self._ranges.origins.is_named("tables", shapes.name_of(access))
 
+    def _is_declared_on_chip(self, variable: Variable) -> bool:
+        file, start = variable.node.file, variable.declaration.start
+        # A leading attribute macro is masked, and so is outside the node.
+        line = file.line_start(start)
+        start = max(line, *(file.code.rfind(mark, line, start) for mark in ";,{"))
+        words = re.findall(r"\w+", file.text(start, variable.node.start))
+        return any(self._facts.profile.lists("execution.on_chip", word) for word in words)
+
     def _is_on_chip(self, access: Node) -> bool:
         """Whether it indexes shared memory or a local array, which are far smaller than 2^31."""
         base: Node | None = access
@@ -151,11 +159,11 @@ class Sinks:
             if base is None:
                 return False
             variable = self._facts.variable(base)
+            if variable and self._is_declared_on_chip(variable):
+                return True
             if variable is None or variable.is_parameter:
                 return self._ranges.origins.is_named("on_chip", base.code)
             is_array = re.match(r"[^=]*\]\s*(=|$)", variable.declarator.code) is not None
-            if "__shared__" in variable.declaration.code:
-                return True
             if is_array and variable.spelling.count("*") == 1:
                 return True
             base = variable.initializer

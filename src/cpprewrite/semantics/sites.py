@@ -24,6 +24,9 @@ _MAX_FILES_FOR_STORES = 16
 _MAX_DISPATCH_DEPTH = 24
 _32_BIT_TEST = re.compile(r"INT(32)?_MAX|numeric_limits<[\w: ]*int(32_t)?>::max|(?i:use_?\w*32)")
 _64_BIT_CODE = re.compile(r"(?<!cast<)\bint64_t\s*[>,]|64\w*\s*\(|[Ll]arge\w*<<<")
+_HIGH_HALF = re.compile(r"((?:[\w.]|->)+)\s*>>\s*(32[uU]?\b|[A-Z_]+32\w*)")
+_NEAR = 200
+_MAX_HOLDERS = 6
 _NEVER_WIDE = frozenset({"number_literal", "string_literal", "argument_list", "initializer_list"})
 
 
@@ -59,6 +62,12 @@ class Sites:
         name, origins = self._axes.name_of_taker(destination), self._ranges.origins
         if origins.named_kind(name) == Kind.METADATA and not value.evidence:
             return f"`{name}` is metadata, not a size"
+        if origins.is_named("grids", name) and not value.evidence:
+            return f"`{name}` counts blocks, not elements"
+        if _is_low_half(node):
+            return "the low half of a value whose high half is kept too"
+        if self._is_on_chip_length(node):
+            return "a length in an on-chip buffer"
         if origins.is_named("scrambling", name) or self._overflows.wraps_on_purpose(node):
             return "a hash or a random generator, which wraps on purpose"
         if _is_narrow_side_of_dispatch(node, self._ranges):
@@ -71,6 +80,15 @@ class Sites:
             return False
         position = destination.position
         return not any(self._overflows.parameters_at(s, position) for s in destination.symbols)
+
+    def _is_on_chip_length(self, node: Node) -> bool:
+        """Whether it goes straight into a call, an object or a field that the profile lists."""
+        for holder in islice(node.ancestors(), _MAX_HOLDERS):
+            is_holder = holder.kind in ("call_expression", "assignment_expression", "declaration")
+            named = holder.field("type") or holder.children[0]
+            if is_holder and self._facts.profile.lists("functions.on_chip", shapes.name_of(named)):
+                return True
+        return False
 
     def _is_only_shown(self, destination: Destination) -> bool:
         call = destination.node.parent.parent if destination.node.parent else None
@@ -224,6 +242,15 @@ class Sites:
         if any(map(self._overflows.wraps, parts)):
             return False
         return any(self._ranges.value(step).kind == Kind.THREAD for step in steps)
+
+
+def _is_low_half(node: Node) -> bool:
+    """Whether code beside it shifts the same value down by 32."""
+    statement = shapes.statement_of(node)
+    if statement is None:
+        return False
+    near = node.file.code[max(statement.start - _NEAR, 0) : statement.end + _NEAR]
+    return any(found[1] == node.code for found in _HIGH_HALF.finditer(near))
 
 
 def _is_narrow_side_of_dispatch(node: Node, ranges: Ranges) -> bool:
