@@ -1,3 +1,7 @@
+from cpprewrite.engine.draft import Revision
+from cpprewrite.engine.formatting import format_edits
+from cpprewrite.engine.settings import Settings
+
 STYLE = "BasedOnStyle: Google\nColumnLimit: 40\nLineEnding: LF\n"
 
 
@@ -31,3 +35,12 @@ def test_a_broken_style_costs_only_the_formatting(blunt):
     result = blunt({"a.cc": "int   wide_a;", ".clang-format": "NoSuchKey: 1\n"})
     assert result.after == {"a.cc": b"long   wide_a;"}
     assert "NoSuchKey" in result.notes[0]
+
+
+def test_formatting_shows_its_progress(tmp_path):
+    (tmp_path / ".clang-format").write_text(STYLE)
+    draft = {"a.cc": Revision(b"int  a;\n", b"int  a;\n", is_new=True)}
+    shown = []
+    formatted = format_edits(draft, Settings(tmp_path), [], lambda *step: shown.append(step))
+    assert formatted["a.cc"].text == b"int a;\n"
+    assert shown == [("Formatting", 0, 1), ("Formatting", 1, 1)]

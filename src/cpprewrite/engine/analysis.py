@@ -138,6 +138,9 @@ class Analysis:
         """Lays each text over its file. None takes an earlier one away."""
         if not self._has_reported:
             self.report()  # Suppression starts from the findings in the tree on disk.
+        contents = {
+            p: data for p, data in contents.items() if data is None or data != self.overlay.get(p)
+        }
         for path, data in contents.items():
             if data is None:
                 self.overlay.pop(path, None)

@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from bisect import bisect_right
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from cpprewrite.engine.analysis import Progress
 from cpprewrite.engine.draft import Draft, Revision, changed_paths, line_of
 from cpprewrite.engine.scheduling import worker_count
 from cpprewrite.engine.settings import Settings
@@ -25,7 +27,7 @@ class _FormatterFailed(Exception):
     pass
 
 
-def format_edits(draft: Draft, settings: Settings, notes: list[str]) -> Draft:
+def format_edits(draft: Draft, settings: Settings, notes: list[str], progress: Progress) -> Draft:
     """The draft as it is, unless the tree has a .clang-format and clang-format is installed."""
     paths = [
         path
@@ -34,21 +36,35 @@ def format_edits(draft: Draft, settings: Settings, notes: list[str]) -> Draft:
     ]
     if not paths:
         return draft
-    beside_python = os.path.dirname(sys.executable)
-    program = shutil.which("clang-format") or shutil.which("clang-format", path=beside_python)
+    program = _program()
     if program is None:
         notes.append("the edits were not formatted: clang-format is not installed")
         return draft
     formatted, failures = dict(draft), set()
-    with ThreadPoolExecutor(worker_count(settings)) as pool:
+    pool = ThreadPoolExecutor(worker_count(settings))
+    try:
         jobs = {p: pool.submit(_formatted, program, settings.root / p, draft[p]) for p in paths}
-    for path, job in jobs.items():
-        try:
-            formatted[path] = job.result()
-        except _FormatterFailed as cause:
-            failures.add(f"some edits were not formatted: {cause}")
+        for done, (path, job) in enumerate(jobs.items()):
+            progress("Formatting", done, len(paths))
+            try:
+                formatted[path] = job.result()
+            except _FormatterFailed as cause:
+                failures.add(f"some edits were not formatted: {cause}")
+    finally:
+        pool.shutdown(cancel_futures=True)
+        progress("Formatting", len(paths), len(paths))
     notes += sorted(failures)
     return formatted
+
+
+def _program() -> str | None:
+    beside_python = shutil.which("clang-format", path=os.path.dirname(sys.executable))
+    found = shutil.which("clang-format") or beside_python
+    # The wheel's command is a Python script, which takes longer to start than most files to format.
+    if found and found == beside_python:
+        folder = os.path.join(sysconfig.get_path("platlib"), "clang_format", "data", "bin")
+        return shutil.which("clang-format", path=folder) or found
+    return found
 
 
 def _has_style(root: Path, path: str) -> bool:

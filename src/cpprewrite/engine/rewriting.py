@@ -37,7 +37,7 @@ def rewrite(analysis: Analysis, approve: Approval | None = None) -> Rewrite:
     if verifier:
         result.notes += verifier.notes(attempt.steps)
     if settings.format_edits:
-        draft = format_edits(draft, settings, result.notes)
+        draft = format_edits(draft, settings, result.notes, analysis.progress)
         passes.show(draft)
     if settings.register_cost:
         from cpprewrite.engine.register_cost import kernel_costs
