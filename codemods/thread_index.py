@@ -47,7 +47,7 @@ class ThreadIndex(OverflowCodemod):
                 top,
                 f"the thread index {shapes.quoted(top)} is computed in 32 bits",
                 lambda: self.remedies.thread_index(top),
-                self.ranges.value(top),
+                self.sites.thread_value(top),
                 f"wraps once {shapes.quoted(node)} exceeds {limit:,}",
                 taker + self.narrow_operands(top),
             )

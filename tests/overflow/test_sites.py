@@ -20,7 +20,7 @@ def report_of(root, files, **settings):
 @pytest.mark.parametrize("path", sorted(SITES.iterdir()), ids=lambda path: path.name)
 def test_the_marked_lines_are_reported(path, tmp_path):
     lines = path.read_text().split("\n")
-    profile = path.stem if path.stem in ("paddle", "pytorch") else "default"
+    profile = path.stem if path.stem in ("paddle", "pytorch", "cann") else "default"
     report = report_of(tmp_path, {path.name: path.read_text()}, profile=profile)
     marked = {
         (number, mark[1], line)
@@ -64,6 +64,17 @@ def test_a_size_api_ranks_above_a_name_and_a_name_above_nothing(tmp_path):
     assert [finding.confidence for finding in findings] == ["high", "medium", "low"]
 
 
+def test_one_axis_ranks_below_a_count(tmp_path):
+    source = """
+        void f(const Tensor& t, const int64_t* sizes) {
+          int n = t.numel();
+          int rows = t.dims()[0];
+          int cols = sizes[1];
+        }"""
+    findings = report_of(tmp_path, {"f.cc": source}).findings
+    assert [finding.confidence for finding in findings] == ["high", "medium", "low"]
+
+
 def test_a_skipped_site_says_why(tmp_path):
     source = "void f(const Tensor& t, int64_t axis) {\n int a = axis;\n int b = t.numel() % 8;\n}"
     assert [(each.line, each.reason) for each in report_of(tmp_path, {"f.cc": source}).skipped] == [
@@ -87,3 +98,21 @@ def test_a_header_alone_reports_the_field_and_the_alias_that_other_files_overflo
         (2, "review"),
         (3, "review"),
     ]
+
+
+def test_a_wrapper_that_passes_its_arguments_as_bytes_keeps_the_kernels_signature(tmp_path):
+    source = """
+        template <typename Kernel, typename... Args>
+        void launch(Kernel kernel, dim3 grid, dim3 block, bool raw, Args... args) {
+          void* addresses[] = {&args...};
+          if (raw) cudaLaunchKernel(kernel, grid, block, addresses);
+          else kernel<<<grid, block>>>(args...);
+        }
+        static __global__ void fill(char* out, int n) { out[n] = 0; }
+        void run(const Tensor& t) {
+          int n = t.numel();
+          launch(fill, 1, 1, true, t.data(), n);
+        }"""
+    [finding] = report_of(tmp_path, {"f.cu": source}).findings
+    assert finding.fix.checked
+    assert not any("fill" in phrase for phrase in finding.fix.widened)

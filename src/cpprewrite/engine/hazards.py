@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 from cpprewrite.engine.codemod import Codemod, run_codemods
-from cpprewrite.engine.results import Confidence, Related
+from cpprewrite.engine.results import CONFIDENCES, Confidence, Related
 from cpprewrite.rewrite.fix import Fix
 from cpprewrite.rewrite.remedies import Remedies
 from cpprewrite.semantics.flow import Destination, Flow, To
@@ -18,7 +18,7 @@ from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.sinks import Sinks
 from cpprewrite.semantics.sites import Sites
 from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.values import Value
+from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.macro_bodies import macro_bodies
 from cpprewrite.syntax.tree import Node
@@ -162,7 +162,10 @@ class OverflowCodemod(Codemod):
 
 
 def _confidence(value: Value) -> Confidence:
-    """High where a size API or the grid gives the value, medium where only a name says so."""
+    """High where a size API or the grid gives the value, medium where only a name says so.
+
+    One axis is a step lower: it takes an unusual shape to pass a limit alone.
+    """
     if not value.is_size or not value.trace:
         return "low"
-    return "high" if value.evidence else "medium"
+    return CONFIDENCES[(not value.evidence) + (value.kind == Kind.EXTENT)]

@@ -21,6 +21,7 @@ class KernelIndexing:
         self._mode = mode
         self._overflows = facts.provider(Overflows)
         self._made: dict[Node, Fix | None] = {}
+        self._hot: dict[Node, list[Node]] = {}
 
     def dispatch(self, inside: Node) -> Fix | None:
         """For the kernel around a node, if that is wanted and can be done."""
@@ -60,10 +61,12 @@ class KernelIndexing:
 
     def _hot_offsets(self, kernel: Node) -> list[Node]:
         """Products that each turn of an inner loop computes anew, and that every launch bounds."""
-        overflows, sinks = self._overflows, self._facts.provider(Sinks)
-        hot = (n for n in kernel.walk() if overflows.wraps(n) and is_hot(n, self._facts))
-        tops = dict.fromkeys(map(overflows.top, hot))
-        return [top for top in tops if sinks.harm(top) and self._is_bounded(top, kernel)]
+        if kernel not in self._hot:
+            overflows, sinks = self._overflows, self._facts.provider(Sinks)
+            hot = (n for n in kernel.walk() if overflows.wraps(n) and is_hot(n, self._facts))
+            harmful = filter(sinks.harm, dict.fromkeys(map(overflows.top, hot)))
+            self._hot[kernel] = [top for top in harmful if self._is_bounded(top, kernel)]
+        return self._hot[kernel]
 
     def _is_bounded(self, top: Node, kernel: Node) -> bool:
         launches = self._facts.provider(Launches).of_kernel(kernel)

@@ -185,7 +185,7 @@ class Flow:
             return Destination(To.LAUNCH, call, UNSIGNED, position=position)
         if launch := as_launch(call, self._facts):
             if node not in (launch.arguments or ()):
-                return _launch_setting(call, is_dimension=position < 3)
+                return _launch_setting(call, is_dimension=node in (launch.grid, launch.block))
             position = call_arguments(call, self._facts).index(node)
         name = shapes.callee_name(call)
         if call.children[0].kind == "field_expression":
@@ -220,8 +220,7 @@ class Flow:
         return Destination(To.CAST, call, type_)
 
     def callees(self, call: Node) -> list[Symbol]:
-        launch = as_launch(call, self._facts)
-        if launch and len(call.children) == 2:
+        if _names_its_kernel(call, self._facts):
             kernel = shapes.unparenthesized(shapes.arguments(call)[0])
             named = self._facts.symbols(shapes.name_of(kernel), "function")
             return self._facts.view.nearest(named, call.file.path)
@@ -243,6 +242,12 @@ class Flow:
         )
         if self._facts.profile.lists("functions.wide", shapes.callee_name(call)):
             type_ = type_ if type_.is_narrow else INT64
+        if type_.kind == "parameter" and _names_its_kernel(call, self._facts):
+            # Nothing is deduced from the arguments of such a launch.
+            return Destination(To.PARAMETER, call, position=position)
+        given = call.children[-1].children[position]
+        if type_.name == "dim3" and self._facts.type_of(given).is_integer:
+            return Destination(To.LAUNCH, call, UNSIGNED)
         symbols = tuple(callee for callee, _ in viable)
         return Destination(To.PARAMETER, call, type_, symbols=symbols, position=position)
 
@@ -307,6 +312,11 @@ class Flow:
         names = (shapes.name_of(shapes.declared_name(each)[0]) for each in declarators)
         find = self._typer.names.members
         return [field for n in names for field in find(type_.name, n, classes[0].path, "field")]
+
+
+def _names_its_kernel(call: Node, facts: Facts) -> bool:
+    """A launch through a function or a macro, whose first argument is the kernel."""
+    return len(call.children) == 2 and as_launch(call, facts) is not None
 
 
 def _launch_setting(launch: Node, *, is_dimension: bool) -> Destination:

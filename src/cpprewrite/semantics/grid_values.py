@@ -76,13 +76,16 @@ class GridValues:
     def _blocks_in(self, function: Node, axis: int) -> Value:
         value, launched = _any_grid(axis), self._launched_with(function, "grid", axis)
         if launched is None or (launched.kind == Kind.UNKNOWN and not launched.proved):
-            return value if axis else self._of_callers(function) or self._unlaunched(function)
+            return value if axis else self._of_callers(function) or self._by_text(function)
         value = value._replace(likely=min(launched.likely, value.high))
         if launched.proved and launched.high < value.high:
             value = value.at_most(launched.high)
             return value._replace(reason="every launch is checked or bounded")
-        is_explained = launched.is_small or launched.is_capped
-        return value._replace(reason=launched.reason) if is_explained else value
+        if launched.is_small or launched.is_capped:
+            return value._replace(reason=launched.reason)
+        if axis or launched.is_from_a_tensor or not (shown := self._by_text(function)).reason:
+            return value
+        return value._replace(likely=min(value.likely, shown.likely), reason=shown.reason)
 
     def _of_callers(self, function: Node) -> Value | None:
         """A device function runs on the grids of the kernels that call it."""
@@ -98,8 +101,8 @@ class GridValues:
         largest = join(grids)
         return _any_grid(0)._replace(likely=largest.likely, reason=largest.reason)
 
-    def _unlaunched(self, function: Node) -> Value:
-        """What a kernel's own text says of grid.x, where its launches say nothing."""
+    def _by_text(self, function: Node) -> Value:
+        """What a kernel's own text says of grid.x."""
         blocks, operators = _any_grid(0), self._facts.provider(Operators)
         if _SHARED_OUT.search(function.code) or self._is_asked_about(function):
             reason = "the work is shared out among blocks that just fill the device"

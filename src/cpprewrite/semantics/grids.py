@@ -58,9 +58,7 @@ class Grids:
         )
 
     def _is_launched(self, node: Node) -> bool:
-        call = node.parent.parent if node.parent else None
-        launch = as_launch(call, self._facts) if call else None
-        return launch is not None and launch.grid is node
+        return any(launch.grid is node for launch in self._launches.sized_by(node))
 
     def _becomes_grid(self, node: Node, steps: int) -> bool:
         parent = node.parent

@@ -63,12 +63,13 @@ class LaunchSites:
         if axis.holder is None or not launches:
             return value
         # A check of `grid.x` comes too late for a value that has lost bits on its way there.
-        keys = [key_of(given)] + [f"{axis.holder.name}.{AXES[axis.position]}"] * value.fits(INT)
+        is_whole = value.fits(INT) or (axis.position > 0 and not value.exceeds(INT))
+        keys = [key_of(given)] + [f"{axis.holder.name}.{AXES[axis.position]}"] * is_whole
         at_launches = []
         for launch in launches:
             bounded = value
             for key in keys:
-                bounded = self._ranges.guarded(launch.grid, bounded, key)
+                bounded = self._ranges.guarded(launch.call, bounded, key)
             at_launches.append(bounded)
         return max(at_launches, key=lambda each: each.high)
 

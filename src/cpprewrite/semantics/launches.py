@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.launch_wrappers import LaunchWrappers
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
@@ -60,7 +61,8 @@ def as_launch(call: Node, facts: Facts) -> Launch | None:
     name = shapes.callee_name(call) if len(values) >= 4 else ""
     if facts.profile.lists("functions.launchers", name):
         return Launch(call, values[1], values[2], values[5:] if name.endswith("GGL") else None)
-    return None
+    wrapped = facts.provider(LaunchWrappers).launch_of(call)
+    return Launch(call, *wrapped) if wrapped else None
 
 
 def call_arguments(call: Node, facts: Facts) -> list[Node]:
@@ -134,8 +136,18 @@ class Launches:
                 yield axis, shared or [launch] if launch else []
 
     def launches_with(self, variable: Variable) -> list[Launch]:
-        calls = (use.parent.parent for use in variable.uses if use.parent and use.parent.parent)
-        return [launch for call in calls if (launch := as_launch(call, self._facts))]
+        return [launch for use in variable.uses for launch in self.sized_by(use)]
+
+    def sized_by(self, node: Node) -> list[Launch]:
+        """The launches that take `node`, as it is or in a configuration that it helps to make."""
+        call = node.parent.parent if node.parent else None
+        if call and (launch := as_launch(call, self._facts)):
+            return [launch]
+        holder = self._facts.provider(LaunchWrappers).configuration_holding(node)
+        places = holder.uses if holder else [call] if call else []
+        calls = filter(None, (place.parent.parent for place in places if place.parent))
+        launches = filter(None, (as_launch(each, self._facts) for each in calls))
+        return [launch for launch in launches if node in (launch.grid, launch.block)]
 
     def _is_launched_before(self, variable: Variable, write: Node) -> bool:
         return any(launch.call.start < write.start for launch in self.launches_with(variable))

@@ -38,7 +38,7 @@ class LoneAxes:
         if not value.trace:
             return "nothing shows it to be a size"
         if not value.is_from_a_tensor and self._is_coordinate(node):
-            return "a quotient of sizes is a place on one axis; its products are checked"
+            return "an index over a size is a place on one axis; its products are checked"
         if value.kind == Kind.THREAD:
             return self._facts.provider(ThreadAxes).why_it_is_short(node)
         if is_root or "*" in node.code:
@@ -50,11 +50,16 @@ class LoneAxes:
         return self._why_only_products_count(node, value, destination)
 
     def _is_coordinate(self, node: Node) -> bool:
+        """An index over a size."""
         division = shapes.unparenthesized(node)
         if division.kind != "binary_expression" or division.operator != "/":
             return False
-        whole, divisor = map(self._ranges.value, division.children)
-        return whole.kind >= Kind.COUNT and divisor.kind > Kind.BLOCK
+        index = division.children[0]
+        while index.kind == "binary_expression" and index.operator == "/":
+            index = index.children[0]
+        is_named = self._ranges.origins.is_named("indices", shapes.name_of(index))
+        is_index = is_named or "blockIdx" in index.code or self._ranges.value(index).from_grid
+        return is_index and self._ranges.value(division.children[-1]).kind > Kind.BLOCK
 
     def _starts_products(self, destination: Destination) -> bool:
         """A local that is declared with a tensor's axis, however short the axis."""

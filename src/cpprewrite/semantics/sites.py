@@ -14,6 +14,7 @@ from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.takers import Takers
+from cpprewrite.semantics.thread_axes import spans_whole_blocks
 from cpprewrite.semantics.types import INT, Type
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
@@ -205,6 +206,11 @@ class Sites:
         launches = self._ranges.launches.of_kernel(kernel)
         given = [shapes.template_arguments(launch.call)[position:] for launch in launches]
         return bool(given) and all(each and written_type(each[0]).is_narrow for each in given)
+
+    def thread_value(self, top: Node) -> Value:
+        """A tile's first index is as a rule a place on one axis."""
+        value = self._ranges.value(top)
+        return value if spans_whole_blocks(top) else value._replace(kind=Kind.EXTENT)
 
     def limit_of(self, top: Node) -> int:
         taker, own = self._flow.taker(top), self._facts.type_of(top).maximum

@@ -16,6 +16,11 @@ _WHOLE_BLOCK = re.compile(r"(?i)block_?(dim|num|size)|threads|(thread_?idx?[._]x
 _UPPER_BOUNDS = {"left": ("<", "<=", ">="), "right": (">", ">=", "<=")}
 
 
+def spans_whole_blocks(index: Node) -> bool:
+    """Whether it gives each thread of a block a place of its own, not the block a tile."""
+    return _WHOLE_BLOCK.search(index.code) is not None
+
+
 class ThreadAxes:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -28,7 +33,7 @@ class ThreadAxes:
         taker = self._flow.taker(index)
         if taker is None or taker.variable is None:
             return ""
-        is_flat = taker.node.operator != "+=" and _WHOLE_BLOCK.search(index.code) is not None
+        is_flat = taker.node.operator != "+=" and spans_whole_blocks(index)
         key = taker.variable, is_flat
         if key not in self._reasons:
             self._reasons[key] = self._why_bounds_are_short(taker.variable, is_flat=is_flat)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.launch_wrappers import LaunchWrappers
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.typer import lambda_symbol
@@ -201,7 +202,7 @@ class References:
                     for symbol in callees
                 ):
                     calls.append(parent)
-            elif _is_launched_by_call(whole):
+            elif self._is_launched_by_call(whole):
                 calls.append(parent.parent or parent)
             elif whole.role != "declarator" and name.kind != "namespace_identifier":
                 if function.name == function.owner:
@@ -209,6 +210,16 @@ class References:
                 elif not function.owner or whole.kind == "qualified_identifier":
                     hidden = f"its address is taken at {name.file.path}:{name.line}"
         return Uses(calls, hidden)
+
+    def _is_launched_by_call(self, name: Node) -> bool:
+        given = name.parent
+        call = given.parent if given and given.kind == "argument_list" else None
+        if given is None or call is None or call.kind != "call_expression":
+            return False
+        if shapes.callee_name(call) == "hipLaunchKernelGGL":
+            return True
+        is_first = given.children[0] is name
+        return is_first and self._facts.provider(LaunchWrappers).launch_of(call) is not None
 
     def accesses(self, field: Symbol, max_files: int = MAX_FILES) -> Uses:
         """The expressions that can mean a field or a global, and its member initialisers."""
@@ -230,8 +241,3 @@ class References:
                     yield whole.parent
             elif field in typer.symbols_of(whole):
                 yield whole
-
-
-def _is_launched_by_call(name: Node) -> bool:
-    call = name.parent.parent if name.parent and name.parent.kind == "argument_list" else None
-    return bool(call and shapes.callee_name(call) == "hipLaunchKernelGGL")

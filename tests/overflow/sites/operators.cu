@@ -157,3 +157,38 @@ void launch_im2col(int output_height, int output_width) {
   nothing<<<dim3(1, output_height), 32>>>();
   nothing<<<dim3(1, output_width), 32>>>();  // launch-dims
 }
+
+void launch_elsewhere(dim3 grid);
+void guarded_grid(int rows, int cols) {
+  dim3 grid(1, rows,
+            cols);  // launch-dims
+  if (grid.y <= 65535) launch_elsewhere(grid);
+}
+
+// Values that look like sizes and are none.
+
+uint32_t halves(const Tensor& t) {
+  const uint64_t count = t.numel();
+  const uint32_t low = static_cast<uint32_t>(count);
+  const uint32_t high = static_cast<uint32_t>(count >> 32);
+  return low ^ high;
+}
+
+int logarithm(const Tensor& t) {
+  int bits = 0;
+  while ((int64_t{1} << bits) < t.numel()) ++bits;
+  return bits;
+}
+
+void sparse_axes(const Tensor& indices, const Tensor& t, const int64_t* dims, int64_t grid_size) {
+  const int64_t ndim = indices.dims()[0];
+  for (int i = 0; i < ndim; ++i) keep(i);
+  int chosen = dims[0] >= 0 ? dims[0] : t.dims().size() + dims[0];
+  int grid = grid_size;
+}
+
+void vectors(int count) {
+  const int packs = count / 2;
+  nothing<<<(packs + 127) / 128, 128>>>();
+  nothing<<<(count + 127) / 128, 128>>>();  // launch-dims
+}

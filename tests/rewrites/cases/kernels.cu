@@ -352,3 +352,59 @@ int64_t run(const Tensor& t) {
   }
   return t.data()[0];
 }
+
+//== wrapper_with_a_configuration: exact 1 | safe
+struct Configuration {
+  Configuration(const dim3& grid, const dim3& block) : grid(grid), block(block) {}
+  dim3 grid, block;
+};
+template <typename Kernel, typename... Args>
+void launch_configured(Kernel kernel, const Configuration& made, Args&&... args) {
+  kernel<<<made.grid, made.block>>>(static_cast<Args&&>(args)...);
+}
+static __global__ void mark(char* out, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = 1;
+}
+static void mark_all(char* out, int n) {
+  const Configuration made = Configuration((n + 31) / 32, 32);
+  launch_configured(mark, made, out, n);
+}
+int64_t run(const Tensor& t) {
+  mark_all(t.data(), t.numel());
+  return t.data()[t.numel() - 1];
+}
+//+ mark(char* out, int64_t n)
+
+//== wrapper_with_a_tall_grid: checked 1 | 70000x8
+struct Tall {
+  Tall(dim3 grid, dim3 block) : grid(grid), block(block) {}
+  dim3 grid, block;
+};
+template <typename Kernel, typename... Args>
+void launch_tall(Kernel kernel, const Tall& made, Args... args) {
+  kernel<<<made.grid, made.block>>>(args...);
+}
+static __global__ void mark(char* out, int64_t cols) { out[blockIdx.y * cols + blockIdx.x] = 1; }
+int64_t run(const Tensor& t) {
+  const dim3 shape(t.dims()[1], t.dims()[0]);
+  const Tall made{shape, 1};
+  if (t.numel() == 0) return 1;
+  launch_tall(mark, made, t.data(), t.dims()[1]);
+  return t.data()[t.numel() - 1];
+}
+
+//== wrapper_deduces_nothing: checked 1
+template <typename Kernel, typename... Args>
+void launch_plain(Kernel kernel, dim3 grid, dim3 block, Args... args) {
+  kernel<<<grid, block>>>(args...);
+}
+template <typename Index>
+static __global__ void mark_last(char* out, Index n) {
+  if (n > 0) out[n - 1] = 1;
+}
+int64_t run(const Tensor& t) {
+  const int n = t.numel();
+  launch_plain(mark_last<int>, 1, 1, t.data(), n);
+  return t.data()[t.numel() - 1];
+}

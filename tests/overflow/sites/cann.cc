@@ -1,0 +1,17 @@
+// A line that ends with a rule's name has that finding. No other line has any.
+#include "tensor.h"
+
+struct DataCopyExtParams { uint16_t blockCount; uint32_t blockLen; };
+
+template <typename T>
+__aicore__ inline void Move(__gm__ T* global, __ubuf__ T* staged, LocalTensor<T> piece,
+                            uint32_t rows, uint32_t cols, int64_t count) {
+  global[rows * cols] = 0;  // product-overflow
+  staged[rows * cols] = 0;
+  piece[rows * cols] = 0;
+  __ubuf__ T* copy = Address();
+  copy[rows * cols] = 0;
+  DataCopyExtParams params{1, static_cast<uint32_t>(count * sizeof(T))};
+  params.blockLen = count * sizeof(T);
+  uint32_t bytes = count * sizeof(T);  // narrowing
+}
