@@ -136,3 +136,21 @@ def test_the_nodes_are_the_same_however_they_are_reached(source):
 def test_a_line_comment_goes_on_past_a_backslash():
     file = parsed(b"// a \\\r\nb \\\nc\r\nint n;")
     assert [file.text(*span) for span in file.comments] == ["// a \\\r\nb \\\nc"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("", True),
+        (PARSES["conditional argument"], True),
+        ("void f() {\n  g(;\n}", True),
+        (PARSES["deprecation wrapper"], False),
+        ("struct alignas(8) {\n  int first;\n} pair;", False),
+    ],
+)
+def test_the_whole_tree_stands_in_for_the_outline_only_where_they_agree(source, expected):
+    data = f"{source}\n{LAST}".encode()
+    whole = parsed(data)
+    assert whole.declares_as_its_outline() == expected
+    if expected:
+        assert summarize(whole) == summarize(SourceFile("a.cu", data, DIALECT, outline=True))

@@ -95,9 +95,12 @@ class Analysis:
 
         key = ["index", settings.root, self.profile.dialect]
         self._index = TreeIndex(CacheFile(key, 3, enabled=settings.cache))
+        requested = [path for path in tree.requested() if self._suppression.can_show(path)]
+        # Which files are generated is known only once they are read.
+        self._likely_targets = set(requested).difference(tree.left_out(()))
         self._catch_up(tree.files)
         self._on_disk = self._new_project({})
-        self._choose_targets(tree)
+        self._choose_targets(tree, requested)
 
         key = ["results", settings.root, name, rules_fingerprint(settings), settings.options]
         key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings)]
@@ -162,11 +165,10 @@ class Analysis:
         total.unparsed += part.unparsed
         total.files_checked += part.files_checked
 
-    def _choose_targets(self, tree: SourceTree) -> None:
+    def _choose_targets(self, tree: SourceTree, requested: list[str]) -> None:
         generated = [path for path, file in self._index.files.items() if file.is_generated]
         left_out = tree.left_out(generated)
         self._frozen.update(left_out, tree.foreign)
-        requested = [path for path in tree.requested() if self._suppression.can_show(path)]
         self.left_out = {path: left_out[path] for path in requested if path in left_out}
         wanted = [path for path in requested if path not in left_out]
         self.targets = [path for path in wanted if path in tree.files]
@@ -246,7 +248,12 @@ class Analysis:
 
     def _share(self, path: str) -> tuple[Share, bytes]:
         try:
-            return share_of(path, self.project.read(path), self.profile.dialect)
+            return share_of(
+                path,
+                self.project.read(path),
+                self.profile.dialect,
+                is_target=path in self._likely_targets,
+            )
         except UnreadableSource:
             return Share(self._digest_now(self.project, path), False, {}, ""), b""
 

@@ -160,7 +160,7 @@ class SourceTree:
                 return stream.read(_SAMPLED_BYTES)
             return b""
 
-        own = [path for path in self.files if not is_third_party(path)]
+        own = [path for path in self.files if not _is_third_party(path)]
         return detect_profile(own or [*self.files], opening)
 
     def _within_paths(self) -> Callable[[str], bool]:
@@ -182,9 +182,9 @@ class SourceTree:
             reasons |= dict.fromkeys(generated, "generated")
             folders = tuple(name for name in named if name.endswith("/"))
             for path in paths:
-                if is_third_party(path):
+                if _is_third_party(path):
                     known = max((len(name) for name in folders if path.startswith(name)), default=0)
-                    if is_third_party(path[known:]):
+                    if _is_third_party(path[known:]):
                         reasons[path] = "third-party"
         excludes = Globs(self._settings.exclude)
         excluded = excludes.matching(paths)
@@ -212,7 +212,7 @@ def source_files(root: Path) -> list[str]:
     return list(SourceTree(Settings(root)).files)
 
 
-def is_third_party(path: str) -> bool:
+def _is_third_party(path: str) -> bool:
     return _is_third_party_folder(path.rpartition("/")[0])
 
 

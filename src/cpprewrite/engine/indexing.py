@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from cpprewrite.engine.cache import digest
-from cpprewrite.engine.discovery import is_generated, is_third_party
+from cpprewrite.engine.discovery import is_generated
 from cpprewrite.engine.index import Share, packed_declarations
 from cpprewrite.semantics.project import HUGE_BYTES
 from cpprewrite.semantics.symbols import summarize, words_in
@@ -11,23 +11,20 @@ from cpprewrite.syntax.masking import Dialect
 from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 
-def share_of(path: str, data: bytes, dialect: Dialect) -> tuple[Share, bytes]:
-    """With the packed tree, if the whole file was parsed.
-
-    How it is read depends on the file alone, since the index serves runs with any PATHS.
-    """
+def share_of(path: str, data: bytes, dialect: Dialect, *, is_target: bool) -> tuple[Share, bytes]:
+    """The share is that of the file's outline. A target's packed tree comes with it."""
     generated = is_generated(data)
     # One such file can cost as much as a thousand others, and it is never edited.
     if generated and len(data) > HUGE_BYTES:
         return Share(digest(data), generated, {}, words_in(data)), b""
     file, tree = None, b""
-    if not generated and not is_third_party(path):
+    if is_target and not generated:
         with suppress(UnreadableSource):
-            file = SourceFile(path, data, dialect)
-            tree = file.packed()
-    # An error in a body can take the declarations around it along.
-    if file is None or not tree or file.unparsed:
-        file = SourceFile(path, data, dialect, outline=True)
+            whole = SourceFile(path, data, dialect)
+            is_enough = whole.declares_as_its_outline()
+            tree = whole.packed()
+            file = whole if is_enough else None
+    file = file or SourceFile(path, data, dialect, outline=True)
     summary = summarize(file)
     file.release_nodes()
     return Share(digest(data), generated, packed_declarations(path, summary), summary.words), tree

@@ -89,8 +89,6 @@ def _identifiers(code: str) -> set[str]:
 
 def summarize(file: SourceFile) -> FileSummary:
     words = _identifiers(file.masked)
-    if file.code is not file.masked:
-        words |= _identifiers(file.code)
     symbols = list(_symbols_under(file.root, _Place()))
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
@@ -108,8 +106,6 @@ def summarize(file: SourceFile) -> FileSummary:
                     flags=("function",) if macro[2] else (),
                 )
             )
-    for start, end in file.unparsed:
-        words.update(_IDENTIFIER.findall(file.data[start:end].decode("latin-1")))
     return FileSummary(symbols, " ".join(sorted(words)))
 
 

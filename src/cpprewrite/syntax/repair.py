@@ -64,9 +64,9 @@ def conditional_groups(directives: list[Directive]) -> Iterator[list[Directive]]
 def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Returns code that is likelier to parse, and the spans that had to be hidden for that."""
     code, hidden = _flatten_conditionals(code, directives)
-    code = _blanked(code, list(_deprecation_wrappers(code)))
+    code = blanked(code, list(_deprecation_wrappers(code)))
     gaps = [gap.span(1) for form in _BEYOND_THE_GRAMMAR for gap in re.finditer(form, code)]
-    code = _blanked(code, gaps)
+    code = blanked(code, gaps)
     if _TYPEDEF_IN_PARENTHESES.search(code):
         code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), code)
     return _tame_macro_calls(code, hidden), hidden
@@ -81,29 +81,28 @@ def _deprecation_wrappers(code: str) -> Iterator[Span]:
             yield arguments[0][1], arguments[1][1] + 1
 
 
-def empty_bodies(code: str) -> str:
-    """Blanks the function bodies whose indentation shows where they end."""
-    spans = [
+def indented_bodies(code: str) -> list[Span]:
+    """The insides of the function bodies whose indentation shows where they end."""
+    return [
         body.span(1)
         for body in _INDENTED_BODY.finditer(code)
         if body[1].count("{") == body[1].count("}")
         and body[1].count("#if") == body[1].count("#endif")
         and body[1].count("#if") >= body[1].count("#else")
     ]
-    return _blanked(code, spans)
 
 
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:
     """A function whose braces do not match would take all later ones with it."""
     bodies = _FUNCTION_BODY.finditer(code, 0, code.rfind("\n}") + 2)
     hidden = [body.span(1) for body in bodies if body[1].count("{") != body[1].count("}")]
-    return _blanked(code, hidden), hidden
+    return blanked(code, hidden), hidden
 
 
 def _flatten_conditionals(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     """Removes each `#if` that cuts through a statement, and keeps its first branch."""
     lines = [(d.start, d.end) for d in directives if d.name in CONDITIONALS]
-    plain = _blanked(code, lines)
+    plain = blanked(code, lines)
     removed: list[Span] = []
     hidden: list[Span] = []
     for group in conditional_groups(directives):
@@ -117,10 +116,10 @@ def _flatten_conditionals(code: str, directives: list[Directive]) -> tuple[str, 
         dropped = [span for span, text in zip(branches[1:], texts[1:], strict=True) if text]
         removed += dropped
         hidden += [(start + 1, end - 1) for start, end in dropped]
-    return _blanked(code, removed), hidden
+    return blanked(code, removed), hidden
 
 
-def _blanked(code: str, spans: list[Span]) -> str:
+def blanked(code: str, spans: list[Span]) -> str:
     return overwrite(code, [(start, " " * (end - start)) for start, end in spans])
 
 
@@ -128,7 +127,7 @@ def _without(code: str, branch: Span, hidden: list[Span]) -> str:
     """The branch, less what its inner conditionals have lost. Those are the last in `hidden`."""
     start, end = branch
     inner = takewhile(lambda span: span[0] >= start, reversed(hidden))
-    return _blanked(code[start:end], [(a - start, b - start) for a, b in inner if b <= end])
+    return blanked(code[start:end], [(a - start, b - start) for a, b in inner if b <= end])
 
 
 def _stands_alone(branch: str) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.masking import Dialect, Directive, mask
 from cpprewrite.syntax.parsing import best_reading
-from cpprewrite.syntax.repair import empty_bodies
+from cpprewrite.syntax.repair import blanked, indented_bodies
 from cpprewrite.syntax.rows import HEADS, ROW, flatten, meaning_of, rows_of_kinds
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
@@ -258,11 +258,28 @@ class SourceFile:
         self.masked = masked.code
         self.comments = masked.comments
         self.directives = masked.directives
-        code = empty_bodies(masked.code) if outline else masked.code
+        code = blanked(masked.code, indented_bodies(masked.code)) if outline else masked.code
         reading = best_reading(code, masked.directives)
         self.code = reading.code
         self.unparsed = reading.unparsed
         self._raw = reading.root
+
+    def declares_as_its_outline(self) -> bool:
+        """Whether the outline would be this very tree, but for its bodies.
+
+        Can be asked only before any node is.
+        """
+        bodies = indented_bodies(self.masked)
+        if not bodies:
+            return True
+        if self.code != self.masked and blanked(self.code, bodies) != blanked(self.masked, bodies):
+            return False
+        for start, end in self.unparsed:
+            before = bisect_right(bodies, (start + 1, 0))
+            if not before or bodies[before - 1][1] < end:
+                return False
+        nodes = (self._raw.descendant_for_byte_range(start - 1, end) for start, end in bodies)
+        return all(node and node.type == "compound_statement" for node in nodes)
 
     def packed(self) -> bytes:
         """All that parsing has found, for `unpacked` in another process of this run."""
