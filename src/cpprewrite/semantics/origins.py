@@ -160,7 +160,7 @@ class Origins:
         if lists("sizes.counts", name):
             return _size(Kind.COUNT, type_, call)
         if lists("sizes.rows", name):
-            rows, reason = _size(Kind.EXTENT, type_, call), "a tensor has fewer than 2^31 rows"
+            rows, reason = _size(Kind.EXTENT, type_, call), f"`{name}` gives fewer than 2^31 rows"
             return rows._replace(likely=min(rows.likely, values.TENSOR_ROWS), reason=reason)
         if target is None:
             return None

@@ -192,3 +192,11 @@ void vectors(int count) {
   nothing<<<(packs + 127) / 128, 128>>>();
   nothing<<<(count + 127) / 128, 128>>>();  // launch-dims
 }
+
+static __global__ void block_a_row(float* out, int cols) {
+  const int row = blockDim.x * blockIdx.x + threadIdx.x;
+  out[row * cols] = 0;  // product-overflow
+}
+void launch_rows(const Grid& grid, float* out, int cols) {
+  block_a_row<<<grid_nrows(grid), dim3(1, 64)>>>(out, cols);
+}
