@@ -2,6 +2,8 @@ from functools import partial
 
 from cpprewrite.api import Node, OverflowCodemod, To, matchers, on, shapes
 
+_PLAIN_FIELD = matchers.kind("field_identifier")
+
 
 class Narrowing(OverflowCodemod):
     """A 64-bit size goes into 32 bits.
@@ -110,7 +112,7 @@ class Narrowing(OverflowCodemod):
             limit = "fails once it has more than 2,147,483,647 elements"
             self.hazard(call, message, lambda: self.remedies.accessor(call), value, limit)
 
-    @on(matchers.kind("field_declaration", declarator=matchers.capture("name")))
+    @on(matchers.kind("field_declaration", declarator=matchers.capture("name", _PLAIN_FIELD)))
     def field(self, _: Node, name: Node) -> None:
         """The stores can be in files that are not being checked."""
         if found := self.sites.count_stored_elsewhere(name):

@@ -12,8 +12,8 @@ _MEASURED = re.compile(
     r"\b(?:sizeof|offsetof|reinterpret_cast|bit_cast)\s*[(<]\s*\*?"
     r"(?:(?:const|struct)\s+|\w*::)*(\w+)\s*(?:<[^<>]*>)?\s*[*&]?\s*[),>]"
 )
-_ONLY_MAKES_ROOM = re.compile(r"(?i:\w*(?:alloc\w*|memset|zero\w*))\s*\([^;]*$")
-_BINDING = re.compile(r"\bauto\s*&*\s*\[")
+_ONLY_MAKES_ROOM = re.compile(r"(?i:alloc\w*|memset|zero\w*)\s*\([^;]*$")
+_BINDING = re.compile(r"auto(?<!\wauto)\s*&*\s*\[")
 
 
 def require_free_layout(field: Symbol, declaration: Node, uses: list[Node], facts: Facts) -> None:

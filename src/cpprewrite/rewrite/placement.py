@@ -73,7 +73,8 @@ def can_move(value: Node, statement: Node, facts: Facts) -> bool:
     while block is not None and block.kind in shapes.BRANCHES:
         block = block.parent
     is_jumped_into = block is None or block.kind in ("case_statement", "labeled_statement")
-    if is_jumped_into or re.search(r"\bgoto\b", (value.enclosing(*shapes.FUNCTIONS) or value).code):
+    code = (value.enclosing(*shapes.FUNCTIONS) or value).code
+    if is_jumped_into or ("goto" in code and re.search(r"\bgoto\b", code)):
         return False
     if any(value.start < start < value.end for start, _ in value.file.comments):
         return False

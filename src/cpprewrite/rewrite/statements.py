@@ -1,6 +1,7 @@
 """The layout of a statement that goes before another: its place, indentation and braces."""
 
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 
 from cpprewrite.syntax import shapes
@@ -87,7 +88,9 @@ def _start_with_pragmas(statement: Node, previous: int) -> int | None:
         edge = directive.start
     gap = bytearray(file.data[previous : statement.start])
     bound = _BOUND_LINE.search(gap)
-    hidden = [*file.comments, *((d.start, d.end) for d in file.directives)]
+    first, last = (bisect_left(file.comments, (at,)) for at in (previous, statement.start))
+    hidden = file.comments[max(first - 1, 0) : last]
+    hidden += [(d.start, d.end) for d in file.directives if d.end > previous]
     for start, end in hidden:
         if previous < end and start < statement.start:
             start = max(start, previous)

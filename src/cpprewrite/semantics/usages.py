@@ -118,7 +118,8 @@ class References:
             owners = {function.owner}
             if virtual := {symbol.owner for symbol in named if "virtual" in symbol.flags}:
                 bases = virtual & set(lineage(function.owner))
-                owners |= {s.owner for s in named if s.owner and bases & set(lineage(s.owner))}
+                others = {symbol.owner for symbol in named if symbol.owner} if bases else set()
+                owners |= {owner for owner in others if not bases.isdisjoint(lineage(owner))}
             neighbours = [symbol for symbol in named if symbol.owner in owners]
         named = neighbours
         # Without a header to declare it, a function of that name in another source file is
