@@ -32,6 +32,7 @@ class HeldValues:
         self._origins = ranges.origins
         self._references = ranges.facts.provider(References)
         self._held: dict[Variable | Symbol, Value] = {}
+        self._guesses: dict[Variable, Value] = {}
 
     def assume(self, parameter: Variable, value: Value) -> None:
         self._held[parameter] = value.stored_as(self._facts.typer.variable_type(parameter))
@@ -50,10 +51,14 @@ class HeldValues:
         return self._held[variable]
 
     def _guess(self, variable: Variable) -> Value:
-        type_, name = self._facts.typer.variable_type(variable), variable.name
-        if self._origins.is_named("axis_or_extent", name) and any(map(_is_factor, variable.uses)):
-            return self._origins.extent(type_, variable.node)
-        return self._origins.by_name(name, type_, variable.node)
+        if variable not in self._guesses:
+            type_, name = self._facts.typer.variable_type(variable), variable.name
+            may_be_extent = self._origins.is_named("axis_or_extent", name)
+            if may_be_extent and any(map(_is_factor, variable.uses)):
+                self._guesses[variable] = self._origins.extent(type_, variable.node)
+            else:
+                self._guesses[variable] = self._origins.by_name(name, type_, variable.node)
+        return self._guesses[variable]
 
     def _first_value(self, variable: Variable) -> Value:
         guess, is_constant = self._guess(variable), "const" in variable.spelling
@@ -117,7 +122,8 @@ class HeldValues:
         if operator == "=" and not ranges.mentions(stored, variable):
             return self.named(variable, ranges.value(stored))
         loop = write.enclosing(*shapes.LOOPS)
-        if loop is None or (variable.scope is not loop and loop.contains(variable.scope)):
+        is_fresh = loop is not None and variable.scope is not loop and loop.contains(variable.scope)
+        if loop is None or (is_fresh and operator == "="):
             return ranges.assigned(write)
         bound = ranges.loop_bound(variable, write)
         if bound and (limit := ranges.value(bound)) is not IN_PROGRESS:

@@ -51,8 +51,8 @@ class LaunchSites:
         division = self._ranges.definition(term)
         if division.operator != "/" or not self._facts.type_of(division).is_narrow:
             return False
-        divisor = self._ranges.value(division.children[-1])
-        return divisor.kind == Kind.CONSTANT and divisor.high > 1
+        count, divisor = map(self._ranges.value, division.children)
+        return count.kind == Kind.COUNT and divisor.kind == Kind.CONSTANT and divisor.high > 1
 
     def launched_value(self, axis: Axis, launches: list[Launch]) -> Value:
         """The axis's value, with the checks that stand between it and every launch."""
@@ -113,9 +113,9 @@ class LaunchSites:
         return "" if likely > axis.limit else IMPLAUSIBLE
 
     def _is_cut_to_the_limit(self, axis: Axis) -> bool:
-        """Whether it is the device's limit, the lesser of that and a size, or compared with it."""
+        """Whether it is the device's limit, the lesser of that and a size, or tested below it."""
         least = self._ranges.definition(axis.value)
-        bounds = [guard.bound for guard in self._ranges.guards.on(axis.value, None)]
+        bounds = [each.bound for each in self._ranges.guards.on(axis.value) if "<" in each.operator]
         if shapes.callee_name(least).lower() == "min":
             bounds.append(least)
         parts = (part for each in bounds if isinstance(each, Node) for part in each.walk())

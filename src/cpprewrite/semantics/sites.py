@@ -85,9 +85,10 @@ class Sites:
     def _is_on_chip_length(self, node: Node) -> bool:
         """Whether it goes straight into a call, an object or a field that the profile lists."""
         for holder in islice(node.ancestors(), _MAX_HOLDERS):
-            is_holder = holder.kind in ("call_expression", "assignment_expression", "declaration")
+            if holder.kind not in ("call_expression", "assignment_expression", "declaration"):
+                continue
             named = holder.field("type") or holder.children[0]
-            if is_holder and self._facts.profile.lists("functions.on_chip", shapes.name_of(named)):
+            if self._facts.profile.lists("functions.on_chip", shapes.name_of(named)):
                 return True
         return False
 

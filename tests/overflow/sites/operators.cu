@@ -151,6 +151,7 @@ void launch_attention(int batch_size, int channels, int num_heads, int rows, int
   nothing<<<dim3(1, num_heads, channels), 32>>>();
   nothing<<<dim3(1, batch_size), 32>>>();  // launch-dims
   if (rows <= max_grid_y) nothing<<<dim3(1, rows), 32>>>();
+  if (rows > max_grid_y) nothing<<<dim3(1, rows), 32>>>();  // launch-dims
 }
 
 void launch_im2col(int output_height, int output_width) {
@@ -191,6 +192,8 @@ void vectors(int count) {
   const int packs = count / 2;
   nothing<<<(packs + 127) / 128, 128>>>();
   nothing<<<(count + 127) / 128, 128>>>();  // launch-dims
+  const int threads = 1024 / 4;
+  nothing<<<(count + threads - 1) / threads, threads>>>();  // launch-dims
 }
 
 static __global__ void block_a_row(float* out, int cols) {
