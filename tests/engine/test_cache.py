@@ -193,3 +193,26 @@ def test_a_file_is_parsed_once_if_the_shelf_has_room(workspace, monkeypatch, roo
     )
     assert workspace.write(TREE).paths("--jobs", "1") == ["other.cc", "user.cc"]
     assert sum("f_count" in text for text in texts) == parses
+
+
+COUNTING = """
+from cpprewrite.api import Codemod
+
+class Counting(Codemod):
+    name = "counting"
+
+    def finish(self):
+        if self.file.path == "asks.cc" and len(self.facts.view.few_files_mentioning("n")) <= 60:
+            self.report((0, 1), "few")
+"""
+
+
+def test_a_common_word_matters_only_when_it_stops_being_common(workspace, analysed):
+    users = {f"u{number}.cc": "int n;" for number in range(62)}
+    workspace.write({**users, "asks.cc": "int m;", "rule.py": COUNTING})
+    options = ("--plugin", "rule.py", "--select", "counting")
+    assert workspace.paths(*options) == []
+    analysed.clear()
+    assert workspace.write({"u0.cc": ""}).paths(*options) == []
+    assert analysed == ["u0.cc"]
+    assert workspace.write({"u1.cc": ""}).paths(*options) == ["asks.cc"]

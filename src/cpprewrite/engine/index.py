@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.semantics.symbols import FileSummary, Parameter, Symbol
@@ -36,6 +36,23 @@ class Share(NamedTuple):
     is_generated: bool
     declarations: dict[str, str]
     words: str
+
+
+class Changes(NamedTuple):
+    """Names whose declarations changed, words that a file gained or lost, and edited files."""
+
+    names: set[str]
+    words: set[str]
+    paths: set[str]
+
+    def spare(
+        self, names: list[str], words: list[str], paths: list[str], common: list[str]
+    ) -> bool:
+        return (
+            self.names.isdisjoint(names)
+            and self.words.isdisjoint(words + common)
+            and self.paths.isdisjoint(paths)
+        )
 
 
 def packed_declarations(path: str, summary: FileSummary) -> dict[str, str]:
@@ -126,22 +143,28 @@ class TreeIndex:
         files = sorted([path + file.digest for path, file in self.files.items()])
         return digest("\0".join(files))
 
-    def changes(self) -> dict[str, set[str]]:
-        """For each recent tree's digest: the names, words and paths that have changed since."""
-        changes: dict[str, set[str]] = {}
-        since: set[str] = set()
-        for tree, changed in reversed(self._log()):
-            since = since.union(changed)
+    def changes(self) -> dict[str, Changes]:
+        """By the digest of each recent tree, what has changed since."""
+        changes: dict[str, Changes] = {}
+        since = Changes(set(), set(), set())
+        for tree, *step in reversed(self._log()):
+            since = Changes(*map(set.union, since, step))
             changes.setdefault(tree, since)
         return changes
 
-    def _log(self) -> list[tuple[str, list[str]]]:
-        log: list[tuple[str, list[str]]] = json.loads(self._contents.get(_LOG) or "[]")
+    def _log(self) -> list[list[Any]]:
+        log: list[list[Any]] = json.loads(self._contents.get(_LOG) or "[]")
         return log
+
+    def _record(self, tree: str, step: Changes) -> None:
+        """After a large change, it is as quick to compare all answers."""
+        is_small = sum(map(len, step)) <= _MAX_LOGGED
+        log = [*self._log(), [tree, *map(sorted, step)]] if is_small else []
+        self._contents.put(_LOG, _compact(log[-_STEPS_LOGGED:]))
 
     def replace(self, shares: Iterable[tuple[str, Share | None]]) -> None:
         """Gives each file its new share. None removes the file."""
-        tree, changed = self.tree_digest(), set()
+        tree, changed = self.tree_digest(), Changes(set(), set(), set())
         owners: set[str] = set()
         declarations: dict[str, list[str]] = defaultdict(list)
         # For each word, the files that gained or lost it.
@@ -152,7 +175,7 @@ class TreeIndex:
             number, unused = (old.number, unused) if old else (unused, unused + 1)
             names, words = json.loads(self._contents.get(path) or '[[], ""]')
             owners.add(_compact(path))
-            changed.add(path)
+            changed.paths.add(path)
             for name in names:
                 declarations.setdefault(name, [])
             label = str(number)
@@ -167,7 +190,7 @@ class TreeIndex:
                 self.files[path] = IndexedFile(number, share.digest, share.is_generated)
                 for name, entry in share.declarations.items():
                     declarations[name].append(entry)
-        changed.update(flipped)
+        changed.words.update(flipped)
         while declarations:
             name, entries = declarations.popitem()
             if before := self._declarations.get(name):
@@ -176,18 +199,13 @@ class TreeIndex:
                 ]
             after = "\t".join(sorted(entries))
             self._declarations.put(name, after)
-            if len(changed) <= _MAX_LOGGED and _without_places(before) != _without_places(after):
-                changed.add(name)
+            if _without_places(before) != _without_places(after):
+                changed.names.add(name)
         while flipped:
             word, labels = flipped.popitem()
             self._mentions.put(word, " ".join(set(labels) ^ set(self._mentions.get(word).split())))
-        if changed:
-            log = (
-                [*self._log()[1 - _STEPS_LOGGED :], (tree, sorted(changed))]
-                if len(changed) <= _MAX_LOGGED
-                else []
-            )
-            self._contents.put(_LOG, _compact(log))
+        if changed.paths:
+            self._record(tree, changed)
         self._forget()
 
     def save(self) -> None:

@@ -10,7 +10,7 @@ from cpprewrite.engine import records
 from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.engine.index import TreeIndex
 from cpprewrite.engine.results import Report
-from cpprewrite.semantics.project import Dependencies
+from cpprewrite.semantics.project import FEW_FILES, Dependencies
 
 
 @dataclass
@@ -53,14 +53,19 @@ class ResultStore:
         names = needs.symbols if result.report.findings or result.report.skipped else ()
         declaring = set[str]().union(*map(self._index.files_declaring, names))
         cited = {path for path in declaring if _as_cited(path) in packed}
-        questions = [sorted(needs.symbols), sorted(needs.mentions), sorted(needs.files | cited)]
+        questions = list(
+            map(sorted, (needs.symbols, needs.mentions, needs.files | cited, needs.common))
+        )
         return f"\t{self._answers(*questions)}\t{records.dump(questions)}\t{packed}"
 
-    def _answers(self, names: list[str], words: list[str], files: list[str]) -> str:
+    def _answers(
+        self, names: list[str], words: list[str], files: list[str], common: list[str]
+    ) -> str:
         answers = [
             *map(self._index.symbols_digest, names),
             *map(self._index.mentions_digest, words),
             *map(self._file_digest, files),
+            *(str(len(self._index.files_mentioning(word)) > FEW_FILES) for word in common),
         ]
         return digest("".join(answers))
 
@@ -81,7 +86,7 @@ class ResultStore:
             last, answers, asked, _ = entry.split("\t") if entry else ["", "", "[]", ""]
             questions = json.loads(asked)
             # Working out the answers again would take most of a run that follows a small edit.
-            if last in changes and all(map(changes[last].isdisjoint, questions)):
+            if last in changes and changes[last].spare(*questions):
                 self._entries.put(path, tree + entry[len(last) :])
                 self._is_changed = True
             elif answers and answers == self._answers(*questions):

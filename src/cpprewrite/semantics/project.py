@@ -14,6 +14,7 @@ from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableS
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
 HUGE_BYTES = 768 * 1024
+FEW_FILES = 60
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
@@ -142,6 +143,8 @@ class Dependencies:
     symbols: set[str] = field(default_factory=set)
     mentions: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+    # Words of which it matters only that more than a few files have them.
+    common: set[str] = field(default_factory=set)
 
 
 class ProjectView:
@@ -192,6 +195,16 @@ class ProjectView:
     def files_mentioning(self, word: str) -> Sequence[str]:
         self.dependencies.mentions.add(word)
         return self._project.index.files_mentioning(word)
+
+    def few_files_mentioning(self, word: str) -> Sequence[str]:
+        """For a caller that gives up past `FEW_FILES`, and so gets only one more than that.
+
+        Its result then outlasts the edits that add a word such as `n` to one more file.
+        """
+        paths = self._project.index.files_mentioning(word)
+        is_common = len(paths) > FEW_FILES
+        (self.dependencies.common if is_common else self.dependencies.mentions).add(word)
+        return paths[: FEW_FILES + 1]
 
     def name_node(self, symbol: Symbol) -> Node | None:
         file = self.open(symbol.path)
