@@ -43,3 +43,9 @@ def measured(*command: object, cwd: Path, scratch: Path, ok: tuple[int, ...] = (
             f"{' '.join(words)} ended with status {run.status}:\n{run.stderr[-2000:].decode()}"
         )
     return run
+
+
+def compile_bytecode(scratch: Path) -> None:
+    """pip does that when it installs. Some modules are loaded only once there is a finding."""
+    examples = Path(__file__).resolve().parents[1] / "examples"
+    measured(CPPREWRITE, "check", "--no-cache", "--root", ".", cwd=examples, scratch=scratch)

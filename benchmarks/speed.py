@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from corpora import paddle_headers
-from measuring import CPPREWRITE, Run, measured
+from measuring import CPPREWRITE, Run, compile_bytecode, measured
 
 SIZE_CALL = {"kind": "call_expression", "regex": r"(numel|size|dims|strides)\(\)$"}
 PRODUCT = {"pattern": "$A * $B"}
@@ -115,7 +115,7 @@ def main() -> None:
             failed = sum(run.status for run in runs)
             row("clang-tidy, one header", mean, f"mean of {len(runs)}; {failed} did not compile")
 
-        measured(CPPREWRITE, "rules", cwd=tree, scratch=scratch)
+        compile_bytecode(scratch)
         cold = check()
         row("Cold", cold, verdict(cold.cpu / rival.cpu, 5, "ast-grep's CPU"))
 

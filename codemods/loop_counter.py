@@ -27,10 +27,11 @@ class LoopCounter(OverflowCodemod):
     @on(matchers.kind("for_statement", "while_statement", "do_statement", "for_range_loop"))
     def loop(self, loop: Node) -> None:
         for counter, bound in self.sites.counters(loop):
-            type_, value = self.facts.typer.variable_type(counter), self.ranges.value(bound)
+            type_ = self.facts.typer.variable_type(counter)
             if self.overflows.loses_bits(counter):
                 continue
-            if self.facts.type_of(bound).is_wide and value.exceeds(type_):
+            value = self.ranges.value(bound) if self.facts.type_of(bound).is_wide else None
+            if value and value.exceeds(type_):
                 if reason := self.sites.why_bound_is_short(bound):
                     self.skip(bound, reason)
                     continue
@@ -42,7 +43,7 @@ class LoopCounter(OverflowCodemod):
                 message = f"`{type_} {counter.name}` can step over {shapes.quoted(bound)} and wrap"
                 limit = f"wraps once {shapes.quoted(bound)} is within a grid of {type_.maximum:,}"
             else:
-                if self.facts.type_of(bound).is_wide:
+                if value:
                     self.skip(bound, value.reason or "plausible sizes keep it small")
                 continue
             self._report_counter(counter, bound, message, limit)

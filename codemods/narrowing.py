@@ -45,7 +45,7 @@ class Narrowing(OverflowCodemod):
 
     @on(matchers.kind("argument_list", "initializer_list"))
     def arguments(self, node: Node) -> None:
-        for argument in node.children:
+        for argument in self.sites.values_that_may_truncate(node):
             self._conversion(argument)
 
     @on(matchers.kind("cast_expression"))

@@ -149,7 +149,9 @@ def run_codemods(
     visitors = {kind: own + for_all for kind, own in by_kind.items()}
     for node in _parsed_nodes(file, None if for_all else frozenset(filter(None, visitors))):
         for matcher, visit in visitors.get(node.kind, for_all):
-            if (captures := matcher.match(node)) is not None:
+            if matcher.is_kind_enough:
+                visit(node)
+            elif (captures := matcher.match(node)) is not None:
                 visit(node, **captures)
     for codemod in codemods:
         codemod.finish()

@@ -23,6 +23,10 @@ class _Layout(NamedTuple):
     arguments: int
 
 
+def may_be_wrapper(name: str) -> bool:
+    return "launch" in name.lower()
+
+
 class LaunchWrappers:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -30,7 +34,7 @@ class LaunchWrappers:
 
     def launch_of(self, call: Node) -> WrappedLaunch | None:
         name, given = shapes.callee_name(call), shapes.arguments(call)
-        if len(given) < 2 or "launch" not in name.lower():
+        if len(given) < 2 or not may_be_wrapper(name):
             return None
         if name not in self._layouts:
             wrappers = self._facts.symbols(name, "function")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.launch_wrappers import LaunchWrappers
+from cpprewrite.semantics.launch_wrappers import LaunchWrappers, may_be_wrapper
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
@@ -58,10 +58,12 @@ def as_launch(call: Node, facts: Facts) -> Launch | None:
     values = call.children[-1].children
     if len(call.children) == 3 and len(configuration := call.children[1].children) >= 2:
         return Launch(call, configuration[0], configuration[1], values)
-    name = shapes.callee_name(call) if len(values) >= 4 else ""
-    if facts.profile.lists("functions.launchers", name):
+    if len(values) < 2:
+        return None
+    name = shapes.callee_name(call)
+    if len(values) >= 4 and facts.profile.lists("functions.launchers", name):
         return Launch(call, values[1], values[2], values[5:] if name.endswith("GGL") else None)
-    wrapped = facts.provider(LaunchWrappers).launch_of(call)
+    wrapped = may_be_wrapper(name) and facts.provider(LaunchWrappers).launch_of(call)
     return Launch(call, *wrapped) if wrapped else None
 
 

@@ -94,8 +94,10 @@ class Overflows:
 
     def is_thread_product(self, node: Node) -> bool:
         """A block's number, or the number of blocks, times the work of one block."""
+        if not self._facts.on_device(node):
+            return False
         kinds = sorted(self._ranges.value(operand).kind for operand in node.children)
-        return kinds[-1] == Kind.GRID and kinds[0] <= Kind.BLOCK and self._facts.on_device(node)
+        return kinds[-1] == Kind.GRID and kinds[0] <= Kind.BLOCK
 
     def _is_open_power(self, shift: Node) -> bool:
         """`1 << bits` on its way into 64 bits, where nothing keeps `bits` under 31."""

@@ -6,7 +6,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.symbols import FileSummary, Symbol
@@ -18,6 +18,7 @@ FEW_FILES = 60
 
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
+Answer = TypeVar("Answer")
 
 
 class Index(Protocol):
@@ -89,6 +90,8 @@ class Project:
         self._in_use: set[SourceFile] = set()
         self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
         self._by_owner: dict[tuple[str, tuple[str, ...]], dict[str, list[Symbol]]] = {}
+        # Each answer, with the names whose declarations it rests on.
+        self.derived: dict[tuple[object, str], tuple[Any, set[str]]] = {}
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -191,6 +194,17 @@ class ProjectView:
         """Thousands of classes may declare a name such as `size`. The lists must not be changed."""
         self.dependencies.symbols.add(name)
         return self._project.by_owner(name, kinds)
+
+    def derived(self, work: Callable[["ProjectView", str], Answer], name: str) -> Answer:
+        """Worked out once for all files, so `work` may ask for nothing but declarations."""
+        known = self._project.derived
+        if (work, name) not in known:
+            inner = ProjectView(self._project)
+            known[work, name] = work(inner, name), inner.dependencies.symbols
+        answer: Answer
+        answer, names = known[work, name]
+        self.dependencies.symbols |= names
+        return answer
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         self.dependencies.mentions.add(word)

@@ -41,6 +41,7 @@ class Sites:
         self._overflows = facts.provider(Overflows)
         self._axes = facts.provider(LoneAxes)
         self._takers = facts.provider(Takers)
+        self._accessors = facts.profile.table("accessors")
         self._visited: set[tuple[Node, str]] = set()
 
     def is_first_visit(self, node: Node, purpose: str) -> bool:
@@ -53,6 +54,12 @@ class Sites:
         if node.kind in _NEVER_WIDE or not self._takers.may_be_narrow(node):
             return False
         return self._facts.type_of(node).is_wide
+
+    def values_that_may_truncate(self, listed: Node) -> list[Node]:
+        """Of arguments, or of the elements in braces."""
+        type_of = self._facts.typer.type_of
+        values = self._takers.open_to_narrowing(listed)
+        return [each for each in values if each.kind not in _NEVER_WIDE and type_of(each).is_wide]
 
     def why_it_fits(self, node: Node, value: Value, destination: Destination) -> str:
         if value.fits(destination.type):
@@ -118,8 +125,8 @@ class Sites:
 
     def viewed_in_32_bits(self, call: Node) -> Value | None:
         """The size of the tensor, if the call makes a 32-bit view of one that no check bounds."""
-        is_maker = shapes.callee_name(call) in self._facts.profile.table("accessors")
-        if not is_maker or shapes.receiver(call) is None:
+        is_method = call.children[0].kind == "field_expression"
+        if not is_method or shapes.callee_name(call) not in self._accessors:
             return None
         count = Value(0, UNBOUNDED, TENSOR_ELEMENTS, Kind.COUNT, evidence=True, trace=(call,))
         value = self._ranges.within_tensor(call, count)
@@ -159,7 +166,10 @@ class Sites:
             return None
         if not self._facts.typer.written_type(written).is_narrow:
             return None
-        if not 1 < len(self._facts.view.files_mentioning(name.code)) <= _MAX_FILES_FOR_STORES:
+        paths = self._facts.view.few_files_mentioning(name.code)
+        others = (self._facts.view.read(path) for path in paths if path != name.file.path)
+        store = re.compile(rf"{name.code}[\s)]*(?:[-+*/<|]*=(?!=)|[({{/])".encode())
+        if len(paths) > _MAX_FILES_FOR_STORES or not any(map(store.search, others)):
             return None
         field = self._facts.provider(References).declared_by(name)
         if field is None or field.kind != "field":
@@ -241,10 +251,9 @@ class Sites:
         """A grid-stride loop below an unchecked 32-bit count."""
         if not self._facts.typer.variable_type(counter).signed or not self._facts.on_device(bound):
             return False
-        value = self._ranges.value(bound)
-        if value.proved or value.kind < Kind.COUNT:
-            return False
         steps = [write.children[-1] for write in counter.writes if write.operator == "+="]
+        if not steps or (value := self._ranges.value(bound)).proved or value.kind < Kind.COUNT:
+            return False
         parts = (p for step in steps for p in self._overflows.parts(self._ranges.definition(step)))
         if any(map(self._overflows.wraps, parts)):
             return False

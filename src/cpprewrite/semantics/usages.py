@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launch_wrappers import LaunchWrappers
+from cpprewrite.semantics.project import FEW_FILES
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.typer import lambda_symbol
@@ -14,7 +15,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
 
 # A name in more files than this is not followed: its users are taken to be out of view.
-MAX_FILES = 60
+MAX_FILES = FEW_FILES
 _NAMESAKES_PER_FILE = 4
 _NAME_PARTS = frozenset(
     {
@@ -174,12 +175,11 @@ class References:
         """A source file that defines a function of that name means its own."""
         if symbol.kind == "function" and not is_exported(symbol):
             return [symbol.path]
+        is_free = symbol.kind == "function" and "definition" in symbol.flags and not symbol.owner
+        namesakes = self._view.symbols(symbol.name, "function") if is_free else []
+        if not is_free or any(each.path.endswith(HEADER_SUFFIXES) for each in namesakes):
+            return self._view.few_files_mentioning(symbol.name)
         paths = self._view.files_mentioning(symbol.name)
-        if symbol.kind != "function" or "definition" not in symbol.flags or symbol.owner:
-            return paths
-        namesakes = self._view.symbols(symbol.name, "function")
-        if any(each.path.endswith(HEADER_SUFFIXES) for each in namesakes):
-            return paths
         defining = {each.path for each in namesakes if "definition" in each.flags}
         return [path for path in paths if path == symbol.path or path not in defining]
 

@@ -17,10 +17,14 @@ Captures = dict[str, Node]
 
 @dataclass(frozen=True)
 class Matcher:
-    """`kinds` are the only node kinds that `match` can accept; None means any."""
+    """`kinds` are the only node kinds that `match` can accept; None means any.
+
+    With `is_kind_enough` it accepts all such nodes and captures nothing, so it need not be called.
+    """
 
     match: Callable[[Node], Captures | None]
     kinds: frozenset[str] | None = None
+    is_kind_enough: bool = False
 
     def __or__(self, other: Matcher) -> Matcher:
         def either(node: Node) -> Captures | None:
@@ -79,7 +83,7 @@ def kind(*kinds: str, **fields: Matcher) -> Matcher:
             else {}
         )
 
-    return Matcher(match, wanted)
+    return Matcher(match, wanted, is_kind_enough=not fields)
 
 
 def capture(name: str, matcher: Matcher = ANY) -> Matcher:
@@ -102,6 +106,8 @@ def binary(*operators: str, left: Matcher = ANY, right: Matcher = ANY) -> Matche
     def match(node: Node) -> Captures | None:
         if node.kind != "binary_expression" or (operators and node.operator not in operators):
             return None
+        if left is right is ANY:
+            return {}
         return _all([(left, node.field("left")), (right, node.field("right"))])
 
     return Matcher(match, frozenset({"binary_expression"}))
@@ -111,7 +117,12 @@ def call(name: str | None = None, *arguments: Matcher) -> Matcher:
     """A call whose unqualified name is `name`. Given matchers, it has exactly those arguments."""
 
     def match(node: Node) -> Captures | None:
-        if node.kind != "call_expression" or name not in (None, shapes.callee_name(node)):
+        if node.kind != "call_expression":
+            return None
+        # A search of the text rules out most calls sooner than finding their names would.
+        if name and node.file.code.find(name, node.start, node.children[0].end) < 0:
+            return None
+        if name not in (None, shapes.callee_name(node)):
             return None
         actual = shapes.arguments(node)
         if arguments and len(actual) != len(arguments):
