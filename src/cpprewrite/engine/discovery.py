@@ -22,7 +22,7 @@ _THIRD_PARTY = frozenset(
 _SAMPLED_BYTES = 256 * 1024
 _INSTALLED = frozenset({"node_modules", "site-packages"})
 _GENERATED_SUFFIXES = (".pb.h", ".pb.cc", "_generated.h", ".generated.h")
-_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s+|//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))*+")
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s+|//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))*)")
 _GENERATED_MARK = re.compile(
     rb"@generated|auto(?:matically)?[- ]?generated|generated automatically"
     rb"|file (?:is|was|has been) generated (?:by|from)"

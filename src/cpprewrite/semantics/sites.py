@@ -53,13 +53,15 @@ class Sites:
         """Whether it is 64-bit, and what takes it could be 32-bit."""
         if node.kind in _NEVER_WIDE or not self._takers.may_be_narrow(node):
             return False
-        return self._facts.type_of(node).is_wide
+        return self._is_wide(node)
 
     def values_that_may_truncate(self, listed: Node) -> list[Node]:
         """Of arguments, or of the elements in braces."""
-        type_of = self._facts.typer.type_of
         values = self._takers.open_to_narrowing(listed)
-        return [each for each in values if each.kind not in _NEVER_WIDE and type_of(each).is_wide]
+        return [each for each in values if each.kind not in _NEVER_WIDE and self._is_wide(each)]
+
+    def _is_wide(self, node: Node) -> bool:
+        return self._takers.may_have(64, node) and self._facts.typer.type_of(node).is_wide
 
     def why_it_fits(self, node: Node, value: Value, destination: Destination) -> str:
         if value.fits(destination.type):

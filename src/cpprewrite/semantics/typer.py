@@ -195,7 +195,7 @@ class Typer:
             if holder.is_known:
                 return self.names.members_of(holder, name, node.file.path, "field", "variable")
             return self.view.nearest(self.view.symbols(name, "field"), node.file.path)
-        if self._variable(node) or self._macro_local(node):
+        if self._variable(node) or self.macro_local(node):
             return []
         qualifier = parse_spelling(node.code).qualifier if node.kind != "identifier" else ""
         symbols = self.names.visible(name, qualifier, self.context(node), *VALUE_KINDS)
@@ -341,8 +341,8 @@ class Typer:
         found = self.scopes.locals_at(site)
         return found.lookup(node.code, site.start) if found else None
 
-    def _macro_local(self, node: Node) -> MacroLocal | None:
-        site = self._site(node)
+    def macro_local(self, node: Node) -> MacroLocal | None:
+        site = self._sites.get(node.file, node)
         found = self.scopes.locals_at(site) if node.kind == "identifier" else None
         return self._macros.local(found.function, node.code, site.start) if found else None
 
@@ -361,7 +361,7 @@ class Typer:
         return found
 
     def _identifier(self, node: Node) -> Type:
-        variable, local = self._variable(node), self._macro_local(node)
+        variable, local = self._variable(node), self.macro_local(node)
         if local and not (variable and variable.node.start >= local.site.start):
             if local.initializer:
                 return self._type_of_text(local.initializer, local.site)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 # The parser sees ASCII only, so the encoding of comments and strings cannot matter.
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 _BOM = b"\xef\xbb\xbf"
-_BLOCK_COMMENT = r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/|\Z)"
-_LINE_COMMENT = r"//.*+(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*+"
-_STRING = r'"(?:[^"\\\n]++|\\\r?\n|\\.)*+"'
+# A group repeats as `(?>(?:...)*)`: Python before 3.11.5, as in Debian 12, gets `(?:...)*+` wrong.
+_BLOCK_COMMENT = r"/\*[^*]*+(?>(?:\*(?!/)[^*]*+)*)(?:\*/|\Z)"
+_LINE_COMMENT = r"//.*+(?>(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*)"
+_STRING = r'"(?>(?:[^"\\\n]++|\\\r?\n|\\.)*)"'
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
 _LEXEME = re.compile(
     rf"{_LINE_COMMENT}|{_BLOCK_COMMENT}"
     rf'|"(?<=R")(?P<tag>[^ ()\\\n"]{{0,16}})\((?s:.*?)\)(?P=tag)"|{_STRING}|{_CHARACTER}'
-    rf'|#(?:[^\n\\/"]++|\\\r?\n|{_BLOCK_COMMENT}|{_LINE_COMMENT}|{_STRING}|[\\/"])*+'
+    rf'|#(?>(?:[^\n\\/"]++|\\\r?\n|{_BLOCK_COMMENT}|{_LINE_COMMENT}|{_STRING}|[\\/"])*)'
 )
 _DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
 _DIRECTIVE_NOISE = re.compile(rf"({_STRING})|{_BLOCK_COMMENT}|{_LINE_COMMENT}|\\\r?\n")

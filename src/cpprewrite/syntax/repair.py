@@ -21,10 +21,10 @@ _DEPRECATION = re.compile(r"\b[A-Z_]*DEPRECATED\(")
 _MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
 # A part of the above, which is found far faster.
 _TYPEDEF_IN_PARENTHESES = re.compile(r"_t\)[ *&]+\w")
-_FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?:[^}\n].*\n|\n)*+)\}")
+_FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?>(?:[^}\n].*\n|\n)*))\}")
 _INDENTED_BODY = re.compile(
-    r"\)\s*+(?:const\s*+)?\{((?:[ \t\r]*+\n)++([ \t]++).*\n(?:\2.*\n|[ \t\r]*+\n|#.*\n)*+)"
-    r"[ \t]*+\}(?!;)"
+    r"\)\s*+(?:const\s*+)?\{((?>(?:[ \t\r]*+\n)+)([ \t]++).*+\n"
+    r"(?>(?:\2.*+\n|[ \t\r]*+\n|#.*+\n)*))[ \t]*+\}(?!;)"
 )
 _TYPE_OR_OPERATOR = re.compile(
     r"\s*(?:(?:const|unsigned|signed|typename|struct|long|short)\b[\w\s:<>*&]*"
