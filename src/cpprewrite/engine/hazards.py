@@ -9,6 +9,7 @@ from cpprewrite.engine.codemod import Codemod, run_codemods
 from cpprewrite.engine.results import CONFIDENCES, Confidence, Related
 from cpprewrite.rewrite.fix import Fix
 from cpprewrite.rewrite.remedies import Remedies
+from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.grids import Grids
 from cpprewrite.semantics.launch_sites import LaunchSites
@@ -20,11 +21,22 @@ from cpprewrite.semantics.sites import Sites
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.macro_bodies import macro_bodies
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax.macro_bodies import MacroBody, macro_bodies
+from cpprewrite.syntax.tree import Node, SourceFile
 
 _MAX_OPERANDS = 40
 _SIZE_IN_MACRO = re.compile(r"blockIdx|gridDim|numel|nelements|dims\(|size\(")
+
+
+class _MacrosWithSizes(dict[SourceFile, list[MacroBody]]):
+    """Parsed once for all the rules."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._dialect = facts.profile.dialect
+
+    def __missing__(self, file: SourceFile) -> list[MacroBody]:
+        self[file] = list(macro_bodies(file, _SIZE_IN_MACRO, self._dialect))
+        return self[file]
 
 
 class OverflowCodemod(Codemod):
@@ -97,7 +109,7 @@ class OverflowCodemod(Codemod):
 
     def finish(self) -> None:
         """Reports what the rule finds in the bodies of macros. Their uses are out of view."""
-        for macro in macro_bodies(self.file, _SIZE_IN_MACRO, self.profile.dialect):
+        for macro in self.facts.provider(_MacrosWithSizes)[self.file]:
             if self.profile.lists("syntax.loop_macros", macro.name):
                 continue
             for found in run_codemods([type(self)], macro.file, self.facts, self.options).findings:

@@ -48,7 +48,7 @@ class Facts:
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         """Every declaration of `name` under the root, outside function bodies."""
-        return self.view.symbols(name, *kinds)
+        return list(self.view.symbols(name, *kinds))
 
     def execution_space(self, node: Node) -> str:
         """`kernel`, `device`, `both` or `host`."""

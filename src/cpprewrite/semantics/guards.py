@@ -80,9 +80,8 @@ class _Collector:
     def __init__(self, facts: Facts, found: Locals) -> None:
         self.facts = facts
         self.guards: dict[str, list[Guard]] = defaultdict(list)
-        for node in found.nodes:
-            if node.kind in _HANDLED:
-                getattr(self, node.kind)(node)
+        for node in found.function.find(_HANDLED):
+            getattr(self, node.kind)(node)
         for guards in self.guards.values():
             guards.sort(key=lambda guard: guard.start)
 
@@ -130,7 +129,7 @@ class _Collector:
     def call_expression(self, node: Node) -> None:
         name = node.children[0].code if node.children[0].kind == "identifier" else ""
         lists, values = self.facts.profile.lists, node.children[-1].children
-        if not values or not any(lists(key, name) for key in _CHECK_LISTS):
+        if not values or not name or not any(lists(key, name) for key in _CHECK_LISTS):
             return
         statement = shapes.statement_of(node)
         if statement is None or is_conditional(node, statement):

@@ -115,13 +115,13 @@ class Project:
     def _parsed(self, path: str, data: bytes) -> SourceFile:
         return SourceFile(path, data, self.profile.dialect)
 
-    def symbols(self, name: str, kinds: tuple[str, ...]) -> Sequence[Symbol]:
+    def symbols(self, name: str, kinds: tuple[str, ...]) -> list[Symbol]:
         """Remembered, since some names have thousands of declarations."""
-        if not kinds:
-            return self.index.symbols(name)
-        if (name, kinds) not in self._of_kinds:
-            self._of_kinds[name, kinds] = [s for s in self.index.symbols(name) if s.kind in kinds]
-        return self._of_kinds[name, kinds]
+        found = self._of_kinds.get((name, kinds))
+        if found is None:
+            found = [s for s in self.index.symbols(name) if not kinds or s.kind in kinds]
+            self._of_kinds[name, kinds] = found
+        return found
 
     def by_owner(self, name: str, kinds: tuple[str, ...]) -> dict[str, list[Symbol]]:
         by_owner = self._by_owner.get((name, kinds))
@@ -187,8 +187,9 @@ class ProjectView:
         return self.is_frozen(path) and len(self.read(path)) > HUGE_BYTES
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
+        """The list must not be changed."""
         self.dependencies.symbols.add(name)
-        return list(self._project.symbols(name, kinds))
+        return self._project.symbols(name, kinds)
 
     def by_owner(self, name: str, kinds: tuple[str, ...]) -> Mapping[str, list[Symbol]]:
         """Thousands of classes may declare a name such as `size`. The lists must not be changed."""

@@ -31,6 +31,7 @@ _DECLARING = _PARAMETERS | {
     "lambda_capture_initializer",
 }
 _NAMING = frozenset({"identifier", "type_identifier"})
+_NAMING_OR_DECLARING = _NAMING | _DECLARING
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))\W*$")
 
 
@@ -112,15 +113,13 @@ class Locals:
         self.function = function
         self.variables: list[Variable] = []
         self.meaning: dict[Node, Variable] = {}
-        self.nodes = list(function.walk())
         self._visible: dict[str, list[Variable]] = defaultdict(list)
-        code = function.file.code
-        for node in self.nodes:
-            if node.kind in _NAMING:
-                if (name := code[node.start : node.end]) in self._visible:
-                    self._bind(node, name)
-            elif node.kind in _DECLARING:
+        code, meaning = function.file.code, self.meaning
+        for node in function.find(_NAMING_OR_DECLARING):
+            if node.kind not in _NAMING:
                 self._declare(node)
+            elif (name := code[node.start : node.end]) in self._visible and node not in meaning:
+                self._bind(node, name)
         self.has_aliases = any(variable.is_alias for variable in self.variables)
 
     def lookup(self, name: str, offset: int) -> Variable | None:
@@ -141,7 +140,7 @@ class Locals:
         while stack and stack[-1].scope.end <= node.start:
             stack.pop()
         assert node.parent is not None
-        if node in self.meaning or node.parent.kind == "qualified_identifier":
+        if node.parent.kind == "qualified_identifier":
             return
         # A later declarator of the same declaration is not yet in scope.
         for variable in reversed(stack):
@@ -157,6 +156,7 @@ class Locals:
         elif declaration.kind == "lambda_capture_initializer":
             name = declaration.children[0]
             self._add(name, declaration, name, "auto", declaration.children[-1])
+        given = declaration.field("value")
         for declarator in declaration.children:
             if declarator.role != "declarator":
                 continue
@@ -168,7 +168,7 @@ class Locals:
                 for binding in bindings.children if bindings else ():
                     self._add(binding, declaration, declarator, "?", None)
             elif found.kind in _NAMING and not marks.endswith("("):
-                value = declarator.field("value") or declaration.field("value")
+                value = declarator.field("value") or given
                 spelling = spelled_type(declaration, marks)
                 self._add(found, declaration, declarator, spelling, value)
 

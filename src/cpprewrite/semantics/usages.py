@@ -72,6 +72,7 @@ class References:
         self._view = facts.view
         self._calls: dict[Symbol, Uses] = {}
         self._accesses: dict[Symbol, Uses] = {}
+        self._families: dict[Symbol, list[Symbol]] = {}
         self._by_place: dict[str, dict[tuple[str, int], Symbol]] = {}
 
     def symbol_of(self, declaration: Node) -> Symbol | None:
@@ -109,8 +110,12 @@ class References:
 
     def redeclarations(self, function: Symbol) -> list[Symbol]:
         """Every function that a call of this one could also mean or reach: overloads, overrides."""
-        if "lambda" in function.flags:
-            return [function]
+        if function not in self._families:
+            is_alone = "lambda" in function.flags
+            self._families[function] = [function] if is_alone else self._family(function)
+        return list(self._families[function])
+
+    def _family(self, function: Symbol) -> list[Symbol]:
         lineage = self._facts.typer.names.lineage
         named = self._view.symbols(function.name, "function")
         # In `void ops::f() {...}`, `ops` may be a namespace.

@@ -8,9 +8,8 @@ role in the next, and above those its first token.
 import re
 import struct
 import sys
-from collections.abc import Iterator
 from functools import lru_cache
-from itertools import compress, count, cycle
+from itertools import cycle
 from operator import add
 from typing import Any
 
@@ -42,17 +41,18 @@ _NAMED = {
     for id_ in (*range(LANGUAGE.node_kind_count), _ERROR_ID)
     if LANGUAGE.node_kind_is_named(id_)
 }
-_KINDS = ["", *sorted(set(_NAMED.values()))]
-_NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
-_NUMBER_OF_ID = {id_: _NUMBERS[kind] for id_, kind in _NAMED.items()}
-_BODY, _PROTOTYPE = _NUMBERS["compound_statement"], _NUMBERS["function_declarator"]
-_LEAVES = frozenset(
-    _NUMBERS[kind]
-    for kind in (
-        "identifier", "type_identifier", "field_identifier", "namespace_identifier",
-        "primitive_type", "number_literal", "string_literal",
-    )
+_LEAVES = (
+    "identifier", "type_identifier", "field_identifier", "namespace_identifier",
+    "primitive_type", "number_literal", "string_literal",
 )  # fmt: skip
+# Leaves come first, so that one comparison tells them.
+_KINDS = ["", *sorted(set(_NAMED.values()), key=lambda kind: (kind not in _LEAVES, kind))]
+_NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
+_NUMBER_OF_ID = [0] * (_ERROR_ID + 1)
+for _id, _kind in _NAMED.items():
+    _NUMBER_OF_ID[_id] = _NUMBERS[_kind]
+_LAST_LEAF = len(_LEAVES)
+_BODY, _PROTOTYPE = _NUMBERS["compound_statement"], _NUMBERS["function_declarator"]
 
 
 def meaning_of(head: int) -> tuple[str, str | None, str]:
@@ -64,8 +64,9 @@ def meaning_of(head: int) -> tuple[str, str | None, str]:
     return HEADS[head]
 
 
-def rows_of_kinds(rows: bytes, kinds: frozenset[str]) -> Iterator[int]:
-    return compress(count(), rows[:: ROW.size].translate(_membership(kinds)))
+def marked(rows: bytes, kinds: frozenset[str], first: int, stop: int) -> bytes:
+    """A byte for each of those rows, which says whether it is of one of the kinds."""
+    return rows[first * ROW.size : stop * ROW.size : ROW.size].translate(_membership(kinds))
 
 
 @lru_cache(maxsize=256)
@@ -87,7 +88,7 @@ def _head(kind: str, role: str = "") -> int:
 
 def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_depth: int) -> bool:
     """Of the last row, which stands for `raw`. This loop runs for every token of every file."""
-    cursor, number_of = raw.walk(), _NUMBER_OF_ID.get
+    cursor, number_of = raw.walk(), _NUMBER_OF_ID
     descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
     total = len(cells) // _WIDTH
     # `at` is the first cell of the row `parent`.
@@ -97,13 +98,15 @@ def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_dep
         return True
     while True:
         node: Any = cursor.node
-        if kind := number_of(node.kind_id):
+        if kind := number_of[node.kind_id]:
             total += 1
             head = kind | (cursor.field_id or 0) << 8
             cells += (head, node.start_byte, node.end_byte, parent, total)
-            if kind == _PROTOTYPE and _reread_as_variable(cells, code, max_depth - depth):
+            if kind <= _LAST_LEAF:
+                pass
+            elif kind == _PROTOTYPE and _reread_as_variable(cells, code, max_depth - depth):
                 total = len(cells) // _WIDTH
-            elif kind not in _LEAVES and descend():
+            elif descend():
                 parent, depth = total - 1, depth + 1
                 at = parent * _WIDTH
                 if depth > max_depth:

@@ -111,6 +111,8 @@ def last_name(node: Node | None) -> Node | None:
             return node
         if node.kind == "dependent_name":
             node = node.children[0] if node.children else None
+        elif node.children and node.children[-1].role in ("field", "name"):
+            node = node.children[-1]
         else:
             node = node.field("field" if node.kind == "field_expression" else "name")
     return node
@@ -189,6 +191,9 @@ def declared_name(declarator: Node | None) -> tuple[Node | None, str]:
     """The name in a declarator and what it adds to the type: `*`, `&`, `[` for arrays, `(`."""
     marks = ""
     while declarator and declarator.kind not in NAMES and declarator.kind.endswith("declarator"):
+        if declarator.kind == "init_declarator":
+            declarator = declarator.children[0]
+            continue
         kind = declarator.kind.removeprefix("abstract_")
         if kind == "structured_binding_declarator":
             return None, marks

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from io import BytesIO
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress, count
 from operator import attrgetter
 from typing import Any
 
@@ -16,7 +16,7 @@ from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.masking import Dialect, Directive, mask
 from cpprewrite.syntax.parsing import best_reading
 from cpprewrite.syntax.repair import blanked, indented_bodies
-from cpprewrite.syntax.rows import HEADS, ROW, flatten, meaning_of, rows_of_kinds
+from cpprewrite.syntax.rows import HEADS, ROW, flatten, marked, meaning_of
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
@@ -112,6 +112,12 @@ class Node:
             return chain([self], *(child.walk() for child in self.children))
         return self.file._tree.walk(self)
 
+    def find(self, kinds: frozenset[str]) -> Iterator[Node]:
+        """What `walk` gives of those kinds, in a fraction of its time."""
+        if self._row == _NO_ROW:
+            return (node for node in self.walk() if node.kind in kinds)
+        return self.file._tree.find_below(self, kinds)
+
     def contains(self, other: Node) -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
@@ -190,7 +196,10 @@ class _Tree:
         below = self._rows[row * ROW.size : stop * ROW.size]
         for head, start, end, above, after in ROW.iter_unpack(below):
             nodes[row] = node = _Opened()
-            node.kind, node.role, node.operator = HEADS.get(head) or meaning_of(head)
+            try:
+                node.kind, node.role, node.operator = HEADS[head]
+            except KeyError:
+                node.kind, node.role, node.operator = meaning_of(head)
             node.file, node._row = file, row
             node.start, node.end = start, end
             node.parent = parent = nodes[above]
@@ -199,6 +208,15 @@ class _Tree:
             node.children = [] if after > row else _NO_CHILDREN
 
     def walk(self, top: Node) -> Iterator[Node]:
+        self._build_all(top)
+        return map(self._nodes.__getitem__, range(top._row, self._after(top._row)))
+
+    def find_below(self, top: Node, kinds: frozenset[str]) -> Iterator[Node]:
+        self._build_all(top)
+        first, stop = top._row, self._after(top._row)
+        return compress(self._nodes[first:stop], marked(self._rows, kinds, first, stop))
+
+    def _build_all(self, top: Node) -> None:
         pending = [top]
         while pending:
             node = pending.pop()
@@ -207,11 +225,10 @@ class _Tree:
             elif not self._is_whole[node._row]:
                 self._is_whole[node._row] = True
                 pending += node.children
-        return map(self._nodes.__getitem__, range(top._row, self._after(top._row)))
 
     def find(self, kinds: frozenset[str]) -> Iterator[Node]:
         nodes = self._nodes
-        for row in rows_of_kinds(self._rows, kinds):
+        for row in compress(count(), marked(self._rows, kinds, 0, len(nodes))):
             yield nodes[row] or self._build(row)
 
     def _build(self, row: int) -> Node:
