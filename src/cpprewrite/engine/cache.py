@@ -7,16 +7,16 @@ runs at the same time cannot mix their entries, and no file can make this proces
 import hashlib
 import json
 import os
-import sys
 import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
-from cpprewrite.syntax.parsing import parser_version
+from platformdirs import user_cache_dir
 
 _BUCKETS = 1024
 _SUFFIX = ".cpprewrite-cache"
@@ -67,25 +67,15 @@ class Table:
 
 
 def cache_folder() -> Path:
-    if chosen := os.environ.get("CPPREWRITE_CACHE_DIR"):
-        return Path(chosen)
-    if os.path.isabs(shared := os.environ.get("XDG_CACHE_HOME", "")):
-        return Path(shared, "cpprewrite")
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.path.expanduser(usual), "cpprewrite")
+    return Path(os.environ.get("CPPREWRITE_CACHE_DIR") or user_cache_dir("cpprewrite"))
 
 
 @cache
 def _program_version() -> str:
     """Covers the code itself, since a version number does not change with each commit."""
-    parts = []
-    for folder, folders, names in os.walk(Path(__file__).parents[1]):
-        folders[:] = sorted(set(folders) - {"__pycache__"})
-        for name in sorted(names):
-            if name.endswith(".py"):
-                with open(f"{folder}/{name}", "rb", buffering=0) as module:
-                    parts.append(module.read())
-    return parser_version() + digest(b"".join(parts))
+    modules = sorted(Path(__file__).parents[1].rglob("*.py"))
+    parser = version("tree-sitter") + version("tree-sitter-cuda")
+    return parser + digest(b"".join(module.read_bytes() for module in modules))
 
 
 class CacheFile:

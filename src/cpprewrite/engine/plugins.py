@@ -8,19 +8,16 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from importlib.metadata import EntryPoint, distributions
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cpprewrite.engine.codemod import Codemod
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
 from cpprewrite.syntax.matchers import Matcher
 from cpprewrite.syntax.shapes import one_line
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "cpprewrite.codemods"
 RULE_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
@@ -73,34 +70,15 @@ def plugin_rules(path: Path) -> list[type[Codemod]]:
 
 
 @functools.cache
-def _entry_points(search_path: tuple[str, ...]) -> list["EntryPoint"]:
+def _entry_points(search_path: tuple[str, ...]) -> list[EntryPoint]:
     # `python -m` puts the working directory on the path: a checkout must not pass for a package.
     folders = [folder for folder in search_path if os.path.realpath(folder) != os.getcwd()]
-    folders = list(filter(_may_offer_rules, folders))
-    if not folders:
-        return []
-    from importlib.metadata import distributions
-
     found = {
         entry.value: entry
         for distribution in distributions(path=folders)
         for entry in distribution.entry_points.select(group=ENTRY_POINT_GROUP)
     }
     return [found[value] for value in sorted(found)]
-
-
-def _may_offer_rules(folder: str) -> bool:
-    """Loading `importlib.metadata` to find that nothing does would slow every short run."""
-    try:
-        names = os.listdir(folder)
-    except OSError:
-        return os.path.exists(folder)
-    for name in names:
-        if name.lower().endswith(("dist-info", "egg-info")):
-            with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as listed:
-                if ENTRY_POINT_GROUP.encode() in listed.read():
-                    return True
-    return False
 
 
 def installed_rules() -> list[type[Codemod]]:

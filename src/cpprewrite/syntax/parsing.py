@@ -1,6 +1,5 @@
 """Runs tree-sitter over masked code, and again over repaired code if that has errors."""
 
-import os
 from typing import NamedTuple
 
 import tree_sitter
@@ -25,13 +24,6 @@ _STATEMENT_HOLDERS = frozenset(
         "preproc_else",
     }
 )
-
-
-def parser_version() -> str:
-    """Read off the names of the metadata folders: `importlib.metadata` is slow to load."""
-    folders = {os.path.dirname(module.__path__[0]) for module in (tree_sitter, tree_sitter_cuda)}
-    names = (name for folder in folders for name in os.listdir(folder))
-    return " ".join(sorted(name for name in names if name.lower().startswith("tree_sitter")))
 
 
 class Reading(NamedTuple):
