@@ -1,19 +1,20 @@
 """Times `cpprewrite check` beside ast-grep and clang-tidy, on Paddle's headers.
 
 Needs `pip install ast-grep-cli clang-tidy`, and for clang-tidy the headers of Eigen, glog and
-OpenBLAS. Wall times mean little unless the machine is idle; if it is not, pass --busy.
+OpenBLAS. Wall times mean little unless the machine is idle.
 """
 
 import argparse
 import json
 import os
+import platform
 import random
 import shutil
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from corpora import paddle_headers
@@ -61,11 +62,11 @@ def program(name: str) -> str:
     return found or sys.exit(f"{name} is missing: pip install ast-grep-cli clang-tidy")
 
 
-def median_run(run: Callable[[], Run], times: int) -> Run:
-    return sorted((run() for _ in range(times)), key=lambda one: one.cpu)[times // 2]
+def median_run(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda one: one.cpu)[len(runs) // 2]
 
 
-def ast_grep(tree: Path, scratch: Path) -> Run:
+def ast_grep(tree: Path, scratch: Path) -> Callable[[], Run]:
     (scratch / "rules").mkdir()
     for name, rule in AST_GREP_RULES.items():
         document = {"id": name, "language": "cpp", "rule": rule}
@@ -73,7 +74,7 @@ def ast_grep(tree: Path, scratch: Path) -> Run:
     config = {"ruleDirs": ["rules"], "languageGlobs": {"cpp": ["*.h", "*.cuh", "*.cu"]}}
     (scratch / "sgconfig.yml").write_text(json.dumps(config))
     command = [program("ast-grep"), "scan", "-c", scratch / "sgconfig.yml", "--json=stream", "."]
-    return median_run(lambda: measured(*command, cwd=tree, scratch=scratch), 3)
+    return lambda: measured(*command, cwd=tree, scratch=scratch)
 
 
 def row(name: str, run: Run, outcome: str = "") -> None:
@@ -82,66 +83,74 @@ def row(name: str, run: Run, outcome: str = "") -> None:
     )
 
 
-def verdict(ratio: float, limit: float, of: str) -> str:
-    return f"{ratio:.2f} x {of}; target {limit}: {'met' if ratio <= limit else 'MISSED'}"
+def verdict(ratios: Sequence[float], limit: float, of: str) -> str:
+    ratio = statistics.median(ratios)
+    spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1)
+    return f"{ratio:.2f} x {of}{spread}; target {limit}: {'met' if ratio <= limit else 'MISSED'}"
+
+
+def clang_tidy(headers: Sequence[Path], tree: Path, scratch: Path) -> None:
+    tidy = [program("clang-tidy"), "--quiet", f"--checks={CLANG_TIDY_CHECKS}"]
+    runs = [
+        measured(*tidy, header, "--", *PADDLE_FLAGS.split(), cwd=tree, scratch=scratch)
+        for header in headers
+    ]
+    mean = Run(*(statistics.mean(run[n] for run in runs) for n in range(3)), 0, b"", b"")
+    failed = sum(run.status for run in runs)
+    row("clang-tidy, one header", mean, f"mean of {len(runs)}; {failed} did not compile")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=7, help="times to take each ratio")
     parser.add_argument("--sample", type=int, default=5, help="headers for clang-tidy; 0 skips it")
     parser.add_argument("--copies", type=int, default=10, help="for the large tree; 0 skips it")
     parser.add_argument("--every", type=int, default=1, help="copy only one header in so many")
-    parser.add_argument("--busy", action="store_true", help="judge by CPU time alone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         tree = Path(shutil.copytree(paddle_headers(), scratch / "tree"))
         kernels = sorted(p.relative_to(tree) for p in tree.glob("paddle/phi/kernels/impl/*.h"))
+        edits = random.Random(1)
 
         def check(*arguments: object, cwd: Path = tree) -> Run:
             return measured(CPPREWRITE, "check", *arguments, cwd=cwd, scratch=scratch)
 
-        print(f"Load before the run: {os.getloadavg()[0]:.1f}")
-        print("| Run | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
-        rival = ast_grep(tree, scratch)
-        row("ast-grep, five rules", rival, f"{len(rival.stdout.splitlines()):,} matches")
-        if options.sample:
-            tidy = [program("clang-tidy"), "--quiet", f"--checks={CLANG_TIDY_CHECKS}"]
-            runs = [
-                measured(*tidy, header, "--", *PADDLE_FLAGS.split(), cwd=tree, scratch=scratch)
-                for header in random.Random(0).sample(kernels, options.sample)
-            ]
-            mean = Run(*(statistics.mean(run[n] for run in runs) for n in range(3)), 0, b"", b"")
-            failed = sum(run.status for run in runs)
-            row("clang-tidy, one header", mean, f"mean of {len(runs)}; {failed} did not compile")
-
-        compile_bytecode(scratch)
-        cold = check()
-        row("Cold", cold, verdict(cold.cpu / rival.cpu, 5, "ast-grep's CPU"))
-
-        def against_wall(run: Run, limit: float) -> str:
-            """On idle cores, our wall time is about our CPU time, and ast-grep's its share."""
-            if not options.busy:
-                return verdict(run.wall / rival.wall, limit, "ast-grep's wall")
-            cores = os.cpu_count() or 1
-            return verdict(run.cpu / (rival.cpu / cores), limit, f"ast-grep's CPU / {cores}")
-
-        warm = median_run(check, 5)
-        assert warm.stdout == cold.stdout, "the cache changed the output"
-        row("Nothing changed", warm, against_wall(warm, 0.5))
-
-        edited = iter(random.Random(1).sample(kernels, 14))
+        def cold_check(cwd: Path = tree) -> Run:
+            shutil.rmtree(scratch / "cache", ignore_errors=True)
+            return check(cwd=cwd)
 
         def after_an_edit(*, only_that_file: bool) -> Run:
-            header = next(edited)
+            header = edits.choice(kernels)
             added = f"inline int added_{time.time_ns()}(const long& n) {{ return 0; }}\n"
             (tree / header).write_bytes(added.encode() + (tree / header).read_bytes())
             return check(*[header] * only_that_file)
 
-        hook = median_run(lambda: after_an_edit(only_that_file=True), 9)
-        row("One file changed, that file", hook, against_wall(hook, 0.25))
-        whole = median_run(lambda: after_an_edit(only_that_file=False), 5)
-        row("One file changed, whole tree", whole, against_wall(whole, 0.25))
+        print(f"Python {platform.python_version()}; load before the run: {os.getloadavg()[0]:.1f}")
+        print("| Run | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
+        compile_bytecode(scratch)
+        # A shared machine's speed drifts, so each ratio is of runs that follow one another.
+        rival, rounds = ast_grep(tree, scratch), []
+        for _ in range(options.rounds):
+            before, cold, after, warm = rival(), cold_check(), rival(), check()
+            assert warm.stdout == cold.stdout, "the cache changed the output"
+            hook, whole = (after_an_edit(only_that_file=alone) for alone in (True, False))
+            rounds.append((before, cold, after, warm, hook, whole))
+        befores, colds, afters, warms, hooks, wholes = zip(*rounds, strict=True)
+
+        matches = len(befores[0].stdout.splitlines())
+        row("ast-grep, five rules", median_run(befores + afters), f"{matches:,} matches")
+        ratios = [2 * cold.cpu / (before.cpu + after.cpu) for before, cold, after, *_ in rounds]
+        row("Cold", median_run(colds), verdict(ratios, 5, "ast-grep's CPU"))
+        for name, runs, limit in (
+            ("Nothing changed", warms, 0.5),
+            ("One file changed, that file", hooks, 0.25),
+            ("One file changed, whole tree", wholes, 0.25),
+        ):
+            ratios = [run.wall / after.wall for run, after in zip(runs, afters, strict=True)]
+            row(name, median_run(runs), verdict(ratios, limit, "ast-grep's wall"))
+        if options.sample:
+            clang_tidy(random.Random(0).sample(kernels, options.sample), tree, scratch)
 
         if options.copies:
             headers = sorted(p.relative_to(tree) for p in tree.rglob("*") if p.is_file())
@@ -150,10 +159,10 @@ def main() -> None:
                     copy = scratch / "large" / f"copy{number}" / header
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(tree / header, copy)
-            small = check(cwd=scratch / "large" / "copy0") if options.every > 1 else cold
+            small = cold_check(scratch / "large" / "copy0")
             row(f"Cold, one header in {options.every}", small)
-            large = check(cwd=scratch / "large")
-            outcome = verdict(large.cpu / small.cpu, round(1.1 * options.copies, 1), "that CPU")
+            large = cold_check(scratch / "large")
+            outcome = verdict([large.cpu / small.cpu], round(1.1 * options.copies, 1), "that CPU")
             row(f"Cold, {options.copies} copies of those", large, outcome)
 
 
