@@ -46,6 +46,20 @@ def test_a_changed_header_changes_the_findings_in_its_users_alone(workspace, ana
     assert sorted(analysed) == ["types.h", "user.cc"]
 
 
+def test_the_far_end_of_an_alias_chain_changes_the_findings_in_every_caller(workspace):
+    call = HEAD + '#include "api.h"\nvoid %s(const Tensor& t) { reserve(0, t.numel()); }\n'
+    files = {
+        "cpprewrite.toml": "jobs = 1",
+        "types.h": "using word = long;\n",
+        "api.h": '#include "types.h"\n#define SLOT word\ntypedef SLOT slot;\n'
+        "void reserve(long first, slot count);\n",
+        "a.cc": call % "f",
+        "b.cc": call % "g",
+    }
+    assert workspace.write(files).paths() == []
+    assert workspace.write({"types.h": "using word = int;\n"}).paths() == ["a.cc", "b.cc"]
+
+
 def test_a_declaration_that_only_moves_is_cited_at_its_new_line(workspace):
     workspace.write(TREE).report()
     report = workspace.write({"types.h": "\n\n" + TREE["types.h"]}).report()

@@ -18,6 +18,7 @@ from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.types import Type
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node, SourceFile
 
 DEFAULT_HEADER = "cpprewrite_checks.h"
@@ -214,7 +215,7 @@ class Checks:
         block = statement.enclosing("compound_statement") or statement
         names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
         taken = " ".join([block.code, *(edit.text.decode(errors="replace") for edit in fix.edits)])
-        name = next(name for name in names if not re.search(rf"\b{name}\b", taken))
+        name = next(name for name in names if not has_word(taken, name))
         if not is_declared:
             # Another fix in this block could choose the same name.
             fix.assume_unchanged(block)

@@ -14,6 +14,7 @@ from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type, parse_spelling
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _peers(callee: Symbol, name: str, arguments: list[Node]) -> list[Node]:
     """The arguments from which the template parameter `name` is deduced."""
     peers = []
     for parameter, argument in zip(callee.parameters, arguments, strict=False):
-        if re.search(rf"\b{name}\b", parameter.type):
+        if has_word(parameter.type, name):
             if not re.fullmatch(rf"(?:const )?{name}|const {name}&", parameter.type):
                 raise CannotFix(f"`{name}` is also the type of memory")
             peers.append(argument)

@@ -16,6 +16,7 @@ from cpprewrite.semantics.roles import Words, subject_of, words_of
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
 _LONGEST_REPEATED = 16
@@ -109,7 +110,7 @@ class SignChecks:
         is_camel = camels > sum("_" in name for name in names)
         stem = first + "".join(map(str.capitalize, rest)) if is_camel else "_".join((first, *rest))
         name, count = stem, 1
-        while name in added.values() or re.search(rf"\b{name}\b", size.file.code):
+        while name in added.values() or has_word(size.file.code, name):
             count += 1
             name = f"{stem}{count}"
         return added.setdefault(size, name)

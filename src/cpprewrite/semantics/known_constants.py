@@ -13,7 +13,7 @@ from cpprewrite.semantics.roles import Role, Words, is_vague, role_of, words_of
 from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.types import Type, builtin_type, common_type, promoted
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import branches_of, namespaces_of
+from cpprewrite.syntax.layout import branches_of, namespaces_of, word_offsets
 from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node, SourceFile
 
 _KINDS = ("variable", "enumerator", "macro")
@@ -123,8 +123,7 @@ class KnownConstants:
         """The uses in function bodies, by their topic."""
         if (file.path, name) not in self._uses:
             uses = self._uses[file.path, name] = defaultdict(list)
-            for found in re.finditer(rf"{name}\b", file.code):
-                node = file.node_at(found.start())
+            for node in map(file.node_at, word_offsets(file.code, name)):
                 if node.kind != "identifier" or node.code != name or node.role == "declarator":
                     continue
                 while node.parent and node.parent.kind == "qualified_identifier":

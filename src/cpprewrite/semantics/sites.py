@@ -268,7 +268,7 @@ def _is_low_half(node: Node) -> bool:
     if statement is None:
         return False
     near = node.file.code[max(statement.start - _NEAR, 0) : statement.end + _NEAR]
-    return any(found[1] == node.code for found in _HIGH_HALF.finditer(near))
+    return ">>" in near and any(found[1] == node.code for found in _HIGH_HALF.finditer(near))
 
 
 def _is_narrow_side_of_dispatch(node: Node, ranges: Ranges) -> bool:

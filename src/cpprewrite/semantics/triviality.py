@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import IDENTIFIER
+from cpprewrite.syntax.layout import IDENTIFIER, has_word, word_offsets
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _MAX_FILES_READ = 60
@@ -40,15 +40,13 @@ class TrivialUses:
             if len(names) > _MAX_TYPES_FOLLOWED or len(paths) > _MAX_FILES_READ:
                 return f"`{name}` is used too widely to tell whether it must stay trivial"
             for file in self._files_seeing(name, paths):
-                for use in re.finditer(rf"\b{name}\b", file.code):
-                    node = file.node_at(use.start())
-                    if reason := self._demand(node, use.start()):
-                        line = file.line_of(use.start())
+                for use in word_offsets(file.code, name):
+                    node = file.node_at(use)
+                    if reason := self._demand(node, use):
+                        line = file.line_of(use)
                         return f"`{name}` must stay trivial: {reason} at {file.path}:{line}"
                     names += [outer for outer in _built_from(node) if outer not in names]
-                macros = (
-                    d.argument for d in file.directives if re.search(rf"\b{name}\b", d.argument)
-                )
+                macros = (d.argument for d in file.directives if has_word(d.argument, name))
                 if any(self._marker(text) or "union" in text for text in macros):
                     return f"`{name}` must stay trivial for a macro in {file.path}"
         return ""

@@ -12,6 +12,7 @@ from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.typer import lambda_symbol
 from cpprewrite.semantics.types import parse_spelling
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word, word_offsets
 from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
 
 # A name in more files than this is not followed: its users are taken to be out of view.
@@ -145,13 +146,13 @@ class References:
             paths = self._with_access_to(symbol, paths)
         if costly := next(filter(self._view.is_too_costly, paths), None):
             return Uses([], f"{costly} may use it")
-        word, nodes, hidden = re.compile(rf"{symbol.name}\b(?<!\w{symbol.name})"), [], ""
+        word, nodes, hidden = symbol.name, [], ""
         for file in filter(None, map(self._view.open, paths)):
-            found = (file.node_at(match.start()) for match in word.finditer(file.code))
+            found = map(file.node_at, word_offsets(file.code, word))
             nodes += [node for node in found if node.kind in shapes.NAMES]
-            if any(word.search(file.text(start, end)) for start, end in file.unparsed):
+            if any(has_word(file.text(start, end), word) for start, end in file.unparsed):
                 hidden = f"code in {file.path} that does not parse uses it"
-            if any(d.name == "define" and word.search(d.argument) for d in file.directives):
+            if any(d.name == "define" and has_word(d.argument, word) for d in file.directives):
                 hidden = f"a macro in {file.path} uses it"
         return Uses(nodes, hidden)
 

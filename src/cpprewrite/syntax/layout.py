@@ -2,14 +2,30 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import lru_cache
 
 from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS, Directive
 from cpprewrite.syntax.tree import Node, SourceFile
 
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+_WHOLE_WORD = re.compile(r"\b\w+")
 # The `#if` and `#elif` lines of one group, up to the line that opens the branch.
 Branch = tuple[Directive, ...]
+
+
+def word_offsets(text: str, word: str) -> Iterator[int]:
+    """Where `word` stands whole. Compiling a pattern for each word costs more than the search."""
+    offset = text.find(word) if word else -1
+    while offset >= 0:
+        whole = _WHOLE_WORD.match(text, offset)
+        if whole and whole[0] == word:
+            yield offset
+        offset = text.find(word, whole.end() if whole else offset + len(word))
+
+
+def has_word(text: str, word: str) -> bool:
+    return next(word_offsets(text, word), None) is not None
 
 
 def next_line(file: SourceFile, offset: int) -> int:
