@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from cpprewrite.semantics.project import ProjectView
@@ -27,10 +28,17 @@ class Context(NamedTuple):
     scope: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=4096)
+def _unbound(template: tuple[str, ...]) -> tuple[tuple[str, Type], ...]:
+    return tuple((name, Type(name, "parameter")) for name in template)
+
+
 def symbol_context(symbol: Symbol, known: Mapping[str, Type] | None = None) -> Context:
     if not symbol.template:
         return Context(symbol.path, symbol.owner, (), symbol.scope)
-    bindings = tuple([(n, (known or {}).get(n) or Type(n, "parameter")) for n in symbol.template])
+    bindings = _unbound(symbol.template)
+    if known:
+        bindings = tuple([(name, known.get(name, type_)) for name, type_ in bindings])
     return Context(symbol.path, symbol.owner, bindings, symbol.scope)
 
 
@@ -72,7 +80,7 @@ def context_below(outer: Context, node: Node) -> Context:
     parent = node.parent
     if parent and parent.kind == "template_declaration":
         names = map(shapes.template_parameter_name, parent.children[0].children)
-        bindings = (*[(name, Type(name, "parameter")) for name in names], *bindings)
+        bindings = _unbound(tuple(names)) + bindings
     elif parent and parent.kind == "namespace_definition" and (name := parent.field("name")):
         scope += words_of(name.code)
     own = _owner_named_by(node)

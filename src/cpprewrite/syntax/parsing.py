@@ -1,5 +1,8 @@
 """Runs tree-sitter over masked code, and again over repaired code if that has errors."""
 
+import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import tree_sitter
@@ -11,6 +14,10 @@ from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
 LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
 
 _PARSER = tree_sitter.Parser(LANGUAGE)
+_LONG_BLANK = 128
+_NO_SPACE = re.compile(r"[^ ]")
+# The lexer searches the list of ranges for many of its tokens.
+_MAX_RANGES = 512
 _WORTH_A_THIRD_PARSE = 4096
 _STATEMENT_HOLDERS = frozenset(
     {
@@ -35,8 +42,23 @@ class Reading(NamedTuple):
 
 
 def parse(code: str) -> Reading:
+    _PARSER.included_ranges = list(_around_long_blanks(code))
     root = _PARSER.parse(code.encode()).root_node
     return Reading(code, root, _merged(_error_spans(root)) if root.has_error else [])
+
+
+def _around_long_blanks(code: str) -> Iterator[tree_sitter.Range]:
+    """Masked comments and bodies are much of a file, and the lexer is slow on white space."""
+    edges = [len(code) - len(code.lstrip(" \r\n"))]
+    blank = " " * max(_LONG_BLANK, len(code) // _MAX_RANGES)
+    while (start := code.find(blank, edges[-1])) >= 0:
+        after = _NO_SPACE.search(code, start + len(blank))
+        edges += [start + 1, after.start() - 1 if after else len(code)]
+    edges.append(len(code))
+    # Error recovery weighs the lines that it skips, so rows must be true. Columns go unread.
+    rows = list(accumulate(code.count("\n", *between) for between in pairwise([0, *edges])))
+    for n in range(0, len(edges), 2):
+        yield tree_sitter.Range((rows[n], 0), (rows[n + 1], 0), edges[n], edges[n + 1])
 
 
 def best_reading(code: str, directives: list[Directive]) -> Reading:
