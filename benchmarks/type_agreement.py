@@ -23,8 +23,9 @@ from cpprewrite.semantics.clang.build import Build, Unit
 from cpprewrite.semantics.clang.flags import Flags, read_flags
 from cpprewrite.semantics.clang.includes import IncludeGraph
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.lookups import MemoryIndex
 from cpprewrite.semantics.profile import Profile, detect_profile
-from cpprewrite.semantics.project import MemoryIndex, Project, ProjectView
+from cpprewrite.semantics.project import Project, ProjectView
 from cpprewrite.semantics.symbols import summarize
 from cpprewrite.semantics.types import builtin_type, promoted
 from cpprewrite.syntax import shapes

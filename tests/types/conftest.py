@@ -1,8 +1,9 @@
 import pytest
 
 from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.lookups import MemoryIndex
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.project import MemoryIndex, Project, ProjectView
+from cpprewrite.semantics.project import Project, ProjectView
 from cpprewrite.semantics.symbols import summarize
 from cpprewrite.syntax import shapes
 

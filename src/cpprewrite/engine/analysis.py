@@ -24,6 +24,7 @@ from cpprewrite.engine.settings import Settings
 from cpprewrite.engine.shelf import Shelf
 from cpprewrite.engine.suppression import Suppression
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.copies import find_copies
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.project import Project, ProjectView
@@ -89,6 +90,7 @@ class Analysis:
         self._shelf = Shelf()
         self._frozen_globs = Globs(settings.frozen)
         self._frozen: set[str] = set()
+        self._copies = list(find_copies(tree.files))
         self._unindexed: dict[str, str] = {}
         # Of files that results rest on but the index lacks, such as the system's headers.
         self._other_digests: dict[str, str] = {}
@@ -103,7 +105,7 @@ class Analysis:
         self._choose_targets(tree, requested)
 
         key = ["results", settings.root, name, rules_fingerprint(settings), settings.options]
-        key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings)]
+        key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings), self._copies]
         store = CacheFile(key, 1, enabled=settings.cache)
         self._results = ResultStore(store, self._index, self._file_digest)
         self._has_reported = False
@@ -184,6 +186,7 @@ class Analysis:
             self.settings.root, self.profile, self._index, overlay, self._is_frozen
         )
         known, project.shelf = self._index.files, self._shelf
+        project.copies = self._copies
         project.digests = {p: known[p].digest for p in known} if digests is None else digests
         return project
 
@@ -258,7 +261,7 @@ class Analysis:
             return Share(self._digest_now(self.project, path), False, {}, ""), b""
 
     def _analyse(self, path: str) -> str:
-        view = ProjectView(self.project)
+        view = ProjectView(self.project, path)
         try:
             file = view.open(path) or self.project.parse(path)
             if _is_all_unparsed(file):
@@ -274,7 +277,7 @@ class Analysis:
             ]
             groups = {rule.name: rule.group for rule in self.rules}
             result = FileResult(report, nolint.silenced(file, report.findings, groups))
-        return self._results.entry(result, view.dependencies)
+        return self._results.entry(result, view)
 
     def _map(
         self,

@@ -105,7 +105,6 @@ class TreeIndex:
     def _forget(self) -> None:
         self._paths = {str(file.number): path for path, file in self.files.items()}
         self._symbols: dict[str, list[Symbol]] = {}
-        self._declaring: dict[str, set[str]] = {}
         self._mentioning: dict[str, list[str]] = {}
         self._symbol_digests: dict[str, str] = {}
         self._mention_digests: dict[str, str] = {}
@@ -115,11 +114,6 @@ class TreeIndex:
             found = _unpacked(name, self._declarations.get(name))
             self._symbols[name] = sorted(found, key=lambda symbol: symbol.path)
         return self._symbols[name]
-
-    def files_declaring(self, name: str) -> set[str]:
-        if name not in self._declaring:
-            self._declaring[name] = {symbol.path for symbol in self.symbols(name)}
-        return self._declaring[name]
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         if word not in self._mentioning:

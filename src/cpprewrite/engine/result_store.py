@@ -10,7 +10,7 @@ from cpprewrite.engine import records
 from cpprewrite.engine.cache import CacheFile, digest
 from cpprewrite.engine.index import TreeIndex
 from cpprewrite.engine.results import Report
-from cpprewrite.semantics.project import FEW_FILES, Dependencies
+from cpprewrite.semantics.project import FEW_FILES, ProjectView
 
 
 @dataclass
@@ -46,12 +46,12 @@ class ResultStore:
         self._loaded: dict[str, FileResult] = {}
         self._is_changed = False
 
-    def entry(self, result: FileResult, needs: Dependencies) -> str:
+    def entry(self, result: FileResult, view: ProjectView) -> str:
         """Made in the worker. Its first field is left for `put`."""
-        packed = records.dump(result)
+        packed, needs = records.dump(result), view.dependencies
         # A declaration that only moved matters to a result that points at its file.
-        names = needs.symbols if result.report.findings or result.report.skipped else ()
-        declaring = set[str]().union(*map(self._index.files_declaring, names))
+        may_point = result.report.findings or result.report.skipped
+        declaring = view.files_consulted() - needs.files if may_point else ()
         cited = {path for path in declaring if _as_cited(path) in packed}
         questions = list(
             map(sorted, (needs.symbols, needs.mentions, needs.files | cited, needs.common))

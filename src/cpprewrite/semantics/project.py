@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
+from cpprewrite.semantics.lookups import CopyIndex, Index, Lookups
 from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.symbols import FileSummary, Symbol
+from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
@@ -19,31 +20,6 @@ FEW_FILES = 60
 # Given a node whose type the build-free facts do not know, the canonical spelling of that type.
 TypeOracle = Callable[[Node], str | None]
 Answer = TypeVar("Answer")
-
-
-class Index(Protocol):
-    """Answers are sorted by path, then by offset."""
-
-    def symbols(self, name: str) -> Sequence[Symbol]: ...
-
-    def files_mentioning(self, word: str) -> Sequence[str]: ...
-
-
-class MemoryIndex:
-    def __init__(self, summaries: Mapping[str, FileSummary]) -> None:
-        self._symbols: dict[str, list[Symbol]] = defaultdict(list)
-        self._mentions: dict[str, list[str]] = defaultdict(list)
-        for path, summary in sorted(summaries.items()):
-            for symbol in summary.symbols:
-                self._symbols[symbol.name].append(symbol)
-            for word in summary.words.split():
-                self._mentions[word].append(path)
-
-    def symbols(self, name: str) -> Sequence[Symbol]:
-        return self._symbols.get(name, ())
-
-    def files_mentioning(self, word: str) -> Sequence[str]:
-        return self._mentions.get(word, ())
 
 
 class _RecentFiles:
@@ -88,10 +64,8 @@ class Project:
         # Apart, or one huge header that many files consult would push out all the others.
         self._usual, self._huge = _RecentFiles(), _RecentFiles()
         self._in_use: set[SourceFile] = set()
-        self._of_kinds: dict[tuple[str, tuple[str, ...]], list[Symbol]] = {}
-        self._by_owner: dict[tuple[str, tuple[str, ...]], dict[str, list[Symbol]]] = {}
-        # Each answer, with the names whose declarations it rests on.
-        self.derived: dict[tuple[object, str], tuple[Any, set[str]]] = {}
+        self.copies: Sequence[Sequence[str]] = ()
+        self._lookups: Lookups | None = None
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -115,21 +89,20 @@ class Project:
     def _parsed(self, path: str, data: bytes) -> SourceFile:
         return SourceFile(path, data, self.profile.dialect)
 
-    def symbols(self, name: str, kinds: tuple[str, ...]) -> list[Symbol]:
-        """Remembered, since some names have thousands of declarations."""
-        found = self._of_kinds.get((name, kinds))
-        if found is None:
-            found = [s for s in self.index.symbols(name) if not kinds or s.kind in kinds]
-            self._of_kinds[name, kinds] = found
-        return found
-
-    def by_owner(self, name: str, kinds: tuple[str, ...]) -> dict[str, list[Symbol]]:
-        by_owner = self._by_owner.get((name, kinds))
-        if by_owner is None:
-            by_owner = self._by_owner[name, kinds] = {}
-            for symbol in self.symbols(name, kinds):
-                by_owner.setdefault(symbol.owner, []).append(symbol)
-        return by_owner
+    def lookups(self, path: str) -> Lookups:
+        """For the analysis of that file. Files come in order, so only the latest are kept."""
+        own, copies = next(
+            (
+                (folder, group)
+                for group in self.copies
+                for folder in group
+                if path.startswith(folder)
+            ),
+            ("", ()),
+        )
+        if self._lookups is None or self._lookups.copy != own:
+            self._lookups = Lookups(CopyIndex(self.index, own, copies) if own else self.index, own)
+        return self._lookups
 
     def release(self) -> None:
         """Frees all nodes, and the files that were used longest ago. No node may be in use."""
@@ -153,8 +126,9 @@ class Dependencies:
 class ProjectView:
     """One file's analysis reaches the project only through here, so its needs are on record."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, path: str = "") -> None:
         self._project = project
+        self._lookups = project.lookups(path)
         self._files: dict[str, SourceFile | None] = {}
         self._includes: dict[str, tuple[str, ...]] = {}
         self.profile = project.profile
@@ -189,18 +163,18 @@ class ProjectView:
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
         """The list must not be changed."""
         self.dependencies.symbols.add(name)
-        return self._project.symbols(name, kinds)
+        return self._lookups.symbols(name, kinds)
 
     def by_owner(self, name: str, kinds: tuple[str, ...]) -> Mapping[str, list[Symbol]]:
         """Thousands of classes may declare a name such as `size`. The lists must not be changed."""
         self.dependencies.symbols.add(name)
-        return self._project.by_owner(name, kinds)
+        return self._lookups.by_owner(name, kinds)
 
     def derived(self, work: Callable[["ProjectView", str], Answer], name: str) -> Answer:
         """Worked out once for all files, so `work` may ask for nothing but declarations."""
-        known = self._project.derived
+        known = self._lookups.derived
         if (work, name) not in known:
-            inner = ProjectView(self._project)
+            inner = ProjectView(self._project, self._lookups.copy)
             known[work, name] = work(inner, name), inner.dependencies.symbols
         answer: Answer
         answer, names = known[work, name]
@@ -209,17 +183,26 @@ class ProjectView:
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         self.dependencies.mentions.add(word)
-        return self._project.index.files_mentioning(word)
+        if self._lookups.copy:
+            # Its declarations decide which copies are out of view.
+            self.dependencies.symbols.add(word)
+        return self._lookups.index.files_mentioning(word)
 
     def few_files_mentioning(self, word: str) -> Sequence[str]:
         """For a caller that gives up past `FEW_FILES`, and so gets only one more than that.
 
         Its result then outlasts the edits that add a word such as `n` to one more file.
         """
-        paths = self._project.index.files_mentioning(word)
-        is_common = len(paths) > FEW_FILES
-        (self.dependencies.common if is_common else self.dependencies.mentions).add(word)
+        paths = self._lookups.index.files_mentioning(word)
+        if len(paths) > FEW_FILES and not self._lookups.copy:
+            self.dependencies.common.add(word)
+        else:
+            paths = self.files_mentioning(word)
         return paths[: FEW_FILES + 1]
+
+    def files_consulted(self) -> set[str]:
+        """Those that declare any name that was asked for."""
+        return set[str]().union(*map(self._lookups.files_declaring, self.dependencies.symbols))
 
     def name_node(self, symbol: Symbol) -> Node | None:
         file = self.open(symbol.path)

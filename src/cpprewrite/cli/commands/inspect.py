@@ -36,7 +36,7 @@ def inspect(
         raise CppRewriteError(f"{name} is not a file under the root {settings.root}")
     path = settings.paths[0].relative_to(settings.root).as_posix()
     project = start_analysis(replace(settings, paths=(), select=(), since=None)).project
-    view = ProjectView(project)
+    view = ProjectView(project, path)
     try:
         lines = list(
             describe_place(view.open(path) or project.parse(path), Facts(view), line, column)
