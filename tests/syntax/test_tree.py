@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from cpprewrite.semantics.profile import Profile
 from cpprewrite.semantics.symbols import summarize
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import MAX_DEPTH, MAX_FILE_BYTES, SourceFile, UnreadableSource
 
 DIALECT = Profile("paddle").dialect
@@ -154,3 +155,15 @@ def test_the_whole_tree_stands_in_for_the_outline_only_where_they_agree(source, 
     assert whole.declares_as_its_outline() == expected
     if expected:
         assert summarize(whole) == summarize(SourceFile("a.cu", data, DIALECT, outline=True))
+
+
+def test_what_encloses_a_node_does_not_depend_on_its_depth():
+    inner = " + ".join(["g(a)"] * 80)
+    source = f"int f(int a) {{ return h([&] {{ return {inner}; }}){' * a' * 80}; }}"
+    nodes = list(SourceFile("a.cc", source.encode()).root.walk())
+    for kinds in (("function_definition",), shapes.FUNCTIONS, ("call_expression",), ("ERROR",)):
+        for node in (*nodes[::7], *reversed(nodes)):
+            expected = [outer for outer in node.ancestors() if outer.kind in kinds]
+            assert list(shapes.around(node, *kinds)) == expected
+    statements = [shapes.statement_of(node).code[:8] for node in nodes if node.code == "g"]
+    assert statements == ["return g"] * 80

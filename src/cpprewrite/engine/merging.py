@@ -20,7 +20,7 @@ class EditSet:
     def admits(self, fix: Fix) -> bool:
         own = set(fix.edits)
         for edit in own - self._members:
-            if any(edit.conflicts_with(other) for other in self._near(edit)):
+            if any(edit.conflicts_with(other) for other in self._neighbours(edit)):
                 return False
             spans = self._assumed[edit.path]
             first = bisect_left(spans, (edit.path, edit.start - self._longest_assumed))
@@ -42,7 +42,13 @@ class EditSet:
             self._longest_assumed = max(self._longest_assumed, span.end - span.start)
         self.new_files.update(fix.new_files)
 
-    def _near(self, span: Edit | Span) -> list[Edit]:
+    def _neighbours(self, edit: Edit) -> list[Edit]:
+        """Accepted edits are sorted and never overlap, so a conflict shows in one of these two."""
+        edits = self.edits.get(edit.path, [])
+        place = bisect_left(edits, edit)
+        return edits[max(place - 1, 0) : place + 1]
+
+    def _near(self, span: Span) -> list[Edit]:
         """Accepted edits never overlap, so only one that starts earlier can reach into `span`."""
         edits = self.edits.get(span.path, [])
         first = bisect_left(edits, span.start, key=lambda edit: edit.start)

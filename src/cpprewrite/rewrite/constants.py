@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +45,10 @@ class NamedConstants:
         self._reused: dict[Number, Known] = {}
         self._names: dict[Number, str] = {}
         self._groups: dict[str, list[Number]] = defaultdict(list)
+        self._values: dict[str, set[object]] = defaultdict(set)
         self._shared_places: dict[str, Place | None] = {}
+        self._declarations: dict[tuple[str, Node | None], tuple[Place, str, int]] = {}
+        self._in_c: dict[Node, bool] = {}
         self._roles_elsewhere: dict[str, set[tuple[str, ...]]] = {}
         self.numbers = list(self._roles)
         if self._plan is None:
@@ -54,6 +57,7 @@ class NamedConstants:
             self._follow(self._plan)
         for number, name in self._names.items():
             self._groups[name].append(number)
+            self._values[name].add(self._meant(number).key)
 
     def is_declined(self, number: Number) -> bool:
         """Whether the name plan says to leave it."""
@@ -72,10 +76,9 @@ class NamedConstants:
         if number not in self._names:
             raise CannotFix("the name plan does not list it")
         name = self._names[number]
-        group = self._groups[name]
         if self._plan is None:
             fix.needs_review("the name is a guess")
-        elif len({self._meant(n).key for n in group}) > 1:
+        elif len(self._values[name]) > 1:
             raise CannotFix(f"the name plan gives `{name}` to numbers of unlike value or type")
         elif self._is_taken(name):
             raise CannotFix(f"`{name}` is taken; choose another name in the plan")
@@ -171,38 +174,55 @@ class NamedConstants:
         )
 
     def _declare(self, fix: FixBuilder, name: str, number: Number) -> None:
-        group = self._groups[name]
         if name not in self._shared_places:
-            self._shared_places[name] = self._shared_place(name, group)
-        place, function = self._shared_places[name], self._function_of(number)
-        uses = [n.node for n in group if place or self._function_of(n) is function]
-        place = place or constant_places.in_function(function, uses, self._branches)
-        is_c = self._is_c(number)
-        if is_c and number.type != "int" and _needs_constant_expression(number.node):
+            self._shared_places[name] = self._shared_place(name, self._groups[name])
+        key = name, None if self._shared_places[name] else self._function_of(number)
+        if key not in self._declarations:
+            self._declarations[key] = self._declaration(name, number)
+        if number.type != "int" and self._is_c(number) and _needs_constant_expression(number.node):
             raise CannotFix(f"C has no constant expressions of type {number.type}")
+        place, text, order = self._declarations[key]
+        place.declare(fix, text, order)
+
+    def _declaration(self, name: str, number: Number) -> tuple[Place, str, int]:
+        """The place, text and order of the declaration that `number` uses."""
+        group, place = self._groups[name], self._shared_places[name]
+        function = self._function_of(number)
+        uses = [n.node for n in group] if place else self._local_uses[name, function]
+        place = place or constant_places.in_function(function, uses, self._branches)
         here = self._branches.at(place.offset)
-        declaration = render(
+        text = render(
             self._facts.profile,
             "constant",
             name=name,
             type=number.type,
             value=self._meant(group[0]).text,
-            language="c" if is_c else "c++",
+            language="c" if self._is_c(number) else "c++",
             member=place.scope == "class",
             maybe_unused=place.scope != "class"
             and all(self._branches.at(use.start) != here or _is_asserted(use) for use in uses),
         )
-        place.declare(fix, declaration.strip(), order=uses[0].start + 1)
+        return place, text.strip(), uses[0].start + 1
+
+    @cached_property
+    def _local_uses(self) -> dict[tuple[str, Node], list[Node]]:
+        uses = defaultdict(list)
+        for number, name in self._names.items():
+            uses[name, self._function_of(number)].append(number.node)
+        return uses
 
     def _function_of(self, number: Number) -> Node:
         """Whose body holds a local constant. A lambda would have to capture one that it binds."""
-        around = [node for node in number.node.ancestors() if node.kind in shapes.FUNCTIONS]
+        around = list(shapes.around(number.node, *shapes.FUNCTIONS))
         binds = len(around) > 1 and binding_of(number.node, self._facts) != "never"
         return around[0 if binds else -1]
 
     def _is_c(self, number: Number) -> bool:
         function = self._function_of(number)
-        return may_be_c(function, shapes.function_name(function), self._facts.view)
+        if function not in self._in_c:
+            name = shapes.function_name(function)
+            self._in_c[function] = may_be_c(function, name, self._facts.view)
+        return self._in_c[function]
 
     def _shared_place(self, name: str, group: list[Number]) -> Place | None:
         """One place for the uses of several functions. None: each function declares its own."""
@@ -297,7 +317,7 @@ class NamedConstants:
 
 def _is_asserted(use: Node) -> bool:
     """A release build drops the use."""
-    calls: Sequence[Node] = [node for node in use.ancestors() if node.kind == "call_expression"]
+    calls = shapes.around(use, "call_expression")
     return any(re.fullmatch(r"assert|DCHECK\w*", shapes.callee_name(call)) for call in calls)
 
 

@@ -42,6 +42,9 @@ def symbol_context(symbol: Symbol, known: Mapping[str, Type] | None = None) -> C
     return Context(symbol.path, symbol.owner, bindings, symbol.scope)
 
 
+_OWNERS = (*shapes.CLASSES, "function_definition")
+
+
 def agreed(types: list[Type]) -> Type:
     """The type that every candidate has, as far as arithmetic can tell them apart."""
     if len(types) < 2:
@@ -60,7 +63,7 @@ def agreed(types: list[Type]) -> Type:
 
 def owner_of(node: Node) -> str:
     """The class whose members are in scope at `node`."""
-    owners = map(_owner_named_by, (node, *node.ancestors()))
+    owners = map(_owner_named_by, (node, *shapes.around(node, *_OWNERS)))
     return next((owner for owner in owners if owner is not None), "")
 
 

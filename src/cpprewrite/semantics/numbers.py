@@ -51,7 +51,8 @@ class Number:
         return (self.text.replace(" ", "") if self.value is None else self.value), self.type
 
 
-def number_of(node: Node) -> Number | None:
+def number_of(node: Node, refuted: set[Node] | None = None) -> Number | None:
+    """`refuted` collects the operations found to be none, for a caller that goes on to them."""
     if node.kind == "number_literal":
         return _literal(node)
     is_arithmetic = node.kind == "binary_expression" and node.operator in shapes.ARITHMETIC
@@ -60,7 +61,9 @@ def number_of(node: Node) -> Number | None:
         return None
     parts = []
     for child in reversed(node.children):
-        if (part := number_of(child)) is None:
+        if (part := number_of(child, refuted)) is None:
+            if refuted is not None:
+                refuted.add(node)
             return None
         parts.append(part)
     if node.kind == "parenthesized_expression":
@@ -90,12 +93,13 @@ def _literal(node: Node) -> Number | None:
 def magic_numbers(top: Node, facts: Facts) -> list[Number]:
     """The numbers in function bodies under `top` that nothing explains, in source order."""
     found = []
+    refuted: set[Node] = set()
     pending = [(top, False)]
     while pending:
         node, in_body = pending.pop()
         if node.kind in _LEFT_ALONE and in_body:
             continue
-        if in_body and (number := number_of(node)):
+        if in_body and node not in refuted and (number := number_of(node, refuted)):
             if _is_magic(number, facts) and node.file.is_parsed(node.start, node.end):
                 found.append(number)
         elif not (in_body and _initializes_constant(node, facts)):
@@ -175,31 +179,27 @@ def _is_whole_function(node: Node) -> bool:
 
 def _is_needed_as_token(node: Node, facts: Facts) -> bool:
     """A macro may paste or quote an argument, or take it for a key that must be a literal."""
-    for argument in (node, *node.ancestors()):
-        listed = argument.parent
-        if listed is None or listed.kind != "argument_list" or listed.parent is None:
-            continue
-        name = shapes.callee_name(listed.parent)
-        macros = facts.symbols(name, "macro") if name else []
-        if not macros and not _MACRO_NAME.fullmatch(name):
-            continue
-        touches_edge = node.start == argument.start or node.end == argument.end
-        if touches_edge and any("##" in macro.value for macro in macros):
-            position = listed.children.index(argument)
-            names = {p.name for m in macros for p in m.parameters[position : position + 1]}
-            pasted = "|".join(rf"##\s*{name}\b|\b{name}\s*##" for name in names) or "(?!)"
-            if any(re.search(pasted, macro.value) for macro in macros):
-                return True
-        is_plain = bool(macros) and all(
-            macro.value
-            and "#" not in macro.value
-            and set(IDENTIFIER.findall(macro.value)) <= {p.name for p in macro.parameters}
-            for macro in macros
-        )
-        if (
-            argument is node
-            and not is_plain
-            and not facts.profile.lists("functions.selecting", name)
-        ):
+    listed = node.enclosing("argument_list")
+    if listed is None or listed.parent is None:
+        return False
+    name = shapes.callee_name(listed.parent)
+    macros = facts.symbols(name, "macro") if name else []
+    if not macros and not _MACRO_NAME.fullmatch(name):
+        return False
+    position = shapes.position_in(listed, node)
+    argument = listed.children[position]
+    touches_edge = node.start == argument.start or node.end == argument.end
+    if touches_edge and any("##" in macro.value for macro in macros):
+        names = {p.name for m in macros for p in m.parameters[position : position + 1]}
+        pasted = "|".join(rf"##\s*{name}\b|\b{name}\s*##" for name in names) or "(?!)"
+        if any(re.search(pasted, macro.value) for macro in macros):
             return True
-    return False
+    is_plain = bool(macros) and all(
+        macro.value
+        and "#" not in macro.value
+        and set(IDENTIFIER.findall(macro.value)) <= {p.name for p in macro.parameters}
+        for macro in macros
+    )
+    return (
+        argument is node and not is_plain and not facts.profile.lists("functions.selecting", name)
+    )

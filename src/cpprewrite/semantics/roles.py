@@ -58,6 +58,8 @@ _WARP_IDIOMS: dict[tuple[str, float | None], str] = {
 }
 _EXITS = re.compile(r"\b(?:return\s+(?:false|nullptr|-1|[\w:]*(?:FAIL|ERR))|throw\b|\w*THROW)")
 _MAX_SUBJECT_WORDS = 4
+_MAX_SUBJECT_DEPTH = 24
+_DESTINATIONS = ("init_declarator", "assignment_expression", "subscript_expression")
 
 
 class Role(NamedTuple):
@@ -103,14 +105,16 @@ def is_vague(words: Words) -> bool:
     return all(len(word.rstrip("0123456789")) < 2 or word in _VAGUE for word in words)
 
 
-def subject_of(node: Node) -> Words:
+def subject_of(node: Node, reach: int = _MAX_SUBJECT_DEPTH) -> Words:
     """What an expression is about: `shape size` for `ctx->shape.size()`."""
-    node = shapes.unparenthesized(node)
+    if not reach:
+        return ()
+    node, reach = shapes.unparenthesized(node), reach - 1
     if cast := shapes.as_cast(node):
-        return subject_of(cast.operand)
+        return subject_of(cast.operand, reach)
     if node.kind in ("binary_expression", "conditional_expression"):
         operands = node.children[-2:]
-        subjects = [subject_of(n) for n in operands if n.kind != "sizeof_expression"]
+        subjects = [subject_of(n, reach) for n in operands if n.kind != "sizeof_expression"]
         return next((s for s in subjects if not is_vague(s)), max(subjects, key=bool, default=()))
     if node.kind == "sizeof_expression":
         return ("element", "size")
@@ -118,27 +122,26 @@ def subject_of(node: Node) -> Words:
         given = shapes.arguments(node)
         is_math = any(p.fullmatch(shapes.callee_name(node).lower()) for p, *_ in _BINARY_FUNCTIONS)
         is_wrapper = is_math or shapes.callee_name(node) in ("abs", "fabs", "fabsf")
-        return subject_of(given[0] if is_wrapper and given else node.children[0])
+        return subject_of(given[0] if is_wrapper and given else node.children[0], reach)
     if node.kind == "field_expression":
         words = _meaningful(shapes.name_of(node))
         if is_vague(words) or (len(words) == 1 and words[0] in _NEEDS_OWNER):
-            owner = subject_of(node.children[0])
+            owner = subject_of(node.children[0], reach)
             if words in (("at",), ("data",), ("value",), ("get",)):
                 return owner
             return (owner * (owner != ("this",)) + words)[-_MAX_SUBJECT_WORDS:]
         return words
     if name := shapes.name_of(node):
         return _meaningful(name)
-    return subject_of(node.children[0]) if node.children else ()
+    return subject_of(node.children[0], reach) if node.children else ()
 
 
 def _destination(node: Node) -> Words:
     """What the value is computed for: the variable, the array or the function."""
-    for inner in (node, *node.ancestors()):
-        parent = inner.parent
-        if parent is None or parent.kind == "compound_statement":
+    for parent in shapes.around(node, *_DESTINATIONS, "compound_statement"):
+        if parent.kind == "compound_statement":
             break
-        target = None
+        inner, target = parent.children[shapes.position_in(parent, node)], None
         if parent.kind == "init_declarator":
             target = shapes.declared_name(parent)[0]
         elif parent.kind == "assignment_expression" and inner.role == "right":
@@ -221,14 +224,18 @@ def _role(node: Node, facts: Facts) -> Role:
 def with_shared_axes(roles: dict[Number, Role]) -> dict[Number, Role]:
     """`shape[2]`, `strides[2]` and what they are computed with index one axis: one role."""
     per_axis: dict[object, list[Number]] = defaultdict(list)
+    indices: dict[object, list[Number]] = defaultdict(list)
     for number, role in roles.items():
+        if _is_index(role):
+            indices[number.key].append(number)
         if role.suffix == ("dim",) or (_is_index(role) and _PER_AXIS.intersection(role.subject)):
             per_axis[number.key].append(number)
     merged = dict(roles)
+    climbed: dict[Node, Node] = {}
     for key, numbers in per_axis.items():
-        formulas = {_formula(number.node) for number in numbers}
-        alike = [n for n, role in roles.items() if n.key == key and _is_index(role)]
-        joined = [n for n in alike if _formula(n.node) in formulas]
+        formulas = {_formula(number.node, climbed) for number in numbers}
+        alike = indices[key]
+        joined = [n for n in alike if _formula(n.node, climbed) in formulas]
         subjects = {roles[number].subject for number in joined}
         if len(subjects) > 1:
             merged |= {n: _AXIS for n in alike if roles[n].subject in subjects}
@@ -239,13 +246,18 @@ def _is_index(role: Role) -> bool:
     return role.numbered and role.suffix in (("dim",), ("index",))
 
 
-def _formula(node: Node) -> Node:
+def _formula(node: Node, climbed: dict[Node, Node]) -> Node:
     """The whole expression around `node`, up to a statement or an argument of a function."""
-    while (parent := (node := outermost_value(node)).parent) and (
-        parent.operator or parent.kind.startswith("subscript")
-    ):
+    passed = []
+    while (node := outermost_value(node)) not in climbed:
+        passed.append(node)
+        parent = node.parent
+        if not parent or not (parent.operator or parent.kind.startswith("subscript")):
+            break
         node = parent
-    return node
+    formula = climbed.get(node, node)
+    climbed.update(dict.fromkeys(passed, formula))
+    return formula
 
 
 def _index(subject: Words) -> Role:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS, Directive
 from cpprewrite.syntax.tree import Node, SourceFile
 
@@ -45,7 +46,7 @@ def line_after(file: SourceFile, offset: int) -> int | None:
 
 
 def namespaces_of(node: Node) -> tuple[str, ...]:
-    names = (a.field("name") for a in node.ancestors() if a.kind == "namespace_definition")
+    names = (a.field("name") for a in shapes.around(node, "namespace_definition"))
     return tuple(
         word for name in reversed(list(names)) if name for word in IDENTIFIER.findall(name.code)
     )

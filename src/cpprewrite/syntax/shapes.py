@@ -1,6 +1,8 @@
 """Questions about a node that its shape alone answers."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from cpprewrite.syntax.tree import Node
@@ -9,6 +11,13 @@ FUNCTIONS = ("function_definition", "lambda_expression")
 LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement")
 CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 BRANCHES = ("preproc_if", "preproc_elif", "preproc_else")
+_BLOCKS = ("compound_statement", "else_clause", "labeled_statement", *BRANCHES)
+_HOLDERS = (
+    *_BLOCKS,
+    *LOOPS,
+    *FUNCTIONS,
+    *("case_statement", "if_statement", "switch_statement", "try_statement"),
+)
 NAMES = frozenset({"identifier", "field_identifier", "type_identifier", "namespace_identifier"})
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"})
@@ -268,18 +277,27 @@ def template_parameter_name(parameter: Node) -> str:
     return name_of(declared_name(parameter.field("declarator"))[0])
 
 
+def around(node: Node, *kinds: str) -> Iterator[Node]:
+    """The ancestors of those kinds, innermost first. Unlike a climb, it is quick at any depth."""
+    while outer := node.enclosing(*kinds):
+        yield outer
+        node = outer
+
+
+def position_in(outer: Node, node: Node) -> int:
+    """Which child of `outer` is `node`, or holds it."""
+    return bisect_right(outer.children, node.start, key=lambda child: child.start) - 1
+
+
 def statement_of(node: Node) -> Node | None:
     """The innermost statement that holds `node`. The parts of a `for (...)` belong to the loop."""
-    while node.parent is not None:
-        parent = node.parent
-        if parent.kind in ("compound_statement", "else_clause", "labeled_statement", *BRANCHES):
+    while (parent := node.enclosing(*_HOLDERS)) and parent.kind not in FUNCTIONS:
+        if node.parent is not parent:
+            node = parent.children[position_in(parent, node)]
+        if parent.kind in _BLOCKS or node.role in ("body", "consequence"):
             return node
         if parent.kind == "case_statement" and node.role != "value":
             return node
-        if node.role in ("body", "consequence") and parent.kind.endswith(("_statement", "_loop")):
-            return node
-        if parent.kind in FUNCTIONS:
-            return None
         node = parent
     return None
 

@@ -28,6 +28,8 @@ _NO_ROW = -1
 _NO_CHILDREN: list[Node] = []
 # Whoever looks into one of these looks at all of it.
 _OPENED_WHOLE = frozenset({"compound_statement", "parameter_declaration"})
+# The ancestors that are quicker to visit than to remember.
+_NEARBY = range(24)
 _START = attrgetter("start")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[ \t]*\S")
 
@@ -100,9 +102,11 @@ class Node:
 
     def enclosing(self, *kinds: str) -> Node | None:
         node = self.parent
-        while node is not None and node.kind not in kinds:
+        for _ in _NEARBY:
+            if node is None or node.kind in kinds:
+                return node
             node = node.parent
-        return node
+        return self.file._tree.at_or_above(node, kinds)
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
@@ -150,6 +154,7 @@ class _Tree:
         self._nodes: list[Any] = [self.root] + [None] * (len(rows) // ROW.size - 1)
         # For each row, whether all the nodes below it are built.
         self._is_whole = bytearray(len(self._nodes))
+        self._above: dict[tuple[str, ...], dict[Node, Node | None]] = {}
         self._add_children(self.root)
 
     def _after(self, row: int) -> int:
@@ -238,6 +243,19 @@ class _Tree:
         while self._nodes[row] is None:
             self.open(self._nodes[path.pop()])
         node: Node = self._nodes[row]
+        return node
+
+    def at_or_above(self, node: Node | None, kinds: tuple[str, ...]) -> Node | None:
+        """Remembers its way, or each term of a long expression would climb past all the others."""
+        known = self._above.setdefault(kinds, {})
+        passed = []
+        while node is not None and node.kind not in kinds:
+            if node in known:
+                node = known[node]
+                break
+            passed.append(node)
+            node = node.parent
+        known.update(dict.fromkeys(passed, node))
         return node
 
     def dismantle(self) -> None:
