@@ -107,10 +107,17 @@ class _Finder:
     def __init__(self, file: SourceFile, profile: Profile) -> None:
         self._file = file
         self._dialect = profile.dialect
+        self._words_by_function: dict[Node | None, set[str]] = {None: set()}
 
     @cached_property
     def _words(self) -> set[str]:
         return set(layout.IDENTIFIER.findall(self._file.code))
+
+    def _words_around(self, node: Node) -> set[str]:
+        function = node.enclosing("function_definition")
+        if function and function not in self._words_by_function:
+            self._words_by_function[function] = set(layout.IDENTIFIER.findall(function.code))
+        return self._words_by_function[function]
 
     def find(self) -> Iterator[Span]:
         file, groups = self._file, list[list[_Line]]()
@@ -225,7 +232,9 @@ class _Finder:
             is_type = written and (
                 written.kind == "primitive_type" or _TYPE_NAME.fullmatch(written.code)
             )
-            return bool(is_type or (written and written.code in self._words | {"auto"}))
+            return bool(
+                is_type or (written and (written.code == "auto" or written.code in self._words))
+            )
         if node.kind in ("return_statement", "break_statement", "continue_statement"):
             is_known = self._words.issuperset(layout.IDENTIFIER.findall(node.code)[1:2])
             return not is_trailing and (is_known or "(" in node.code)
@@ -237,9 +246,8 @@ class _Finder:
             return " (" not in value.code[: value.children[-1].start - value.start + 1]
         if value.kind in ("assignment_expression", "update_expression"):
             # A formula speaks of things that the function does not have.
-            function = holder.enclosing("function_definition")
             target = next(iter(layout.IDENTIFIER.findall(value.children[0].code)), "")
-            is_known = target in (layout.IDENTIFIER.findall(function.code) if function else ())
+            is_known = target in self._words_around(holder)
             is_name = target in self._words and len(target) > 3
             is_called = value.children[-1].kind == "call_expression" and len(target) > 1
             return (
