@@ -66,6 +66,10 @@ def median_run(runs: Sequence[Run]) -> Run:
     return sorted(runs, key=lambda one: one.cpu)[len(runs) // 2]
 
 
+def mean_run(runs: Sequence[Run]) -> Run:
+    return Run(*(statistics.mean(run[n] for run in runs) for n in range(3)), 0, b"", b"")
+
+
 def ast_grep(tree: Path, scratch: Path) -> Callable[[], Run]:
     (scratch / "rules").mkdir()
     for name, rule in AST_GREP_RULES.items():
@@ -95,9 +99,8 @@ def clang_tidy(headers: Sequence[Path], tree: Path, scratch: Path) -> None:
         measured(*tidy, header, "--", *PADDLE_FLAGS.split(), cwd=tree, scratch=scratch)
         for header in headers
     ]
-    mean = Run(*(statistics.mean(run[n] for run in runs) for n in range(3)), 0, b"", b"")
     failed = sum(run.status for run in runs)
-    row("clang-tidy, one header", mean, f"mean of {len(runs)}; {failed} did not compile")
+    row("clang-tidy, one header", mean_run(runs), f"mean of {len(runs)}; {failed} did not compile")
 
 
 def main() -> None:
@@ -159,9 +162,13 @@ def main() -> None:
                     copy = scratch / "large" / f"copy{number}" / header
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(tree / header, copy)
-            small = cold_check(scratch / "large" / "copy0")
-            row(f"Cold, one header in {options.every}", small)
+            # One short run is no match for a long one, which averages the drift out.
+            copies = sorted((scratch / "large").iterdir())
+            alone = [cold_check(copy) for copy in copies[::2]]
             large = cold_check(scratch / "large")
+            alone += [cold_check(copy) for copy in copies[1::2]]
+            small = mean_run(alone)
+            row(f"Cold, one header in {options.every}", small, f"mean of {len(alone)}")
             outcome = verdict([large.cpu / small.cpu], round(1.1 * options.copies, 1), "that CPU")
             row(f"Cold, {options.copies} copies of those", large, outcome)
 

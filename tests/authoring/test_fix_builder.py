@@ -32,8 +32,9 @@ def edited(source, target, edit):
         ("x = 1", "c ? a : b", "(c ? a : b) = 1"),
     ],
 )
-def test_substitute_adds_parentheses(before, new, after):
-    result = edited(f"int v = ({before});", "x", lambda fix, node: substitute(fix, node, new))
+@pytest.mark.parametrize("replace", [substitute, FixBuilder.replace_expression])
+def test_a_replacement_gets_the_parentheses_it_needs(before, new, after, replace):
+    result = edited(f"int v = ({before});", "x", lambda fix, node: replace(fix, node, new))
     assert result == f"int v = ({after});"
 
 
