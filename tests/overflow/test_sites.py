@@ -116,3 +116,13 @@ def test_a_wrapper_that_passes_its_arguments_as_bytes_keeps_the_kernels_signatur
     [finding] = report_of(tmp_path, {"f.cu": source}).findings
     assert finding.fix.checked
     assert not any("fill" in phrase for phrase in finding.fix.widened)
+
+
+def test_a_ports_own_dim3_does_not_explain_a_thread_index(tmp_path):
+    files = {
+        "port.h": "struct dim3 { int x, y, z; };\n",
+        "k.cu": "__global__ void k(float* p) {\n"
+        "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  p[i] = 0;\n}\n",
+    }
+    [finding] = report_of(tmp_path, files).findings
+    assert {note.path for note in finding.related} == {"k.cu"}

@@ -23,6 +23,7 @@ _EXITS = (
     "continue_statement",
     "goto_statement",
 )
+_JUMPS = frozenset({"break_statement", "goto_statement"})
 _WIDE = r"(?:std::)?(?:u?int64_t|size_t|(?:unsigned)?long(?:long)?)"
 _KEY_NOISE = re.compile(rf"static_cast<{_WIDE}>|\b{_WIDE}\b|[(){{}}]")
 _WIDENED_NAME = re.compile(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)")
@@ -35,13 +36,14 @@ _MAX_GUARDS_TRIED = 16
 
 
 class Guard(NamedTuple):
-    """From `start` to `end`, `subject operator bound` holds."""
+    """From `start` to `end`, `subject operator bound` holds, or the subject is `otherwise`."""
 
     start: int
     end: int
     operator: str
     bound: Node | int
     subject: Node
+    otherwise: Node | None = None
 
 
 def key_of(node: Node) -> str:
@@ -102,19 +104,40 @@ class _Collector:
             self.clamp(node, shapes.unparenthesized(condition), then)
 
     def clamp(self, statement: Node, condition: Node, then: Node) -> None:
-        """`if (n > limit) n = limit;`"""
-        if condition.kind == "binary_expression" and condition.operator in (">", ">="):
-            subject, limit = condition.children
-            assignment = f"{subject.code}={limit.code};"
-            if "".join(then.code.split()).strip("{}") == "".join(assignment.split()):
-                self.add(subject, "<=", limit, statement.end, _block_end(statement))
+        """`if (n > limit) n = limit;`, or a branch that ends by giving `n` some other value."""
+        if condition.kind != "binary_expression" or condition.operator[0] not in "<>":
+            return
+        last = then.children[-1] if then.kind == "compound_statement" and then.children else then
+        write = last.children[0] if last.kind == "expression_statement" and last.children else last
+        if write.operator != "=" or condition.operator not in _NEGATED:
+            return
+        subject, limit = condition.children[:: 1 if ">" in condition.operator else -1]
+        target, stored = write.children[0], write.children[-1]
+        if not key_of(target) or target.code != subject.code:
+            return
+        span = statement.end, _block_end(statement)
+        is_alone = last is then or len(then.children) == 1
+        if is_alone and stored.code.split() == limit.code.split():
+            self.add(subject, "<=", limit, *span)
+        else:
+            operator = "<" if "=" in condition.operator else "<="
+            self.guards[key_of(subject)].append(Guard(*span, operator, limit, subject, stored))
 
     def for_statement(self, node: Node) -> None:
         condition, body = node.field("condition"), node.field("body")
         if condition and body:
             self.assume(condition, True, body.start, body.end)
 
-    while_statement = for_statement
+    def while_statement(self, node: Node) -> None:
+        """Also `while (n > limit) n /= 2;`"""
+        self.for_statement(node)
+        test = shapes.unparenthesized(node.children[0])
+        if test.operator not in (">", ">=") or any(node.find(_JUMPS)):
+            return
+        subject, limit = test.children[0], test.children[-1]
+        variable = self.facts.variable(subject)
+        if variable and _is_written_in(variable, node):
+            self.add(subject, _NEGATED[test.operator], limit, node.end, _block_end(node))
 
     def conditional_expression(self, node: Node) -> None:
         for branch, holds in zip(node.children[1:], (True, False), strict=False):
@@ -231,6 +254,11 @@ def _block_end(statement: Node) -> int:
     return alternative.start if alternative else parent.end
 
 
+def _is_written_in(variable: Variable, node: Node) -> bool:
+    first = bisect_left(variable.writes, node.start, key=lambda write: write.start)
+    return any(map(node.contains, variable.writes[first : first + 1]))
+
+
 def is_changed_between(variable: Variable, start: int, use: Node) -> bool:
     """Whether `variable` can grow on some path from offset `start` to `use`."""
     writes = variable.writes
@@ -257,8 +285,11 @@ class Guards:
         self._facts = facts
         self._by_function: dict[Locals, dict[str, list[Guard]]] = {}
 
-    def on(self, node: Node, key: str | None = None) -> Iterator[Guard]:
-        """The guards on `node`'s value, or on that of `key`, that hold where `node` stands."""
+    def on(self, node: Node, key: str | None = None, *, all_: bool = False) -> Iterator[Guard]:
+        """The guards on `node`'s value, or on that of `key`, that hold where `node` stands.
+
+        Only `all_` includes those that have an `otherwise`.
+        """
         found = self._facts.scopes.locals_at(node)
         if found is None:
             return
@@ -269,7 +300,8 @@ class Guards:
         guards = table.get(key, []) if key else []
         last = bisect_right(guards, node.start, key=lambda guard: guard.start)
         for guard in guards[max(0, last - _MAX_GUARDS_TRIED) : last]:
-            if node.end <= guard.end and self._still_holds(guard, node, found):
+            is_wanted = node.end <= guard.end and (all_ or guard.otherwise is None)
+            if is_wanted and self._still_holds(guard, node, found):
                 yield guard
 
     @staticmethod

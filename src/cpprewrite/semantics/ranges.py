@@ -110,7 +110,7 @@ class Ranges(Definitions):
     def guarded(self, node: Node, value: Value, key: str | None = None) -> Value:
         """`value`, narrowed by the checks of `node`, or of `key`, that hold where it stands."""
         if value.low != value.high:
-            for guard in self.guards.on(node, key):
+            for guard in self.guards.on(node, key, all_=True):
                 value = self._under(guard, value)
         return value
 
@@ -125,6 +125,11 @@ class Ranges(Definitions):
             return value
         is_strict = guard.operator == "<"
         bound = bound._replace(high=bound.high - is_strict, low=bound.low - is_strict)
+        if guard.otherwise:
+            if (stored := self.value(guard.otherwise)) is IN_PROGRESS:
+                return value
+            either = join([bound, stored])
+            bound = either._replace(low=either.high)
         if bound.kind == Kind.UNKNOWN and value.is_size:
             bound = bound._replace(likely=bound.high, kind=value.kind)
         bounded = least(value, bound, values.CHECKED)._replace(low=value.low)

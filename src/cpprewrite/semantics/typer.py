@@ -192,6 +192,9 @@ class Typer:
         name = shapes.name_of(node)
         if node.kind == "field_expression":
             holder = self.holder(node)
+            if holder.name == "dim3":
+                # CUDA's own, though a port to another device may declare a class of that name.
+                return []
             if holder.is_known:
                 return self.names.members_of(holder, name, node.file.path, "field", "variable")
             return self.view.nearest(self.view.symbols(name, "field"), node.file.path)
