@@ -109,7 +109,11 @@ def _store_narrow(widening: Widening, node: Node, destination: Destination, valu
             widening.hold(variable, value)
         return
     is_local = variable is not None and not variable.is_parameter
-    is_cheap = is_local and (not widening.facts.on_device(node) or widening.is_round_trip(node))
+    is_cheap = is_local and (
+        not widening.facts.on_device(node)
+        or widening.is_round_trip(node)
+        or _is_offset(widening, node)
+    )
     fits = value.fits(type_) and (value.low >= -type_.maximum or not value.exceeds(type_))
     if fits or not (value.exceeds(type_) or is_cheap):
         widening.narrow_quietly(node, destination)
@@ -149,6 +153,14 @@ def _store_narrow(widening: Widening, node: Node, destination: Destination, valu
             widening.plan.check(write, type_)
         else:
             widening.check(node, type_)
+
+
+def _is_offset(widening: Widening, node: Node) -> bool:
+    """A sum of products. Unlike a coordinate's, its cast to 32 bits would read as an overflow."""
+    operators = {
+        part.operator for part in widening.overflows.parts(node) if part in widening.plan.changed
+    }
+    return "*" in operators and operators.isdisjoint(("-", "/", "%", "&", ">>"))
 
 
 def _is_statement(expression: Node) -> bool:

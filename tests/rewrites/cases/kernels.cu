@@ -408,3 +408,22 @@ int64_t run(const Tensor& t) {
   launch_plain(mark_last<int>, 1, 1, t.data(), n);
   return t.data()[t.numel() - 1];
 }
+
+//== small_product_of_a_widened_index: exact 1 | safe
+static int num_heads = 2;
+static __global__ void mark(char* out, int count, int num_heads) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  out[i] = 1;
+  if (i >= num_heads) return;
+  const int pair = i * 2;
+  const int lane = i % 32;
+  if (pair < count && lane == 0) out[pair] = 1;
+}
+int64_t run(const Tensor& t) {
+  const int count = t.numel();
+  mark<<<(count + 31) / 32, 32>>>(t.data(), count, num_heads);
+  return t.data()[t.numel() - 1];
+}
+//+ const int64_t pair = i * 2;
+//+ const int lane = i % 32;
