@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cpprewrite.semantics.ranges import Ranges
 
 _MAX_INLINED_BYTES = 600
+_POWER_OF_TWO = re.compile(r"\(\s*2(?:\.0?)?\s*,\s*(\d\d?)(?:\.0?)?\s*\)")
 _ROUNDING = frozenset({"ceil", "floor", "ceilf", "floorf", "round"})
 
 
@@ -60,6 +62,8 @@ class CallValues:
             return quotient._replace(high=quotient.high + 1)
         if len(given) == 2 and self._lists("functions.rounding", name):
             return combine("+", *map(value, given))
+        if name == "pow" and (power := _POWER_OF_TWO.fullmatch(call.children[-1].code)):
+            return constant(2 ** int(power[1]))
         if name in ("accumulate", "reduce") and len(given) >= 3:
             return self.accumulated(call)
         return value(given[0]) if name in _ROUNDING else None

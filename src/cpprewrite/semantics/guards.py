@@ -27,16 +27,22 @@ _JUMPS = frozenset({"break_statement", "goto_statement"})
 _WIDE = r"(?:std::)?(?:u?int64_t|size_t|(?:unsigned)?long(?:long)?)"
 _KEY_NOISE = re.compile(rf"static_cast<{_WIDE}>|\b{_WIDE}\b|[(){{}}]")
 _WIDENED_NAME = re.compile(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)")
+_ZERO_TEST = re.compile(r"!?([\w.]+)(?:(?:[!=]=|>)0)?")
 _CHECK_LISTS = [
     f"checks.{key}"
     for key in ("casts", "launch", "int_max", "uint_max", "comparisons", "rejections", "assertions")
 ]
 _MAX_KEY_LENGTH = 2000
 _MAX_GUARDS_TRIED = 16
+# The key of every guard that has factors.
+PRODUCTS = "*"
 
 
 class Guard(NamedTuple):
-    """From `start` to `end`, `subject operator bound` holds, or the subject is `otherwise`."""
+    """From `start` to `end`, `subject operator bound` holds, or the subject is `otherwise`.
+
+    With `factors` it is their product that is bounded, and the subject only holds them.
+    """
 
     start: int
     end: int
@@ -44,6 +50,7 @@ class Guard(NamedTuple):
     bound: Node | int
     subject: Node
     otherwise: Node | None = None
+    factors: tuple[Node, ...] = ()
 
 
 def key_of(node: Node) -> str:
@@ -201,15 +208,46 @@ class _Collector:
             elif test.operator == ("&&" if holds else "||"):
                 self.assume(left, holds, start, end, depth - 1)
                 self.assume(right, holds, start, end, depth - 1)
+            elif test.operator in ("&&", "||"):
+                self.unless_zero(left, shapes.unparenthesized(right), holds, start, end)
         elif test.kind == "call_expression" and (values := shapes.arguments(test)):
             name = shapes.callee_name(test)
             if self.facts.profile.lists("checks.hints", name):
                 self.assume(values[0], holds, start, end, depth - 1)
+            elif holds and name == "in_range" and (written := shapes.template_arguments(test)):
+                if (type_ := self.facts.typer.written_type(written[0])).is_integer:
+                    self.add(values[0], "<=", type_.maximum, start, end)
+            elif not holds and name.endswith("mul_overflow") and len(values) == 3:
+                if (type_ := self.facts.type_of(values[2]).indirect(-1)).is_integer:
+                    self.add_product(Guard(start, end, "<=", type_.maximum, test), *values[:2])
             elif holds and self.facts.profile.lists("checks.small_tensor", name):
                 guard = Guard(start, end, "<=", INT_MAX, values[0])
                 self.guards[f"{key_of(values[0])}.numel"].append(guard)
         elif (flag := self.facts.variable(test)) and flag.initializer and not flag.writes:
             self.assume(flag.initializer, holds, start, end, depth - 1)
+
+    def unless_zero(self, first: Node, test: Node, holds: bool, start: int, end: int) -> None:
+        """In `cols != 0 && rows > limit / cols`, the first test only protects the division."""
+        if test.kind != "binary_expression" or test.operator not in _NEGATED:
+            return
+        left, right = test.children[0], shapes.unparenthesized(test.children[-1])
+        zero_test = _ZERO_TEST.fullmatch("".join(first.code[:_MAX_KEY_LENGTH].split()).strip("()"))
+        operator = test.operator if holds else _NEGATED[test.operator]
+        if zero_test and right.operator == "/" and zero_test[1] == right.children[-1].code:
+            self.below_quotient(Guard(start, end, operator, right, left))
+
+    def below_quotient(self, guard: Guard) -> None:
+        """`rows <= limit / cols`"""
+        quotient = guard.bound
+        if isinstance(quotient, Node) and "<" in guard.operator:
+            quotient = shapes.unparenthesized(quotient)
+            test = shapes.with_parentheses(quotient).parent
+            if quotient.operator == "/" and test:
+                product = guard._replace(bound=quotient.children[0], subject=test)
+                self.add_product(product, guard.subject, quotient.children[-1])
+
+    def add_product(self, guard: Guard, *factors: Node) -> None:
+        self.guards[PRODUCTS].append(guard._replace(factors=factors))
 
     def compare(self, left: Node, operator: str, right: Node, start: int, end: int) -> None:
         if operator != "!=":
@@ -222,7 +260,13 @@ class _Collector:
             return
         guard = Guard(start, end, operator, bound, subject)
         self.guards[key_of(subject)].append(guard)
+        self.below_quotient(guard)
         variable = self.facts.variable(subject)
+        source = variable.initializer if variable and not variable.writes else None
+        product = shapes.unparenthesized(source or subject)
+        # A product of 32 bits has wrapped by the time that it is checked.
+        if product.operator == "*" and "<" in operator and self.facts.type_of(product).is_wide:
+            self.add_product(guard._replace(subject=product), product)
         if variable and variable.initializer and not variable.writes:
             # A check of `total` is one of `t.numel()` too, unless `total` has already lost bits.
             value = shapes.unparenthesized(variable.initializer)

@@ -84,10 +84,21 @@ class HeldValues:
 
     def named(self, variable: Variable, value: Value) -> Value:
         """`value` once it is in the variable, whose name may say more of it."""
-        if value.kind > Kind.BLOCK and value is not IN_PROGRESS:
+        if (
+            value.kind > Kind.BLOCK
+            and value is not IN_PROGRESS
+            and not self._is_misnamed(variable, value)
+        ):
             guess = self._guess(variable)
             value = self._origins.as_named(variable.name, value, guess, variable.node)
         return value.through(variable.node)
+
+    def _is_misnamed(self, variable: Variable, value: Value) -> bool:
+        """Whatever it is called, a product of a tensor's axes is no size of the model."""
+        source = variable.initializer
+        is_product = source is not None and source.operator == "*" and len(source.children) == 2
+        is_measured = is_product and value.kind == Kind.COUNT and value.is_from_a_tensor
+        return is_measured and self._origins.is_named("model", variable.name)
 
     def _is_occupancy(self, variable: Variable) -> bool:
         addresses = (use for use in variable.uses if use.parent and use.parent.operator == "&")

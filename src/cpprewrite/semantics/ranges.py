@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.call_values import CallValues
+from cpprewrite.semantics.checked_products import checked_ceiling
 from cpprewrite.semantics.definitions import Definitions, reaching_definition
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.grid_values import GridValues
@@ -168,6 +169,8 @@ class Ranges(Definitions):
                 return combine("%", self.value(left), self.value(divisor))
         value = combine(node.operator, self.value(left), self.value(right))
         if node.operator == "*" and value.exceeds(INT):
+            if (checked := checked_ceiling(node, self)) < value.likely:
+                value = value._replace(likely=checked, reason=values.CHECKED)
             return value._replace(likely=min(value.likely, self._ceiling_of_product(node)))
         if node.operator == "+" and RANK in (self.value(left).reason, self.value(right).reason):
             likely = min(value.likely, values.SMALL)

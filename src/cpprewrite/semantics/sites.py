@@ -8,7 +8,9 @@ from itertools import islice, takewhile
 
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.guards import key_of
 from cpprewrite.semantics.lone_axes import LoneAxes
+from cpprewrite.semantics.numbers import outermost_value
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.scopes import Variable
@@ -74,6 +76,8 @@ class Sites:
             return f"`{name}` is metadata, not a size"
         if origins.is_named("grids", name) and not value.evidence:
             return f"`{name}` counts blocks, not elements"
+        if self._is_compared_afterwards(node, destination):
+            return "the next statement compares it with the 64-bit value"
         if _is_low_half(node):
             return "the low half of a value whose high half is kept too"
         if self._is_on_chip_length(node):
@@ -83,6 +87,20 @@ class Sites:
         if _is_narrow_side_of_dispatch(node, self._ranges):
             return "the 32-bit side of a dispatch on size"
         return "it is only printed" if self._is_only_shown(destination) else ""
+
+    def _is_compared_afterwards(self, node: Node, destination: Destination) -> bool:
+        """`int n = size; assert(n == size);`"""
+        if destination.to is To.CAST:
+            destination = self._flow.destination(destination.node)
+        variable, statement = destination.variable, shapes.statement_of(node)
+        if not variable or not variable.uses or not statement or not statement.parent:
+            return False
+        first, block = variable.uses[0], statement.parent
+        if shapes.position_in(block, first) != shapes.position_in(block, statement) + 1:
+            return False
+        test = outermost_value(first).parent
+        is_test = test is not None and test.operator in ("==", "!=")
+        return bool(test and is_test and key_of(node) in filter(None, map(key_of, test.children)))
 
     def _is_foreign(self, destination: Destination) -> bool:
         """A parameter of a function whose definition is out of view."""

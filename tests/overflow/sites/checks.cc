@@ -1,0 +1,86 @@
+#include "tensor.h"
+
+void by_division(float* p, int rows, int cols) {
+  if (rows > INT_MAX / cols) throw 1;
+  p[cols * rows] = 0;
+}
+void by_division_in_an_assertion(float* p, int rows, int cols) {
+  assert(cols == 0 || rows <= std::numeric_limits<int>::max() / cols);
+  p[rows * cols] = 0;
+}
+void by_division_unless_zero(float* p, int rows, int cols) {
+  if (cols != 0 && rows > INT_MAX / cols) throw 1;
+  p[rows * cols] = 0;
+}
+void by_a_builtin(float* p, int rows, int cols) {
+  int total;
+  if (__builtin_mul_overflow(rows, cols, &total)) throw 1;
+  p[rows * cols] = 0;
+}
+void whole_nest(float* p, int batch, int rows, int cols) {
+  const int64_t total = static_cast<int64_t>(batch) * rows * cols;
+  assert(total <= INT_MAX);
+  p[cols * rows] = 0;
+  for (int b = 0; b < batch; ++b)
+    for (int row = 0; row < rows; ++row)
+      for (int col = 0; col < cols; ++col) {
+        p[(b * rows + row) * cols + col] = 0;
+        p[b * rows * cols + row * cols + col] = 0;
+      }
+}
+void power(const Tensor& t) {
+  assert(t.numel() < std::pow(2.0, 31));
+  int n = t.numel();
+}
+void in_range(const Tensor& t) {
+  if (!std::in_range<int>(t.numel())) throw 1;
+  int n = t.numel();
+}
+void there_and_back(const Tensor& t, int64_t count) {
+  int n = static_cast<int>(count);
+  assert(n == count);
+  int m = t.numel();
+  if (static_cast<int64_t>(m) != t.numel()) throw 1;
+}
+
+void another_factor(float* p, int batch, int rows, int cols) {
+  if (rows > INT_MAX / cols) throw 1;
+  p[batch * rows * cols] = 0;  // product-overflow
+  p[rows * rows] = 0;  // product-overflow
+  p[rows * cols * 4] = 0;  // product-overflow
+}
+void only_sometimes(float* p, int rows, int cols, bool strict) {
+  if (strict && rows > INT_MAX / cols) throw 1;
+  p[rows * cols] = 0;  // product-overflow
+}
+void changed_since(float* p, int rows, int cols) {
+  if (rows > INT_MAX / cols) throw 1;
+  cols += 64;
+  p[rows * cols] = 0;  // product-overflow
+}
+void the_wrong_way(float* p, int rows, int cols) {
+  if (rows < INT_MAX / cols) return;
+  p[rows * cols] = 0;  // product-overflow
+}
+void too_lax(float* p, int rows, int cols) {
+  int64_t total;
+  if (__builtin_mul_overflow(rows, cols, &total)) throw 1;
+  if (rows > UINT32_MAX / cols) throw 1;
+  p[rows * cols] = 0;  // product-overflow
+}
+void wrapped_before_the_check(float* p, int rows, int cols) {
+  assert(rows * cols <= INT_MAX);
+  for (int row = 0; row < rows; ++row) p[row * cols] = 0;  // product-overflow
+}
+void lax_power(const Tensor& t) {
+  assert(t.numel() < pow(2, 32));
+  int n = t.numel();  // narrowing
+}
+void compared_with_another(const Tensor& t, int64_t count) {
+  int n = t.numel();  // narrowing
+  assert(n == count);
+}
+void misnamed(const Tensor& t, float* p) {
+  const int64_t head_size = t.dims()[0] * t.dims()[1];
+  for (int i = 0; i < head_size; ++i) p[i] = 0;  // loop-counter
+}
