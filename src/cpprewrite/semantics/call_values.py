@@ -100,15 +100,7 @@ class CallValues:
         return result.through(call) if result and result.kind != Kind.UNKNOWN else None
 
     def _short_definition(self, call: Node) -> Node | None:
-        callees, references = self._facts.typer.callees(call), self._facts.provider(References)
-        if not callees.is_exact or not callees.symbols:
-            return None
-        count = len(callees.symbols[0].parameters)
-        family = references.redeclarations(callees.symbols[0])
-        defined = [s for s in family if "definition" in s.flags and len(s.parameters) == count]
-        if len(defined) != 1 or "virtual" in defined[0].flags:
-            return None
-        function = references.declaration_of(defined[0])
+        function = self._facts.provider(References).only_definition(call)
         return function if function and len(function.code) <= _MAX_INLINED_BYTES else None
 
 

@@ -14,6 +14,7 @@ _MAX_COPIES = 8
 class Definitions:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
+        self._only_read: dict[Variable, bool] = {}
 
     def definition(self, node: Node) -> Node:
         """What `node` stands for, looking through casts and variables that never change."""
@@ -27,6 +28,21 @@ class Definitions:
             else:
                 break
         return node
+
+    def tensor_of(self, axis: Node) -> str:
+        """`t` for `t.size(0)`, and for `dims[0]` where `dims` is an unchanged `t.dims()`."""
+        shape = (
+            self.facts.variable(axis.children[0]) if axis.kind == "subscript_expression" else None
+        )
+        if shape and shape.initializer and not shape.twins and self._is_only_read(shape):
+            axis = shape.initializer
+        return key_of(axis).partition(".")[0]
+
+    def _is_only_read(self, shape: Variable) -> bool:
+        if shape not in self._only_read:
+            holders = (use.parent for use in shape.uses)
+            self._only_read[shape] = "const" in shape.spelling or all(map(_reads_shape, holders))
+        return self._only_read[shape]
 
     def remainder_divisor(self, whole: Node, part: Node) -> Node | None:
         """`d` in `n - q * d`, where `q` is `n / d`."""
@@ -130,3 +146,14 @@ def returned_expressions(function: Node) -> list[Node]:
         and node.children
         and node.enclosing(*shapes.FUNCTIONS) is function
     ]
+
+
+def _reads_shape(holder: Node | None) -> bool:
+    """`dims[i]` as a value, or `dims.size()`."""
+    if holder is None or holder.parent is None:
+        return False
+    if holder.kind != "subscript_expression":
+        return holder.kind == "field_expression" and shapes.name_of(holder) == "size"
+    user = holder.parent
+    is_written = user.kind == "assignment_expression" and holder.role == "left"
+    return not is_written and user.kind not in ("update_expression", "pointer_expression")

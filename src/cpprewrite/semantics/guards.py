@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cpprewrite.semantics.check_helpers import argument_for, helper_body
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launches import axis_limit
 from cpprewrite.semantics.scopes import Locals, Variable
@@ -23,11 +24,13 @@ _EXITS = (
     "continue_statement",
     "goto_statement",
 )
+_RETURNS = frozenset({"return_statement"})
 _JUMPS = frozenset({"break_statement", "goto_statement"})
 _WIDE = r"(?:std::)?(?:u?int64_t|size_t|(?:unsigned)?long(?:long)?)"
 _KEY_NOISE = re.compile(rf"static_cast<{_WIDE}>|\b{_WIDE}\b|[(){{}}]")
 _WIDENED_NAME = re.compile(rf"static_cast<{_WIDE}>\(([\w.]+)\)|\({_WIDE}\)")
 _ZERO_TEST = re.compile(r"!?([\w.]+)(?:(?:[!=]=|>)0)?")
+_MAXIMUM = re.compile(r"(?:std::)?max\(")
 _CHECK_LISTS = [
     f"checks.{key}"
     for key in ("casts", "launch", "int_max", "uint_max", "comparisons", "rejections", "assertions")
@@ -42,6 +45,7 @@ class Guard(NamedTuple):
     """From `start` to `end`, `subject operator bound` holds, or the subject is `otherwise`.
 
     With `factors` it is their product that is bounded, and the subject only holds them.
+    `is_in_helper` says that the bound is written in another function.
     """
 
     start: int
@@ -51,6 +55,7 @@ class Guard(NamedTuple):
     subject: Node
     otherwise: Node | None = None
     factors: tuple[Node, ...] = ()
+    is_in_helper: bool = False
 
 
 def key_of(node: Node) -> str:
@@ -86,13 +91,17 @@ def is_conditional(node: Node, top: Node) -> bool:
 
 
 class _Collector:
-    def __init__(self, facts: Facts, found: Locals) -> None:
+    def __init__(self, facts: Facts, *, follows_helpers: bool = True) -> None:
         self.facts = facts
+        self.follows_helpers = follows_helpers
         self.guards: dict[str, list[Guard]] = defaultdict(list)
-        for node in found.function.find(_HANDLED):
+
+    def collect(self, function: Node) -> dict[str, list[Guard]]:
+        for node in function.find(_HANDLED):
             getattr(self, node.kind)(node)
         for guards in self.guards.values():
             guards.sort(key=lambda guard: guard.start)
+        return self.guards
 
     def if_statement(self, node: Node) -> None:
         condition, then, otherwise = (
@@ -159,7 +168,11 @@ class _Collector:
     def call_expression(self, node: Node) -> None:
         name = node.children[0].code if node.children[0].kind == "identifier" else ""
         lists, values = self.facts.profile.lists, node.children[-1].children
-        if not values or not name or not any(lists(key, name) for key in _CHECK_LISTS):
+        if not values:
+            return
+        if not name or not any(lists(key, name) for key in _CHECK_LISTS):
+            if node.parent and node.parent.kind == "expression_statement":
+                self.through_helper(node, None, node.parent.end, _block_end(node.parent))
             return
         statement = shapes.statement_of(node)
         if statement is None or is_conditional(node, statement):
@@ -223,8 +236,27 @@ class _Collector:
             elif holds and self.facts.profile.lists("checks.small_tensor", name):
                 guard = Guard(start, end, "<=", INT_MAX, values[0])
                 self.guards[f"{key_of(values[0])}.numel"].append(guard)
+            else:
+                self.through_helper(test, holds, start, end)
         elif (flag := self.facts.variable(test)) and flag.initializer and not flag.writes:
             self.assume(flag.initializer, holds, start, end, depth - 1)
+
+    def through_helper(self, call: Node, holds: bool | None, start: int, end: int) -> None:
+        """What the project's own check says of its arguments. None: it only returned."""
+        body = helper_body(call, self.facts) if self.follows_helpers else None
+        if body is None:
+            return
+        inner, returns = _Collector(self.facts, follows_helpers=False), list(body.find(_RETURNS))
+        if holds is None and not returns:
+            inner.collect(body)
+        elif holds is not None and returns and returns == body.children and returns[0].children:
+            inner.assume(returns[0].children[0], holds, body.start, body.end)
+        for key, guards in inner.guards.items():
+            for guard in guards:
+                is_at_exit = guard.end == body.end and not guard.otherwise and "<" in guard.operator
+                if is_at_exit and (found := argument_for(key, guard.subject, call, self.facts)):
+                    own = guard._replace(start=start, end=end, subject=found, is_in_helper=True)
+                    self.guards[key_of(found) + "".join(key.partition(".")[1:])].append(own)
 
     def unless_zero(self, first: Node, test: Node, holds: bool, start: int, end: int) -> None:
         """In `cols != 0 && rows > limit / cols`, the first test only protects the division."""
@@ -265,8 +297,13 @@ class _Collector:
         source = variable.initializer if variable and not variable.writes else None
         product = shapes.unparenthesized(source or subject)
         # A product of 32 bits has wrapped by the time that it is checked.
-        if product.operator == "*" and "<" in operator and self.facts.type_of(product).is_wide:
+        is_product = product.operator == "*" and "<" in operator
+        if is_product and all(self.facts.type_of(each).is_wide for each in (subject, product)):
             self.add_product(guard._replace(subject=product), product)
+        if "<" in operator and subject.kind == "call_expression" and _MAXIMUM.match(subject.code):
+            for operand in shapes.arguments(subject):
+                if self.facts.type_of(operand).is_wide:
+                    self.add(operand, operator, bound, start, end)
         if variable and variable.initializer and not variable.writes:
             # A check of `total` is one of `t.numel()` too, unless `total` has already lost bits.
             value = shapes.unparenthesized(variable.initializer)
@@ -332,19 +369,21 @@ class Guards:
     def on(self, node: Node, key: str | None = None, *, all_: bool = False) -> Iterator[Guard]:
         """The guards on `node`'s value, or on that of `key`, that hold where `node` stands.
 
-        Only `all_` includes those that have an `otherwise`.
+        Only `all_` includes those that cannot be written out there as one comparison.
         """
         found = self._facts.scopes.locals_at(node)
         if found is None:
             return
         if found not in self._by_function:
-            self._by_function[found] = _Collector(self._facts, found).guards
+            self._by_function[found] = _Collector(self._facts).collect(found.function)
         table = self._by_function[found]
         key = key_of(node) if key is None and table else key
         guards = table.get(key, []) if key else []
         last = bisect_right(guards, node.start, key=lambda guard: guard.start)
         for guard in guards[max(0, last - _MAX_GUARDS_TRIED) : last]:
-            is_wanted = node.end <= guard.end and (all_ or guard.otherwise is None)
+            is_wanted = node.end <= guard.end and (
+                all_ or not (guard.otherwise or guard.is_in_helper)
+            )
             if is_wanted and self._still_holds(guard, node, found):
                 yield guard
 

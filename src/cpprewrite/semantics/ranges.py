@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 from cpprewrite.semantics import values
 from cpprewrite.semantics.call_values import CallValues
-from cpprewrite.semantics.checked_products import checked_ceiling
+from cpprewrite.semantics.checked_products import CheckedProducts
 from cpprewrite.semantics.definitions import Definitions, reaching_definition
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.grid_values import GridValues
-from cpprewrite.semantics.guards import Guard, Guards, key_of
+from cpprewrite.semantics.guards import Guard, Guards
 from cpprewrite.semantics.held_values import HeldValues
 from cpprewrite.semantics.launches import AXES, Launches
 from cpprewrite.semantics.origins import RANK, Origins, metadata, subject_name
@@ -51,6 +51,7 @@ class Ranges(Definitions):
         # How many calls away from the site the value in hand is.
         self.depth = 0
         self._calls = CallValues(self)
+        self._checked = CheckedProducts(self)
         self._grid = GridValues(self)
         self._values: dict[Node, Value] = {}
 
@@ -140,8 +141,7 @@ class Ranges(Definitions):
         """A check of `t.numel()` bounds `t`'s extents and strides too."""
         if not value.evidence:
             return value
-        tensor = key_of(node).partition(".")[0]
-        return self.guarded(node, value, f"{tensor}.numel")
+        return self.guarded(node, value, f"{self.tensor_of(node)}.numel")
 
     def _by_name(self, node: Node) -> Value:
         return self.origins.by_name(subject_name(node), self.facts.type_of(node), node)
@@ -169,7 +169,7 @@ class Ranges(Definitions):
                 return combine("%", self.value(left), self.value(divisor))
         value = combine(node.operator, self.value(left), self.value(right))
         if node.operator == "*" and value.exceeds(INT):
-            if (checked := checked_ceiling(node, self)) < value.likely:
+            if (checked := self._checked.ceiling(node)) < value.likely:
                 value = value._replace(likely=checked, reason=values.CHECKED)
             return value._replace(likely=min(value.likely, self._ceiling_of_product(node)))
         if node.operator == "+" and RANK in (self.value(left).reason, self.value(right).reason):

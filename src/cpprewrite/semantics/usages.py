@@ -170,6 +170,18 @@ class References:
             self._calls[function] = self._find_calls(function)
         return self._calls[function]
 
+    def only_definition(self, call: Node) -> Node | None:
+        """Of the function that it calls, if no other can be meant."""
+        callees = self._facts.typer.callees(call)
+        if not callees.is_exact or not callees.symbols:
+            return None
+        count = len(callees.symbols[0].parameters)
+        family = self.redeclarations(callees.symbols[0])
+        defined = [s for s in family if "definition" in s.flags and len(s.parameters) == count]
+        if len(defined) != 1 or "virtual" in defined[0].flags:
+            return None
+        return self.declaration_of(defined[0])
+
     def _is_common(self, symbol: Symbol, max_files: int) -> bool:
         paths = self._files_that_see(symbol)
         if len(paths) > max_files:

@@ -84,3 +84,61 @@ void misnamed(const Tensor& t, float* p) {
   const int64_t head_size = t.dims()[0] * t.dims()[1];
   for (int i = 0; i < head_size; ++i) p[i] = 0;  // loop-counter
 }
+
+void axes_of_a_checked_tensor(const Tensor& t, const Tensor& other, float* p) {
+  assert(t.numel() <= INT_MAX);
+  const auto dims = t.dims();
+  const int rows = dims[0], cols = t.dims()[1];
+  p[rows * cols - 1] = 0;
+  for (int row = 0; row < rows; ++row) p[row * cols] = 0;
+  p[rows * rows] = 0;  // product-overflow
+  assert(other.dims()[1] <= INT_MAX);
+  const int width = other.dims()[1];
+  p[rows * width] = 0;  // product-overflow
+}
+
+void a_changed_shape(const Tensor& t, const Tensor& other) {
+  assert(t.numel() <= INT_MAX);
+  auto dims = t.dims();
+  dims[0] = other.numel();
+  int first = dims[0];  // narrowing
+}
+
+static void check_size(int64_t n) {
+  if (n > INT_MAX) throw 1;
+}
+static void check_tensor(const Tensor& tensor) { assert(tensor.numel() <= INT_MAX); }
+static bool fits_int(int64_t n) { return n >= 0 && n <= INT_MAX; }
+static void check_if(int64_t n, bool strict) {
+  if (!strict) return;
+  assert(n <= INT_MAX);
+}
+static void check_sign(int64_t n) { assert(n >= 0); }
+static void check_half(int64_t n) {
+  n /= 2;
+  assert(n <= INT_MAX);
+}
+static void check_second(int64_t first, int64_t second) { assert(second <= INT_MAX); }
+
+void by_helpers(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) {
+  check_size(a.numel());
+  int first = a.numel();
+  check_tensor(b);
+  int second = b.numel();
+  if (fits_int(c.numel())) {
+    int third = c.numel();
+  } else {
+    int third = c.numel();  // narrowing
+  }
+  if (std::max(c.numel(), d.numel()) > INT_MAX) throw 1;
+  int fourth = d.numel();
+}
+void by_helpers_that_do_not(const Tensor& t, bool strict) {
+  check_if(t.numel(), strict);
+  check_sign(t.numel());
+  check_half(t.numel());
+  check_second(t.numel(), 1);
+  fits_int(t.numel());
+  if (strict) check_size(t.numel());
+  int n = t.numel();  // narrowing
+}
