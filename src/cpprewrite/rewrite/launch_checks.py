@@ -4,8 +4,9 @@ from cpprewrite.rewrite.arithmetic import Order
 from cpprewrite.rewrite.checks import Checks
 from cpprewrite.rewrite.effects import is_pure
 from cpprewrite.rewrite.fix import Fix, FixBuilder
+from cpprewrite.semantics.conditions import is_conditional
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.guards import is_changed_between, is_conditional
+from cpprewrite.semantics.guards import is_changed_between
 from cpprewrite.semantics.launches import Axis, Launch
 from cpprewrite.semantics.scopes import Variable
 from cpprewrite.syntax import shapes

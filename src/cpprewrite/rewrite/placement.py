@@ -4,8 +4,8 @@ import re
 
 from cpprewrite.rewrite.effects import has_effect, is_pure
 from cpprewrite.rewrite.statements import place_before
+from cpprewrite.semantics.conditions import is_conditional
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.guards import is_conditional
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cpprewrite.semantics.guards import PRODUCTS, Guard, key_of
+from cpprewrite.semantics.conditions import PRODUCTS, Guard, key_of
 from cpprewrite.semantics.launches import as_launch, call_arguments
 from cpprewrite.semantics.usages import References, is_exported
 from cpprewrite.semantics.values import UNBOUNDED, Kind

@@ -2,8 +2,8 @@
 
 import re
 
+from cpprewrite.semantics.conditions import key_of
 from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.guards import key_of
 from cpprewrite.semantics.launches import AXES, Axis, Launch
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.overflow import Overflows

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from cpprewrite.semantics import values
 from cpprewrite.semantics.call_values import CallValues
 from cpprewrite.semantics.checked_products import CheckedProducts
+from cpprewrite.semantics.conditions import Guard
 from cpprewrite.semantics.definitions import Definitions, reaching_definition
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.grid_values import GridValues
-from cpprewrite.semantics.guards import Guard, Guards
+from cpprewrite.semantics.guards import Guards
 from cpprewrite.semantics.held_values import HeldValues
 from cpprewrite.semantics.launches import AXES, Launches
 from cpprewrite.semantics.origins import RANK, Origins, metadata, subject_name

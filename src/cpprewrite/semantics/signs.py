@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from cpprewrite.semantics.conditions import key_of
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
-from cpprewrite.semantics.guards import Guards, key_of
+from cpprewrite.semantics.guards import Guards
 from cpprewrite.semantics.numbers import outermost_value
 from cpprewrite.semantics.origins import Origins
 from cpprewrite.semantics.ranges import Ranges

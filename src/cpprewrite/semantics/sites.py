@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 
+from cpprewrite.semantics.conditions import key_of
 from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.guards import key_of
 from cpprewrite.semantics.lone_axes import LoneAxes
 from cpprewrite.semantics.numbers import outermost_value
 from cpprewrite.semantics.overflow import Overflows
