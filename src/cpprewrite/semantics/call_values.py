@@ -86,7 +86,7 @@ class CallValues:
         type_ = self._facts.type_of(call)
         if self._ranges.depth >= MAX_CALL_DEPTH or (type_.is_known and not type_.is_integer):
             return None
-        function = self._short_definition(call)
+        function = self._facts.provider(References).short_definition(call, _MAX_INLINED_BYTES)
         found = self._facts.scopes.locals_at(function) if function else None
         if function is None or found is None:
             return None
@@ -98,10 +98,6 @@ class CallValues:
         results = [inner.value(returned) for returned in returned_expressions(function)]
         result = join(results) if results else None
         return result.through(call) if result and result.kind != Kind.UNKNOWN else None
-
-    def _short_definition(self, call: Node) -> Node | None:
-        function = self._facts.provider(References).only_definition(call)
-        return function if function and len(function.code) <= _MAX_INLINED_BYTES else None
 
 
 def _selected(name: str, operands: list[Value]) -> Value:

@@ -12,10 +12,10 @@ def helper_body(call: Node, facts: Facts) -> Node | None:
     name = shapes.callee_name(call)
     if not facts.profile.lists("checks.helpers", name) or name.isupper():
         return None
-    function = facts.provider(References).only_definition(call)
-    if function is None or function.end - function.start > _MAX_BYTES:
+    function = facts.provider(References).short_definition(call, _MAX_BYTES)
+    if function is None or not function.file.is_parsed(function.start, function.end):
         return None
-    return function.field("body") if function.file.is_parsed(function.start, function.end) else None
+    return function.field("body")
 
 
 def argument_for(key: str, subject: Node, call: Node, facts: Facts) -> Node | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cpprewrite.semantics.conditions import PRODUCTS, Guard, key_of
+from cpprewrite.semantics.held_values import MAX_FILES_FOLLOWED
 from cpprewrite.semantics.launches import as_launch, call_arguments
 from cpprewrite.semantics.usages import References, is_exported
 from cpprewrite.semantics.values import UNBOUNDED, Kind
@@ -20,7 +21,6 @@ _Factor = list[Node]
 
 _MAX_BYTES = 200
 _MAX_CALL_DEPTH = 2
-_MAX_FILES = 6
 _BLOCK_NUMBERS = ("blockIdx.x", "blockIdx.y", "blockIdx.z")
 _ACCESSES = ("subscript_expression", "call_expression", "field_expression")
 
@@ -72,20 +72,21 @@ class CheckedProducts:
         return value.kind == Kind.EXTENT and value.is_from_a_tensor
 
     def _in_callers(self, site: Node, factors: list[_Factor], depth: int) -> int:
-        function, references = (
-            site.enclosing("function_definition"),
-            self._facts.provider(References),
-        )
+        function = site.enclosing("function_definition")
+        references = self._facts.provider(References)
         inputs = [[p for node in each if (p := self._input(node)) is not None] for each in factors]
         symbol = references.symbol_of(function) if function and all(inputs) else None
         if symbol is None or (is_exported(symbol) and not self._facts.on_device(site)):
             return UNBOUNDED
-        calls, hidden = references.calls(symbol, _MAX_FILES)
-        ceiling = 0 if calls and not hidden else UNBOUNDED
+        calls, hidden = references.calls(symbol, MAX_FILES_FOLLOWED)
+        if hidden or not calls:
+            return UNBOUNDED
+        ceiling = 0
         for call in calls:
-            if ceiling < UNBOUNDED:
-                passed = [[n for p in each for n in self._passed(call, p)] for each in inputs]
-                ceiling = max(ceiling, self._at(call, passed, depth + 1))
+            passed = [[n for p in each for n in self._passed(call, p)] for each in inputs]
+            ceiling = max(ceiling, self._at(call, passed, depth + 1))
+            if ceiling >= UNBOUNDED:
+                break
         return ceiling
 
     def _input(self, node: Node) -> int | str | None:

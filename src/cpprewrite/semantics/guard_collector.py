@@ -15,6 +15,7 @@ from cpprewrite.syntax.tree import Node
 
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_ORDERINGS = ("<", "<=", ">", ">=")
 _SUFFIXES = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "=="}
 _EXITS = (
     "return_statement",
@@ -65,11 +66,11 @@ class GuardCollector:
 
     def clamp(self, statement: Node, condition: Node, then: Node) -> None:
         """`if (n > limit) n = limit;`, or a branch that ends by giving `n` some other value."""
-        if condition.kind != "binary_expression" or condition.operator[0] not in "<>":
+        if condition.kind != "binary_expression" or condition.operator not in _ORDERINGS:
             return
         last = then.children[-1] if then.kind == "compound_statement" and then.children else then
         write = last.children[0] if last.kind == "expression_statement" and last.children else last
-        if write.operator != "=" or condition.operator not in _NEGATED:
+        if write.operator != "=":
             return
         subject, limit = condition.children[:: 1 if ">" in condition.operator else -1]
         target, stored = write.children[0], write.children[-1]
@@ -190,10 +191,8 @@ class GuardCollector:
         body = helper_body(call, self.facts) if self.follows_helpers else None
         if body is None:
             return
-        inner, returns = (
-            GuardCollector(self.facts, follows_helpers=False),
-            list(body.find(_RETURNS)),
-        )
+        inner = GuardCollector(self.facts, follows_helpers=False)
+        returns = list(body.find(_RETURNS))
         if holds is None and not returns:
             inner.collect(body)
         elif holds is not None and returns and returns == body.children and returns[0].children:
@@ -242,18 +241,17 @@ class GuardCollector:
         self.below_quotient(guard)
         variable = self.facts.variable(subject)
         source = variable.initializer if variable and not variable.writes else None
-        product = shapes.unparenthesized(source or subject)
+        value = shapes.unparenthesized(source or subject)
         # A product of 32 bits has wrapped by the time that it is checked.
-        is_product = product.operator == "*" and "<" in operator
-        if is_product and all(self.facts.type_of(each).is_wide for each in (subject, product)):
-            self.add_product(guard._replace(subject=product), product)
+        is_product = value.operator == "*" and "<" in operator
+        if is_product and all(self.facts.type_of(each).is_wide for each in (subject, value)):
+            self.add_product(guard._replace(subject=value), value)
         if "<" in operator and subject.kind == "call_expression" and _MAXIMUM.match(subject.code):
             for operand in shapes.arguments(subject):
                 if self.facts.type_of(operand).is_wide:
                     self.add(operand, operator, bound, start, end)
-        if variable and variable.initializer and not variable.writes:
+        if source:
             # A check of `total` is one of `t.numel()` too, unless `total` has already lost bits.
-            value = shapes.unparenthesized(variable.initializer)
             if value.kind == "call_expression" and self.facts.type_of(subject).is_wide:
                 self.guards[key_of(value)].append(guard._replace(subject=value))
         elif subject.kind == "binary_expression" and subject.operator == "+" and "<" in operator:

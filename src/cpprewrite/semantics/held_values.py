@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cpprewrite.semantics.ranges import Ranges
 
 MAX_CALL_DEPTH = 4
-_MAX_FILES_FOLLOWED = 6
+MAX_FILES_FOLLOWED = 6
 _MAX_FILES_FOR_FIELDS = 3
 _MAX_CALLS_FOLLOWED = 24
 _SHRINKING = frozenset({"--", "-=", "/=", "%=", ">>=", "&="})
@@ -157,7 +157,7 @@ class HeldValues:
         symbol = self._references.symbol_of(parameter.scope)
         if symbol is None:
             return guess
-        calls, hidden = self._references.calls(symbol, _MAX_FILES_FOLLOWED)
+        calls, hidden = self._references.calls(symbol, MAX_FILES_FOLLOWED)
         if len(calls) > _MAX_CALLS_FOLLOWED:
             return guess
         position = parameter.position

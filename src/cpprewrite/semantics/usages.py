@@ -170,7 +170,7 @@ class References:
             self._calls[function] = self._find_calls(function)
         return self._calls[function]
 
-    def only_definition(self, call: Node) -> Node | None:
+    def short_definition(self, call: Node, max_bytes: int) -> Node | None:
         """Of the function that it calls, if no other can be meant."""
         callees = self._facts.typer.callees(call)
         if not callees.is_exact or not callees.symbols:
@@ -180,7 +180,8 @@ class References:
         defined = [s for s in family if "definition" in s.flags and len(s.parameters) == count]
         if len(defined) != 1 or "virtual" in defined[0].flags:
             return None
-        return self.declaration_of(defined[0])
+        function = self.declaration_of(defined[0])
+        return function if function and function.end - function.start <= max_bytes else None
 
     def _is_common(self, symbol: Symbol, max_files: int) -> bool:
         paths = self._files_that_see(symbol)
