@@ -8,9 +8,9 @@ import sys
 import time
 from pathlib import Path
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.report.diff import unified_diff
 from cpprewrite.syntax.tree import SourceFile
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 
 GROWTH = 4
 

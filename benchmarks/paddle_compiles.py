@@ -21,7 +21,7 @@ import paddle_recipe as recipe
 from corpora import CACHE, paddle_headers
 from cpprewrite.semantics.clang.includes import IncludeGraph
 from cpprewrite.semantics.clang.toolkit import find_nvcc
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import SourceFile
 

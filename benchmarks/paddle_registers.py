@@ -8,9 +8,9 @@ from collections import defaultdict
 
 import paddle_recipe as recipe
 from corpora import CACHE
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 
 HEADER = f"{recipe.KERNELS}/gpu/depthwise_conv.h"
 OTHER_INSTANTIATIONS = re.compile(r"^template class [^;]*(double|float16|true)[^;]*;\n", re.M)

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from corpora import paddle_headers
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.tree import SourceFile
 from measuring import CPPREWRITE, measured
 

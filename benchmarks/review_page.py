@@ -11,8 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.config import load_settings
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.loading import load_settings
 from cpprewrite.report.html import html_report
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"

@@ -22,12 +22,12 @@ from cpprewrite.semantics.clang import adapter
 from cpprewrite.semantics.clang.build import Build, Unit
 from cpprewrite.semantics.clang.flags import Flags, read_flags
 from cpprewrite.semantics.clang.includes import IncludeGraph
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.lookups import MemoryIndex
-from cpprewrite.semantics.profile import Profile, detect_profile
-from cpprewrite.semantics.project import Project, ProjectView
-from cpprewrite.semantics.symbols import summarize
-from cpprewrite.semantics.types import builtin_type, promoted
+from cpprewrite.semantics.project.lookups import MemoryIndex
+from cpprewrite.semantics.project.profile import Profile, detect_profile
+from cpprewrite.semantics.project.symbols import summarize
+from cpprewrite.semantics.project.view import Project, ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import builtin_type, promoted
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
 from ggml_recipe import llama_cpp

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 
 NVCC = shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin")
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="nvcc is not installed")

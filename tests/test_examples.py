@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine.rewriting import rewrite
+from cpprewrite.engine.fixing.rewriting import rewrite
 from emulation import RUNTIME, build
 from support import NVCC, analysis_of, apply_fixes, needs_nvcc
 

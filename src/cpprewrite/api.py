@@ -3,24 +3,24 @@
 docs/codemod-api.md lists the members of these names that later releases keep.
 """
 
-from cpprewrite.engine.codemod import Codemod, on
-from cpprewrite.engine.hazards import OverflowCodemod
 from cpprewrite.engine.results import Related
+from cpprewrite.engine.rules.codemod import Codemod, on
+from cpprewrite.engine.rules.hazards import OverflowCodemod
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.rewrite.constants import NamedConstants
-from cpprewrite.rewrite.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.rewrite.sign_checks import SignChecks
-from cpprewrite.rewrite.substitution import has_effects, splice, substitute
-from cpprewrite.semantics.facts import Facts
+from cpprewrite.rewrite.checks.sign_checks import SignChecks
+from cpprewrite.rewrite.constants.naming import NamedConstants
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.substitution import has_effects, splice, substitute
+from cpprewrite.semantics.codecheck.members import Record
+from cpprewrite.semantics.codecheck.precision import Precisions
+from cpprewrite.semantics.codecheck.signs import Signs
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.launches import Axis, Launch
-from cpprewrite.semantics.members import Record
-from cpprewrite.semantics.precision import Precisions
-from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.signs import Signs
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import Type
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import layout, matchers, shapes
 from cpprewrite.syntax.masking import Directive
 from cpprewrite.syntax.patterns import pattern

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.config import load_settings
-from cpprewrite.engine.interpreter import tuned_for_trees
-from cpprewrite.engine.registry import selected_rules
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.loading import load_settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.engine.results import Finding, Report, Rewrite, Unparsed, Withdrawn
-from cpprewrite.engine.rewriting import rewrite
+from cpprewrite.engine.rules.registry import selected_rules
+from cpprewrite.engine.workers.interpreter import tuned_for_trees
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.report.diff import unified_diff
 from cpprewrite.vcs.applying import apply_fixes, require_new_branch, undo_interrupted

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+PACKAGE = Path(__file__).resolve().parent
+
 
 def bundled(folder: str) -> Path:
     """The wheel holds `folder` inside the package; a checkout holds it beside `src`."""
-    package = Path(__file__).resolve().parent
-    return package / folder if (package / folder).is_dir() else package.parents[1] / folder
+    return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parents[1] / folder

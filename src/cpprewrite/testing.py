@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.codemod import Codemod
-from cpprewrite.engine.config import load_settings
-from cpprewrite.engine.registry import available_rules, registered
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.loading import load_settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.engine.results import Finding
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.rules.codemod import Codemod
+from cpprewrite.engine.rules.registry import available_rules, registered
 
 __all__ = ["assert_example", "assert_rewrites", "assert_unchanged", "findings"]
 

@@ -1,9 +1,9 @@
 import pytest
 
-from cpprewrite.engine.inspection import describe_place, parse_location
+from cpprewrite.engine.analysis.inspection import describe_place, parse_location
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.project import ProjectView
+from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
 from support import analysis_of, run_cli, write_tree
 
 FILES = {

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpprewrite.api import FixBuilder, SourceFile, pattern, substitute
-from cpprewrite.engine.extensions import check_extensions
-from cpprewrite.engine.pattern_rules import pattern_rules
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.rules.extensions import check_extensions
+from cpprewrite.engine.rules.pattern_rules import pattern_rules
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
 from cpprewrite.syntax.edits import apply_edits

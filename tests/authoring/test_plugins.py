@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from cpprewrite.engine.extensions import check_extensions
-from cpprewrite.engine.registry import available_rules, rules_fingerprint
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.rules.extensions import check_extensions
+from cpprewrite.engine.rules.registry import available_rules, rules_fingerprint
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.rewrite.templates import render
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.templating import render
 from support import analysis_of, run_cli, write_tree
 
 PLUGIN = '''\

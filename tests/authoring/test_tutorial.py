@@ -6,9 +6,9 @@ import shlex
 import tomllib
 from pathlib import Path
 
-from cpprewrite.engine.config import load_settings
-from cpprewrite.engine.extensions import check_extensions
-from cpprewrite.engine.plugins import ENTRY_POINT_GROUP
+from cpprewrite.engine.config.loading import load_settings
+from cpprewrite.engine.rules.extensions import check_extensions
+from cpprewrite.engine.rules.plugins import ENTRY_POINT_GROUP
 from support import run_cli
 
 PAGE = (Path(__file__).parents[2] / "docs/writing-a-codemod.md").read_text()

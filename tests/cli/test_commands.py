@@ -5,7 +5,7 @@ import pytest
 import typer
 
 from cpprewrite.cli import build_app
-from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.analysis.analysis import Analysis
 from workspace import CLEAN, HAZARD
 
 GRADED = """

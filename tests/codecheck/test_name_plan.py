@@ -1,7 +1,7 @@
 import pytest
 
-from cpprewrite.engine.name_plan import with_name_plan
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.name_plan import with_name_plan
 from cpprewrite.errors import CppRewriteError
 from support import run_cli
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cpprewrite.engine import analysis
-from cpprewrite.engine.alignment import changed_hunks, split_lines
+from cpprewrite.engine.analysis import analysis
 from cpprewrite.engine.results import FileChange
 from cpprewrite.report.diff import unified_diff
-from cpprewrite.semantics.project import Project
+from cpprewrite.semantics.project.view import Project
+from cpprewrite.syntax.alignment import changed_hunks, split_lines
 from cpprewrite.syntax.tree import MAX_DEPTH, MAX_FILE_BYTES
 from support import write_tree
 from workspace import HAZARD

@@ -8,8 +8,9 @@ import time
 import pytest
 
 import cpprewrite
-from cpprewrite.engine import analysis, index, shelf
-from cpprewrite.engine.index import TreeIndex
+from cpprewrite.engine.analysis import analysis
+from cpprewrite.engine.cache import index, shelf
+from cpprewrite.engine.cache.index import TreeIndex
 from cpprewrite.syntax import tree
 from support import analysis_of
 from workspace import HAZARD, HEAD, function

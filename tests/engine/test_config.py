@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine import config
-from cpprewrite.engine.config import load_settings
+from cpprewrite.engine.config import loading as config
+from cpprewrite.engine.config.loading import load_settings
 from workspace import HAZARD
 
 TWO_FILES = {"src/a.cc": HAZARD, "tests/b.cc": HAZARD}

@@ -1,6 +1,6 @@
 import pytest
 
-from cpprewrite.semantics.copies import find_copies
+from cpprewrite.semantics.project.copies import find_copies
 from workspace import HEAD
 
 FILLER = {f"more/{number}.h": "" for number in range(20)}

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from cpprewrite.engine.discovery import is_generated, source_files
-from cpprewrite.engine.rewriting import rewrite
+from cpprewrite.engine.config.discovery import is_generated, source_files
+from cpprewrite.engine.fixing.rewriting import rewrite
 from support import analysis_of
 from workspace import CLEAN, HAZARD, HEAD
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.masking import mask
 from cpprewrite.syntax.tree import SourceFile
 from support import apply_fixes, write_tree

@@ -3,8 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpprewrite.engine.merging import EditSet
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.engine.fixing.merging import EditSet
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.syntax.edits import LINE_RANK, Edit, wrapping
 
 STARTS, LENGTHS, TEXTS = st.integers(0, 8), st.integers(1, 3), st.sampled_from(["a", "b"])

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine import scheduling
-from cpprewrite.engine.scheduling import run_forked, run_jobs
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.workers import scheduling
+from cpprewrite.engine.workers.scheduling import run_forked, run_jobs
 from cpprewrite.errors import CppRewriteError
 from workspace import HEAD, function
 

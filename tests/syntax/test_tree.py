@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.symbols import summarize
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.project.symbols import summarize
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import MAX_DEPTH, MAX_FILE_BYTES, SourceFile, UnreadableSource
 

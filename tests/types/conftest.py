@@ -1,10 +1,10 @@
 import pytest
 
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.lookups import MemoryIndex
-from cpprewrite.semantics.profile import Profile
-from cpprewrite.semantics.project import Project, ProjectView
-from cpprewrite.semantics.symbols import summarize
+from cpprewrite.semantics.project.lookups import MemoryIndex
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.project.symbols import summarize
+from cpprewrite.semantics.project.view import Project, ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 
 

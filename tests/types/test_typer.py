@@ -3,7 +3,7 @@ from pathlib import Path
 from cpprewrite.semantics.clang import adapter
 from cpprewrite.semantics.clang.build import Unit
 from cpprewrite.semantics.clang.flags import Flags
-from cpprewrite.semantics.types import builtin_type
+from cpprewrite.semantics.typesys.types import builtin_type
 
 HERE = Path(__file__).parent
 

@@ -10,10 +10,11 @@ from cpprewrite.engine.results import (
     Skipped,
     Withdrawn,
 )
-from cpprewrite.rewrite.fix import Fix
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.edits import Edit
 from cpprewrite.vcs.description import MAX_BODY, Describer
+from cpprewrite.vcs.outline import outlines
 
 
 def finding(message="too narrow", path="ops/a.cu", fix=None):
@@ -27,7 +28,8 @@ def applied(verification="verified", safety="safe", summary="s", **phrases):
 
 def describe(fixes, profile=None, report=None, **rest):
     rewrite = Rewrite(report or Report(), "default", applied=fixes, **rest)
-    describer = Describer(rewrite, profile or Profile())
+    profile = profile or Profile()
+    describer = Describer(rewrite, profile, outlines(rewrite, profile.dialect))
     return describer.describe(fixes, ["ops/a.cu"], name="ops", base="cpprewrite/base")
 
 

@@ -7,8 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from cpprewrite.engine.results import Finding, Related, Report, Skipped, Unparsed
 from cpprewrite.report.html import html_report
-from cpprewrite.rewrite.fix import Fix
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.edits import Edit
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from cpprewrite.engine.results import AppliedFix, FileChange, Finding, Report, Rewrite
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.syntax.edits import Edit, apply_edits
 from cpprewrite.syntax.masking import Dialect
 from cpprewrite.vcs import grouping

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine.rewriting import rewrite
+from cpprewrite.engine.fixing.rewriting import rewrite
 from support import analysis_of, write_tree
 
 RULES = Path(__file__).with_name("blunt_rules.py")

@@ -5,8 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from cpprewrite.engine.oracle import build_of, include_graph, oracle_fingerprint, type_oracle
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.analysis.oracle import (
+    build_of,
+    include_graph,
+    oracle_fingerprint,
+    type_oracle,
+)
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.semantics.clang.flags import Flags, read_flags, split_command
 from cpprewrite.semantics.clang.toolkit import find_toolkit
 from cpprewrite.syntax.tree import SourceFile
@@ -84,7 +89,8 @@ def oracle_types(root, source, **settings):
     write_tree(root, {"a.cc": source})
     oracle = type_oracle(Settings(root, **settings), lambda path: (root / path).read_bytes())
     nodes = SourceFile("a.cc", source.encode()).root.walk()
-    return [oracle(node.field("value")) for node in nodes if node.kind == "init_declarator"]
+    values = [node.field("value") for node in nodes if node.kind == "init_declarator"]
+    return [oracle.answers(value.file).types.get((value.start, value.end)) for value in values]
 
 
 def test_the_oracle_types_what_is_written_not_what_it_is_converted_to(tmp_path):

@@ -1,6 +1,6 @@
-from cpprewrite.engine.draft import Revision
-from cpprewrite.engine.formatting import format_edits
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.formatting import format_edits
+from cpprewrite.engine.verification.draft import Revision
 
 STYLE = "BasedOnStyle: Google\nColumnLimit: 40\nLineEnding: LF\n"
 

@@ -1,10 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpprewrite.engine.blame import Complaint, culprits
-from cpprewrite.engine.draft import Revision
-from cpprewrite.engine.rewriting import MAX_PASSES
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.engine.fixing.rewriting import MAX_PASSES
+from cpprewrite.engine.verification.blame import Complaint, culprits
+from cpprewrite.engine.verification.draft import Revision
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.syntax.edits import Edit
 
 

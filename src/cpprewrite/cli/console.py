@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.results import Rewrite
-from cpprewrite.engine.settings import Settings
 from cpprewrite.report.summary import left_out_summary, rewrite_summary
 from cpprewrite.report.terminal import printable
 

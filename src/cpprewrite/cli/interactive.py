@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from cpprewrite.cli.console import tell, wants_colour
 from cpprewrite.engine.results import FileChange, Finding
 from cpprewrite.report.diff import coloured, unified_diff
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.syntax.edits import Edit, apply_edits
 
 _HELP = (

@@ -8,20 +8,20 @@ from typing import Annotated, Any
 
 import typer
 
-from cpprewrite.engine.config import CHOICES, load_settings
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.loading import CHOICES, load_settings
+from cpprewrite.engine.config.settings import Settings
 
 Command = Callable[..., None]
 
 
 def _complete_profile(incomplete: str) -> list[str]:
-    from cpprewrite.semantics.profile import profile_names
+    from cpprewrite.semantics.project.profile import profile_names
 
     return [name for name in profile_names() if name.startswith(incomplete)]
 
 
 def complete_rule(incomplete: str) -> list[str]:
-    from cpprewrite.engine.registry import available_rules
+    from cpprewrite.engine.rules.registry import available_rules
 
     done, comma, last = incomplete.rpartition(",")
     rules = available_rules(Settings(Path.cwd()))
@@ -140,7 +140,7 @@ def _settings(given: dict[str, Any]) -> Settings:
     settings = load_settings(given.pop("paths", None) or (), **given)
     if names is None:
         return settings
-    from cpprewrite.engine.name_plan import with_name_plan
+    from cpprewrite.engine.fixing.name_plan import with_name_plan
 
     named = with_name_plan(settings, names)
     if named is None:

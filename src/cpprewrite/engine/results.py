@@ -3,10 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.rewrite.edits.fix import Fix as Fix
 
 Confidence = Literal["high", "medium", "low"]
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+
+# Why a finding is hidden.
+NOLINT = "silenced by NOLINT"
+IN_BASELINE = "in the baseline"
+UNCERTAIN = "below the minimum confidence"
+UNCHANGED = "on an unchanged line"
+REASONS = (NOLINT, IN_BASELINE, UNCERTAIN, UNCHANGED)
 
 
 @dataclass(frozen=True, slots=True)

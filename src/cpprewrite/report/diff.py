@@ -8,9 +8,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from cpprewrite.engine.alignment import Hunk, changed_hunks, split_lines
 from cpprewrite.engine.results import FileChange
 from cpprewrite.report.terminal import BOLD, CYAN, GREEN, RED, painted, printable
+from cpprewrite.syntax.alignment import Hunk, changed_hunks, split_lines
 
 _CONTEXT = 3
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f\x7f"\\]')

@@ -8,13 +8,12 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-from cpprewrite.engine.alignment import changed_hunks
-from cpprewrite.engine.globs import Globs
+from cpprewrite.engine.config.globs import Globs
 from cpprewrite.engine.results import Finding, Related, Report
 from cpprewrite.report.sources import Read, Source
-from cpprewrite.rewrite.templates import render
-from cpprewrite.semantics.profile import Profile
+from cpprewrite.syntax.alignment import changed_hunks
 from cpprewrite.syntax.edits import Edit, apply_edits
+from cpprewrite.templating import Templates, render
 
 _CONTEXT_LINES = 2
 _MOST_ROWS = 120
@@ -130,7 +129,7 @@ def _named_modules(report: Report, modules: Mapping[str, Sequence[str]]) -> list
 def html_report(
     report: Report,
     read: Read,
-    profile: Profile,
+    profile: Templates,
     title: str = "",
     modules: Mapping[str, Sequence[str]] = {},
 ) -> str:

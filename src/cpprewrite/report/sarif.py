@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from cpprewrite.engine.results import Finding, Related, Report, Unparsed
+from cpprewrite.engine.results import Finding, Fix, Related, Report, Unparsed
 from cpprewrite.report.sources import Read, Source, source_reader
-from cpprewrite.rewrite.fix import Fix
 
 Json = dict[str, Any]
 

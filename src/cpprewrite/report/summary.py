@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from cpprewrite.engine.results import Finding, KernelCost, Report, Rewrite, Withdrawn
-from cpprewrite.engine.suppression import REASONS
+from cpprewrite.engine.results import REASONS, Finding, KernelCost, Report, Rewrite, Withdrawn
 
 _FILES_NAMED = 5
 

@@ -10,7 +10,7 @@ from cpprewrite.semantics import values
 from cpprewrite.semantics.definitions import returned_expressions
 from cpprewrite.semantics.held_values import MAX_CALL_DEPTH
 from cpprewrite.semantics.launches import axis_limit
-from cpprewrite.semantics.types import INT_MAX
+from cpprewrite.semantics.typesys.types import INT_MAX
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import COMPILE_TIME, Kind, Value, combine, constant, join, least
 from cpprewrite.syntax import shapes

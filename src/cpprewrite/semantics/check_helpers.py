@@ -1,6 +1,6 @@
 """A project's own short functions that check a size, such as `void check_fits(int64_t n)`."""
 
-from cpprewrite.semantics.facts import Facts
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 
 from cpprewrite.semantics.conditions import is_conditional, key_of
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.guards import is_changed_between
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -3,13 +3,13 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launches import AXES, as_launch, call_arguments
-from cpprewrite.semantics.names import agreed
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.typer import SEQUENCES
-from cpprewrite.semantics.types import INT, INT64, SIZE, UNKNOWN, UNSIGNED, Type
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.names import agreed
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.typer import SEQUENCES
+from cpprewrite.semantics.typesys.types import INT, INT64, SIZE, UNKNOWN, UNSIGNED, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import AXES, Axis, Launches, as_launch
 from cpprewrite.semantics.origins import Origins
 from cpprewrite.semantics.overflow import Overflows
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

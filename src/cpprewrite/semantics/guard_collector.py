@@ -6,10 +6,10 @@ from collections import defaultdict
 
 from cpprewrite.semantics.check_helpers import argument_for, helper_body
 from cpprewrite.semantics.conditions import PRODUCTS, Guard, is_conditional, key_of
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launches import axis_limit
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.types import INT_MAX
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT_MAX
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from cpprewrite.semantics.conditions import Guard, key_of
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.guard_collector import GuardCollector
-from cpprewrite.semantics.scopes import Locals, Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Locals, Variable
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from cpprewrite.semantics import values
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.origins import metadata
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.types import INT
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.semantics.usages import References, is_exported
 from cpprewrite.semantics.values import IN_PROGRESS, Kind, Value, join, least
 from cpprewrite.syntax import shapes

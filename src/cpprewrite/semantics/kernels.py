@@ -1,9 +1,9 @@
 """What 64-bit integers would cost a kernel."""
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

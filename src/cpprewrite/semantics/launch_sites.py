@@ -3,13 +3,13 @@
 import re
 
 from cpprewrite.semantics.conditions import key_of
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launches import AXES, Axis, Launch
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.types import INT
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.semantics.values import ANY_EXTENT, IMPLAUSIBLE, NARROWED_EXTENT, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launch_wrappers import LaunchWrappers, may_be_wrapper
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

@@ -2,12 +2,12 @@
 
 import re
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.operators import Operators
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.thread_axes import ThreadAxes
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.values import IMPLAUSIBLE, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

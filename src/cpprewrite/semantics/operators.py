@@ -2,8 +2,8 @@
 
 import re
 
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.words import snake_case
+from cpprewrite.semantics.project.words import snake_case
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
 
 _NAME = re.compile(r"[A-Za-z_]\w*")

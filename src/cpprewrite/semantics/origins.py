@@ -3,12 +3,12 @@
 import re
 
 from cpprewrite.semantics import values
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.operators import Operators
-from cpprewrite.semantics.typer import CONTAINERS, SEQUENCES
-from cpprewrite.semantics.types import Type
+from cpprewrite.semantics.project.words import snake_case
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.typer import CONTAINERS, SEQUENCES
+from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.semantics.values import Kind, Value
-from cpprewrite.semantics.words import snake_case
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -2,16 +2,16 @@
 
 from itertools import islice
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import Launch
 from cpprewrite.semantics.lone_axes import LoneAxes
 from cpprewrite.semantics.origins import subject_name
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.thread_axes import ThreadAxes
-from cpprewrite.semantics.types import INT, INT_MAX
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT, INT_MAX
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import BLOCK_THREADS, Kind, Value
 from cpprewrite.syntax import shapes

@@ -11,16 +11,16 @@ from cpprewrite.semantics.call_values import CallValues
 from cpprewrite.semantics.checked_products import CheckedProducts
 from cpprewrite.semantics.conditions import Guard
 from cpprewrite.semantics.definitions import Definitions, reaching_definition
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.grid_values import GridValues
 from cpprewrite.semantics.guards import Guards
 from cpprewrite.semantics.held_values import HeldValues
 from cpprewrite.semantics.launches import AXES, Launches
 from cpprewrite.semantics.origins import RANK, Origins, metadata, subject_name
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.typer import GRID_VARIABLES, limit_macro
-from cpprewrite.semantics.types import INT, SIZE
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.typer import GRID_VARIABLES, limit_macro
+from cpprewrite.semantics.typesys.types import INT, SIZE
 from cpprewrite.semantics.values import (
     COMPILE_TIME,
     IN_PROGRESS,

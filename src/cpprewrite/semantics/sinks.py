@@ -2,11 +2,11 @@
 
 import re
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.overflow import Overflows
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 
+from cpprewrite.semantics.codecheck.numbers import outermost_value
 from cpprewrite.semantics.conditions import key_of
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.lone_axes import LoneAxes
-from cpprewrite.semantics.numbers import outermost_value
 from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
 from cpprewrite.semantics.takers import Takers
 from cpprewrite.semantics.thread_axes import spans_whole_blocks
-from cpprewrite.semantics.types import INT, Type
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT, Type
 from cpprewrite.semantics.usages import References
 from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
 from cpprewrite.syntax import shapes

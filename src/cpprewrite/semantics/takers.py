@@ -5,12 +5,12 @@ It must let through every value for which `Flow.destination` could give a 32-bit
 
 from collections.abc import Container
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import STORING_METHODS
 from cpprewrite.semantics.launch_wrappers import may_be_wrapper
-from cpprewrite.semantics.project import ProjectView
-from cpprewrite.semantics.typer import SEQUENCES
-from cpprewrite.semantics.types import builtin_type, parse_spelling
+from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.typer import SEQUENCES
+from cpprewrite.semantics.typesys.types import builtin_type, parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

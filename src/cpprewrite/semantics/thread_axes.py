@@ -2,11 +2,11 @@
 
 import re
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.flow import Flow
 from cpprewrite.semantics.origins import subject_name
 from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.scopes import Variable
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.values import NARROWED_EXTENT, Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node

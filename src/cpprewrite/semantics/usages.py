@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cpprewrite.semantics.facts import Facts
 from cpprewrite.semantics.launch_wrappers import LaunchWrappers
-from cpprewrite.semantics.project import FEW_FILES
-from cpprewrite.semantics.scopes import Variable
-from cpprewrite.semantics.symbols import Symbol
-from cpprewrite.semantics.typer import lambda_symbol
-from cpprewrite.semantics.types import parse_spelling
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.project.view import FEW_FILES
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.typer import lambda_symbol
+from cpprewrite.semantics.typesys.types import parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, word_offsets
-from cpprewrite.syntax.tree import HEADER_SUFFIXES, Node
+from cpprewrite.syntax.tree import Node, is_header
 
 # A name in more files than this is not followed: its users are taken to be out of view.
 MAX_FILES = FEW_FILES
@@ -64,7 +64,7 @@ def is_exported(symbol: Symbol) -> bool:
     if "lambda" in symbol.flags:
         return False
     is_internal = "internal" in symbol.flags or ("static" in symbol.flags and not symbol.owner)
-    return symbol.path.endswith(HEADER_SUFFIXES) or not is_internal
+    return is_header(symbol.path) or not is_internal
 
 
 class References:
@@ -131,7 +131,7 @@ class References:
         named = neighbours
         # Without a header to declare it, a function of that name in another source file is
         # another function, unless this file only declares it.
-        is_shared = any(s.path.endswith(HEADER_SUFFIXES) for s in named) and is_exported(function)
+        is_shared = any(is_header(s.path) for s in named) and is_exported(function)
         defining = {s.path for s in named if "definition" in s.flags}
         if is_shared or (len(defining) == 1 and is_exported(function)):
             return [s for s in named if is_exported(s) or s.path == function.path]
@@ -196,7 +196,7 @@ class References:
             return [symbol.path]
         is_free = symbol.kind == "function" and "definition" in symbol.flags and not symbol.owner
         namesakes = self._view.symbols(symbol.name, "function") if is_free else []
-        if not is_free or any(each.path.endswith(HEADER_SUFFIXES) for each in namesakes):
+        if not is_free or any(is_header(each.path) for each in namesakes):
             return self._view.few_files_mentioning(symbol.name)
         paths = self._view.files_mentioning(symbol.name)
         defining = {each.path for each in namesakes if "definition" in each.flags}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import NamedTuple
 
-from cpprewrite.semantics.types import INT_MAX, Type
+from cpprewrite.semantics.typesys.types import INT_MAX, Type
 from cpprewrite.syntax.tree import Node
 
 UNBOUNDED = 2**80

@@ -20,8 +20,8 @@ from cpprewrite.syntax.rows import HEADS, ROW, flatten, marked, meaning_of
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
-HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp")
-SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", *HEADER_SUFFIXES)
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp")
+SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", *_HEADER_SUFFIXES)
 
 # Of a node that was not parsed, but made to stand for something.
 _NO_ROW = -1
@@ -32,6 +32,10 @@ _OPENED_WHOLE = frozenset({"compound_statement", "parameter_declaration"})
 _NEARBY = range(24)
 _START = attrgetter("start")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[ \t]*\S")
+
+
+def is_header(path: str) -> bool:
+    return path.endswith(_HEADER_SUFFIXES)
 
 
 class UnreadableSource(CppRewriteError):
@@ -356,7 +360,7 @@ class SourceFile:
 
     @property
     def is_header(self) -> bool:
-        return self.path.endswith(HEADER_SUFFIXES)
+        return is_header(self.path)
 
     def text(self, start: int, end: int) -> str:
         return self.data[start:end].decode(errors="surrogateescape")

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.fixing.rewriting import Approval, rewrite
 from cpprewrite.engine.results import FileChange, Rewrite
-from cpprewrite.engine.rewriting import Approval, rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.description import Describer
 from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
 from cpprewrite.vcs.journal import FOLDER, Journal, real_changes, real_path
+from cpprewrite.vcs.outline import outlines
 from cpprewrite.vcs.wording import some
 
 _ABSENT = ("0", "")
@@ -110,7 +111,8 @@ def apply_fixes(
     result, message = rewrite(analysis, approve), ""
     if branch and result.changes:
         paths = [change.path for change in result.changes]
-        message = Describer(result, analysis.profile).describe(result.applied, paths).commit_message
+        describer = Describer(result, analysis.profile, outlines(result, analysis.profile.dialect))
+        message = describer.describe(result.applied, paths).commit_message
     root = analysis.settings.root
     apply_changes(root, result.changes, allow_dirty=allow_dirty, branch=branch, message=message)
     return result

@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cpprewrite.engine.results import REASONS as HIDDEN
 from cpprewrite.engine.results import AppliedFix, Rewrite
-from cpprewrite.engine.suppression import REASONS as HIDDEN
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.rewrite.templates import render
-from cpprewrite.semantics.profile import Profile
-from cpprewrite.vcs.outline import OutlineOf, outlines
+from cpprewrite.templating import Templates, render
+from cpprewrite.vcs.outline import OutlineOf
 from cpprewrite.vcs.remarks import OVERFLOW_RULES, Remark, Remarks
 
 # GitHub refuses a body of more characters.
@@ -79,12 +78,10 @@ def _place(paths: Collection[str], folder: str) -> str:
 
 
 class Describer:
-    def __init__(
-        self, rewrite: Rewrite, profile: Profile, outline: OutlineOf | None = None
-    ) -> None:
+    def __init__(self, rewrite: Rewrite, profile: Templates, outline: OutlineOf) -> None:
         self._rewrite = rewrite
         self._profile = profile
-        self._remarks = Remarks(rewrite, outline or outlines(rewrite, profile.dialect))
+        self._remarks = Remarks(rewrite, outline)
 
     def describe(
         self,

@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.engine.results import FileChange, Finding, Rewrite
-from cpprewrite.engine.rewriting import rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
 from cpprewrite.vcs.git import Repository

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
-from cpprewrite.engine.alignment import changed_hunks, split_lines
 from cpprewrite.engine.results import FileChange, Rewrite
+from cpprewrite.syntax.alignment import changed_hunks, split_lines
 from cpprewrite.syntax.edits import LINE_RANK, Edit, apply_edits
 
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.M)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from cpprewrite.engine.globs import Globs
+from cpprewrite.engine.config.globs import Globs
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.git import Repository
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from cpprewrite.engine.alignment import Hunk, changed_hunks, origin, split_lines
 from cpprewrite.engine.results import AppliedFix, Finding, Rewrite
+from cpprewrite.syntax.alignment import Hunk, changed_hunks, origin, split_lines
 from cpprewrite.syntax.edits import Edit, apply_edits
 from cpprewrite.syntax.shapes import one_line
 from cpprewrite.vcs.outline import OutlineOf

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpprewrite.engine.analysis import Analysis
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.results import Rewrite
-from cpprewrite.engine.settings import Settings
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs import grouping, modules, publishing
 from cpprewrite.vcs.branches import Branch, Branches

@@ -5,7 +5,7 @@ import typer
 from cpprewrite.cli.console import start_analysis, summarize_rewrite, tell
 from cpprewrite.cli.interactive import Reviewer
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.report.summary import counted
 from cpprewrite.vcs.applying import Uncommitted, apply_fixes, require_new_branch, undo_interrupted
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from cpprewrite.cli.console import start_analysis, tell
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.baseline import DEFAULT_NAME, write_baseline
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.suppression.baseline import DEFAULT_NAME, write_baseline
 from cpprewrite.report.summary import counted, gap_warnings
 
 

@@ -6,10 +6,10 @@ import typer
 
 from cpprewrite.cli.console import start_analysis, tell, wants_colour, write_result
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.config import git_top_level
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.loading import git_top_level
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.results import CONFIDENCES, Report
-from cpprewrite.engine.settings import Settings
 from cpprewrite.report.github import github_report
 from cpprewrite.report.json import json_report
 from cpprewrite.report.summary import check_summary

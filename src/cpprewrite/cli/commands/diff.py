@@ -2,8 +2,8 @@ import sys
 
 from cpprewrite.cli.console import start_analysis, summarize_rewrite, wants_colour, write_result
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.rewriting import rewrite
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.report.diff import coloured, unified_diff
 
 

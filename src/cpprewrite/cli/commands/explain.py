@@ -6,8 +6,8 @@ import typer
 
 from cpprewrite.cli.console import wants_colour, write_result
 from cpprewrite.cli.options import complete_rule, with_settings
-from cpprewrite.engine.registry import selected_rules
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.rules.registry import selected_rules
 
 
 @with_settings("plugins", "root", "config", paths=False)

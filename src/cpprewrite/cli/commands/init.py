@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from cpprewrite.cli.console import tell
-from cpprewrite.engine.starter import write_starter_config
+from cpprewrite.engine.config.starter import write_starter_config
 
 
 def init(

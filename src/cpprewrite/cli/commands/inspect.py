@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from cpprewrite.cli.console import start_analysis, write_result
-from cpprewrite.engine.config import load_settings
-from cpprewrite.engine.inspection import describe_place, parse_location
+from cpprewrite.engine.analysis.inspection import describe_place, parse_location
+from cpprewrite.engine.config.loading import load_settings
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.semantics.facts import Facts
-from cpprewrite.semantics.project import ProjectView
+from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import UnreadableSource
 
 

@@ -1,7 +1,7 @@
 from cpprewrite.cli.console import write_result
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.registry import available_rules, selected_rules
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.rules.registry import available_rules, selected_rules
 
 
 @with_settings("select", "ignore", "plugins", "root", "config", paths=False)

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from cpprewrite.cli.console import start_analysis, summarize_rewrite, tell, write_result
 from cpprewrite.cli.options import with_settings
-from cpprewrite.engine.settings import Settings
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.vcs.splitting import Split, SplitOptions
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
-from cpprewrite.engine.shadow import Shadow, shadow_of
 from cpprewrite.engine.verification.probes import fired_probes
+from cpprewrite.engine.verification.shadow import Shadow, shadow_of
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.clang import adapter
 from cpprewrite.semantics.clang.build import Unit

@@ -8,7 +8,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from cpprewrite.engine.draft import Revision
+from cpprewrite.engine.verification.draft import Revision
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.edits import Edit
 from cpprewrite.syntax.masking import CONDITIONALS, OPENING_CONDITIONALS, Dialect, Directive

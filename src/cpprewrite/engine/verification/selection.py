@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from cpprewrite.engine.draft import Draft, Revision, changed_paths
+from cpprewrite.engine.verification.draft import Draft, Revision, changed_paths
 from cpprewrite.semantics.clang.build import Build, Unit
 from cpprewrite.semantics.clang.flags import Flags
 from cpprewrite.semantics.clang.includes import IncludeGraph
-from cpprewrite.semantics.symbols import summarize
+from cpprewrite.semantics.project.symbols import summarize
 from cpprewrite.syntax.masking import Dialect
-from cpprewrite.syntax.tree import HEADER_SUFFIXES, SourceFile
+from cpprewrite.syntax.tree import SourceFile, is_header
 
 # How many more units may be tried for a file whose edits the first ones did not reach.
 _FURTHER_UNITS = 4
@@ -72,7 +72,7 @@ class Selection:
             yield Unit(unit.path, Flags()) if self._command else unit
 
     def _users(self, path: str) -> list[str]:
-        if self._build.is_compiled(path) and not path.endswith(HEADER_SUFFIXES):
+        if self._build.is_compiled(path) and not is_header(path):
             return []
         names = _any_of(self._changed_declarations(path, self._draft[path]))
         return [

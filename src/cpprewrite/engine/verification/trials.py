@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cpprewrite.engine.blame import Complaint, culprits
-from cpprewrite.engine.draft import Draft, Revision, originals, texts, with_fixes
+from cpprewrite.engine.verification.blame import Complaint, culprits
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Outcome, Problem
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.engine.verification.draft import Draft, Revision, originals, texts, with_fixes
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.semantics.clang.build import Unit
 from cpprewrite.syntax.edits import Edit
 

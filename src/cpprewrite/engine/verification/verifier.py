@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from cpprewrite.engine.analysis import Analysis
-from cpprewrite.engine.draft import Draft, changed_paths
-from cpprewrite.engine.oracle import build_of, include_graph
-from cpprewrite.engine.passes import Attempt, Step
-from cpprewrite.engine.scheduling import run_jobs, worker_count
+from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.analysis.oracle import build_of, include_graph
+from cpprewrite.engine.verification.attempts import Attempt, Step
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Libclang, Outcome, UserCommand
+from cpprewrite.engine.verification.draft import Draft, changed_paths
 from cpprewrite.engine.verification.probes import Probes, Spot
 from cpprewrite.engine.verification.selection import Selection
 from cpprewrite.engine.verification.trials import (
@@ -21,7 +20,8 @@ from cpprewrite.engine.verification.trials import (
     Fault,
     lacks_an_include,
 )
-from cpprewrite.rewrite.fix import Fix
+from cpprewrite.engine.workers.scheduling import run_jobs, worker_count
+from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.semantics.clang.build import Unit
 
 Result = TypeVar("Result")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cpprewrite.semantics.clang.build import Unit
 from cpprewrite.semantics.clang.toolkit import find_toolkit, is_toolkit
+from cpprewrite.semantics.project.answers import Callee
 
 TIMEOUT_SECONDS = 180
 DEFAULT_GPU = "sm_80"
@@ -37,17 +38,6 @@ class Diagnostic(NamedTuple):
     is_error: bool
     option: str
     message: str
-
-
-class Callee(NamedTuple):
-    """The function that a call means. `parameters` holds (type, name) pairs."""
-
-    name: str
-    path: str
-    line: int
-    result: str
-    parameters: tuple[tuple[str, str], ...]
-    is_template: bool = False
 
 
 class Parse(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from cpprewrite.semantics.clang.database import Entry, find_database, read_database
 from cpprewrite.semantics.clang.flags import Flags, read_flags
 from cpprewrite.semantics.clang.includes import IncludeGraph
-from cpprewrite.syntax.tree import HEADER_SUFFIXES
+from cpprewrite.syntax.tree import is_header
 
 _CUDA_SUFFIXES = (".cu", ".cuh")
 _CUDA_MARKS = (b"__global__", b"__device__", b"threadIdx", b"<<<")
@@ -73,7 +73,7 @@ class Build:
         return sorted(compiled, key=lambda other: Path(other).stem != stem)
 
     def is_compiled(self, path: str) -> bool:
-        return path in self.entries if self.entries else not path.endswith(HEADER_SUFFIXES)
+        return path in self.entries if self.entries else not is_header(path)
 
     def files_read(self, unit: Unit, graph: IncludeGraph) -> list[str]:
         forced = [path for name in unit.flags.forced_includes for path in graph.resolve(name)]
@@ -101,7 +101,7 @@ class Build:
     def _unit(self, path: str, flags: Flags, graph: IncludeGraph) -> Unit:
         flags += self._extra
         is_cuda = path.endswith(_CUDA_SUFFIXES) or (
-            path.endswith(HEADER_SUFFIXES) and any(m in graph.text(path) for m in _CUDA_MARKS)
+            is_header(path) and any(m in graph.text(path) for m in _CUDA_MARKS)
         )
         language = flags.language or ("cuda" if is_cuda else "c" if path.endswith(".c") else "c++")
         # One list of flags often serves a tree of both languages.

@@ -11,28 +11,20 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from cpprewrite.semantics.clang import adapter
-from cpprewrite.semantics.clang.adapter import Callee, ClangFailure, Parse
+from cpprewrite.semantics.clang.adapter import ClangFailure, Parse
 from cpprewrite.semantics.clang.build import Build, Unit
 from cpprewrite.semantics.clang.includes import IncludeGraph
-from cpprewrite.semantics.types import builtin_type, parse_spelling
-from cpprewrite.syntax.tree import Node, SourceFile
+from cpprewrite.semantics.project.answers import Answers
+from cpprewrite.semantics.typesys.types import builtin_type, parse_spelling
+from cpprewrite.syntax.tree import SourceFile
 
 _UNITS_TRIED = 3
 _STORE_VERSION = 3
 _NOT_FOUND = re.compile(r"'(.+)' file not found")
 _SYSTEM_FOLDERS = ("/usr/include", "/usr/local/include")
-
-
-class Answers(NamedTuple):
-    """`files` are those that the answers rest on; one outside the root has an absolute path."""
-
-    types: dict[tuple[int, int], str]
-    callees: dict[tuple[int, int], Callee]
-    files: tuple[str, ...] = ()
 
 
 class ClangOracle:
@@ -44,9 +36,6 @@ class ClangOracle:
         self._store = store
         self._dependencies: dict[str, str] = {}
         self._answers: WeakKeyDictionary[SourceFile, Answers] = WeakKeyDictionary()
-
-    def __call__(self, node: Node) -> str | None:
-        return self.answers(node.file).types.get((node.start, node.end))
 
     def answers(self, file: SourceFile) -> Answers:
         if file not in self._answers:

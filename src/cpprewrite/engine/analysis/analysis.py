@@ -1,0 +1,323 @@
+"""Indexes the root and runs the selected codemods over the target files."""
+
+import gc
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, TypeVar
+
+from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
+from cpprewrite.engine.cache.index import Share, TreeIndex
+from cpprewrite.engine.cache.indexing import share_of
+from cpprewrite.engine.cache.result_store import FileResult, ResultStore
+from cpprewrite.engine.cache.shelf import Shelf
+from cpprewrite.engine.cache.tables import CacheFile, digest
+from cpprewrite.engine.config.discovery import SourceTree
+from cpprewrite.engine.config.globs import Globs
+from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.results import Report, Skipped, Unparsed
+from cpprewrite.engine.rules.codemod import run_codemods
+from cpprewrite.engine.rules.registry import rules_fingerprint, selected_rules
+from cpprewrite.engine.suppression import nolint
+from cpprewrite.engine.suppression.hiding import Suppression
+from cpprewrite.engine.workers.interpreter import tune_for_trees
+from cpprewrite.engine.workers.scheduling import run_forked, worker_count
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.project.copies import find_copies
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.project.view import Project, ProjectView
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax.tree import SourceFile, UnreadableSource
+
+Result = TypeVar("Result")
+# Called with the stage's name, the files done and the files in all.
+Progress = Callable[[str, int, int], None]
+
+_FILES_PER_WORKER = 8
+# File times can be this coarse, so a file as young as this may change again unseen.
+_SETTLED_NANOSECONDS = 2 * 10**9
+
+
+class _Failure(str):
+    """Why a file's job came to nothing this time. Never cached."""
+
+
+class _ChangedMeanwhile(CppRewriteError):
+    """Offsets that were found in one text must not be applied to another."""
+
+
+class _SteadyProject(Project):
+    """Gives each file only as it was when it was indexed."""
+
+    digests: Mapping[str, str] = {}
+    shelf: Shelf
+
+    def _parsed(self, path: str, data: bytes) -> SourceFile:
+        is_as_indexed = path in self.digests and path not in self.overlay
+        packed = self.shelf.get(self.digests[path] if is_as_indexed else digest(data))
+        return SourceFile.unpacked(path, data, packed) if packed else super()._parsed(path, data)
+
+    def read(self, path: str) -> bytes:
+        data = super().read(path)
+        if path not in self.overlay and path in self.digests and self.digests[path] != digest(data):
+            raise _ChangedMeanwhile(f"{path} changed during the run")
+        return data
+
+
+def _is_all_unparsed(file: SourceFile) -> bool:
+    edges = [0, *(edge for span in file.unparsed for edge in span), len(file.code)]
+    parsed = (file.code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return bool(file.unparsed) and not any(map(str.strip, parsed))
+
+
+class Analysis:
+    """The findings of a tree, kept current while `update` lays rewritten files over it.
+
+    `targets` are the files reported on. `left_out` has the others under PATHS, each with a reason.
+    """
+
+    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
+        tune_for_trees()
+        self.settings = settings
+        self.progress = progress or (lambda *_: None)
+        self.overlay: dict[str, bytes] = {}
+        self.rules = selected_rules(settings)
+        self._suppression = Suppression(settings, lambda path: self._on_disk.read(path))
+        tree = SourceTree(settings)
+        name = settings.profile or tree.detected_profile()
+        self.profile = Profile(name, settings.profile_additions, settings.templates)
+        self._shelf = Shelf()
+        self._frozen_globs = Globs(settings.frozen)
+        self._frozen: set[str] = set()
+        self._copies = list(find_copies(tree.files))
+        self._unindexed: dict[str, str] = {}
+        # Of files that results rest on but the index lacks, such as the system's headers.
+        self._other_digests: dict[str, str] = {}
+
+        key = ["index", settings.root, self.profile.dialect]
+        self._index = TreeIndex(CacheFile(key, 3, enabled=settings.cache))
+        requested = [path for path in tree.requested() if self._suppression.can_show(path)]
+        # Which files are generated is known only once they are read.
+        self._likely_targets = set(requested).difference(tree.left_out(()))
+        self._catch_up(tree.files)
+        self._on_disk = self._new_project({})
+        self._choose_targets(tree, requested)
+
+        key = ["results", settings.root, name, rules_fingerprint(settings), settings.options]
+        key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings), self._copies]
+        store = CacheFile(key, 1, enabled=settings.cache)
+        self._results = ResultStore(store, self._index, self._file_digest)
+        self._has_reported = False
+
+    def read(self, path: str) -> bytes:
+        """The file as the updates so far leave it."""
+        return self.project.read(path)
+
+    def report(self) -> Report:
+        tree = self._index.tree_digest()
+        failures = dict(self._unindexed)
+        wanted = [path for path in self.targets if path not in failures]
+        stale = self._results.stale(wanted, tree)
+        unpacking = map(self._results.get, set(wanted).difference(stale))
+        for path, entry in self._map("Checking", self._analyse, stale, unpacking):
+            if isinstance(entry, _Failure):
+                failures[path] = entry
+            else:
+                self._results.put(path, entry, tree)
+        if not self.overlay:
+            self._results.save()
+        self._has_reported = True
+
+        total = Report()
+        total.unparsed = [
+            Unparsed(p, 1, 1, str(why)) for p, why in (self._problems | failures).items()
+        ]
+        for path in self.targets:
+            if path not in failures:
+                self._add_visible(total, path, self._results.get(path))
+        total.unparsed.sort(key=lambda gap: (gap.path, gap.line))
+        return total
+
+    def update(self, contents: Mapping[str, bytes | None]) -> None:
+        """Lays each text over its file. None takes an earlier one away."""
+        if not self._has_reported:
+            self.report()  # Suppression starts from the findings in the tree on disk.
+        contents = {
+            p: data for p, data in contents.items() if data is None or data != self.overlay.get(p)
+        }
+        for path, data in contents.items():
+            if data is None:
+                self.overlay.pop(path, None)
+            else:
+                self.overlay[path] = data
+        self.project.release()
+        gone = {p for p in contents if p not in self.overlay and p not in self._on_disk.digests}
+        self._reindex(sorted(contents.keys() - gone), sorted(gone), self._on_disk.digests)
+
+    def _add_visible(self, total: Report, path: str, result: FileResult) -> None:
+        part, hidden = result.report, []
+        reasons = self._suppression.reasons(path, result, self.overlay.get(path))
+        for finding, reason in zip(part.findings, reasons, strict=True):
+            if reason:
+                hidden.append(Skipped(finding.rule, path, finding.line, reason))
+            else:
+                total.findings.append(finding)
+        total.skipped += sorted(part.skipped + hidden, key=lambda skipped: skipped.line)
+        total.unparsed += part.unparsed
+        total.files_checked += part.files_checked
+
+    def _choose_targets(self, tree: SourceTree, requested: list[str]) -> None:
+        generated = [path for path, file in self._index.files.items() if file.is_generated]
+        left_out = tree.left_out(generated)
+        self._frozen.update(left_out, tree.foreign)
+        self.left_out = {path: left_out[path] for path in requested if path in left_out}
+        wanted = [path for path in requested if path not in left_out]
+        self.targets = [path for path in wanted if path in tree.files]
+        self._problems = {path: tree.problems[path] for path in wanted if path in tree.problems}
+
+    def _is_frozen(self, path: str) -> bool:
+        return path in self._frozen or self._frozen_globs.matches(path)
+
+    def _new_project(
+        self, overlay: Mapping[str, bytes], digests: Mapping[str, str] | None = None
+    ) -> _SteadyProject:
+        project = _SteadyProject(
+            self.settings.root, self.profile, self._index, overlay, self._is_frozen
+        )
+        known, project.shelf = self._index.files, self._shelf
+        project.copies = self._copies
+        project.digests = {p: known[p].digest for p in known} if digests is None else digests
+        return project
+
+    def _file_digest(self, path: str) -> str:
+        if file := self._index.files.get(path):
+            return file.digest
+        if path not in self._other_digests:
+            self._other_digests[path] = self._digest_now(self.project, path)
+        return self._other_digests[path]
+
+    @staticmethod
+    def _digest_now(project: Project, path: str) -> str:
+        try:
+            return digest(project.read(path))
+        except UnreadableSource as cause:
+            return digest(f"\0{cause}")
+
+    def _catch_up(self, files: Mapping[str, os.stat_result]) -> None:
+        """Brings the stored index up to date with the files on disk, reading as few as can be."""
+        settled = time.time_ns() - _SETTLED_NANOSECONDS
+        stamps = {
+            path: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {s.st_ino}"
+            * (max(s.st_mtime_ns, s.st_ctime_ns) < settled)
+            for path, s in files.items()
+        }
+        known, reader = self._index.files, self._new_project({}, {})
+        doubted = [p for p, s in stamps.items() if not s or p not in known or known[p].stamp != s]
+        changed = [
+            path
+            for path in doubted
+            if path not in known or known[path].digest != self._digest_now(reader, path)
+        ]
+        gone = [path for path in known if path not in files]
+        self._reindex(changed, gone, {})
+        restamped = [p for p in doubted if p in known and known[p].stamp != stamps[p]]
+        for path in restamped:
+            known[path] = known[path]._replace(stamp=stamps[path])
+        if changed or gone or restamped:
+            self._index.save()
+        self.project.digests = {path: file.digest for path, file in known.items()}
+
+    def _reindex(
+        self, paths: Sequence[str], gone: Sequence[str], digests: Mapping[str, str]
+    ) -> None:
+        def shares() -> Iterator[tuple[str, Share | None]]:
+            yield from ((path, None) for path in gone)
+            for path, outcome in self._map("Indexing", self._share, paths):
+                if isinstance(outcome, _Failure):
+                    self._unindexed[path] = outcome
+                    yield path, None
+                else:
+                    share, tree = outcome
+                    self._shelf.put(share.digest, tree)
+                    yield path, share
+
+        self.project = self._new_project(dict(self.overlay), digests)
+        for path in (*paths, *gone):
+            self._unindexed.pop(path, None)
+            self._other_digests.pop(path, None)
+        self._index.replace(shares())
+        self.project.oracle = type_oracle(self.settings, self.project.read)
+
+    def _share(self, path: str) -> tuple[Share, bytes]:
+        try:
+            return share_of(
+                path,
+                self.project.read(path),
+                self.profile.dialect,
+                is_target=path in self._likely_targets,
+            )
+        except UnreadableSource:
+            return Share(self._digest_now(self.project, path), False, {}, ""), b""
+
+    def _analyse(self, path: str) -> str:
+        view = ProjectView(self.project, path)
+        try:
+            file = view.open(path) or self.project.parse(path)
+            if _is_all_unparsed(file):
+                raise UnreadableSource("none of it parses")
+            with closing(Facts(view)) as facts:
+                report = run_codemods(self.rules, file, facts, self.settings.options)
+        except UnreadableSource as cause:
+            result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
+        else:
+            report.unparsed = [
+                Unparsed(path, file.line_of(start), file.line_of(max(start, end - 1)))
+                for start, end in file.unparsed
+            ]
+            groups = {rule.name: rule.group for rule in self.rules}
+            result = FileResult(report, nolint.silenced(file, report.findings, groups))
+        return self._results.entry(result, view)
+
+    def _map(
+        self,
+        stage: str,
+        task: Callable[[str], Result],
+        paths: Sequence[str],
+        meanwhile: Iterable[object] = (),
+    ) -> Iterator[tuple[str, Result | _Failure]]:
+        """In no fixed order."""
+
+        def attempt(path: str) -> Result | _Failure:
+            try:
+                return task(path)
+            except _ChangedMeanwhile as change:
+                return _Failure(change)
+            except CppRewriteError:
+                raise
+            except Exception as error:
+                if os.environ.get("CPPREWRITE_DEBUG"):
+                    raise
+                return _Failure(f"internal error: {error!r:.200}")
+            finally:
+                self.project.release()
+                # A file's facts are young cycles. What is older is no garbage, or was released.
+                gc.collect(0)
+
+        results: Iterator[tuple[int, Any]] = enumerate(map(attempt, paths))
+        workers = min(worker_count(self.settings), len(paths) // _FILES_PER_WORKER)
+        # However few the files, one that crashes its first reader must not end the run.
+        if workers > 1 or (paths and self.settings.jobs != 1 and not self.overlay):
+            workers = max(workers, 1)
+            batch = min(_FILES_PER_WORKER, 1 + len(paths) // (16 * workers))
+            results = run_forked(
+                attempt, paths, workers, lambda _, why: _Failure(why), batch, meanwhile
+            )
+        # A bar for a few files would only flicker.
+        progress = self.progress if len(paths) >= _FILES_PER_WORKER else lambda *_: None
+        try:
+            for done, (position, result) in enumerate(results):
+                progress(stage, done, len(paths))
+                yield paths[position], result
+        finally:
+            progress(stage, len(paths), len(paths))

@@ -1,0 +1,1 @@
+"""What is kept between the stages of a run, and between runs."""

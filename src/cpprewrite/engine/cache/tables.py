@@ -1,0 +1,136 @@
+"""Tables of text that are kept between runs, in the user's cache folder.
+
+A file holds only text, behind a checksum, and is replaced whole. So a damaged one reads as empty,
+runs at the same time cannot mix their entries, and no file can make this process run code.
+"""
+
+import hashlib
+import json
+import os
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+
+from platformdirs import user_cache_dir
+
+from cpprewrite.resources import PACKAGE
+
+_BUCKETS = 1024
+_SUFFIX = ".cpprewrite-cache"
+_FILES_KEPT = 64
+_SECONDS_KEPT = 30 * 24 * 3600
+
+
+def digest(data: bytes | str) -> str:
+    return hashlib.sha256(data if isinstance(data, bytes) else _encode(data)).hexdigest()[:24]
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+class Table:
+    """Maps text to text, neither with a NUL. Only the buckets that are asked for get unpacked."""
+
+    def __init__(self, packed: Sequence[bytes | memoryview] = (b"",) * _BUCKETS) -> None:
+        self._packed = list(packed)
+        self._unpacked: dict[int, dict[str, str]] = {}
+        self._changed: set[int] = set()
+
+    def _bucket(self, number: int) -> dict[str, str]:
+        if number not in self._unpacked:
+            fields = str(self._packed[number], errors="surrogatepass").split("\0")
+            self._unpacked[number] = dict(zip(fields[::2], fields[1::2], strict=False))
+        return self._unpacked[number]
+
+    def get(self, key: str) -> str:
+        """Empty for a key that is not there."""
+        return self._bucket(zlib.crc32(_encode(key)) % _BUCKETS).get(key, "")
+
+    def put(self, key: str, value: str) -> None:
+        number = zlib.crc32(_encode(key)) % _BUCKETS
+        self._changed.add(number)
+        if value:
+            self._bucket(number)[key] = value
+        else:
+            self._bucket(number).pop(key, None)
+
+    def pack(self) -> list[bytes | memoryview]:
+        for number in self._changed:
+            entries = self._unpacked.pop(number).items()
+            self._packed[number] = _encode("\0".join(chain.from_iterable(entries)))
+        self._changed.clear()
+        return self._packed
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CPPREWRITE_CACHE_DIR") or user_cache_dir("cpprewrite"))
+
+
+@cache
+def _program_version() -> str:
+    """Covers the code itself, since a version number does not change with each commit."""
+    modules = sorted(PACKAGE.rglob("*.py"))
+    parser = version("tree-sitter") + version("tree-sitter-cuda")
+    return parser + digest(b"".join(module.read_bytes() for module in modules))
+
+
+class CacheFile:
+    """`tables` are as last saved under the same `key`, which is any JSON value; else empty."""
+
+    def __init__(self, key: object, count: int, *, enabled: bool) -> None:
+        self._path: Path | None = None
+        self.tables = [Table() for _ in range(count)]
+        if enabled:
+            name = digest(json.dumps([_program_version(), key], sort_keys=True, default=str))
+            self._path = cache_folder() / (name + _SUFFIX)
+            with suppress(OSError, ValueError):
+                self._load(self._path)
+                self._path.touch()
+
+    def _load(self, path: Path) -> None:
+        data = path.read_bytes() if path.is_file() else b""
+        # The name is in the checksum, so that one file cannot stand in for another.
+        if data[:8] != b"%08x" % zlib.crc32(memoryview(data)[8:], zlib.crc32(path.name.encode())):
+            raise ValueError("damaged")
+        start = data.index(b"\n") + 1
+        offsets = accumulate(map(int, data[8:start].split()), initial=start)
+        buckets = [memoryview(data)[first:last] for first, last in pairwise(offsets)]
+        if len(buckets) == len(self.tables) * _BUCKETS:
+            self.tables = [
+                Table(buckets[n : n + _BUCKETS]) for n in range(0, len(buckets), _BUCKETS)
+            ]
+
+    def save(self) -> None:
+        """A cache that cannot be written only costs time."""
+        buckets = [bucket for table in self.tables for bucket in table.pack()]
+        if self._path is None:
+            return
+        parts = [b" ".join(b"%d" % len(bucket) for bucket in buckets) + b"\n", *buckets]
+        checksum = zlib.crc32(self._path.name.encode())
+        for part in parts:
+            checksum = zlib.crc32(part, checksum)
+        draft = self._path.with_name(os.urandom(8).hex() + _SUFFIX)
+        with suppress(OSError):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            is_new = not self._path.exists()
+            try:
+                with draft.open("xb", buffering=2**20) as stream:
+                    stream.writelines([b"%08x" % checksum, *parts])
+                draft.replace(self._path)
+            finally:
+                draft.unlink(missing_ok=True)
+            if is_new:
+                _prune(self._path.parent)
+
+
+def _prune(folder: Path) -> None:
+    by_use = sorted(((p.stat().st_mtime, p) for p in folder.glob("*" + _SUFFIX)), reverse=True)
+    for rank, (used, path) in enumerate(by_use):
+        if rank >= _FILES_KEPT or used < time.time() - _SECONDS_KEPT:
+            path.unlink(missing_ok=True)

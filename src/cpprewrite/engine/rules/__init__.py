@@ -1,0 +1,1 @@
+"""The base classes of rules, and how rules are found."""

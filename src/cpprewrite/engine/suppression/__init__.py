@@ -1,0 +1,1 @@
+"""Hides the findings that a user has accepted."""

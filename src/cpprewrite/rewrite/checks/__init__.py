@@ -1,0 +1,1 @@
+"""Run-time checks: how they are worded and where they go."""

@@ -1,0 +1,397 @@
+"""Checks a value at the point where it has to fit 32 bits or a launch limit."""
+
+import re
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from cpprewrite.rewrite.checks import placement
+from cpprewrite.rewrite.checks.effects import is_pure
+from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
+from cpprewrite.rewrite.edits.statements import indent_unit, place_before
+from cpprewrite.semantics.flow import Flow, To
+from cpprewrite.semantics.launches import Axis
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import Type
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.tree import Node, SourceFile
+from cpprewrite.templating import render
+
+DEFAULT_HEADER = "cpprewrite_checks.h"
+# A longer value gets a variable, as a check would repeat it twice.
+_LONGEST_REPEATED = 32
+_LONGEST_NAME = 80
+
+
+@dataclass
+class _Check:
+    """`site` is converted to `type`. `value` is that, or the operand of the cast that it is.
+
+    `lead` is `n * ` where `value` is the right side of `n *= value`.
+    """
+
+    site: Node
+    value: Node
+    limit: int
+    macros: list[str]
+    path: ErrorPath | None
+    type: str = ""
+    axis: str = ""
+    lead: str = ""
+
+
+class Checks:
+    """Uses the framework's macros that the profile names; without any, adds a header."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._table = facts.profile.table("checks")
+        self.header = DEFAULT_HEADER
+
+    def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
+        """Checks that `node` fits `target`, and converts it.
+
+        `node` may be that conversion, or a compound assignment whose result must fit.
+        """
+        is_compound = node.kind == "assignment_expression" and node.operator != "="
+        if is_compound and shapes.statement_of(node) is node.parent:
+            check = self._spelled_out(fix, node, target)
+        else:
+            cast = shapes.as_cast(node) if self._facts.type_of(node).is_narrow else None
+            check = self._check(fix, node, cast.operand if cast else node, target.maximum)
+        check.type = spelling.type_name(fix, node.file, target.name)
+        self._rest_on_taker(fix, check.site)
+        is_bound = self._is_loop_bound(node) and check.site is check.value
+        if is_bound and self._state(fix, check, node):
+            return
+        self._check_and_convert(fix, check)
+
+    def grid_size(self, fix: FixBuilder, node: Node) -> None:
+        """Checks a number of blocks that a fix makes 64-bit, and converts it for grid.x."""
+        axis = Axis("grid", 0, node)
+        check = self._check(fix, node, node, axis.limit)
+        check.type, check.axis = "unsigned int", axis.label
+        self._check_and_convert(fix, check)
+
+    def _check_and_convert(self, fix: FixBuilder, check: _Check) -> None:
+        if not check.macros:
+            self._wrap(fix, check)
+        elif not self._name(fix, check):
+            if self._state(fix, check, check.site):
+                self._convert(fix, check)
+            else:
+                self._wrap(fix, check)
+
+    def launch_dimension(self, fix: FixBuilder, axis: Axis, launches: list[Node]) -> None:
+        """Checks an axis where it is set or, given `launches`, before each of those."""
+        site = shapes.unparenthesized(axis.value)
+        cast = shapes.as_cast(site) if self._facts.type_of(site).is_narrow else None
+        value = cast.operand if cast else site
+        if launches:
+            self.before(fix, launches, value, axis.limit, axis.label)
+            return
+        check = self._check(fix, site, value, axis.limit)
+        check.type, check.axis = "unsigned int", axis.label
+        switch = placement.switch_of_macro_cases(site) if check.macros else None
+        if switch and is_pure(value, self._facts) and self._is_settled_before(value, switch):
+            self._insert(fix, check, switch, self._text(fix, check))
+        elif not (check.macros and (self._name(fix, check) or self._state(fix, check, site))):
+            self._wrap(fix, check)
+
+    def before(
+        self, fix: FixBuilder, calls: list[Node], node: Node, limit: int, axis: str = ""
+    ) -> None:
+        """Checks `node` just before each call, with a statement that leaves `node` as it is."""
+        check = self._check(fix, node, node, limit)
+        check.axis = axis
+        shared = placement.shared_statement(calls, self._facts)
+        if shared and is_pure(node, self._facts) and self._is_settled_before(node, shared):
+            self._insert(fix, check, shared, self._text(fix, check))
+        elif not all(self._state(fix, check, call) for call in calls):
+            raise CannotFix(f"check by hand that {shapes.quoted(node)} is at most {limit:,}")
+
+    def _rest_on_taker(self, fix: FixBuilder, node: Node) -> None:
+        """The check is not needed if another fix widens the variable that takes the value."""
+        flow = self._facts.provider(Flow)
+        variable = None if flow.passes_to_parent(node) else flow.destination(node).variable
+        if variable and variable.is_reference and variable.initializer:
+            variable = self._facts.variable(variable.initializer)
+        if variable and (written := variable.declaration.field("type")):
+            fix.assume_unchanged(written)
+
+    def _is_settled_before(self, node: Node, statement: Node) -> bool:
+        variables = (self._facts.variable(part) for part in node.walk())
+        return not any(
+            statement.contains(change)
+            for variable in filter(None, variables)
+            for change in (variable.node, *variable.writes)
+        )
+
+    def _is_loop_bound(self, node: Node) -> bool:
+        statement = shapes.statement_of(node)
+        is_compared = node.parent is not None and node.parent.operator in shapes.COMPARISONS
+        return is_compared and statement is not None and statement.kind in shapes.LOOPS
+
+    def _spelled_out(self, fix: FixBuilder, write: Node, target: Type) -> _Check:
+        """`n *= x` becomes `n = n * x`, whose right side can be checked."""
+        left, right = write.children[0], write.children[-1]
+        if not is_pure(left, self._facts):
+            raise CannotFix(f"{shapes.quoted(left)} cannot be evaluated twice")
+        check = self._check(fix, right, right, target.maximum)
+        check.lead = f"{spelling.folded(left.text)} {write.operator[:-1]} "
+        operator = write.file.code.index(write.operator, left.end)
+        fix.replace_span(write.file, operator, operator + len(write.operator), "=")
+        return check
+
+    def _check(self, fix: FixBuilder, site: Node, value: Node, limit: int) -> _Check:
+        facts, value = self._facts, shapes.unparenthesized(value)
+        shown = shapes.quoted(value)
+        if facts.on_device(site):
+            raise CannotFix(f"device code cannot raise an error; check {shown} before the launch")
+        if placement.is_unevaluated(site):
+            raise CannotFix(f"{shown} is not evaluated here")
+        path = error_path(fix, site, facts)
+        macros = [path.macro] if path else self._framework_macros()
+        if macros and not path and not facts.may_throw(site):
+            raise CannotFix(f"this function must not throw; check {shown} in its callers")
+        if macros and _may_be_constant(site):
+            raise CannotFix(f"{macros[0]} cannot be used in a constant expression")
+        if self._is_pasted(site):
+            fix.needs_review("the check is inside a macro's argument")
+        fix.checked.append(f"{shown} above {limit:,} ({site.file.path}:{site.line})")
+        return _Check(site, value, limit, macros, path)
+
+    def _framework_macros(self) -> list[str]:
+        """Those that this tree defines, or uses and so gets from elsewhere."""
+        view = self._facts.view
+        names: list[str] = self._table.get("macros", [])
+        defined = [name for name in names if view.symbols(name, "macro")]
+        if defined or not names:
+            return defined
+        return (
+            names if self._table.get("external") else [n for n in names if view.files_mentioning(n)]
+        )
+
+    def _is_pasted(self, node: Node) -> bool:
+        for ancestor in node.ancestors():
+            if ancestor.kind == "compound_statement":
+                break
+            name = shapes.callee_name(ancestor)
+            macros = self._facts.symbols(name, "macro") if name else []
+            if any(re.search(r"(?<!#)##(?!\s*__VA)", macro.value) for macro in macros):
+                return True
+        return False
+
+    def _state(self, fix: FixBuilder, check: _Check, at: Node) -> bool:
+        """Repeats the value in a statement before that of `at`."""
+        statement = placement.statement_for(at, check.value, self._facts)
+        if statement is None or not is_pure(check.value, self._facts):
+            return False
+        if at is check.site and check.value.kind == "conditional_expression" and not check.path:
+            return False
+        self._insert(fix, check, statement, self._text(fix, check))
+        self._wait_for_earlier_checks(fix, check.value, statement)
+        return True
+
+    def _name(self, fix: FixBuilder, check: _Check) -> bool:
+        """Moves a value that cannot be repeated, or is too long for that, into a variable."""
+        facts, site, value = self._facts, check.site, check.value
+        statement = placement.statement_for(site, value, facts)
+        if statement is None or check.lead or not placement.can_move(value, statement, facts):
+            return False
+        taker = self._taker_name(site)
+        is_declared = statement.kind == "declaration" and site.role == "value"
+        text = self._text(fix, check, is_argument=False)
+        is_long = len(text) > _LONGEST_REPEATED and is_declared
+        is_awkward = value.kind == "conditional_expression" or (
+            value.kind == "binary_expression" and self._wraps_below_zero(value)
+        )
+        if is_pure(value, facts) and not (is_awkward or is_long):
+            return False
+        block = statement.enclosing("compound_statement") or statement
+        names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
+        taken = " ".join([block.code, *(edit.text.decode(errors="replace") for edit in fix.edits)])
+        name = next(name for name in names if not has_word(taken, name))
+        if not is_declared:
+            # Another fix in this block could choose the same name.
+            fix.assume_unchanged(block)
+        head = f"const {spelling.type_name(fix, site.file, 'int64_t')} {name} ="
+        is_wide = len(head) + len(text) + 2 > self._room(statement)
+        gap = "\n" + 2 * indent_unit(statement) if is_wide else " "
+        shown = taker if is_declared or len(text) > _LONGEST_REPEATED else ""
+        self._insert(fix, check, statement, name, f"{head}{gap}{text};\n", shown)
+        fix.discard_edits(site)
+        fix.replace(
+            site, spelling.gap_before(site) + spelling.cast_text(site.file, check.type, name)
+        )
+        return True
+
+    def _wraps_below_zero(self, value: Node) -> bool:
+        """`size() - 1` of an empty container is -1 today, and must stay acceptable."""
+        is_unsigned = not self._facts.type_of(value).signed
+        return is_unsigned and self._facts.provider(Ranges).value(value).low < 0
+
+    def _taker_name(self, site: Node) -> str:
+        flow = self._facts.provider(Flow)
+        taker = None if flow.passes_to_parent(site) else flow.destination(site)
+        if taker is None:
+            return ""
+        if taker.variable:
+            return taker.variable.name.rstrip("_")
+        if taker.to is To.FIELD and taker.symbols:
+            return taker.symbols[0].name.rstrip("_")
+        if taker.to is To.MEMORY and taker.node.kind == "assignment_expression":
+            target = taker.node.children[0].code
+            return target[1:] if re.fullmatch(r"\*\w+", target) else ""
+        names = (p.name for s in taker.symbols for p in s.parameters[taker.position :][:1])
+        return next(names, "").rstrip("_")
+
+    def _text(self, fix: FixBuilder, check: _Check, *, is_argument: bool = True) -> str:
+        text = spelling.folded(fix.edited_text(check.value))
+        precedence = shapes.precedence(check.value)
+        is_loose = precedence < shapes.UNARY if check.lead else precedence <= 1 + is_argument
+        return check.lead + (f"({text})" if is_loose or spelling.has_open_comma(text) else text)
+
+    def _room(self, statement: Node) -> int:
+        place = place_before(statement)
+        return spelling.line_width(statement.file) - len(place.indent if place else "")
+
+    def _insert(
+        self,
+        fix: FixBuilder,
+        check: _Check,
+        statement: Node,
+        value: str,
+        declaration: str = "",
+        name: str = "",
+    ) -> None:
+        file = statement.file
+        text = self._render(
+            "check_statement",
+            check,
+            value=value,
+            is_named=bool(declaration),
+            width=self._room(statement),
+            **({"name": name} if name else {}),
+        )
+        if _is_preceded_by(statement, text):
+            raise CannotFix(f"{shapes.quoted(check.value)} seems to be checked already")
+        # In the order of the values, and once for a value that the statement repeats.
+        found = file.code.find(check.value.code, statement.start, statement.end)
+        order = max(found + len(check.value.code) - statement.start, 0)
+        fix.insert_before(statement, declaration + text, order)
+        if check.value.kind != "identifier":
+            fix.assume_unchanged(check.value)
+        if not check.path:
+            self._include(fix, file, check.macros)
+
+    def _wait_for_earlier_checks(self, fix: FixBuilder, value: Node, statement: Node) -> None:
+        """If another fix checks the same value further up, this one may be needless."""
+        first = next((part for part in value.walk() if self._facts.variable(part)), None)
+        variable = self._facts.variable(first) if first else None
+        if first is None or variable is None:
+            return
+        for use in variable.uses:
+            start = use.start - (first.start - value.start)
+            is_same = use.start < statement.start and use.file.code.startswith(value.code, start)
+            if is_same and placement.dominates(use, statement, self._facts):
+                fix.assumes.add(Span(use.file.path, start - 1, start + len(value.code) + 1))
+
+    def _convert(self, fix: FixBuilder, check: _Check) -> None:
+        if check.lead:
+            before, _, after = spelling.cast_text(check.site.file, check.type, "\0").partition("\0")
+            self._surround(fix, check, before, after)
+        elif shapes.unparenthesized(check.site) is check.value:
+            spelling.cast(fix, check.site, check.type)
+
+    def _wrap(self, fix: FixBuilder, check: _Check) -> None:
+        """Checks the value in its place."""
+        site, value = check.site, check.value
+        if check.path:
+            raise CannotFix(f"no statement can go before {shapes.quoted(site)} to check it")
+        if check.macros:
+            function = site.enclosing(*shapes.FUNCTIONS) or site
+            local = "checked_value_" if re.search(r"\bvalue\b", function.code) else "value"
+            unit = indent_unit(site)
+            width = spelling.line_width(site.file) - len(site.file.indent_at(site.start) + unit)
+            statement = self._render(
+                "check_statement", check, value=local, is_named=True, width=width
+            )
+            text = self._render(
+                "check_in_place", check, value="\0", local=local, check=statement, step=unit
+            )
+        else:
+            text = self._render("checked_value", check, value="\0")
+        if shapes.unparenthesized(site) is not value:
+            spelling.remove_cast(fix, site, into_call=True)
+        before, _, after = text.partition("\0")
+        self._surround(fix, check, before, after)
+        self._include(fix, site.file, check.macros)
+
+    def _surround(self, fix: FixBuilder, check: _Check, before: str, after: str) -> None:
+        value = check.value
+        if value.kind == "comma_expression" or (check.lead and check.site is not value):
+            value = value.parent or value
+        elif check.lead and shapes.precedence(value) < shapes.UNARY:
+            check.lead, after = check.lead + "(", ")" + after
+        fix.wrap(value, before + check.lead, after)
+
+    def _render(
+        self, template: str, check: _Check, /, *, is_named: bool = False, **values: Any
+    ) -> str:
+        facts, value, profile = self._facts, check.value, self._facts.profile
+        if profile.name != "default" and not check.macros:
+            profile = facts.provider(_plain_profile)
+        type_ = facts.type_of(value)
+        details = {
+            "name": shapes.one_line(check.lead + spelling.folded(value.text), _LONGEST_NAME),
+            "limit": check.limit,
+            "type": check.type,
+            "axis": check.axis,
+            "macros": check.macros,
+            "path": check.path,
+            "throws": facts.may_throw(check.site),
+            "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
+            "is_int64": is_named or type_.name == "int64_t",
+            "wraps_below_zero": not is_named
+            and (self._wraps_below_zero(value) or (bool(check.lead) and not type_.signed)),
+        }
+        return render(profile, template, **(details | values))
+
+    def _include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
+        if not macros:
+            defined = self._facts.symbols("CPPREWRITE_CHECKED_CAST", "macro")
+            path = defined[0].path if defined else self.header
+            if not defined:
+                fix.add_file(path, render(self._facts.profile, "checks.h") + "\n")
+            fix.include_file(file, path)
+        elif not re.search(self._table.get("provided_by", "|".join(macros)).encode(), file.data):
+            definitions = self._facts.symbols(macros[-1], "macro")
+            path = definitions[0].path if definitions else ""
+            known: str = self._table.get("header", "")
+            if known and (not path or path.endswith(known.strip('"<>'))):
+                fix.include(file, known)
+            elif path and path != file.path:
+                fix.include_file(file, path)
+
+
+def _is_preceded_by(statement: Node, check: str) -> bool:
+    """Whether the run of checks just above the statement has this one. It must never pile up."""
+    above = "".join(statement.file.text(max(0, statement.start - 4000), statement.start).split())
+    _, found, rest = above.rpartition("".join(check.split()))
+    others = rf"(?:{re.escape(check[:6])}[^;]*;)*"
+    return bool(found) and re.fullmatch(others, rest) is not None
+
+
+def _may_be_constant(node: Node) -> bool:
+    function = node.enclosing(*shapes.FUNCTIONS)
+    return function is None or "constexpr" in shapes.function_head(function)
+
+
+def _plain_profile(_: Facts) -> Profile:
+    return Profile()

@@ -1,0 +1,1 @@
+"""Turns magic numbers into named constants."""

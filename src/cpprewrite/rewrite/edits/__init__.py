@@ -1,0 +1,1 @@
+"""Fixes, and the text that they are made of."""

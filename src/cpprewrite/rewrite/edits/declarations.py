@@ -1,0 +1,155 @@
+"""Changes the type of one declarator, and says when a declaration must keep its type."""
+
+import re
+
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Locals, Variable, macro_loop_arguments
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_WORD = re.compile(r"(?<![\w.])(?<!->)[A-Za-z_]\w*")
+_MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
+
+
+def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
+    """Gives each declarator in `names` that type, splitting the declaration where they differ."""
+    written, declarators = declaration.field("type"), declaration.fields("declarator")
+    if written is None:
+        raise CannotFix("its declaration names no type")
+    if len(declarators) > 1 and has_directive(declaration):
+        raise CannotFix("an `#if` cuts through its declaration")
+    wanted = [names.get(declarator) for declarator in declarators] or [next(iter(names.values()))]
+    if wanted[0]:
+        spelling.replace_type(fix, written, wanted[0])
+    file = declaration.file
+    for index in range(1, len(wanted)):
+        if wanted[index] != wanted[index - 1]:
+            name = wanted[index]
+            head = file.text(declaration.start, written.start)
+            head += spelling.type_name(fix, file, name) if name else written.text
+            head += file.text(written.end, declarators[0].start).rstrip()
+            comma = file.code.rindex(",", 0, declarators[index].start)
+            end = declarators[index].start
+            comment = file.text(comma + 1, end).strip()
+            fix.replace_span(file, comma, end, f";{' ' * bool(comment)}{comment}\n{head} ")
+    if len(declarators) > 1:
+        fix.assume_unchanged(declaration)
+
+
+def can_split(declaration: Node) -> bool:
+    is_statement = shapes.statement_of(declaration) is declaration
+    return is_statement and not shapes.is_bare_body(declaration)
+
+
+def has_directive(declaration: Node) -> bool:
+    """Whether an `#if` inside it may hide declarators."""
+    return any(declaration.start < d.start < declaration.end for d in declaration.file.directives)
+
+
+def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
+    loop = counter.declaration
+    file, spans = loop.file, macro_loop_arguments(loop)
+    if fixes_its_type(counter, facts):
+        write_out_loop(fix, counter, name, facts)
+        return
+    spelled = spelling.type_name(fix, file, name)
+    if len(spans) > 2:
+        start, end = spans[2]
+        fix.replace_span(file, start, end, file.text(start, end).replace(counter.spelling, spelled))
+    else:
+        macro = _macro_of(loop)
+        fix.replace_span(file, loop.start, loop.start + len(macro), f"{macro}_TYPE")
+        fix.replace_span(file, spans[1][1], spans[1][1] + 1, f", {spelled})")
+
+
+def fixes_its_type(counter: Variable, facts: Facts) -> bool:
+    """Whether neither its loop macro nor a twin of that takes the type as an argument."""
+    loop = counter.declaration
+    macro = _macro_of(loop)
+    is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
+    if facts.symbols(f"{macro}_TYPE", "macro") or (is_external and macro == "CUDA_KERNEL_LOOP"):
+        return False
+    return len(macro_loop_arguments(loop)) <= 2
+
+
+def _macro_of(loop: Node) -> str:
+    return loop.file.text(loop.start, macro_loop_arguments(loop)[0][0] - 1).strip()
+
+
+def write_out_loop(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
+    """Puts the macro's own `for` in its place, with a counter of type `name`."""
+    loop = counter.declaration
+    file, spans, macro = loop.file, macro_loop_arguments(loop), _macro_of(loop)
+    found = facts.view.nearest(facts.symbols(macro, "macro"), file.path)
+    if len(found) != 1 or len(found[0].parameters) != 2 or len(spans) != 2:
+        raise CannotFix(f"{macro} declares the counter; widen it in the macro")
+    index, bound = (parameter.name for parameter in found[0].parameters)
+    head = re.fullmatch(rf"for ?\(int ({index} ?=[^;,#]*;[^;#]*;[^;#]*\))", found[0].value)
+    if head is None:
+        raise CannotFix(f"{macro} declares the counter; widen it in the macro")
+    limit = loop.fields("right")[0]
+    texts = {
+        index: counter.name,
+        bound: limit.text if shapes.precedence(limit) > 9 else f"({limit.text})",
+    }
+    text = re.sub(
+        rf"\(({index}|{bound})\)|\b({index}|{bound})\b", lambda m: texts[m[1] or m[2]], head[1]
+    )
+    fix.replace_span(
+        file, loop.start, spans[1][1] + 1, f"for ({spelling.type_name(fix, file, name)} {text}"
+    )
+    fix.needs_review(f"writes out {macro}, whose counter is an `int`")
+
+
+class HiddenUses:
+    """Names that a function uses out of the tree's sight: in macro bodies and unparsed code."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._names: dict[Locals, dict[str, str]] = {}
+        self._macros: dict[str, dict[str, set[str]]] = {}
+
+    def reason(self, variable: Variable) -> str:
+        found = self._facts.scopes.locals_at(variable.node)
+        assert found is not None
+        if found not in self._names:
+            self._names[found] = self._collect(found)
+        return self._names[found].get(variable.name, "")
+
+    def _collect(self, found: Locals) -> dict[str, str]:
+        function = found.function
+        names: dict[str, str] = {}
+        file = function.file
+        for start, end in file.unparsed:
+            if start < function.end and function.start < end:
+                text = file.text(max(start, function.start), min(end, function.end))
+                names |= dict.fromkeys(_WORD.findall(text), "code that does not parse uses it")
+        pending = sorted(set(_WORD.findall(function.code)))
+        seen = set(pending)
+        for macro in pending:
+            words = self._free_words(macro, function)
+            names |= dict.fromkeys(words, f"the body of the macro {macro} uses it")
+            pending += sorted(words - seen)
+            seen |= words
+        return names
+
+    def _free_words(self, name: str, function: Node) -> set[str]:
+        path = function.file.path
+        if path not in self._macros:
+            self._macros[path] = {}
+            for directive in function.file.directives:
+                if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
+                    free = _free_in(macro[3], _WORD.findall(macro[2] or ""))
+                    self._macros[path].setdefault(macro[1], set()).update(free)
+        if name in self._macros[path] or not (name.isupper() and len(name) > 3):
+            return self._macros[path].get(name, set())
+        macros = self._facts.view.nearest(self._facts.symbols(name, "macro"), path)
+        return {word for m in macros for word in _free_in(m.value, [p.name for p in m.parameters])}
+
+
+def _free_in(body: str, parameters: list[str]) -> set[str]:
+    body = re.sub(r'"(?:[^"\\]|\\.)*"', "", body)
+    declared = re.findall(r"\b(?:auto|int|\w+_t)[\s&*]+(\w+)\s*[=;{(]", body)
+    return set(_WORD.findall(body)) - set(parameters) - set(declared)

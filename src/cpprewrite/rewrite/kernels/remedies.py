@@ -1,0 +1,251 @@
+"""The fix for each kind of overflow site: widen where that is sound, else check."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.declarations import fixes_its_type, write_out_loop
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
+from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
+from cpprewrite.rewrite.widening.accessors import widen_accessor
+from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
+from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
+from cpprewrite.rewrite.widening.widening import Widening
+from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.launches import Axis, Launch
+from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import Type
+from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_PRODUCTS_WORTH_A_DECLARATION = 3
+_PRODUCTS_WORTH_A_PARAMETER = 6
+_FUNCTOR_KINDS = ("call_expression", "compound_literal_expression")
+
+
+class Remedies:
+    """Each method gives a fix, or raises `CannotFix` with the reason."""
+
+    def __init__(self, facts: Facts, options: Mapping[str, Any]) -> None:
+        self._facts = facts
+        self._ranges = facts.provider(Ranges)
+        self._flow = facts.provider(Flow)
+        self._overflows = facts.provider(Overflows)
+        self._indexing = KernelIndexing(facts, options.get("kernel-index") or "auto")
+        facts.provider(Checks).header = options.get("check-header") or DEFAULT_HEADER
+        # A widened declaration serves every site that needs it.
+        self._widened: dict[Hashable, Fix] = {}
+        self._operands: dict[Variable, tuple[Fix, Mapping[Node, object]] | None] = {}
+        self._product_counts: dict[Variable, int] = {}
+
+    def narrowing(self, node: Node) -> Fix:
+        """For a 64-bit expression that something 32-bit takes."""
+        destination = self._flow.destination(node)
+        taker = destination.variable or self._parameter(destination)
+        if taker in self._widened:
+            return self._widened[taker]
+        widening = Widening(self._facts)
+        widening.deliver(node)
+        if widening.is_checked_anyway(node):
+            widening = Widening(self._facts)
+            widening.check(node, destination.type)
+        fix = finish(widening, Order.DECLARATIONS)
+        if taker in widening.plan.slots:
+            self._widened[taker] = fix
+        return fix
+
+    def is_parameter_widened(self, destination: Destination) -> bool:
+        """Whether the fix for an earlier call serves this one."""
+        return self._parameter(destination) in self._widened
+
+    def _parameter(self, destination: Destination) -> Variable | None:
+        if destination.to is not To.PARAMETER or len(destination.symbols) != 1:
+            return None
+        defined = self._overflows.parameters_at(destination.symbols[0], destination.position)
+        return next(iter(defined), None)
+
+    def cast(self, node: Node) -> Fix:
+        """For an unchecked cast to 32 bits."""
+        widening = Widening(self._facts)
+        widening.cast(node)
+        return finish(widening, Order.DECLARATIONS)
+
+    def variable(self, variable: Variable, value: Value) -> Fix:
+        if variable not in self._widened:
+            widening = Widening(self._facts)
+            widening.variable(variable, value)
+            self._widened[variable] = finish(widening, Order.DECLARATIONS)
+        return self._widened[variable]
+
+    def field(self, field: Symbol, value: Value) -> Fix:
+        widening = Widening(self._facts)
+        widen_field(widening, (field,), value)
+        return finish(widening, Order.DECLARATIONS)
+
+    def alias(self, type_: Type, value: Value) -> Fix:
+        widening = Widening(self._facts)
+        widen_alias(widening, type_, value)
+        return finish(widening, Order.DECLARATIONS)
+
+    def accessor(self, maker: Node) -> Fix:
+        """For a call that makes a 32-bit view of a tensor."""
+        widening = Widening(self._facts)
+        widen_accessor(widening, maker)
+        return widening.plan.builder().build("use the 64-bit view", int(Order.DECLARATIONS))
+
+    def accumulation(self, call: Node) -> Fix:
+        """For `std::accumulate` with a 32-bit seed."""
+        widening = Widening(self._facts)
+        _, _, seed, *operation = shapes.arguments(call)
+        name = spelling.wide_name(self._facts.type_of(seed))
+        widening.plan.cast(seed, name)
+        for functor in operation:
+            self._widen_functor(widening, functor, name)
+        widening.spread({call: self._ranges.accumulated(call)})
+        return finish(widening, Order.DECLARATIONS)
+
+    def _widen_functor(self, widening: Widening, functor: Node, name: str) -> None:
+        typer = self._facts.typer
+        if functor.kind == "lambda_expression":
+            if typer.return_type(functor).is_narrow:
+                raise CannotFix("its operation returns 32 bits")
+            found = self._facts.scopes.locals_at(functor)
+            for parameter in found.variables if found else ():
+                if parameter.scope is functor and typer.variable_type(parameter).is_narrow:
+                    widening.plan.retype(parameter.declaration, parameter.declarator, name)
+                    widening.hold(parameter, self._ranges.held_by(parameter))
+        elif functor.kind not in _FUNCTOR_KINDS or not functor.code.startswith("std::"):
+            raise CannotFix("make its seed and its operation 64-bit")
+        for written in functor.children[0].walk():
+            if written.kind == "type_descriptor" and typer.written_type(written).is_narrow:
+                widening.plan.replace_type(written, name)
+
+    def product(self, top: Node) -> Fix:
+        """For 32-bit arithmetic that wraps. A dispatch goes first: it needs fewer casts."""
+        if fix := self._indexing.dispatch(top) or self._through_declaration(top):
+            return fix
+        widening = Widening(self._facts)
+        widen_arithmetic(widening, top)
+        if self._facts.on_device(top):
+            _wait_for_loop_macro(widening, top)
+        return finish(widening, Order.PRODUCTS)
+
+    def _through_declaration(self, top: Node) -> Fix | None:
+        """One 64-bit declaration reads better than a cast in each of its products."""
+        products = self._overflows.first_to_wrap(top)
+        factors = (factor for product in products for factor in _first_factors(product))
+        variables = [v for each in factors if (v := self._facts.variable(each)) and not v.writes]
+        variable = max(variables, key=self._products_of, default=None)
+        if variable is None:
+            return None
+        if variable not in self._operands:
+            self._operands[variable] = self._widened_operand(variable)
+        made = self._operands[variable]
+        return made[0] if made and top in made[1] else None
+
+    def _widened_operand(self, variable: Variable) -> tuple[Fix, Mapping[Node, object]] | None:
+        value = self._ranges.held_by(variable)
+        if value.kind != Kind.GRID or variable.is_parameter:
+            is_parameter = variable.is_parameter
+            needed = _PRODUCTS_WORTH_A_PARAMETER if is_parameter else _PRODUCTS_WORTH_A_DECLARATION
+            if self._facts.on_device(variable.node) or self._products_of(variable) < needed:
+                return None
+        widening = Widening(self._facts)
+        try:
+            widening.variable(variable, value)
+            if widening.plan.checks or widening.plan.casts or wide_divisions(widening):
+                return None
+            return finish(widening, Order.DECLARATIONS), widening.plan.changed
+        except CannotFix:
+            return None
+
+    def _products_of(self, variable: Variable) -> int:
+        if variable not in self._product_counts:
+            overflows = self._overflows
+            products = ((use, use.parent) for use in variable.uses if use.parent)
+            tops = {
+                overflows.top(use)
+                for use, product in products
+                if product.operator == "*" and product.children[0].operator != "*"
+            }
+            count = sum(any(map(overflows.wraps, overflows.parts(top))) for top in tops)
+            self._product_counts[variable] = count
+        return self._product_counts[variable]
+
+    def thread_index(self, top: Node) -> Fix:
+        if fix := self._indexing.dispatch(top):
+            return fix
+        widening = Widening(self._facts)
+        widen_arithmetic(widening, top)
+        return finish(widening, Order.THREADS)
+
+    def counter(self, counter: Variable, bound: Node) -> Fix:
+        """For a 32-bit loop counter that cannot reach its bound."""
+        if counter in self._widened:
+            return self._widened[counter]
+        value = self._ranges.value(bound)
+        if self._ranges.held_by(counter).kind == Kind.THREAD:
+            if not counter.is_macro_counter and (fix := self._indexing.dispatch(counter.node)):
+                return fix
+            likely = max(value.likely, TENSOR_ELEMENTS)
+            value = value._replace(kind=Kind.THREAD, high=UNBOUNDED, likely=likely)
+        widening = Widening(self._facts)
+        if self._facts.type_of(bound).is_narrow or self._facts.on_device(bound):
+            widening.variable(counter, value)
+        elif not widening.plan.attempt(lambda: widening.variable(counter, value)):
+            widening.check(bound, self._facts.typer.variable_type(counter))
+        fix = finish(widening, Order.THREADS)
+        if counter in widening.plan.slots:
+            self._widened[counter] = fix
+        return self._written_out(counter, widening) or fix
+
+    def _written_out(self, counter: Variable, widening: Widening) -> Fix | None:
+        """A loop macro that fixes its counter's type must go before a dispatch can choose that."""
+        kernel = counter.node.enclosing("function_definition")
+        if not counter.is_macro_counter or not kernel:
+            return None
+        if not fixes_its_type(counter, self._facts):
+            return None
+        if not self._indexing.is_wanted(widening, kernel):
+            return None
+        fix = FixBuilder()
+        write_out_loop(fix, counter, "int", self._facts)
+        return fix.build("write the loop out, then dispatch on its index type", int(Order.THREADS))
+
+    def rounding(self, addition: Node) -> Fix:
+        """For `n + block - 1` in a round-up division."""
+        first = shapes.unparenthesized(addition)
+        while first.kind == "binary_expression" and first.operator in ("+", "-"):
+            left, right = first.children
+            first = shapes.unparenthesized(right if left.kind == "number_literal" else left)
+        widening = Widening(self._facts)
+        widening.plan.cast(first, "int64_t")
+        widening.rest_on(addition)
+        widening.spread({first: self._ranges.value(first)})
+        return finish(widening, Order.PRODUCTS)
+
+    def launch_dimension(self, axis: Axis, launches: list[Launch]) -> Fix:
+        return check_launch_dimension(axis, launches, self._facts)
+
+
+def _first_factors(product: Node) -> list[Node]:
+    """The operands of the first multiplication in a chain."""
+    while product.children[0].kind == "binary_expression" and product.children[0].operator == "*":
+        product = product.children[0]
+    return product.children
+
+
+def _wait_for_loop_macro(widening: Widening, inside: Node) -> None:
+    """Widening its bound may lead to a dispatch, which would need no cast here."""
+    loop = inside.enclosing("for_range_loop")
+    counter, bound = (loop.field("declarator"), loop.field("right")) if loop else (None, None)
+    if counter and bound:
+        widening.rest_on(bound)
+        widening.plan.step(("waits", counter), lambda fix: fix.assume_unchanged(counter))

@@ -1,0 +1,46 @@
+"""Compares a value that has become 64-bit, and widens the counter that runs up to it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cpprewrite.rewrite.widening.wraparound import keep_comparison
+from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT
+from cpprewrite.semantics.values import Kind
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening.widening import Widening
+
+
+def compare(widening: Widening, node: Node, destination: Destination) -> None:
+    other = destination.node.children[node.role == "left"]
+    value = widening.plan.ranges.value(node)
+    keep_comparison(widening, node, destination.node)
+    is_index = widening.ranges.value(other).kind == Kind.THREAD
+    if destination.type.is_wide or other in widening.plan.changed or is_index:
+        widening.plan.benefits.setdefault(node)
+    if not value.exceeds(INT):
+        return
+    counter = _counter_below(widening, other, node)
+    if counter is None:
+        return
+    if counter not in widening.plan.slots and widening.ranges.held_by(counter).kind == Kind.THREAD:
+        # A thread index is widened by its own rule, which weighs the cost to the kernel.
+        widening.plan.benefits.setdefault(node)
+    elif not widening.plan.attempt(lambda: widening.variable(counter, value)):
+        widening.check(node, widening.facts.typer.variable_type(counter))
+
+
+def _counter_below(widening: Widening, side: Node, bound: Node) -> Variable | None:
+    """The 32-bit variable in `side` that a loop advances towards `bound`."""
+    for part in widening.overflows.parts(side):
+        counter = widening.facts.variable(part)
+        if counter and widening.facts.typer.variable_type(counter).is_narrow:
+            for write in counter.writes:
+                is_rising = write.operator not in ("--", "-=", "/=", ">>=")
+                if is_rising and widening.ranges.loop_bound(counter, write) is bound:
+                    return counter
+    return None

@@ -1,0 +1,138 @@
+"""The declarations whose signatures change together, and the boundaries where they cannot."""
+
+import re
+from typing import NamedTuple
+
+from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.usages import References, Uses, is_exported, signature, whole_name
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+
+class Member(NamedTuple):
+    symbol: Symbol
+    declaration: Node
+
+
+class Family(NamedTuple):
+    """`rivals` are the overloads of other lengths, which keep their signatures."""
+
+    members: list[Member]
+    rivals: list[Symbol]
+    calls: Uses
+
+    @property
+    def is_public(self) -> bool:
+        return all(is_exported(member.symbol) for member in self.members)
+
+
+class Families:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._references = facts.provider(References)
+        self._found: dict[Symbol, Family | CannotFix] = {}
+
+    def changeable(self, function: Symbol) -> Family:
+        """Its declarations, overloads, overrides and instantiations. Raises at a boundary."""
+        if function not in self._found:
+            try:
+                self._found[function] = self._collect(function)
+            except CannotFix as refusal:
+                self._found[function] = refusal
+        found = self._found[function]
+        if isinstance(found, CannotFix):
+            raise CannotFix(*found.args)
+        return found
+
+    def _collect(self, function: Symbol) -> Family:
+        references, name = self._references, f"`{function.name}`"
+        named = self._namesakes(function)
+        symbols = [s for s in named if len(s.parameters) == len(function.parameters)]
+        self._refuse_boundaries(function, symbols)
+        members = [Member(s, node) for s in symbols if (node := references.declaration_of(s))]
+        if not members or len(members) < len(symbols):
+            raise CannotFix(f"a declaration of {name} does not parse")
+        self._refuse_outside_definitions(function, members)
+        if "lambda" in function.flags and references.symbol_of(members[0].declaration) is None:
+            raise CannotFix(f"the type of {name} fixes its signature")
+        places = {(s.scope, s.owner): s for s in symbols if s.scope == function.scope}
+        found = [references.calls(s) for s in {function, *places.values()}]
+        nodes = {call for each in found for call in each.nodes}
+        hidden = max(each.hidden for each in found) or self._stray_mention(function, symbols)
+        is_invoked = function.name in (function.owner, "operator()")
+        # A method's callers need no edit, so they need not all be found.
+        if hidden and not is_invoked and not (function.owner and "too common" in hidden):
+            raise CannotFix(f"{name} must keep its signature: {hidden}")
+        calls = Uses(sorted(nodes, key=lambda call: (call.file.path, call.start)), hidden)
+        return Family(members, [s for s in named if s not in symbols], calls)
+
+    def _namesakes(self, function: Symbol) -> list[Symbol]:
+        found = self._references.redeclarations(function)
+        if "lambda" in function.flags:
+            return found
+        home = self._home(function)
+        return found + [
+            other
+            for other in self._facts.symbols(function.name, "function")
+            if (other.scope, other.owner) != (function.scope, function.owner)
+            and other not in found
+            and self._home(other) == home
+            and (other.path == function.path or (is_exported(other) and is_exported(function)))
+        ]
+
+    def _home(self, function: Symbol) -> tuple[tuple[str, ...], str]:
+        """`a::f` may be a member of a namespace, and a friend is no member of its class."""
+        scope = function.scope
+        in_class = bool(scope) and bool(self._facts.symbols(scope[-1], "class"))
+        if function.owner:
+            return scope, function.owner * in_class
+        return scope[:-1] if in_class else scope, ""
+
+    def _refuse_boundaries(self, function: Symbol, symbols: list[Symbol]) -> None:
+        facts, name = self._facts, f"`{function.name}`"
+        flags = {flag for symbol in symbols for flag in symbol.flags}
+        if "extern_c" in flags or function.name == "main":
+            raise CannotFix(f'{name} is extern "C"')
+        if "__global__" not in flags and facts.profile.lists("functions.frozen", function.name):
+            raise CannotFix(f"{name} is registered with the framework")
+        if any(facts.view.is_frozen(symbol.path) for symbol in symbols):
+            raise CannotFix(f"{name} is declared in a frozen file")
+        lineage = facts.typer.names.lineage(function.owner) if "virtual" in flags else []
+        if not all(facts.symbols(owner, "class") for owner in lineage):
+            raise CannotFix(f"{name} overrides a method from outside the root")
+
+    def _refuse_outside_definitions(self, function: Symbol, members: list[Member]) -> None:
+        defined = {
+            (self._home(symbol)[1], signature(symbol))
+            for symbol, _ in members
+            if "definition" in symbol.flags
+        }
+        for symbol, declaration in members:
+            is_pure_virtual = re.search(r"=\s*0\s*;$", declaration.code) is not None
+            is_excused = defined and (is_pure_virtual or _is_instantiation(declaration))
+            if not is_excused and (self._home(symbol)[1], signature(symbol)) not in defined:
+                raise CannotFix(f"`{function.name}` is defined outside the root")
+
+    def _stray_mention(self, function: Symbol, symbols: list[Symbol]) -> str:
+        """A declaration inside a function's body, or a static method that is used as a value."""
+        if "lambda" in function.flags or function.name == function.owner:
+            return ""
+        is_static = function.owner and any("static" in symbol.flags for symbol in symbols)
+        for name in self._references.mentions(function).nodes:
+            whole, place = whole_name(name), f"{name.file.path}:{name.line}"
+            parent = whole.parent
+            if parent is None or whole.role == "function" or self._facts.variable(name):
+                continue
+            if parent.kind == "function_declarator":
+                if self._references.declared_by(name) is None and name.enclosing(*shapes.FUNCTIONS):
+                    return f"it is declared again at {place}"
+            elif is_static and whole.kind == "identifier" and whole.role != "declarator":
+                return f"its address is taken at {place}"
+        return ""
+
+
+def _is_instantiation(declaration: Node) -> bool:
+    before = declaration.file.code[max(0, declaration.start - 20) : declaration.start + 20]
+    return declaration.kind == "template_instantiation" or "extern template" in before

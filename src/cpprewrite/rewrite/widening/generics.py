@@ -1,0 +1,168 @@
+"""Passes a value that has become 64-bit to a template, or to one of several overloads."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import Type, parse_spelling
+from cpprewrite.semantics.usages import References
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening.widening import Widening
+
+_INTEGER_TYPE = re.compile(r"\b(?:unsigned|long|int|u?int\d\d_t|size_t)\b|\s")
+
+
+def pass_to_generic(widening: Widening, node: Node, destination: Destination) -> None:
+    """Raises unless the callee does in 64 bits just what it did in 32."""
+    call, position, old = destination.node, destination.position, widening.facts.type_of(node)
+    if not old.is_narrow or not widening.plan.ranges.value(node).exceeds(old):
+        raise CannotFix("the old type will do")
+    types = [widening.flow.parameter_type(call, callee, position) for callee in destination.symbols]
+    is_lambda = "lambda" in destination.symbols[0].flags
+    if is_lambda or all(type_.kind == "parameter" for type_ in types):
+        _instantiate_wider(widening, node, destination)
+    else:
+        _choose_overload(widening, node, destination, types)
+    widening.plan.benefits.setdefault(node)
+
+
+def _instantiate_wider(widening: Widening, node: Node, destination: Destination) -> None:
+    facts, plan, call = widening.facts, widening.plan, destination.node
+    references = facts.provider(References)
+    family = references.redeclarations(destination.symbols[0])
+    defined = [callee for callee in destination.symbols if "definition" in callee.flags]
+    definition = references.declaration_of(defined[0]) if len(defined) == 1 else None
+    if definition is None or any("specialization" in symbol.flags for symbol in family):
+        raise CannotFix("the template is specialised, or defined elsewhere")
+    callee = defined[0]
+    spelled = callee.parameters[destination.position].type
+    name = parse_spelling(spelled).name
+    own = map(shapes.template_parameter_name, shapes.template_parameters(definition))
+    if name not in (*own, "auto") or call.kind != "call_expression" or "..." in spelled:
+        raise CannotFix("the type is not deduced from this argument")
+    peers = [node] if name == "auto" else _peers(callee, name, call_arguments(call, facts))
+    _Instantiation(widening, definition, name).require_any_width()
+    wide = spelling.wide_name(facts.type_of(node))
+
+    def unify(fix: FixBuilder) -> None:
+        for peer in peers:
+            if plan.type_of(peer).name != wide:
+                spelling.cast(fix, peer, wide)
+
+    plan.step(call, unify)
+    if parse_spelling(callee.type).name in (name, "auto"):
+        if not facts.type_of(call).is_narrow and not widening.takes_any_integer(call):
+            raise CannotFix("it is not known what the result becomes")
+        widening.spread({call: plan.ranges.value(node)})
+
+
+def _peers(callee: Symbol, name: str, arguments: list[Node]) -> list[Node]:
+    """The arguments from which the template parameter `name` is deduced."""
+    peers = []
+    for parameter, argument in zip(callee.parameters, arguments, strict=False):
+        if has_word(parameter.type, name):
+            if not re.fullmatch(rf"(?:const )?{name}|const {name}&", parameter.type):
+                raise CannotFix(f"`{name}` is also the type of memory")
+            peers.append(argument)
+    return peers
+
+
+class _Instantiation:
+    """A template's body, read as if its type parameter `name` were a 64-bit integer."""
+
+    def __init__(self, widening: Widening, function: Node, name: str) -> None:
+        self._facts, self._flow = widening.facts, widening.flow
+        self._function, self._name = function, name
+
+    def require_any_width(self) -> None:
+        body, name = self._function.children[-1], self._name
+        if re.search(rf"sizeof\s*\(\s*{name}\b|<\s*{name}\s*>\s*(?!\()|\b{name}\s*\*", body.code):
+            raise CannotFix(f"the template depends on what `{name}` is")
+        found = self._facts.scopes.locals_at(self._function)
+        variables = [
+            variable
+            for variable in (found.variables if found else ())
+            if self._function.contains(variable.node)
+            and parse_spelling(variable.spelling).name == name
+        ]
+        for variable in variables:
+            for use in variable.uses:
+                if (taker := self._follow(use)) and taker not in variables:
+                    variables.append(taker)
+
+    def _follow(self, node: Node) -> Variable | None:
+        """The variable that takes the value, if its type is deduced."""
+        while True:
+            if node.parent and self._flow.passes_to_parent(node):
+                node = node.parent
+                continue
+            taker = self._flow.destination(node)
+            if not self._keeps_type(taker):
+                break
+            node = taker.node
+        type_ = taker.type
+        if taker.variable and taker.variable.is_deduced:
+            return taker.variable
+        is_deduced = taker.to is To.RESULT and not type_.is_known and type_.kind != "parameter"
+        is_open = taker.to is To.PARAMETER and self._is_listed("functions.any_width", taker.node)
+        is_roomy = type_.is_wide or type_.is_floating or type_.name in ("bool", self._name)
+        if taker.to is To.COMPARISON:
+            other = self._facts.variable(taker.node.children[node.role == "left"])
+            is_roomy = not (other and other.writes and type_.is_narrow)
+        elif taker.to in (To.IDENTITY, To.UNKNOWN, To.LAUNCH):
+            is_roomy = False
+        if not (is_roomy or is_deduced or is_open or taker.to in (To.NOWHERE, To.OFFSET)):
+            raise CannotFix(f"the template needs {shapes.quoted(node)} to be 32-bit")
+        return None
+
+    def _keeps_type(self, taker: Destination) -> bool:
+        if taker.to is To.PARAMETER and self._is_listed("functions.selecting", taker.node):
+            types = (self._facts.type_of(argument) for argument in shapes.arguments(taker.node))
+            return all(type_.name == self._name for type_ in types)
+        is_own_cast = taker.to is To.CAST and taker.type.name == self._name
+        return is_own_cast or (taker.to is To.OPERAND and not taker.type.is_known)
+
+    def _is_listed(self, key: str, call: Node) -> bool:
+        return self._facts.profile.lists(key, shapes.callee_name(call))
+
+
+def _choose_overload(
+    widening: Widening, node: Node, destination: Destination, types: list[Type]
+) -> None:
+    """Moves to the 64-bit overload only if that is the 32-bit one over again."""
+    old = widening.facts.type_of(node)
+    name = spelling.wide_name(old)
+    pairs = list(zip(destination.symbols, types, strict=True))
+    narrow = [callee for callee, type_ in pairs if type_.is_narrow and type_.signed == old.signed]
+    wide = [callee for callee, type_ in pairs if type_.name == name]
+    if not narrow or not wide:
+        raise CannotFix("no overload is an exact match")
+    if _bodies(widening, narrow) != _bodies(widening, wide):
+        raise CannotFix("the overloads differ")
+    if not _bodies(widening, wide):
+        widening.plan.review(f"calls the 64-bit overload of `{wide[0].name}`")
+    if widening.plan.type_of(node).name != name:
+        widening.plan.cast(node, name)
+    result = widening.facts.typer.names.type_of_symbol
+    if result(narrow[0]).is_narrow and result(wide[0]).is_wide:
+        call = destination.node
+        if not widening.facts.type_of(call).is_narrow and not widening.takes_any_integer(call):
+            raise CannotFix("it is not known what the result becomes")
+        widening.spread({call: widening.plan.ranges.value(node)})
+
+
+def _bodies(widening: Widening, functions: list[Symbol]) -> set[str]:
+    references = widening.facts.provider(References)
+    found = (references.declaration_of(f) for f in functions if "definition" in f.flags)
+    return {_INTEGER_TYPE.sub("", function.children[-1].code) for function in found if function}

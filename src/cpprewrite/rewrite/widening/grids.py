@@ -1,0 +1,43 @@
+"""Converts a launch dimension that a widening has made 64-bit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.typesys.types import INT
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening.widening import Widening
+
+
+def pass_to_launch(widening: Widening, node: Node, destination: Destination) -> None:
+    """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
+    if widening.facts.type_of(node).is_wide and not destination.in_braces:
+        return
+    value = widening.plan.ranges.value(node)
+    is_open = not value.fits(INT) and _is_grid_x(widening, node)
+    if is_open and not value.exceeds(INT):
+        widening.plan.benefits.setdefault(node)
+    if not (is_open and widening.plan.attempt(lambda: widening.plan.check_grid(node))):
+        widening.plan.cast(node, "unsigned int")
+
+
+def is_launched_as_x(widening: Widening, use: Node) -> bool:
+    is_launched = (
+        not widening.flow.passes_to_parent(use) and widening.flow.destination(use).to is To.LAUNCH
+    )
+    return is_launched and _is_grid_x(widening, use)
+
+
+def _is_grid_x(widening: Widening, node: Node) -> bool:
+    function = node.enclosing("function_definition")
+    calls = (n for n in function.walk() if n.kind == "call_expression") if function else ()
+    return any(
+        (axis.role, axis.position) == ("grid", 0)
+        and shapes.unparenthesized(axis.value) is shapes.unparenthesized(node)
+        for call in calls
+        for axis, _ in widening.ranges.launches.axes_at(call)
+    )

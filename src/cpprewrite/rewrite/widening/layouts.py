@@ -1,0 +1,51 @@
+"""Says when a class must keep its layout, so that none of its fields can be widened."""
+
+import re
+
+from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.usages import MAX_FILES
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_MEASURED = re.compile(
+    r"\b(?:sizeof|offsetof|reinterpret_cast|bit_cast)\s*[(<]\s*\*?"
+    r"(?:(?:const|struct)\s+|\w*::)*(\w+)\s*(?:<[^<>]*>)?\s*[*&]?\s*[),>]"
+)
+_ONLY_MAKES_ROOM = re.compile(r"(?i:alloc\w*|memset|zero\w*)\s*\([^;]*$")
+_BINDING = re.compile(r"auto(?<!\wauto)\s*&*\s*\[")
+
+
+def require_free_layout(field: Symbol, declaration: Node, uses: list[Node], facts: Facts) -> None:
+    if not field.owner:
+        if "extern_c" in field.flags:
+            raise CannotFix(f'`{field.name}` is extern "C"')
+        return
+    if "bitfield" in field.flags or declaration.enclosing("union_specifier"):
+        raise CannotFix(f"`{field.name}` shares its storage")
+    if declaration.enclosing("linkage_specification"):
+        raise CannotFix(f'`{field.owner}` is part of an extern "C" interface')
+    paths = facts.view.files_mentioning(field.owner)
+    if len(paths) > MAX_FILES:
+        paths = [field.path]
+    for path in sorted({*paths, *(use.file.path for use in uses)}):
+        file = facts.view.open(path)
+        if file and (offset := _reliance(file, field.owner, facts)) is not None:
+            place = f"{path}:{file.line_of(offset)}"
+            raise CannotFix(f"{place} relies on the layout of `{field.owner}`")
+
+
+def _reliance(file: SourceFile, owner: str, facts: Facts) -> int | None:
+    """Where the class is measured, as for a file or a shader, or is taken apart."""
+    for match in _MEASURED.finditer(file.code):
+        if _ONLY_MAKES_ROOM.search(file.code, max(0, match.start() - 200), match.start()):
+            continue
+        variable = facts.variable(file.node_at(match.start(1)))
+        if (facts.typer.variable_type(variable).name if variable else match[1]) == owner:
+            return match.start()
+    for match in _BINDING.finditer(file.code):
+        declarator = file.node_at(match.end()).enclosing("init_declarator", "for_range_loop")
+        value = declarator and (declarator.field("value") or declarator.field("right"))
+        if value and owner in (facts.type_of(value).name, facts.typer.element_type(value).name):
+            return match.start()
+    return None

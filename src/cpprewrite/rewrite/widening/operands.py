@@ -1,0 +1,78 @@
+"""Chooses the operands whose casts make 32-bit arithmetic 64-bit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cpprewrite.rewrite.widening.wraparound import refuse_dropped_bits
+from cpprewrite.semantics.typesys.types import UNSIGNED
+from cpprewrite.semantics.values import Kind
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening.widening import Widening
+
+_OPERATIONS = (
+    "binary_expression",
+    "parenthesized_expression",
+    "conditional_expression",
+    "unary_expression",
+)
+
+
+def widen_operands(widening: Widening, top: Node, name: str) -> None:
+    """Casts the fewest operands that make every risky step of `top` 64-bit."""
+    parts = widening.overflows.parts(top)
+    risky = {
+        part for part in parts if widening.overflows.wraps(part) or _goes_negative(widening, part)
+    }
+    for part in reversed(parts):
+        if part in risky and not widening.facts.type_of(part).signed:
+            refuse_dropped_bits(widening, part)
+        if part in risky and part is not top and part.parent:
+            risky.add(part.parent)
+    _make_wide(widening, top, name, risky)
+
+
+def _goes_negative(widening: Widening, node: Node) -> bool:
+    is_unsigned = node.operator in ("+", "-") and widening.facts.type_of(node) == UNSIGNED
+    return is_unsigned and widening.ranges.value(node).low < 0
+
+
+def _make_wide(widening: Widening, node: Node, name: str, risky: set[Node]) -> None:
+    operands = [child for child in node.children if widening.flow.passes_to_parent(child)]
+    if node.kind not in _OPERATIONS or not operands:
+        if node not in widening.plan.changed:
+            widening.plan.cast(node, name)
+            widening.plan.change(node, widening.ranges.value(node))
+            widening.rest_on(node)
+        return
+    chosen = [operand for operand in operands if operand in risky]
+    if not chosen and not any(operand in widening.plan.changed for operand in operands):
+        chosen = [_cast_operand(widening, operands)]
+    for operand in chosen:
+        # A cast around `a * b` in `a * b * c` would look like the very fault that it mends.
+        is_chain = node.operator == operand.operator == "*" and operand.kind == node.kind
+        is_leaf = not (operand in risky or is_chain or _holds_product(widening, operand))
+        if is_leaf and operand not in widening.plan.changed:
+            widening.plan.cast(operand, name)
+            widening.plan.change(operand, widening.ranges.value(operand))
+            widening.rest_on(node)
+        elif operand in risky or operand not in widening.plan.changed:
+            _make_wide(widening, operand, name, risky)
+    widening.plan.change(node)
+
+
+def _cast_operand(widening: Widening, operands: list[Node]) -> Node:
+    """The first that is no literal, unless a later one is itself a product."""
+    products = [operand for operand in operands if _holds_product(widening, operand)]
+    return next((o for o in products + operands if o.kind != "number_literal"), operands[0])
+
+
+def _holds_product(widening: Widening, node: Node) -> bool:
+    node = shapes.unparenthesized(node)
+    if node.kind != "binary_expression" or node.operator not in ("+", "-", "*"):
+        return False
+    is_product = node.operator == "*" and widening.ranges.value(node).kind > Kind.BLOCK
+    return is_product or any(_holds_product(widening, each) for each in node.children)

@@ -1,0 +1,224 @@
+"""The decisions of one widening, which can be tried and taken back before any edit is made."""
+
+from collections.abc import Callable, Hashable
+from functools import reduce
+from typing import Any
+
+from cpprewrite.rewrite.checks.placement import dominates
+from cpprewrite.rewrite.checks.writer import Checks
+from cpprewrite.rewrite.edits import declarations, spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.semantics.flow import Destination, Flow
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.ranges import AssumedRanges, Ranges
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT, INT64, UINT64, Type, builtin_type, common_type
+from cpprewrite.semantics.values import Value
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+Step = Callable[[FixBuilder], None]
+_NAMES_IN_SUMMARY = 4
+
+
+class Plan:
+    """Every table only grows, so taking a trial back is cutting each to its earlier length."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        # Expressions that become 64-bit, and the values of those that it starts from.
+        self.changed: dict[Node, object] = {}
+        self.given: dict[Node, Value] = {}
+        # Variables, fields, aliases and results that become 64-bit, and what they must hold.
+        self.slots: dict[Variable | Symbol, Value] = {}
+        # New types for declarators and for operands.
+        self.retyped: dict[tuple[Node, Node], str] = {}
+        self.casts: dict[Node, str] = {}
+        # Conversions of values that fit, unless the plan goes on to widen what takes them.
+        self.conversions: dict[Node, Destination] = {}
+        self.checks: dict[Node, Type] = {}
+        # All that is checked, here or before a launch; those that are grid.x; the launches' bounds.
+        self.narrowed: dict[Node, None] = {}
+        self.grids: dict[Node, None] = {}
+        self.launch_checks: dict[Node, None] = {}
+        # The new types that differ from the 64-bit kin of the old ones.
+        self.results: dict[Node, str] = {}
+        self.steps: dict[Hashable, Step] = {}
+        self.reviews: dict[str, None] = {}
+        # Places where the extra bits are put to use.
+        self.benefits: dict[Node, None] = {}
+        self.ranges = AssumedRanges(facts.provider(Ranges), self.changed, self.given)
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        tables: list[dict[Any, Any]] = [
+            self.changed, self.given, self.slots, self.retyped, self.casts, self.checks,
+            self.conversions, self.steps, self.reviews, self.benefits, self.launch_checks,
+            self.results, self.grids, self.narrowed,
+        ]  # fmt: skip
+        lengths = [len(table) for table in tables]
+        try:
+            action()
+        except CannotFix:
+            for table, length in zip(tables, lengths, strict=True):
+                while len(table) > length:
+                    self.ranges.forget(table.popitem()[0])
+            return False
+        return True
+
+    @property
+    def check_count(self) -> int:
+        return len(self.checks) + len(self.launch_checks)
+
+    def type_of(self, node: Node) -> Type:
+        """The type that an expression will have."""
+        old = self.facts.type_of(node)
+        if name := self.casts.get(node) or self.results.get(node):
+            return builtin_type(name) or old
+        if node not in self.changed:
+            return old
+        flow = self.facts.provider(Flow)
+        operands = [child for child in node.children if flow.passes_to_parent(child)]
+        if operands and node.kind != "cast_expression":
+            return reduce(common_type, map(self.type_of, operands))
+        return (INT64 if old.signed else UINT64) if old.is_narrow else old
+
+    def change(self, node: Node, value: Value | None = None) -> None:
+        self.changed.setdefault(node)
+        if value is not None:
+            self.given[node] = value
+        self.ranges.forget(node)
+
+    def step(self, key: Hashable, step: Step) -> None:
+        """Adds an edit, once it is known that the edit can be made."""
+        if key not in self.steps:
+            trial = FixBuilder()
+            step(trial)
+            for path in {edit.path for edit in trial.edits}:
+                self._require_thawed(path)
+            self.steps[key] = step
+
+    def cast(self, node: Node, name: str) -> None:
+        self.require_editable(node)
+        self.casts.setdefault(node, name)
+
+    def retype(self, declaration: Node, declarator: Node, name: str) -> None:
+        self.require_editable(declaration.field("type") or declaration)
+        declarations.retype(FixBuilder(), declaration, {declarator: name})
+        self.retyped.setdefault((declaration, declarator), name)
+
+    def replace_type(self, written: Node, name: str) -> None:
+        self.require_editable(written)
+        self.step(written, lambda fix: spelling.replace_type(fix, written, name))
+
+    def check(self, node: Node, target: Type) -> None:
+        if node not in self.checks:
+            self.require_editable(node)
+            self.facts.provider(Checks).narrow(FixBuilder(), node, target)
+            self.checks[node] = target
+            self.narrowed.setdefault(node)
+
+    def check_grid(self, node: Node) -> None:
+        """For a number of blocks that goes into grid.x."""
+        self.check(node, INT)
+        self.grids.setdefault(node)
+
+    def review(self, reason: str) -> None:
+        self.reviews.setdefault(reason)
+
+    def require_editable(self, node: Node) -> None:
+        self._require_thawed(node.file.path)
+        if not node.file.is_parsed(node.start, node.end):
+            raise CannotFix(f"the code at {node.file.path}:{node.line} does not parse")
+
+    def _require_thawed(self, path: str) -> None:
+        if self.facts.view.is_frozen(path):
+            raise CannotFix(f"{path} is frozen")
+
+    def builder(self) -> FixBuilder:
+        fix = FixBuilder()
+        by_declaration: dict[Node, dict[Node, str]] = {}
+        for (declaration, declarator), name in self.retyped.items():
+            by_declaration.setdefault(declaration, {})[declarator] = name
+        for declaration, names in by_declaration.items():
+            declarations.retype(fix, declaration, names)
+        for node, name in self.casts.items():
+            if node in self.checks:
+                continue
+            if self._is_idle_cast(node):
+                spelling.retype_cast(fix, node, name)
+            else:
+                spelling.cast(fix, node, name)
+        for node, destination in self.conversions.items():
+            is_taken = (
+                node in self.checks or node in self.casts or destination.variable in self.slots
+            )
+            if not is_taken and not self.ranges.value(node).exceeds(destination.type):
+                spelling.cast(fix, node, destination.type.name)
+                variable = destination.variable
+                if variable and (written := variable.declaration.field("type")):
+                    fix.assume_unchanged(written)
+        for step in self.steps.values():
+            step(fix)
+        self._place_checks(fix)
+        for reason in self.reviews:
+            fix.needs_review(reason)
+        fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]
+        return fix
+
+    def _is_idle_cast(self, node: Node) -> bool:
+        """A cast between 32-bit types of one sign, which can simply name the new type."""
+        cast, type_ = shapes.as_cast(node), self.facts.type_of(node)
+        if cast is None or node.kind == "compound_literal_expression" or not type_.is_narrow:
+            return False
+        source = self.facts.type_of(cast.operand)
+        is_untouched = node not in self.steps and cast.operand not in self.changed
+        return is_untouched and source.is_narrow and source.signed == type_.signed
+
+    def _place_checks(self, fix: FixBuilder) -> None:
+        """Inner ones first: a check that is a statement repeats the text of its value."""
+        done: dict[Variable, list[Node]] = {}
+        for node in sorted(self.checks, key=lambda n: (n.file.path, n.end, -n.start)):
+            variable = self.facts.variable(node)
+            earlier = done.setdefault(variable, []) if variable and not variable.writes else []
+            if any(
+                dominates(check, node, self.facts) and self.checks[check] == self.checks[node]
+                for check in earlier
+            ):
+                spelling.cast(
+                    fix, node, "unsigned int" if node in self.grids else self.checks[node].name
+                )
+            elif node in self.grids:
+                self.facts.provider(Checks).grid_size(fix, node)
+                earlier.append(node)
+            else:
+                self.facts.provider(Checks).narrow(fix, node, self.checks[node])
+                earlier.append(node)
+
+    def summary(self) -> str:
+        parts = []
+        if self.slots:
+            parts.append(f"widen {_listed([f'`{slot.name}`' for slot in self.slots])} to 64 bits")
+        elif self.changed and (self.casts or not self.checks):
+            parts.append("compute it in 64 bits")
+        if self.checks:
+            parts.append(f"check {_listed([shapes.quoted(node) for node in self.checks])}")
+        if self.launch_checks:
+            names = _listed([shapes.quoted(node) for node in self.launch_checks])
+            parts.append(f"check {names} before the launch")
+        return "; ".join(parts) or "convert it explicitly"
+
+    def build(self, order: int = 0) -> Fix:
+        return self.builder().build(self.summary(), order)
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    extra = len(names) - _NAMES_IN_SUMMARY
+    return ", ".join(names[:_NAMES_IN_SUMMARY]) + f" and {extra} more" * (extra > 0)
+
+
+def _place_of(slot: Variable | Symbol) -> str:
+    if isinstance(slot, Variable):
+        return f"{slot.node.file.path}:{slot.node.line}"
+    return f"{slot.path}:{slot.line}"

@@ -1,0 +1,65 @@
+"""`min`, `max` and their kin need operands of one type, and give that type."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.widening.wraparound import keep_sign
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from cpprewrite.rewrite.widening.widening import Widening
+
+
+def select(widening: Widening, node: Node, call: Node) -> None:
+    """For a call whose operand `node` has become 64-bit."""
+    facts, plan = widening.facts, widening.plan
+    type_, listed = facts.type_of(call), shapes.arguments(call)
+    is_list = listed[0].kind == "initializer_list"
+    operands = listed[0].children if is_list else listed
+    if type_.is_wide or type_.is_floating:
+        plan.benefits.setdefault(node)
+        if not shapes.template_arguments(call) and not shapes.callee_name(call).isupper():
+            plan.cast(node, type_.name)
+        return
+    if not type_.is_narrow or _has_comparator(call, operands):
+        widening.keep_type(node, "")
+        return
+    function = shapes.unparenthesized(call.children[0])
+    is_template = function.kind == "qualified_identifier" and "::" in function.code.lstrip(":")
+    # CUDA's overloads take mixed signs, where the templates take one type.
+    is_signed = type_.signed or (not is_template and any(facts.type_of(o).signed for o in operands))
+    wide = "int64_t" if is_signed else "uint64_t"
+    if function.code == "abs" and not facts.on_device(call):
+        # C's takes an `int`, and is the only one that an unqualified call is sure to find.
+        plan.step(call, lambda fix: fix.replace(function, "llabs"))
+        plan.results[call] = "long long"
+        widening.spread({call: None})
+        return
+
+    def unify(fix: FixBuilder) -> None:
+        others = [operand for operand in operands if plan.type_of(operand).name != wide]
+        if explicit := shapes.template_arguments(call):
+            spelling.replace_type(fix, explicit[0], wide)
+        elif others and is_template and len(operands) > 1 and not is_list:
+            fix.wrap(function, "", f"<{spelling.type_name(fix, call.file, wide)}>")
+        elif not shapes.callee_name(call).isupper():
+            for operand in others:
+                spelling.cast(fix, operand, wide)
+
+    plan.step(call, unify)
+    for operand in operands:
+        keep_sign(widening, operand)
+        if operand not in plan.changed and not is_template:
+            widening.rest_on(operand)
+    plan.results[call] = wide
+    widening.spread({call: None})
+
+
+def _has_comparator(call: Node, operands: list[Node]) -> bool:
+    is_list = operands[0].parent is not call.children[-1]
+    usual = 1 if is_list else 3 if shapes.callee_name(call) == "clamp" else 2
+    return len(shapes.arguments(call)) > usual

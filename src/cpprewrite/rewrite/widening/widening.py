@@ -1,0 +1,341 @@
+"""Widens a value and all that it flows into, and checks it where it cannot stay wide."""
+
+from functools import partial
+
+from cpprewrite.rewrite.checks import placement
+from cpprewrite.rewrite.edits import declarations, spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.widening.arguments import pass_argument, pass_to_operator
+from cpprewrite.rewrite.widening.comparisons import compare
+from cpprewrite.rewrite.widening.device_checks import check_before_launches
+from cpprewrite.rewrite.widening.grids import pass_to_launch
+from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_parameter
+from cpprewrite.rewrite.widening.operands import widen_operands
+from cpprewrite.rewrite.widening.plan import Plan
+from cpprewrite.rewrite.widening.stores import fit_braces, store
+from cpprewrite.rewrite.widening.wraparound import becomes_signed, keep_operation, keep_sign
+from cpprewrite.semantics.flow import Destination, Flow, To
+from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT, Type
+from cpprewrite.semantics.values import Value, join
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_DISCARDING = ("expression_statement", "for_statement", "init_statement", "comma_expression")
+
+
+class Widening:
+    """Each method raises `CannotFix` when what it is asked for would not be sound."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.plan = Plan(facts)
+        self.flow = facts.provider(Flow)
+        self.overflows = facts.provider(Overflows)
+        self.ranges = facts.provider(Ranges)
+        self.functions_entered = 0
+        # Whether casts to 64 bits go once their operands are 64-bit.
+        self.drops_needless_casts = True
+
+    def variable(self, variable: Variable, value: Value) -> None:
+        """Makes a local or a parameter able to hold `value`."""
+        type_ = self.facts.typer.variable_type(variable)
+        if variable in self.plan.slots:
+            self.hold(variable, value)
+        elif variable.is_parameter:
+            widen_parameter(self, variable, value)
+        elif not (type_.alias and self.plan.attempt(lambda: widen_alias(self, type_, value))):
+            for each in (variable, *variable.twins):
+                if self.facts.typer.variable_type(each).is_narrow:
+                    self._redeclare(each, value)
+            checks = len(self.plan.checks)
+            self.hold(variable, value)
+            if any(self._is_every_round(n, variable) for n in list(self.plan.checks)[checks:]):
+                raise CannotFix("one check of the loop's bound is simpler than one in each round")
+        else:
+            self.hold(variable, value)
+
+    def _is_every_round(self, node: Node, counter: Variable) -> bool:
+        loop, statement = counter.scope, shapes.statement_of(node)
+        body = loop.field("body") if loop.kind == "for_statement" else None
+        if body is None or statement is None or self.facts.variable(node) is not counter:
+            return False
+        return (
+            body in (statement, statement.parent)
+            and placement.always_evaluates(statement, node, self.facts)
+            and not placement.may_leave(body, body.start, body.end, self.facts)
+        )
+
+    def _redeclare(self, variable: Variable, value: Value) -> None:
+        name = spelling.wide_name(self.facts.typer.variable_type(variable))
+        if name == "uint64_t" and becomes_signed(self, variable, value):
+            name = "int64_t"
+        declaration = variable.declaration
+        if "constexpr" in variable.declaration.code.partition("=")[0] and value.fits(INT):
+            raise CannotFix(f"`{variable.name}` is a constant")
+        if variable.is_macro_counter:
+            self.plan.step(
+                variable,
+                lambda fix: declarations.retype_macro_counter(fix, variable, name, self.facts),
+            )
+        elif not self._deduces(variable, name):
+            self.plan.retype(declaration, variable.declarator, name)
+        declarators = declaration.fields("declarator")
+        if len(declarators) == 1 or (
+            declarations.can_split(declaration) and not variable.is_deduced
+        ):
+            return
+        for declarator in declarators:
+            sibling = self.facts.variable(shapes.declared_name(declarator)[0] or declarator)
+            if sibling is None or not self.facts.typer.variable_type(sibling).is_narrow:
+                raise CannotFix(f"`{variable.name}` shares its declaration with a pointer")
+            self.plan.retype(declaration, declarator, name)
+            if sibling is not variable:
+                self.hold(sibling, self.ranges.held_by(sibling))
+
+    def _deduces(self, variable: Variable, name: str) -> bool:
+        value = variable.initializer
+        if not variable.is_deduced or value is None:
+            return False
+        if value.kind in ("initializer_list", "argument_list") and value.children:
+            value = value.children[0]
+        is_alone = len(variable.declaration.fields("declarator")) <= 1
+        return is_alone and self.plan.type_of(value).name == name
+
+    def hold(self, variable: Variable, value: Value) -> None:
+        """Follows the uses of a variable whose declaration becomes 64-bit."""
+        known = self.plan.slots.get(variable)
+        if known is not None and (known.exceeds(INT) or value.likely <= known.likely):
+            return
+        bound = variable.initializer
+        is_alias = "const" not in variable.spelling or (bound and shapes.is_lvalue(bound))
+        if variable.is_reference and is_alias and bound not in self.plan.changed:
+            raise CannotFix(f"`{variable.name}` is a reference")
+        if reason := self.facts.provider(declarations.HiddenUses).reason(variable):
+            raise CannotFix(f"`{variable.name}` must stay 32-bit: {reason}")
+        value = join([value, known or self.ranges.held_by(variable)])
+        self.plan.slots[variable] = value
+        is_signed = self.facts.typer.variable_type(variable).signed
+        definitions = [v.initializer for v in (variable, *variable.twins) if v.initializer]
+        for definition in definitions + [w.children[-1] for w in variable.writes]:
+            keep_sign(self, definition, is_signed)
+        self.spread(dict.fromkeys(variable.uses, value))
+
+    def operands(self, top: Node, name: str) -> None:
+        """Casts the fewest operands that make every risky step of `top` 64-bit."""
+        widen_operands(self, top, name)
+
+    def rest_on(self, operation: Node) -> None:
+        """A cast is not needed if another fix widens one of the operands."""
+        for part in operation.walk():
+            variable = self.facts.variable(part)
+            if variable and (written := variable.declaration.field("type")):
+                self.plan.step(("rests", written), partial(_assume, written))
+
+    def spread(self, sources: dict[Node, Value | None]) -> None:
+        """Follows expressions that have become 64-bit up to whatever takes their values."""
+        for node, value in sources.items():
+            self.plan.change(node, value)
+        tops, seen = [], set(sources)
+        for node in sources:
+            while (parent := node.parent) and self._carries(node, parent):
+                self.plan.change(parent)
+                if parent in seen:
+                    break
+                seen.add(parent)
+                node = parent
+            else:
+                tops.append(node)
+        for top in tops:
+            self.deliver(top)
+
+    def _carries(self, node: Node, parent: Node) -> bool:
+        if parent.kind == "assignment_expression" and node.role == "left":
+            if shapes.unparenthesized(node).kind == "conditional_expression":
+                raise CannotFix(f"{shapes.quoted(node)} needs both its sides to have one type")
+            return parent.parent is not None and parent.parent.kind not in _DISCARDING
+        if not self.flow.passes_to_parent(node):
+            if parent.kind != "binary_expression" or parent.operator not in shapes.ARITHMETIC:
+                return False
+            # The other operand may be a dependent integer type.
+            other = self.facts.type_of(parent.children[node.role == "left"])
+            return not other.is_known and parent.operator not in ("<<", ">>")
+        if self.facts.type_of(parent).is_wide and not self.facts.type_of(node).is_wide:
+            self.plan.benefits.setdefault(parent)
+        keep_operation(self, node, parent)
+        return True
+
+    def takes_any_integer(self, node: Node) -> bool:
+        """Whether what takes an expression of unknown type has a declared one."""
+        while node.parent and (
+            self.flow.passes_to_parent(node) or self.flow.destination(node).to is To.OPERAND
+        ):
+            node = node.parent
+        taker = self.flow.destination(node)
+        if taker.to in (To.NOWHERE, To.OFFSET, To.COMPARISON, To.LAUNCH):
+            return not taker.in_braces
+        return taker.type.is_known and not (taker.variable and taker.variable.is_deduced)
+
+    def deliver(self, node: Node) -> None:
+        """Makes what takes `node` accept a 64-bit value."""
+        destination = self.flow.destination(node)
+        to, type_ = destination.to, destination.type
+        if destination.node.kind == "decltype" and (followers := self._declared_alike(node)):
+            for follower in followers:
+                self.hold(follower, self.plan.ranges.value(node))
+            return
+        if to is To.IDENTITY and not self.facts.type_of(node).is_wide:
+            raise CannotFix(
+                f"{shapes.quoted(destination.node)} needs {shapes.quoted(node)} to keep its type"
+            )
+        if to is not To.PARAMETER and pass_to_operator(self, node):
+            return
+        if to is To.COMPARISON:
+            compare(self, node, destination)
+        elif to is To.PARAMETER:
+            pass_argument(self, node, destination)
+        elif to is To.CAST:
+            self._through_cast(node, destination)
+        elif to is To.LAUNCH:
+            pass_to_launch(self, node, destination)
+        elif to is To.UNKNOWN:
+            self.keep_type(node, "it goes into an initialiser whose type is unknown")
+        elif to in (To.VARIABLE, To.FIELD, To.MEMORY, To.RESULT):
+            store(self, node, destination)
+        elif to is not To.NOWHERE or type_.is_known:
+            self.plan.benefits.setdefault(node)
+
+    def _declared_alike(self, name: Node) -> list[Variable]:
+        """The numbers in `decltype(name) a, b;`, if it declares nothing else."""
+        declaration = name.parent.parent if name.parent else None
+        if (
+            declaration is None
+            or declaration.kind != "declaration"
+            or not self.facts.variable(name)
+        ):
+            return []
+        declared = [shapes.declared_name(d) for d in declaration.fields("declarator")]
+        found = [v for n, marks in declared if n and not marks and (v := self.facts.variable(n))]
+        return found if len(found) == len(declared) else []
+
+    def narrow_quietly(self, node: Node, destination: Destination) -> None:
+        """For a value that fits. The cast keeps compilers from warning, unless they see why."""
+        if self.facts.type_of(node).is_wide or destination.node.operator not in ("", "="):
+            return
+        if self.is_round_trip(node):
+            raise CannotFix(f"{shapes.quoted(node)} would go straight back into 32 bits")
+        inner = shapes.unparenthesized(node)
+        is_evident = inner.operator in ("%", "&") and inner.children[-1] not in self.plan.changed
+        if destination.in_braces or not is_evident:
+            self.plan.require_editable(node)
+            self.plan.conversions.setdefault(node, destination)
+
+    def is_round_trip(self, node: Node) -> bool:
+        """Whether only casts make it 64-bit, and its low 32 bits are what they were without."""
+        parts = [part for part in self.overflows.parts(node) if part in self.plan.changed]
+        leaves = [part for part in parts if part.operator not in ("+", "-", "*")]
+        leaves = [leaf for leaf in leaves if leaf.kind != "parenthesized_expression"]
+        return len(parts) > 1 and all(leaf in self.plan.casts for leaf in leaves)
+
+    def check(self, node: Node, target: Type) -> None:
+        if self.facts.on_device(node):
+            check_before_launches(self, node, target)
+            self.plan.narrowed.setdefault(node)
+        else:
+            self.plan.check(node, target)
+
+    def keep_type(self, node: Node, doubt: str) -> None:
+        """Converts `node` back to the type that it had, so that what takes it sees no change."""
+        type_ = self.facts.type_of(node)
+        if not type_.is_narrow:
+            return
+        if node in self.plan.casts and self.plan.casts[node] != type_.name:
+            raise CannotFix(f"{shapes.quoted(node)} must keep its type")
+        value = self.plan.ranges.value(node)
+        if value.fits(type_) or (not value.exceeds(type_) and self.facts.on_device(node)):
+            self.plan.cast(node, type_.name)
+            return
+        if doubt:
+            self.plan.review(doubt)
+        is_field = any(each.kind == "field_expression" for each in shapes.alternatives(node))
+        if not (doubt and is_field and self.facts.on_device(node)):
+            self.check(node, type_)
+        elif not self.plan.attempt(lambda: self.check(node, type_)):
+            # One use that cannot be checked does not keep a field narrow for all the others.
+            self.plan.cast(node, type_.name)
+
+    def _through_cast(self, operand: Node, destination: Destination) -> None:
+        node, target = destination.node, destination.type
+        if target.is_narrow and shapes.as_cast(node):
+            if self.plan.ranges.value(operand).exceeds(target):
+                self.cast(node)
+            elif destination.in_braces:
+                self.plan.cast(operand, target.name)
+            return
+        self.plan.benefits.setdefault(operand)
+        fit_braces(self, operand, destination)
+        old = self.facts.type_of(operand)
+        is_needless = (
+            old.is_narrow
+            and old.signed
+            and target.name == "int64_t"
+            and self.facts.variable(operand) in self.plan.slots
+        )
+        if is_needless and shapes.as_cast(node) and self.drops_needless_casts:
+            self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
+        elif destination.in_braces and not target.is_wide:
+            self.keep_type(operand, "")
+
+    def cast(self, node: Node) -> None:
+        """Lets a size through an existing 32-bit cast, or else checks it there."""
+        parts, target = shapes.as_cast(node), self.facts.type_of(node)
+        assert parts is not None
+        value = self.plan.ranges.value(parts.operand)
+        source = self.facts.type_of(parts.operand)
+
+        def lift() -> None:
+            wide = spelling.wide_name(target)
+            is_same = source.is_integer and source.signed == target.signed
+            if source.name == wide or (is_same and self.takes_any_integer(node)):
+                self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
+            else:
+                self.plan.step(node, lambda fix: spelling.retype_cast(fix, node, wide))
+            self.spread({node: value})
+            outer = shapes.with_parentheses(node)
+            is_converted = outer in self.plan.narrowed or outer in self.plan.casts
+            if is_converted or self.is_checked_anyway(outer):
+                raise CannotFix("it has to be 32-bit right here")
+
+        if node not in self.plan.changed and not self.plan.attempt(lift):
+            self.check(node, self._narrowest(node, target))
+
+    def _narrowest(self, cast: Node, target: Type) -> Type:
+        """A cast to `unsigned` that goes straight into an `int` must fit that."""
+        taker = None if self.flow.passes_to_parent(cast) else self.flow.destination(cast).type
+        return taker if taker and taker.is_narrow and taker.maximum < target.maximum else target
+
+    def is_checked_anyway(self, node: Node) -> bool:
+        """Whether the variable that `node` initialises would meet a check on every path."""
+        variable = (
+            self.flow.destination(node).variable if not self.flow.passes_to_parent(node) else None
+        )
+        if variable is None or variable.writes or variable.initializer is not node:
+            return False
+        limit = self.facts.typer.variable_type(variable).maximum
+        for use in variable.uses:
+            is_checked = use in self.plan.checks and self.plan.checks[use].maximum == limit
+            statement = shapes.statement_of(use) if is_checked else None
+            if (
+                statement
+                and statement.parent is variable.scope
+                and placement.always_evaluates(statement, use, self.facts)
+            ):
+                return not placement.may_leave(use, variable.node.end, statement.start, self.facts)
+        return False
+
+
+def _assume(node: Node, fix: FixBuilder) -> None:
+    fix.assume_unchanged(node)

@@ -1,0 +1,1 @@
+"""The tree under the root: its files, its index and its profile."""

@@ -1,0 +1,52 @@
+"""The oracle's answers, in the terms of the build-free facts."""
+
+from cpprewrite.semantics.project.answers import Answers, TypeOracle
+from cpprewrite.semantics.project.symbols import Parameter, Symbol
+from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# These take whatever width they are given, so the overload of today binds nothing.
+_ANY_WIDTH = ("functions.selecting", "functions.shuffles", "functions.any_width", "functions.wide")
+
+
+class ExactFacts:
+    def __init__(self, view: ProjectView, oracle: TypeOracle) -> None:
+        self._view = view
+        self._oracle = oracle
+        self._on_record: set[str] = set()
+
+    def type_of(self, node: Node) -> str:
+        return self._answers(node).types.get((node.start, node.end), "?")
+
+    def callees(self, call: Node, candidates: list[Symbol]) -> list[Symbol]:
+        """The declarations of the function that a call means. One from outside has no path."""
+        callee = self._answers(call).callees.get((call.start, call.end))
+        if callee is None or callee.name != shapes.callee_name(call):
+            return []
+        place = (self._oracle.relative(callee.path), callee.line)
+        declared = self._view.symbols(callee.name, "function")
+        if meant := next((s for s in declared if (s.path, s.line) == place), None):
+            others = [s for s in candidates if s != meant and _may_redeclare(s, meant)]
+            return [meant, *others]
+        is_generic = any(self._view.profile.lists(key, callee.name) for key in _ANY_WIDTH)
+        if callee.is_template or is_generic or (place[0] and candidates):
+            return []
+        parameters = tuple(Parameter(type_, name, False) for type_, name in callee.parameters)
+        return [
+            Symbol(callee.name, "function", "", 0, 0, type=callee.result, parameters=parameters)
+        ]
+
+    def _answers(self, node: Node) -> Answers:
+        answers = self._oracle.answers(node.file)
+        if answers.files and node.file.path not in self._on_record:
+            self._on_record.add(node.file.path)
+            self._view.dependencies.files.update(answers.files)
+        return answers
+
+
+def _may_redeclare(other: Symbol, function: Symbol) -> bool:
+    def spelled(symbol: Symbol) -> list[str]:
+        return [p.type.removeprefix("const ").replace(" ", "") for p in symbol.parameters]
+
+    return other.owner == function.owner and spelled(other) == spelled(function)

@@ -1,0 +1,629 @@
+"""The type of an expression, and the functions that a call can mean."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cpprewrite.semantics.project.symbols import Symbol, parameter_records, spelled_type
+from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys import standard_library as std
+from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.exact import ExactFacts
+from cpprewrite.semantics.typesys.macros import MAX_STEPS, MacroLocal, Macros
+from cpprewrite.semantics.typesys.names import (
+    Context,
+    Names,
+    agreed,
+    context_below,
+    owner_of,
+    symbol_context,
+)
+from cpprewrite.semantics.typesys.scopes import Scopes, Variable
+from cpprewrite.semantics.typesys.types import UNKNOWN, Type, common_type, parse_spelling, promoted
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
+
+SEQUENCES = std.SEQUENCES
+CONTAINERS = std.CONTAINERS
+_BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
+_ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
+_DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
+GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
+_DIM3 = Type("dim3", "class")
+_LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
+_MAX_EXPRESSION = 2_000
+_MAX_MACRO_DEPTH = 8
+VALUE_KINDS = ("field", "variable", "enumerator", "macro")
+
+
+class Callees(NamedTuple):
+    """`is_exact` is False when the receiver's class is unknown, so only the name matched."""
+
+    symbols: list[Symbol]
+    holder: Type = UNKNOWN
+    is_exact: bool = True
+
+
+def limit_macro(name: str) -> tuple[Type, int] | None:
+    """The type and value of `INT_MAX` and its kin."""
+    parts = _LIMIT_MACRO.fullmatch(name)
+    if not parts or parts[3] not in ("", "8", "16", "32", "64"):
+        return None
+    bits = int(parts[3] or {"INT": 32, "SHRT": 16}.get(parts[2], 64))
+    type_ = types.builtin_type(f"{'u' * bool(parts[1] or parts[2] == 'SIZE')}int{bits}_t")
+    assert type_
+    return promoted(type_), type_.maximum if parts[4] == "MAX" else type_.minimum
+
+
+class Typer:
+    def __init__(self, view: ProjectView, scopes: Scopes) -> None:
+        self.view = view
+        self.scopes = scopes
+        self.names = Names(view)
+        self._exact = ExactFacts(view, view.oracle) if view.oracle else None
+        self._macros = Macros(view)
+        # For the text of a macro's expansion, where in the source it stands.
+        self._sites: dict[SourceFile, Node] = {}
+        self._depth = self._steps = 0
+        results = view.profile.table("results")
+        self._results = {name: spelled for spelled, names in results.items() for name in names}
+        self._types: dict[Node, Type] = {}
+        self._variable_types: dict[Variable, Type] = {}
+        self._contexts: dict[Node, Context] = {}
+        self._callees: dict[Node, Callees] = {}
+        self._expressions: dict[tuple[str, str], Node | None] = {}
+        self._rules: dict[str, Callable[[Node], Type]] = {
+            "identifier": self._identifier,
+            "qualified_identifier": self._global,
+            "number_literal": _literal_type,
+            "parenthesized_expression": self._last_child,
+            "comma_expression": self._last_child,
+            "binary_expression": self._binary,
+            "unary_expression": self._unary,
+            "update_expression": self._last_child,
+            "assignment_expression": lambda node: self.type_of(node.children[0]),
+            "conditional_expression": self._conditional,
+            "pointer_expression": self._pointer,
+            "cast_expression": self._cast,
+            "compound_literal_expression": lambda node: self.written_type(node.children[0]),
+            "field_expression": self._field,
+            "subscript_expression": lambda node: self.element_type(node.children[0]),
+            "call_expression": self._call,
+            "new_expression": lambda n: self.written_type(n.field("type") or n).indirect(1),
+            "this": lambda node: Type(self.context(node).owner, "class", pointers=1),
+            "sizeof_expression": lambda _: types.SIZE,
+            "alignof_expression": lambda _: types.SIZE,
+            "char_literal": lambda _: Type("char", "integer", 8),
+            "string_literal": lambda _: Type("char", "integer", 8, pointers=1),
+            "true": lambda _: types.BOOL,
+            "false": lambda _: types.BOOL,
+        }
+
+    def type_of(self, node: Node) -> Type:
+        found = self._types.get(node)
+        if found is None:
+            self._types[node] = UNKNOWN
+            rule = self._rules.get(node.kind)
+            found = rule(node) if rule else UNKNOWN
+            if found.kind == "unknown" and self._exact and rule and node.file.path:
+                found = self.names.resolve(self._exact.type_of(node), Context(node.file.path))
+            self._types[node] = found
+        return found
+
+    def context(self, node: Node) -> Context:
+        node = self._site(node)
+        found = self.scopes.locals_at(node)
+        return self._context_at(found.function if found else node)
+
+    def _context_at(self, node: Node) -> Context:
+        if node not in self._contexts:
+            outer = self._context_at(node.parent) if node.parent else Context(node.file.path)
+            self._contexts[node] = context_below(outer, node)
+        return self._contexts[node]
+
+    def resolve(self, text: str, at: Node) -> Type:
+        """The type that `text` would spell if it were written at `at`."""
+        if builtin := types.builtin_type(text.removeprefix("const ")):
+            return builtin
+        at = self._site(at)
+        context, found = self.context(at), self.scopes.locals_at(at)
+        may_be_local = found and (found.has_aliases or "decltype" in text)
+        for word in types.words_of(text) if may_be_local else ():
+            variable = found.lookup(word, at.start) if found else None
+            if variable and text.removeprefix("const ") == f"decltype({word})":
+                return self.variable_type(variable)
+            if variable and variable.is_alias:
+                bindings = (*context.bindings, (word, self.variable_type(variable)))
+                context = context._replace(bindings=bindings)
+        return self.names.resolve(text, context)
+
+    def written_type(self, node: Node) -> Type:
+        return self.resolve(node.code, node)
+
+    def variable_type(self, variable: Variable) -> Type:
+        found = self._variable_types.get(variable)
+        if found is None:
+            self._variable_types[variable] = UNKNOWN
+            found = self._variable_types[variable] = self._declared_type(variable)
+        return found
+
+    def _declared_type(self, variable: Variable) -> Type:
+        bindings = variable.node.parent
+        if bindings and bindings.kind == "structured_binding_declarator":
+            whole = self._deduced_type(variable, variable.declarator.field("value"))
+            return std.part_of(whole, bindings.children.index(variable.node))
+        if variable.is_deduced:
+            return self._deduced_type(variable, variable.initializer)
+        return self.resolve(variable.spelling, variable.declaration)
+
+    def _deduced_type(self, variable: Variable, value: Node | None) -> Type:
+        loop = variable.declaration
+        if loop.kind == "for_range_loop" and (sequence := loop.field("right")):
+            type_ = self.type_of(sequence)
+            is_standard = not type_.pointers and type_.name in CONTAINERS
+            return std.element_of(type_) if is_standard else self.element_type(sequence)
+        if value and value.kind in ("initializer_list", "argument_list") and value.children:
+            value = value.children[0] if "=" not in variable.declarator.code else None
+        return self.type_of(value) if value else UNKNOWN
+
+    def return_type(self, function: Node) -> Type:
+        listed = shapes.parameter_list(function)
+        if listed and listed.parent and (trailing := listed.parent.child("trailing_return_type")):
+            return self.written_type(trailing.children[0])
+        marks = shapes.declared_name(function.field("declarator"))[1]
+        return self.resolve(spelled_type(function, marks[:-1]) or "?", function)
+
+    def expression(self, symbol: Symbol) -> Node | None:
+        """The value of a constant or the body of a macro, parsed."""
+        return self.parse(symbol.value, symbol.path)
+
+    def parse(self, text: str, path: str) -> Node | None:
+        if (text, path) not in self._expressions:
+            self._expressions[text, path] = parse_expression(text, path) if text else None
+        return self._expressions[text, path]
+
+    def expanded(self, node: Node) -> Node:
+        """What an identifier stands for, if the profile knows it as a name for a grid variable."""
+        meaning = node.kind == "identifier" and self.view.profile.table("aliases").get(node.code)
+        return (meaning and self.parse(meaning, "")) or node
+
+    def symbols_of(self, node: Node) -> list[Symbol]:
+        """The fields, globals, enumerators or macros that a name or a member access can mean."""
+        name = shapes.name_of(node)
+        if node.kind == "field_expression":
+            holder = self.holder(node)
+            if holder.name == "dim3":
+                # CUDA's own, though a port to another device may declare a class of that name.
+                return []
+            if holder.is_known:
+                return self.names.members_of(holder, name, node.file.path, "field", "variable")
+            return self.view.nearest(self.view.symbols(name, "field"), node.file.path)
+        if self._variable(node) or self.macro_local(node):
+            return []
+        qualifier = parse_spelling(node.code).qualifier if node.kind != "identifier" else ""
+        symbols = self.names.visible(name, qualifier, self.context(node), *VALUE_KINDS)
+        return [symbol for symbol in symbols if "function" not in symbol.flags]
+
+    def template_parameter(self, node: Node) -> Node | None:
+        """The declaration of the template parameter that an identifier names."""
+        if all(name != node.code for name, _ in self.context(node).bindings):
+            return None
+        declared = (p for a in self._site(node).ancestors() for p in shapes.template_parameters(a))
+        return next((p for p in declared if shapes.template_parameter_name(p) == node.code), None)
+
+    def holder(self, access: Node) -> Type:
+        """The class in which `a.b` or `a->b` looks for `b`."""
+        type_ = self.type_of(access.children[0])
+        if access.operator == "->" and not type_.pointers and type_.name in std.POINTER_LIKE:
+            type_ = type_.arguments[0] if type_.arguments else UNKNOWN
+        return type_.indirect(-type_.pointers)
+
+    def element_type(self, sequence: Node) -> Type:
+        type_ = self.type_of(sequence)
+        if type_.pointers:
+            return type_.indirect(-1)
+        if (found := std.subscripted(type_)) != UNKNOWN:
+            return found
+        operators = self.names.members_of(type_, "operator[]", sequence.file.path)
+        found = agreed([self.names.type_of_symbol(symbol, type_) for symbol in operators])
+        return types.INT64 if not found.is_known and self.is_shape(sequence) else found
+
+    def is_shape(self, node: Node) -> bool:
+        """Whether a size API yields `node`, as a list of extents or strides."""
+        node = shapes.unparenthesized(node)
+        if self.view.profile.lists("sizes.shape_types", self.type_of(node).name):
+            return True
+        variable = self._variable(node)
+        if variable and variable.is_deduced and variable.initializer:
+            return not variable.initializer.contains(node) and self.is_shape(variable.initializer)
+        return self.view.profile.lists("sizes.shapes", shapes.callee_name(node))
+
+    def callees(self, call: Node) -> Callees:
+        """For a call, or for any node whose last child is a constructor's arguments."""
+        if call not in self._callees:
+            self._callees[call] = Callees([])
+            found = self._overloads(call)
+            count = len(call.children[-1].children)
+            # A definition does not repeat the default arguments of its declaration.
+            sizes = {len(s.parameters) for s in found.symbols if s.accepts(count)}
+            viable = [
+                s
+                for s in found.symbols
+                if len(s.parameters) in sizes and (s.accepts(count) or count < len(s.parameters))
+            ]
+            if call.kind == "call_expression" and _names_a_template(call):
+                viable = [s for s in viable if s.template or "specialization" in s.flags] or viable
+            found = Callees(viable, found.holder, found.is_exact)
+            exact = None if _is_settled(found) else self._exact
+            if exact and (meant := exact.callees(call, viable)):
+                found = Callees(meant, found.holder)
+            self._callees[call] = found
+        return self._callees[call]
+
+    def _overloads(self, call: Node) -> Callees:
+        path = call.file.path
+        if call.kind != "call_expression":
+            return self._methods(self.constructed_type(call), "", path)
+        function = shapes.unparenthesized(call.children[0])
+        name = shapes.name_of(function)
+        if variable := self._variable(function):
+            if variable.initializer and variable.initializer.kind == "lambda_expression":
+                return Callees([lambda_symbol(variable, variable.initializer)])
+            method = "" if variable.is_alias else "operator()"
+            return self._methods(self.variable_type(variable), method, path)
+        if function.kind == "field_expression":
+            holder = self.holder(function)
+            if holder.is_known:
+                return self._methods(holder, name, path)
+            methods = [s for s in self.view.symbols(name, "function") if s.owner]
+            return Callees(methods, is_exact=False)
+        if not name:
+            return self._methods(self.type_of(function), "operator()", path)
+        qualifier = parse_spelling(function.code).qualifier
+        context = self.context(call)
+        if symbols := self.names.visible(name, qualifier, context, "function"):
+            return Callees(
+                symbols, is_exact=not qualifier or self.resolve(qualifier, call).is_known
+            )
+        if self.names.visible(name, qualifier, context, "class", "alias"):
+            return self._methods(self.written_type(function), "", path)
+        return Callees([])
+
+    def _methods(self, holder: Type, name: str, path: str) -> Callees:
+        if holder.kind != "class":
+            return Callees([])
+        return Callees(self.names.members_of(holder, name or holder.name, path, "function"), holder)
+
+    def constructed_type(self, node: Node) -> Type:
+        """Of `T x(...)`, `T x{...}`, `T{...}`, `new T(...)` and a member initialiser."""
+        if node.kind == "init_declarator":
+            name = shapes.declared_name(node)[0]
+            variable = self.scopes.variable(name) if name else None
+            return self.variable_type(variable) if variable else UNKNOWN
+        if node.kind == "field_initializer":
+            fields = self.initialized_fields(node)
+            return (
+                self.names.type_of_symbol(fields[0])
+                if fields
+                else self.written_type(node.children[0])
+            )
+        written = node.field("type")
+        return self.written_type(written) if written else UNKNOWN
+
+    def initialized_fields(self, initializer: Node) -> list[Symbol]:
+        name = initializer.children[0].code
+        return self.names.members(owner_of(initializer), name, initializer.file.path, "field")
+
+    def call_context(self, call: Node, callee: Symbol, *, deduce: bool) -> Context:
+        """The callee's context, with the template arguments that the call gives it."""
+        known = self.names.class_bindings(self.callees(call).holder)
+        if deduce:
+            for parameter, argument in zip(
+                callee.parameters, call.children[-1].children, strict=False
+            ):
+                spelling = parse_spelling(parameter.type)
+                if spelling.name in callee.template and spelling.name not in known:
+                    type_ = self.type_of(argument)
+                    if type_.pointers >= spelling.pointers:
+                        known[spelling.name] = type_.indirect(-spelling.pointers)
+        if call.kind == "call_expression" and "template" in callee.flags:
+            given = map(self.written_type, shapes.template_arguments(call))
+            known |= dict(zip(callee.template, given, strict=False))
+        return symbol_context(callee, known)
+
+    def _last_child(self, node: Node) -> Type:
+        return self.type_of(node.children[-1]) if node.children else UNKNOWN
+
+    def _site(self, node: Node) -> Node:
+        return self._sites.get(node.file, node)
+
+    def _variable(self, node: Node) -> Variable | None:
+        variable, site = self.scopes.variable(node), self._sites.get(node.file)
+        if variable or site is None or node.kind != "identifier":
+            return variable
+        found = self.scopes.locals_at(site)
+        return found.lookup(node.code, site.start) if found else None
+
+    def macro_local(self, node: Node) -> MacroLocal | None:
+        site = self._sites.get(node.file, node)
+        found = self.scopes.locals_at(site) if node.kind == "identifier" else None
+        return self._macros.local(found.function, node.code, site.start) if found else None
+
+    def _type_of_text(self, text: str, at: Node) -> Type:
+        """The type that the expression `text` would have if it were written at `at`."""
+        self._steps = self._steps + 1 if self._depth else 0
+        has_room = self._depth < _MAX_MACRO_DEPTH and self._steps < MAX_STEPS
+        is_short = 0 < len(text) < _MAX_EXPRESSION
+        expression = parse_expression(text, at.file.path) if is_short and has_room else None
+        if expression is None:
+            return UNKNOWN
+        self._sites[expression.file] = self._site(at)
+        self._depth += 1
+        found = self.type_of(expression)
+        self._depth -= 1
+        return found
+
+    def _identifier(self, node: Node) -> Type:
+        variable, local = self._variable(node), self.macro_local(node)
+        if local and not (variable and variable.node.start >= local.site.start):
+            if local.initializer:
+                return self._type_of_text(local.initializer, local.site)
+            return self.resolve(local.spelling, local.site)
+        if variable and not variable.twins:
+            return self.variable_type(variable)
+        if variable:
+            found = [self.variable_type(v) for v in (variable, *variable.twins)]
+            if all(type_.is_integer for type_ in found):
+                return min(found, key=lambda type_: type_.bits)
+            return agreed(found)
+        if node.code in GRID_VARIABLES:
+            return _DIM3
+        if node.code == "warpSize":
+            return types.INT
+        if limit := limit_macro(node.code):
+            return limit[0]
+        if parameter := self.template_parameter(node):
+            written = parameter.field("type")
+            return self.written_type(written) if written else UNKNOWN
+        expansion = self.expanded(node)
+        return self._global(node) if expansion is node else self.type_of(expansion)
+
+    def _global(self, node: Node) -> Type:
+        if node.code.startswith("std::") and node.code.endswith("::npos"):
+            return types.SIZE
+        return agreed([self._value_type(symbol, UNKNOWN) for symbol in self.symbols_of(node)])
+
+    def _value_type(self, symbol: Symbol, holder: Type) -> Type:
+        if symbol.kind == "enumerator":
+            return Type(symbol.type, "enum")
+        if symbol.kind == "macro" or symbol.type.endswith("auto"):
+            value = self.expression(symbol)
+            return self.type_of(value) if value else UNKNOWN
+        return self.names.type_of_symbol(symbol, holder)
+
+    def _field(self, node: Node) -> Type:
+        holder, name = self.holder(node), shapes.name_of(node)
+        if holder.name == "dim3":
+            return types.UNSIGNED
+        if vector := _BUILTIN_VECTOR.fullmatch(holder.name):
+            element = "unsigned " * bool(vector[1]) + vector[2].replace("longlong", "long long")
+            return types.builtin_type(element) or UNKNOWN
+        if holder.name == "pair" and len(holder.arguments) == 2:
+            return holder.arguments[name == "second"]
+        return agreed([self._value_type(symbol, holder) for symbol in self.symbols_of(node)])
+
+    def _binary(self, node: Node) -> Type:
+        if node.operator not in shapes.ARITHMETIC:
+            return types.BOOL
+        left, right = self.type_of(node.children[0]), self.type_of(node.children[-1])
+        if (left.pointers and right.pointers) or left.name == right.name == "iterator":
+            return Type("ptrdiff_t", "integer", 64)
+        if left.pointers or right.pointers:
+            return left if left.pointers else right
+        if node.operator in ("<<", ">>"):
+            return promoted(left) if promoted(left).is_integer else UNKNOWN
+        return common_type(left, right)
+
+    def _cast(self, node: Node) -> Type:
+        written, operand = node.children[0], node.children[-1]
+        target = self.written_type(written)
+        # To the parser, `(n) - 1` casts -1 to the type `n`.
+        may_be_operator = operand.file.code[operand.start] in "+-*&" and written.code.isidentifier()
+        if may_be_operator and target.kind in ("class", "unknown") and target.scope is None:
+            left = self._type_of_text(written.code, node)
+            right = self._last_child(operand) if operand.children else self.type_of(operand)
+            if left.kind != "unknown":
+                return left if left.pointers else common_type(left, right)
+        return target
+
+    def _unary(self, node: Node) -> Type:
+        return types.BOOL if node.operator in ("!", "not") else promoted(self._last_child(node))
+
+    def _conditional(self, node: Node) -> Type:
+        first, second = (self.type_of(branch) for branch in node.children[-2:])
+        return first if first == second or first.pointers else common_type(first, second)
+
+    def _pointer(self, node: Node) -> Type:
+        type_ = self._last_child(node)
+        if node.operator == "&":
+            return type_.indirect(1)
+        if type_.pointers:
+            return type_.indirect(-1)
+        return type_.arguments[0] if type_.name in std.POINTER_LIKE and type_.arguments else UNKNOWN
+
+    def _call(self, node: Node) -> Type:
+        if cast := shapes.as_cast(node):
+            target = self.written_type(cast.type)
+            if target.kind == "class" and self._macros.expressions(node, target.name):
+                return self._macro_call(node, target.name)
+            if target.is_known or not self.callees(node).symbols:
+                return target
+        if (found := self._library_call(node)).is_known:
+            return found
+        callees = self.callees(node)
+        name = shapes.callee_name(node)
+        if not (callees.symbols and callees.is_exact) and (listed := self._listed(node, name)):
+            return listed
+        found = agreed([self._result(node, symbol) for symbol in callees.symbols])
+        if not found.is_known and callees.is_exact and len(callees.symbols) > 1:
+            found = agreed([self._result(node, s) for s in callees.symbols if self._fits(node, s)])
+        if not callees.is_exact or not found.is_known:
+            by_name = self._type_by_name(node, name)
+            found = by_name if by_name.is_known or name == "size" else found
+        if found.is_known or callees.symbols:
+            return found
+        function = node.children[0]
+        if function.kind == "field_expression" or self._variable(function):
+            return std.call_result(self.type_of(function))
+        if name in CONTAINERS or name == "dim3" or self.view.symbols(name, "class"):
+            return self.written_type(node.children[0])
+        return self._macro_call(node, name)
+
+    def _fits(self, call: Node, callee: Symbol) -> bool:
+        """Whether the overload takes the very types of the arguments, which no other can beat."""
+        context = symbol_context(callee)
+        pairs = zip(callee.parameters, shapes.arguments(call), strict=False)
+        return not (callee.template or _names_a_template(call)) and all(
+            agreed([self.names.resolve(parameter.type, context), self.type_of(argument)]).is_known
+            for parameter, argument in pairs
+        )
+
+    def _result(self, call: Node, callee: Symbol) -> Type:
+        if callee.name == callee.owner:
+            return self.callees(call).holder
+        if _DEDUCED.fullmatch(callee.type):
+            return self._deduced_result(call, callee)
+        context = self.call_context(call, callee, deduce=bool(callee.template))
+        return self.names.resolve(callee.type, context)
+
+    def _deduced_result(self, call: Node, callee: Symbol) -> Type:
+        file = call.file if callee.path == call.file.path else self.view.open(callee.path)
+        function = file.node_at(callee.offset).enclosing(*shapes.FUNCTIONS) if file else None
+        if function is None or "definition" not in callee.flags:
+            return UNKNOWN
+        found = agreed(
+            [
+                self._last_child(node)
+                for node in function.walk()
+                if node.kind == "return_statement" and node.enclosing(*shapes.FUNCTIONS) is function
+            ]
+        )
+        # The callee's template parameters mean nothing at the call.
+        return UNKNOWN.indirect(found.pointers) if found.kind == "parameter" else found
+
+    def _type_by_name(self, call: Node, name: str) -> Type:
+        lists, has_arguments = self.view.profile.lists, bool(shapes.arguments(call))
+        if lists("sizes.counts", name) or (has_arguments and lists("sizes.extents", name)):
+            return types.INT64
+        target = shapes.receiver(call)
+        if name == "at" and target and self.is_shape(target):
+            return types.INT64
+        given = shapes.template_arguments(call)
+        if given and lists("functions.typed_data", name):
+            return self.written_type(given[0]).indirect(1)
+        return self._outside_result(name) or UNKNOWN
+
+    def _listed(self, call: Node, name: str) -> Type | None:
+        """The result that the profile gives for this class's or namespace's own function."""
+        function = call.children[0]
+        if function.kind == "field_expression":
+            return self._outside_result(f"{self.holder(function).name}::{name}")
+        if function.kind == "qualified_identifier":
+            return self._outside_result(f"{shapes.name_of(function.field('scope'))}::{name}")
+        return None
+
+    def _outside_result(self, name: str) -> Type | None:
+        spelled = self._results.get(name)
+        return self.names.resolve(spelled, Context("")) if spelled else None
+
+    def _macro_call(self, call: Node, name: str) -> Type:
+        texts = self._macros.expressions(call, name)
+        return agreed([self._type_of_text(text, call) for text in texts])
+
+    def _library_call(self, call: Node) -> Type:
+        name, values = shapes.callee_name(call), shapes.arguments(call)
+        if call.children[0].kind == "field_expression":
+            return std.method_result(self.holder(call.children[0]), name)
+        # `(std::max)(a, b)` keeps a macro of that name away.
+        function = shapes.unparenthesized(call.children[0])
+        name = name or shapes.name_of(function)
+        if name in ("make_shared", "make_unique") and (given := shapes.template_arguments(call)):
+            made = self.written_type(given[0]) if "[" not in given[0].code else UNKNOWN
+            return Type(f"{name.removeprefix('make_')}_ptr", "class", arguments=(made,))
+        lists = self.view.profile.lists
+        if (limited := self.numeric_limit(call)) is not None:
+            return limited
+        if lists("checks.casts", name) and values:
+            return self.written_type(values[0])
+        if lists("checks.launch", name):
+            return types.UNSIGNED
+        if lists("functions.shuffles", name) and len(values) > 1:
+            return self.type_of(values[1])
+        if values and _ATOMIC.fullmatch(name):
+            return self.element_type(values[0])
+        if lists("functions.selecting", name) and values:
+            if given := shapes.template_arguments(call):
+                return self.written_type(given[0])
+            if values[0].kind == "initializer_list":
+                values = values[0].children or values
+            first, last = self.type_of(values[0]), self.type_of(values[-1])
+            if function.code.startswith("std::") and not (first.is_known and last.is_known):
+                return first if first.is_known else last
+            return first if first == last else common_type(first, last)
+        if function.code.startswith("std::get<") and values:
+            given = shapes.template_arguments(call)
+            position = shapes.integer_literal(given[0]) if given else None
+            return std.part_of(self.type_of(values[0]), position[0]) if position else UNKNOWN
+        if name in ("accumulate", "reduce") and len(values) >= 3:
+            return self.type_of(values[2])
+        return UNKNOWN
+
+    def numeric_limit(self, call: Node) -> Type | None:
+        """`T` in `std::numeric_limits<T>::max()`."""
+        if call.children[-1].children or "numeric_limits" not in (text := call.children[0].code):
+            return None
+        trait = parse_spelling(parse_spelling(text.strip("()")).qualifier)
+        is_trait = trait.name == "numeric_limits" and trait.arguments
+        return self.resolve(trait.arguments[0], call) if is_trait else None
+
+
+def _names_a_template(call: Node) -> bool:
+    return call.file.code[call.children[0].end - 1] == ">"
+
+
+def _is_settled(callees: Callees) -> bool:
+    return callees.is_exact and len(set(map(_signature, callees.symbols))) == 1
+
+
+def _signature(function: Symbol) -> tuple[str, ...]:
+    return (function.owner, *(parameter.type for parameter in function.parameters))
+
+
+def lambda_symbol(variable: Variable, function: Node) -> Symbol:
+    listed = shapes.parameter_list(function)
+    trailing = listed.parent.child("trailing_return_type") if listed and listed.parent else None
+    return Symbol(
+        variable.name,
+        "function",
+        function.file.path,
+        function.start,
+        function.line,
+        type=trailing.children[0].code if trailing else "auto",
+        parameters=parameter_records(function),
+        flags=("lambda", "definition"),
+    )
+
+
+def _literal_type(node: Node) -> Type:
+    literal = shapes.integer_literal(node)
+    if literal is None:
+        return types.FLOAT if node.code[-1] in "fF" else types.DOUBLE
+    value, suffix = literal
+    may_be_unsigned = "u" in suffix or node.code.lstrip("-").startswith("0")
+    candidates = [
+        type_
+        for type_ in (types.INT, types.UNSIGNED, types.INT64, types.UINT64)
+        if (type_.bits == 64 or not set(suffix) & {"l", "z"})
+        and ("u" not in suffix if type_.signed else may_be_unsigned)
+    ]
+    return next((type_ for type_ in candidates if abs(value) <= type_.maximum), types.UINT64)

@@ -1,0 +1,74 @@
+"""Renders a profile's jinja2 templates. A project may override them, so they run in a sandbox."""
+
+import re
+import textwrap
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.syntax.shapes import one_line
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+class Templates(Protocol):
+    """Folders of templates, of which the first that has a name wins. A profile is one."""
+
+    template_folders: list[Path]
+
+
+def c_string(text: str) -> str:
+    """`text` as a C++ string literal."""
+    escaped = re.sub(r'[\\"]|\?(?=\?)', r"\\\g<0>", one_line(text))
+    return f'"{escaped}"'
+
+
+def c_strings(text: str, width: int) -> str:
+    """`text` as adjacent string literals, each on a line of at most `width` columns."""
+    pieces = textwrap.wrap(one_line(text), max(width - 3, 20), break_long_words=False)
+    spaced = [c_string(piece)[:-1] + ' "' for piece in pieces[:-1]]
+    return "\n".join([*spaced, *map(c_string, pieces[-1:])])
+
+
+def call(name: str, arguments: list[object], width: int) -> str:
+    """A call on one line if it fits with a semicolon; else with an argument on each line."""
+    texts = list(map(str, arguments))
+    joined = f"{name}({', '.join(texts)})"
+    if len(joined) < width and "\n" not in joined:
+        return joined
+    return f"{name}(" + ",\n".join(texts).replace("\n", "\n " + " " * len(name)) + ")"
+
+
+def format_text(text: str) -> str:
+    """`text` as a part of a printf format."""
+    return text.replace("%", "%%")
+
+
+@cache
+def _environment(folders: tuple[Path, ...]) -> "Environment":
+    # Imported late: a run that is answered from the cache renders nothing.
+    from jinja2 import FileSystemLoader, StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    environment = ImmutableSandboxedEnvironment(
+        loader=FileSystemLoader(folders),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        c_string=c_string, c_strings=c_strings, call=call, format_text=format_text
+    )
+    return environment
+
+
+def render(profile: Templates, template: str, /, **values: object) -> str:
+    """Renders `TEMPLATE.j2` from the project's folder, else the profile's, else the default's."""
+    environment = _environment(tuple(profile.template_folders))
+    try:
+        return environment.get_template(f"{template}.j2").render(values)
+    except Exception as error:  # A user's template can raise anything.
+        raise CppRewriteError(f"template {template}.j2: {one_line(str(error))}") from error
