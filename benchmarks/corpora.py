@@ -6,6 +6,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from unearth import PackageFinder
+
 CACHE = Path(tempfile.gettempdir(), "cpprewrite-corpora")
 
 
@@ -28,3 +30,16 @@ def wheel_folder(requirement: str, folder: str, keep: str = "", platform: str = 
 def paddle_headers(version: str = "3.3.1") -> Path:
     """The folder that holds `paddle/`. Copy it before editing."""
     return wheel_folder(f"paddlepaddle=={version}", "paddle/include", "paddle/")
+
+
+def source_folder(name: str, version: str) -> Path:
+    """The package's source distribution, unpacked. Copy it before editing."""
+    tree = CACHE / f"{name}-{version}"
+    if not tree.exists():
+        CACHE.mkdir(exist_ok=True)
+        # pip would run the package's setup.py just to download it.
+        finder = PackageFinder(no_binary=[":all:"])
+        package = finder.find_best_match(f"{name}=={version}").best
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            finder.download_and_unpack(package.link, Path(scratch, name)).rename(tree)
+    return tree
