@@ -62,3 +62,16 @@ def test_ranks_cores_and_buffers_are_no_sizes(tree):
         }
     """
     assert [finding.line for finding in tree.check(source, profile="cann").findings] == [5]
+
+
+@pytest.mark.parametrize("size", ["t.GetDataSize()", "t.GetDimSize(0) * t.GetDimSize(1)"])
+def test_the_sizes_of_an_aicpu_tensor_are_known(tree, size):
+    source = f"""
+        #include <cstdint>
+        struct Tensor {{ int64_t GetDataSize() const; int64_t GetDimSize(int) const; }};
+        void Run(const Tensor& t, float* out) {{
+            int last = {size};
+            out[last] = 0;
+        }}
+    """
+    assert [finding.line for finding in tree.check(source, profile="cann").findings] == [4]
