@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.config.loading import load_settings
+from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.fixing.rewriting import rewrite
 from cpprewrite.engine.results import Finding, Report, Rewrite, Unparsed, Withdrawn
 from cpprewrite.engine.rules.registry import selected_rules
@@ -33,7 +34,7 @@ class Outcome:
     branches: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _outcome(result: Rewrite) -> Outcome:
+def _outcome(result: Rewrite, settings: Settings) -> Outcome:
     return Outcome(
         patch=unified_diff(result.changes),
         paths=[change.path for change in result.changes],
@@ -41,7 +42,7 @@ def _outcome(result: Rewrite) -> Outcome:
         remaining=result.remaining,
         withdrawn=result.withdrawn,
         unparsed=result.report.unparsed,
-        notes=result.notes,
+        notes=[*settings.warnings, *result.notes],
     )
 
 
@@ -54,7 +55,8 @@ def check(*paths: str | Path, **options: Any) -> Report:
 @tuned_for_trees()
 def diff(*paths: str | Path, **options: Any) -> Outcome:
     """Works out the fixes, and writes nothing."""
-    return _outcome(rewrite(Analysis(load_settings(paths, **options))))
+    settings = load_settings(paths, **options)
+    return _outcome(rewrite(Analysis(settings)), settings)
 
 
 @tuned_for_trees()
@@ -66,7 +68,8 @@ def apply(
     undo_interrupted(settings.root)
     if branch is not None:
         require_new_branch(settings.root, branch)
-    outcome = _outcome(apply_fixes(Analysis(settings), branch=branch, allow_dirty=allow_dirty))
+    result = apply_fixes(Analysis(settings), branch=branch, allow_dirty=allow_dirty)
+    outcome = _outcome(result, settings)
     return replace(outcome, branches={branch: outcome.paths} if branch and outcome.paths else {})
 
 
@@ -85,7 +88,7 @@ def split(
         raise CppRewriteError("`by` must be 'module' or 'owners', and each cap at least 1")
     settings = load_settings(paths, **options)
     job = Split(settings, SplitOptions(prefix, by, max_files, max_lines, dry_run=dry_run))
-    outcome = _outcome(job.run(Analysis(settings)))
+    outcome = _outcome(job.run(Analysis(settings)), settings)
     return replace(outcome, branches={job.branch_name(p): sorted(p.paths) for p in job.parts})
 
 

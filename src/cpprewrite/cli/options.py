@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cpprewrite.cli.console import tell
 from cpprewrite.engine.config.loading import CHOICES, load_settings
 from cpprewrite.engine.config.settings import Settings
 
@@ -138,6 +139,7 @@ def with_settings(*only: str, paths: bool = True) -> Callable[[Command], Command
 def _settings(given: dict[str, Any]) -> Settings:
     names = given.pop("names", None)
     settings = load_settings(given.pop("paths", None) or (), **given)
+    tell(*(f"warning: {warning}" for warning in settings.warnings))
     if names is None:
         return settings
     from cpprewrite.engine.fixing.name_plan import with_name_plan

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cpprewrite.engine.config.globs import Globs
 from cpprewrite.engine.config.loading import git_top_level
+from cpprewrite.engine.config.path_entries import INSTALLED, is_build_or_environment
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.project.profile import detect_profile
@@ -20,7 +21,6 @@ _THIRD_PARTY = frozenset(
     | {"vendor", "vendored", "external", "extern", "_deps"}
 )
 _SAMPLED_BYTES = 256 * 1024
-_INSTALLED = frozenset({"node_modules", "site-packages"})
 _GENERATED_SUFFIXES = (".pb.h", ".pb.cc", "_generated.h", ".generated.h")
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s+|//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))*)")
 _GENERATED_MARK = re.compile(
@@ -57,7 +57,7 @@ class SourceTree:
         self._settings = settings
         self.files: dict[str, os.stat_result] = {}
         self.problems: dict[str, str] = {}
-        # Links to files outside the root, which must not be written through.
+        # Never written: links to files outside the root, and files that a frozen link leads to.
         self.foreign: set[str] = set()
         self._linked_folders: list[str] = []
         self._aliases: dict[str, str] = {}
@@ -73,6 +73,8 @@ class SourceTree:
             elif named and not settings.force_exclude:
                 self._add(named)
         self.files = dict(sorted(self.files.items()))
+        frozen_links = Globs(settings.frozen).matching([*self._aliases])
+        self.foreign.update(self._aliases[link] for link in frozen_links)
 
     def _relative(self, path: Path) -> str:
         """A folder's ends in a slash, and the root's is empty."""
@@ -106,15 +108,14 @@ class SourceTree:
             except OSError as error:
                 self.problems[prefix or "./"] = f"cannot be listed: {error.strerror}"
                 continue
-            is_build = "CMakeCache.txt" in entries and "CMakeLists.txt" not in entries
-            if prefix != start and (is_build or "pyvenv.cfg" in entries):
+            if prefix != start and is_build_or_environment(entries):
                 continue
             self._entered.add(prefix)
             if ".gitignore" in entries:
                 ignores = (*ignores, (_globs_in(Path(entries[".gitignore"])), "", len(prefix)))
             paths, links = [], []
             for name, entry in entries.items():
-                if name.startswith(".") or name in _INSTALLED:
+                if name.startswith(".") or name in INSTALLED:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     paths.append(f"{prefix}{name}/")

@@ -2,10 +2,11 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from cpprewrite.engine.config.path_entries import globs_for, rebased, unmatched
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.errors import CppRewriteError
 
@@ -80,11 +81,13 @@ def load_settings(
     start = top or _common_folder(targets)
     file = Path(config).absolute() if config else find_config(start)
     top = top or (file.parent.resolve() if file else _default_root(start))
-    values = _read_config(file, top) if file else {}
+    warnings: list[str] = []
+    values = _read_config(file, top, warnings) if file else {}
 
     given = {key.replace("_", "-"): value for key, value in options.items() if value is not None}
     flag_only = {key: given.pop(key) for key in _FLAG_ONLY if key in given}
     given = _checked({key: _plain(key, value) for key, value in given.items()}, "", Path.cwd())
+    given = _with_globs(given, "", top, top, warnings)
     if "select" in given:
         values["ignore"] = [n for n in values.get("ignore", ()) if n not in given["select"]]
     for key, value in given.items():
@@ -104,7 +107,7 @@ def load_settings(
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
         for key, value in values.items()
     }
-    return Settings(top, targets, **fields)
+    return Settings(top, targets, warnings=tuple(warnings), **fields)
 
 
 def _existing(path: str | Path) -> Path:
@@ -162,39 +165,84 @@ def _table_in(file: Path) -> Any:
         raise CppRewriteError(f"{file}: {error}") from error
     tools = document.get("tool")
     if isinstance(tools, dict) and "cpprewrite" in tools:
+        if file.name == CONFIG_NAME and (stray := sorted(document.keys() & _GLOB_KEYS)):
+            raise CppRewriteError(f"{file}: '{stray[0]}' stands outside [tool.cpprewrite]")
         return tools["cpprewrite"]
     return None if file.name == "pyproject.toml" else document
 
 
-def _read_config(file: Path, root: Path) -> dict[str, Any]:
+def _read_config(file: Path, root: Path, warnings: list[str]) -> dict[str, Any]:
     table = _table_in(file)
     if not isinstance(table, dict):
         raise CppRewriteError(f"{file} has no [tool.cpprewrite] table")
     if _fits(table.get("version"), _COUNT) and table["version"] > FORMAT_VERSION:
         raise CppRewriteError(f"{file} is of version {table['version']}; upgrade cpprewrite")
-    folder = file.parent.resolve()
-    values = _checked(table, f"{file}: ", folder)
-    if root != folder and root.is_relative_to(folder):
-        below = root.relative_to(folder).as_posix()
-        for key in values.keys() & _GLOB_KEYS:
-            values[key] = [moved for glob in values[key] if (moved := _rebased(glob, below))]
-    return values
+    folder, where = file.parent.resolve(), f"{file}: "
+    base = folder if root.is_relative_to(folder) else root
+    for name, inner in table.items():
+        if _KEYS.get(name) in (_TABLE, _GLOB_TABLE) and isinstance(inner, dict):
+            warnings += _misplaced_keys(inner, name, where, base)
+    return _with_globs(_checked(table, where, folder), where, base, root, warnings)
 
 
-def _rebased(glob: str, below: str) -> str:
-    """A glob for the config's folder, as one for a root `below` it; empty if it leads away."""
-    from fnmatch import fnmatchcase
+def _misplaced_keys(table: Mapping[str, Any], name: str, where: str, base: Path) -> Iterator[str]:
+    """TOML gives a key that is added at the end of a file to the last table.
 
-    negation, body = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
-    if "/" not in body.rstrip("/"):
-        return glob
-    parts = body.lstrip("/").split("/")
-    for name in below.split("/"):
-        if not any(parts) or parts[0] == "**":
-            break
-        if not fnmatchcase(name, parts.pop(0)):
-            return ""
-    return f"{negation}/{'/'.join(parts) or '**'}"
+    The table may have a use for that name, so only a list of the tree's own paths is an error.
+    """
+    for key, value in table.items():
+        message = (
+            f"{where}'{key}' stands under [{name}], so it is not the setting of that name; "
+            "move it above that heading"
+        )
+        value = [value] if key in _GLOB_KEYS and isinstance(value, str) else value
+        is_profile = name.startswith("profile-additions")
+        if isinstance(value, dict):
+            yield from _misplaced_keys(value, f"{name}.{key}", where, base)
+        elif key in _KEYS and key not in _RULE_OPTIONS and _fits(value, _KEYS[key]):
+            if key in _GLOB_KEYS and _names_paths(key, value, name, base):
+                raise CppRewriteError(f"{message}, or rename it")
+            if not is_profile:
+                yield message
+
+
+def _names_paths(key: str, entries: list[str], table: str, base: Path) -> bool:
+    if table == "modules":
+        # A module may well be named after the folder `include`.
+        return key != "include" or not all("include" in entry for entry in entries)
+    if table.startswith("profile-additions."):
+        # A profile has keys of these names, for functions and for headers.
+        entries = [entry for entry in entries if "/" in entry and entry[0] not in '<"']
+    globs = {glob for entry in entries for glob in globs_for(entry, base, f"'{key}':")}
+    return bool(globs - unmatched(globs, base))
+
+
+def _with_globs(
+    values: Mapping[str, Any], where: str, base: Path, root: Path, warnings: list[str]
+) -> dict[str, Any]:
+    """`values` with each list of paths, which start at `base`, as globs that start at `root`."""
+    written: dict[str, list[str]] = {}
+
+    def globs(label: str, entries: list[str]) -> list[str]:
+        found = []
+        for entry in entries:
+            found += (own := globs_for(entry, base, f"{where}{label}:"))
+            written[f"{where}{label}: '{entry}'"] = own
+        if root == base:
+            return found
+        below = root.relative_to(base).as_posix()
+        return [moved for glob in found if (moved := rebased(glob, below))]
+
+    result = {key: globs(key, v) if key in _GLOB_KEYS else v for key, v in values.items()}
+    if "modules" in values:
+        result["modules"] = {n: globs(f"modules.{n}", v) for n, v in values["modules"].items()}
+    idle = unmatched((glob for own in written.values() for glob in own), base)
+    warnings += [
+        f"{entry} matches nothing under {base}"
+        for entry, own in written.items()
+        if idle.issuperset(own)
+    ]
+    return result
 
 
 def _plain(key: str, value: Any) -> Any:
@@ -246,7 +294,4 @@ def _checked(table: Mapping[str, Any], where: str, folder: Path) -> dict[str, An
     values = dict(table)
     for key in values.keys() & _PATH_KEYS:
         values[key] = folder / values[key]
-    for key in values.keys() & _GLOB_KEYS:
-        # A shell's way to say "from here"; in .gitignore's syntax it would match nothing.
-        values[key] = [glob[1:] if glob.startswith("./") else glob for glob in values[key]]
     return values

@@ -48,3 +48,6 @@ class Settings:
 
     # For `split`: module name to its globs.
     modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    # What looks like a slip in the config or the options, but need not stop the run.
+    warnings: tuple[str, ...] = ()
