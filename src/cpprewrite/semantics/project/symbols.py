@@ -19,6 +19,9 @@ _CONTAINERS = frozenset(
 _DECLARATIONS = frozenset(
     {"declaration", "field_declaration", "function_definition", "template_instantiation"}
 )
+_BASE_COLON = re.compile(r"(?<!:):(?!:)")
+_UNNAMED_ENUM = re.compile(r"enum\s*:")
+_SCOPED_ENUM = re.compile(r"enum\s+(?:class|struct)\b")
 _MAX_VALUE_LENGTH = 800
 _PARAMETERS_KEPT = 50_000
 
@@ -37,8 +40,10 @@ class Symbol(NamedTuple):
     """`kind` is function, field, variable, alias, class, enum, enumerator or macro.
 
     `offset` is that of the name. `owner` is the innermost class and `scope` all enclosing names.
-    `type` is a function's return type, an alias's target, or a class's bases joined by `;`.
+    `type` is a function's return type, an alias's target, a class's bases joined by `;`, an enum's
+    fixed base, or an enumerator's enum. An enum with no name is called `{ITS_FIRST_ENUMERATOR}`.
     `value` is the initialiser of a constant, or the body of a macro.
+    The `parameters` of an enum name the enumerators that may lie outside 0 to `INT_MAX`.
     """
 
     name: str
@@ -53,6 +58,11 @@ class Symbol(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     template: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> str:
+        """A bit-field's, as it is written."""
+        return next((flag[1:] for flag in self.flags if flag.startswith(":")), "")
 
     def accepts(self, count: int) -> bool:
         if count == len(self.parameters):
@@ -115,12 +125,18 @@ def spelled_type(declaration: Node, marks: str) -> str:
     if base is None:
         return ""
     defines_type = base.kind.endswith("_specifier") and base.field("body") is not None
-    text = " ".join((shapes.name_of(base.field("name")) if defines_type else base.code).split())
+    text = " ".join((shapes.name_of(_defined_name(base)) if defines_type else base.code).split())
     for child in declaration.children:
         if child.kind == "type_qualifier" and "const" in child.code:
             text = "const " + text
             break
     return text + marks.replace("[", "*") if marks else text
+
+
+def _defined_name(specifier: Node) -> Node | None:
+    # The parser takes the base in `enum : Word {` for the name.
+    is_unnamed = _UNNAMED_ENUM.match(specifier.file.code, specifier.start)
+    return None if is_unnamed else specifier.field("name")
 
 
 def parameter_records(function: Node) -> tuple[Parameter, ...]:
@@ -192,6 +208,8 @@ def _symbols_under(node: Node, place: _Place) -> Iterator[Symbol]:
         yield _symbol(node.children[0], "alias", place, type=_short(target.code) if target else "")
     elif kind == "friend_declaration" and node.children:
         yield from _symbols_under(node.children[-1], place._replace(owner=""))
+    elif kind == "enum_specifier":
+        yield from _enum_symbols(node, place)
     elif body := node.field("body"):
         yield from _symbols_in_body(node, body, place)
 
@@ -204,17 +222,6 @@ def _symbols_in_body(node: Node, body: Node, place: _Place) -> Iterator[Symbol]:
         yield from _symbols_under(body, _Place(place.scope + names, flags=flags))
     elif node.kind == "linkage_specification":
         yield from _symbols_under(body, place._replace(flags=(*place.flags, "extern_c")))
-    elif node.kind == "enum_specifier":
-        if name := shapes.last_name(name):
-            yield _symbol(name, "enum", place)
-        value = "0"
-        for enumerator in (n for n in body.walk() if n.kind == "enumerator"):
-            given = enumerator.field("value")
-            value = _short(given.code) if given else value
-            yield _symbol(
-                enumerator.children[0], "enumerator", place, type=shapes.name_of(name), value=value
-            )
-            value = str(int(value) + 1) if value.isdigit() else f"{enumerator.children[0].code} + 1"
     elif node.kind in shapes.CLASSES:
         is_typedef = name is None and node.parent and node.parent.kind == "type_definition"
         name = shapes.last_name(
@@ -227,6 +234,60 @@ def _symbols_in_body(node: Node, body: Node, place: _Place) -> Iterator[Symbol]:
         owner = name.code if name else place.owner or "?"
         flags = tuple(flag for flag in place.flags if flag == "internal")
         yield from _symbols_under(body, _Place((*place.scope, owner), owner, place.template, flags))
+
+
+def _enum_symbols(enum: Node, place: _Place) -> Iterator[Symbol]:
+    body = enum.field("body")
+    head = enum.file.code[enum.start : body.start if body else enum.end]
+    label, base = (*_BASE_COLON.split(head, maxsplit=1), "")[:2]
+    is_scoped = _SCOPED_ENUM.match(label)
+    enumerators = [node for node in body.walk() if node.kind == "enumerator"] if body else []
+    name = shapes.last_name(_defined_name(enum))
+    if name is None and enum.parent and enum.parent.kind == "type_definition":
+        name = shapes.last_name(enum.parent.field("declarator"))
+    if name and (body or base or is_scoped):
+        symbol = _symbol(name, "enum", place)
+    elif enumerators:
+        first = enumerators[0].children[0]
+        symbol = _symbol(first, "enum", place)._replace(name=f"{{{first.code}}}")
+    else:
+        return
+    # Each value counts on from the last one given: `start` is its number, if it is a plain one.
+    start: int | None = 0
+    given_to, distance, unusual = "", 0, []
+    for enumerator in enumerators:
+        own, flags = enumerator.children[0], place.flags
+        if given := enumerator.field("value"):
+            literal = shapes.integer_literal(given)
+            start, given_to, distance = literal[0] if literal else None, own.code, 0
+            value = _short(given.code)
+        else:
+            value = f"{given_to} + {distance}" if start is None else str(start + distance)
+            flags += ("counted",)
+        if start is None or not 0 <= start + distance < 2**31:
+            unusual.append(Parameter("", own.code, False))
+        distance += 1
+        yield _symbol(own, "enumerator", place, type=symbol.name, value=value, flags=flags)
+    fixed = _short(base) if base else "int" if is_scoped else ""
+    yield symbol._replace(
+        type=fixed,
+        parameters=() if fixed else tuple(unusual),
+        flags=(*place.flags, "scoped") if is_scoped else place.flags,
+    )
+
+
+def _bit_width(declaration: Node, declarator: Node) -> str:
+    """As it is written; empty unless this declarator is a bit-field."""
+    siblings = declaration.children
+    for after in siblings[siblings.index(declarator) + 1 :][:1]:
+        # The parser stumbles over a width that a default value follows.
+        clause = after.children[0] if after.kind == "ERROR" and after.children else after
+        if clause.kind == "bitfield_clause" and clause.children:
+            # Or it takes both for an assignment.
+            width = clause.children[0]
+            width = width.children[0] if width.kind == "assignment_expression" else width
+            return _short(width.code) or "?"
+    return ""
 
 
 def _declared(declaration: Node, declarator: Node, place: _Place) -> Iterator[Symbol]:
@@ -260,7 +321,9 @@ def _declared(declaration: Node, declarator: Node, place: _Place) -> Iterator[Sy
         value = declarator.field("value") or declaration.field("default_value")
         is_constant = value is not None and ("const" in flags or "constexpr" in flags)
         is_field = declaration.kind == "field_declaration" and "static" not in flags
-        flags += ["bitfield"] * bool(declaration.child("bitfield_clause"))
+        width = _bit_width(declaration, declarator) if is_field else ""
+        flags += ["bitfield"] * bool(width or declaration.child("bitfield_clause"))
+        flags += [f":{width}"] * bool(width)
         yield _symbol(
             name,
             "field" if is_field else "variable",

@@ -3,6 +3,7 @@
 from cpprewrite.semantics.project.answers import Answers, TypeOracle
 from cpprewrite.semantics.project.symbols import Parameter, Symbol
 from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys.types import bits_of_long, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -15,9 +16,10 @@ class ExactFacts:
         self._view = view
         self._oracle = oracle
         self._on_record: set[str] = set()
+        self._long_bits = bits_of_long(view.profile)
 
     def type_of(self, node: Node) -> str:
-        return self._answers(node).types.get((node.start, node.end), "?")
+        return self._portable(self._answers(node).types.get((node.start, node.end), "?"))
 
     def callees(self, call: Node, candidates: list[Symbol]) -> list[Symbol]:
         """The declarations of the function that a call means. One from outside has no path."""
@@ -32,10 +34,14 @@ class ExactFacts:
         is_generic = any(self._view.profile.lists(key, callee.name) for key in _ANY_WIDTH)
         if callee.is_template or is_generic or (place[0] and candidates):
             return []
-        parameters = tuple(Parameter(type_, name, False) for type_, name in callee.parameters)
-        return [
-            Symbol(callee.name, "function", "", 0, 0, type=callee.result, parameters=parameters)
-        ]
+        result = self._portable(callee.result)
+        parameters = tuple(Parameter(self._portable(t), n, False) for t, n in callee.parameters)
+        return [Symbol(callee.name, "function", "", 0, 0, type=result, parameters=parameters)]
+
+    def _portable(self, spelling: str) -> str:
+        """Clang may have compiled for LP64, where it spells `int64_t` as `long` too."""
+        is_ambiguous = self._long_bits == 32 and words_of(spelling).count("long") == 1
+        return "?" if is_ambiguous else spelling
 
     def _answers(self, node: Node) -> Answers:
         answers = self._oracle.answers(node.file)

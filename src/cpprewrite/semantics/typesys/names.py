@@ -1,14 +1,23 @@
 """Name lookup beyond a function's own variables: types, members and globals."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.view import ProjectView
-from cpprewrite.semantics.typesys.types import UNKNOWN, Type, builtin_type, parse_spelling, words_of
+from cpprewrite.semantics.typesys.types import (
+    UNKNOWN,
+    UNKNOWN_WIDTH,
+    Type,
+    bits_of_long,
+    builtin_type,
+    first_holding,
+    parse_spelling,
+    words_of,
+)
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -49,10 +58,15 @@ def agreed(types: list[Type]) -> Type:
     """The type that every candidate has, as far as arithmetic can tell them apart."""
     if len(types) < 2:
         return types[0] if types else UNKNOWN
-    shapes_of = {(t.kind, t.bits, t.signed, t.pointers, t.bits or t.name) for t in types}
+    shapes_of = {
+        (t.kind, t.bits, t.signed, t.pointers, t.name if t.kind == "enum" else t.bits or t.name)
+        for t in types
+    }
     if len(shapes_of) != 1:
         return UNKNOWN
     first = types[0]
+    if any(other.width != first.width for other in types):
+        first = replace(first, width=UNKNOWN_WIDTH)
     if any(other.scope != first.scope for other in types):
         first = replace(first, scope=None)
     if any(other.arguments != first.arguments for other in types):
@@ -100,9 +114,24 @@ def _innermost(symbols: list[Symbol], qualifier: str, context: Context) -> list[
     return []
 
 
+def _is_listed_in(enumerator: Symbol, enum: Symbol) -> bool:
+    return (enumerator.path, enumerator.scope, enumerator.type) == (
+        enum.path,
+        enum.scope,
+        enum.name,
+    )
+
+
 class Names:
-    def __init__(self, view: ProjectView) -> None:
+    """`evaluate` gives the value of a constant expression, or of an enumerator, if it can."""
+
+    def __init__(
+        self, view: ProjectView, evaluate: Callable[[str | Symbol, Context], int | None]
+    ) -> None:
         self.view = view
+        self.long_bits = bits_of_long(view.profile)
+        self._evaluate = evaluate
+        self._enums: dict[Symbol, Type] = {}
         self._resolved: dict[tuple[str, Context], Type] = {}
         self._lineages: dict[str, list[str]] = {}
 
@@ -162,7 +191,7 @@ class Names:
 
     def resolve(self, text: str, context: Context, depth: int = 0) -> Type:
         """The type that `text` spells. A name that nothing declares is taken for a class."""
-        if builtin := builtin_type(text):
+        if builtin := builtin_type(text, self.long_bits):
             return builtin
         if context.bindings:
             # Without those that it cannot use, the answer serves the next template too.
@@ -181,7 +210,7 @@ class Names:
             # A pointer to a function serves as a std::function does.
             return Type("function", "class", arguments=(self.resolve(text[:-2], context, depth),))
         qualifier, name, arguments, pointers = parse_spelling(text)
-        if builtin := builtin_type(name):
+        if builtin := builtin_type(name, self.long_bits):
             return builtin.indirect(pointers)
         if not name.isidentifier() or name in ("auto", "decltype") or depth > _MAX_ALIAS_DEPTH:
             return UNKNOWN.indirect(pointers)
@@ -206,7 +235,9 @@ class Names:
         return agreed([self._named(s, types, depth) for s in symbols]).indirect(pointers)
 
     def _named(self, symbol: Symbol, arguments: tuple[Type, ...], depth: int) -> Type:
-        if symbol.kind in ("class", "enum"):
+        if symbol.kind == "enum":
+            return self._enum_type(symbol)
+        if symbol.kind == "class":
             return Type(symbol.name, symbol.kind, arguments=arguments, scope=symbol.scope)
         inner = symbol_context(symbol, dict(zip(symbol.template, arguments, strict=False)))
         target = self.resolve(symbol.type or symbol.value, inner, depth + 1)
@@ -217,9 +248,40 @@ class Names:
             return Type(symbol.name, "class", arguments=arguments)
         return replace(target, alias=target.alias or symbol) if target.kind == "integer" else target
 
+    def _enum_type(self, enum: Symbol) -> Type:
+        if enum not in self._enums:
+            is_scoped = "scoped" in enum.flags
+            found = self._enums[enum] = Type(
+                enum.name, "enum", scope=enum.scope, is_scoped=is_scoped
+            )
+            base = self._base_of(enum)
+            if base.kind in ("integer", "bool"):
+                self._enums[enum] = replace(found, bits=base.bits, signed=base.signed)
+        return self._enums[enum]
+
+    def _base_of(self, enum: Symbol) -> Type:
+        context = symbol_context(enum)
+        if enum.type:
+            return self.resolve(enum.type, context)
+        least = greatest = 0
+        for listed in enum.parameters:
+            for enumerator in self.view.symbols(listed.name, "enumerator"):
+                if _is_listed_in(enumerator, enum):
+                    if (value := self._evaluate(enumerator, context)) is None:
+                        return UNKNOWN
+                    least, greatest = min(least, value), max(greatest, value)
+        return first_holding(least, greatest)
+
     def type_of_symbol(self, symbol: Symbol, holder: Type = UNKNOWN) -> Type:
-        """A variable's or field's type, or a function's result, as a member of `holder`."""
-        return self.resolve(symbol.type, symbol_context(symbol, self.class_bindings(holder)))
+        """The type of a value, or a function's result, as a member of `holder`."""
+        if symbol.kind == "enumerator":
+            enums = self.view.symbols(symbol.type, "enum")
+            return agreed([self._enum_type(e) for e in enums if _is_listed_in(symbol, e)])
+        context = symbol_context(symbol, self.class_bindings(holder))
+        found = self.resolve(symbol.type, context)
+        if symbol.width:
+            return replace(found, width=self._evaluate(symbol.width, context) or UNKNOWN_WIDTH)
+        return found
 
     def class_bindings(self, holder: Type) -> dict[str, Type]:
         classes = self.view.symbols(holder.name, "class") if holder.arguments else []

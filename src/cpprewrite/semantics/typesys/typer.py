@@ -8,6 +8,7 @@ from cpprewrite.semantics.project.symbols import Symbol, parameter_records, spel
 from cpprewrite.semantics.project.view import ProjectView
 from cpprewrite.semantics.typesys import standard_library as std
 from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.constants import Constants, literal_type
 from cpprewrite.semantics.typesys.exact import ExactFacts
 from cpprewrite.semantics.typesys.macros import MAX_STEPS, MacroLocal, Macros
 from cpprewrite.semantics.typesys.names import (
@@ -20,6 +21,7 @@ from cpprewrite.semantics.typesys.names import (
 )
 from cpprewrite.semantics.typesys.scopes import Scopes, Variable
 from cpprewrite.semantics.typesys.types import UNKNOWN, Type, common_type, parse_spelling, promoted
+from cpprewrite.semantics.typesys.types import limit_macro as limit_macro
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 
@@ -30,7 +32,6 @@ _ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_bloc
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 _DIM3 = Type("dim3", "class")
-_LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
 _MAX_EXPRESSION = 2_000
 _MAX_MACRO_DEPTH = 8
 VALUE_KINDS = ("field", "variable", "enumerator", "macro")
@@ -44,22 +45,13 @@ class Callees(NamedTuple):
     is_exact: bool = True
 
 
-def limit_macro(name: str) -> tuple[Type, int] | None:
-    """The type and value of `INT_MAX` and its kin."""
-    parts = _LIMIT_MACRO.fullmatch(name)
-    if not parts or parts[3] not in ("", "8", "16", "32", "64"):
-        return None
-    bits = int(parts[3] or {"INT": 32, "SHRT": 16}.get(parts[2], 64))
-    type_ = types.builtin_type(f"{'u' * bool(parts[1] or parts[2] == 'SIZE')}int{bits}_t")
-    assert type_
-    return promoted(type_), type_.maximum if parts[4] == "MAX" else type_.minimum
-
-
 class Typer:
     def __init__(self, view: ProjectView, scopes: Scopes) -> None:
         self.view = view
         self.scopes = scopes
-        self.names = Names(view)
+        self.names = Names(view, self._evaluate)
+        self.long_bits = self.names.long_bits
+        self._constants = Constants(self.names)
         self._exact = ExactFacts(view, view.oracle) if view.oracle else None
         self._macros = Macros(view)
         # For the text of a macro's expansion, where in the source it stands.
@@ -75,12 +67,12 @@ class Typer:
         self._rules: dict[str, Callable[[Node], Type]] = {
             "identifier": self._identifier,
             "qualified_identifier": self._global,
-            "number_literal": _literal_type,
+            "number_literal": lambda node: literal_type(node, self.long_bits),
             "parenthesized_expression": self._last_child,
             "comma_expression": self._last_child,
             "binary_expression": self._binary,
             "unary_expression": self._unary,
-            "update_expression": self._last_child,
+            "update_expression": self._update,
             "assignment_expression": lambda node: self.type_of(node.children[0]),
             "conditional_expression": self._conditional,
             "pointer_expression": self._pointer,
@@ -123,7 +115,7 @@ class Typer:
 
     def resolve(self, text: str, at: Node) -> Type:
         """The type that `text` would spell if it were written at `at`."""
-        if builtin := types.builtin_type(text.removeprefix("const ")):
+        if builtin := types.builtin_type(text.removeprefix("const "), self.long_bits):
             return builtin
         at = self._site(at)
         context, found = self.context(at), self.scopes.locals_at(at)
@@ -164,7 +156,7 @@ class Typer:
             return std.element_of(type_) if is_standard else self.element_type(sequence)
         if value and value.kind in ("initializer_list", "argument_list") and value.children:
             value = value.children[0] if "=" not in variable.declarator.code else None
-        return self.type_of(value) if value else UNKNOWN
+        return self.type_of(value).declared if value else UNKNOWN
 
     def return_type(self, function: Node) -> Type:
         listed = shapes.parameter_list(function)
@@ -323,7 +315,7 @@ class Typer:
             ):
                 spelling = parse_spelling(parameter.type)
                 if spelling.name in callee.template and spelling.name not in known:
-                    type_ = self.type_of(argument)
+                    type_ = self.type_of(argument).declared
                     if type_.pointers >= spelling.pointers:
                         known[spelling.name] = type_.indirect(-spelling.pointers)
         if call.kind == "call_expression" and "template" in callee.flags:
@@ -333,6 +325,14 @@ class Typer:
 
     def _last_child(self, node: Node) -> Type:
         return self.type_of(node.children[-1]) if node.children else UNKNOWN
+
+    def _update(self, node: Node) -> Type:
+        """`x++` is a copy of a bit-field, and `++x` the field itself."""
+        type_ = self._last_child(node)
+        return type_.declared if node.code.endswith(("++", "--")) else type_
+
+    def _evaluate(self, constant: str | Symbol, context: Context) -> int | None:
+        return self._constants.value(constant, context)
 
     def _site(self, node: Node) -> Node:
         return self._sites.get(node.file, node)
@@ -367,7 +367,7 @@ class Typer:
         variable, local = self._variable(node), self.macro_local(node)
         if local and not (variable and variable.node.start >= local.site.start):
             if local.initializer:
-                return self._type_of_text(local.initializer, local.site)
+                return self._type_of_text(local.initializer, local.site).declared
             return self.resolve(local.spelling, local.site)
         if variable and not variable.twins:
             return self.variable_type(variable)
@@ -380,7 +380,7 @@ class Typer:
             return _DIM3
         if node.code == "warpSize":
             return types.INT
-        if limit := limit_macro(node.code):
+        if limit := limit_macro(node.code, self.long_bits):
             return limit[0]
         if parameter := self.template_parameter(node):
             written = parameter.field("type")
@@ -394,8 +394,6 @@ class Typer:
         return agreed([self._value_type(symbol, UNKNOWN) for symbol in self.symbols_of(node)])
 
     def _value_type(self, symbol: Symbol, holder: Type) -> Type:
-        if symbol.kind == "enumerator":
-            return Type(symbol.type, "enum")
         if symbol.kind == "macro" or symbol.type.endswith("auto"):
             value = self.expression(symbol)
             return self.type_of(value) if value else UNKNOWN
@@ -407,7 +405,7 @@ class Typer:
             return types.UNSIGNED
         if vector := _BUILTIN_VECTOR.fullmatch(holder.name):
             element = "unsigned " * bool(vector[1]) + vector[2].replace("longlong", "long long")
-            return types.builtin_type(element) or UNKNOWN
+            return types.builtin_type(element, self.long_bits) or UNKNOWN
         if holder.name == "pair" and len(holder.arguments) == 2:
             return holder.arguments[name == "second"]
         return agreed([self._value_type(symbol, holder) for symbol in self.symbols_of(node)])
@@ -441,7 +439,8 @@ class Typer:
 
     def _conditional(self, node: Node) -> Type:
         first, second = (self.type_of(branch) for branch in node.children[-2:])
-        return first if first == second or first.pointers else common_type(first, second)
+        is_same = first.declared == second.declared
+        return first.declared if is_same or first.pointers else common_type(first, second)
 
     def _pointer(self, node: Node) -> Type:
         type_ = self._last_child(node)
@@ -459,7 +458,7 @@ class Typer:
             if target.is_known or not self.callees(node).symbols:
                 return target
         if (found := self._library_call(node)).is_known:
-            return found
+            return found.declared
         callees = self.callees(node)
         name = shapes.callee_name(node)
         if not (callees.symbols and callees.is_exact) and (listed := self._listed(node, name)):
@@ -509,7 +508,7 @@ class Typer:
             ]
         )
         # The callee's template parameters mean nothing at the call.
-        return UNKNOWN.indirect(found.pointers) if found.kind == "parameter" else found
+        return UNKNOWN.indirect(found.pointers) if found.kind == "parameter" else found.declared
 
     def _type_by_name(self, call: Node, name: str) -> Type:
         lists, has_arguments = self.view.profile.lists, bool(shapes.arguments(call))
@@ -569,7 +568,7 @@ class Typer:
             first, last = self.type_of(values[0]), self.type_of(values[-1])
             if function.code.startswith("std::") and not (first.is_known and last.is_known):
                 return first if first.is_known else last
-            return first if first == last else common_type(first, last)
+            return first if first.declared == last.declared else common_type(first, last)
         if function.code.startswith("std::get<") and values:
             given = shapes.template_arguments(call)
             position = shapes.integer_literal(given[0]) if given else None
@@ -612,18 +611,3 @@ def lambda_symbol(variable: Variable, function: Node) -> Symbol:
         parameters=parameter_records(function),
         flags=("lambda", "definition"),
     )
-
-
-def _literal_type(node: Node) -> Type:
-    literal = shapes.integer_literal(node)
-    if literal is None:
-        return types.FLOAT if node.code[-1] in "fF" else types.DOUBLE
-    value, suffix = literal
-    may_be_unsigned = "u" in suffix or node.code.lstrip("-").startswith("0")
-    candidates = [
-        type_
-        for type_ in (types.INT, types.UNSIGNED, types.INT64, types.UINT64)
-        if (type_.bits == 64 or not set(suffix) & {"l", "z"})
-        and ("u" not in suffix if type_.signed else may_be_unsigned)
-    ]
-    return next((type_ for type_ in candidates if abs(value) <= type_.maximum), types.UINT64)

@@ -1,13 +1,18 @@
-"""C++ types as far as integer arithmetic needs them, on an LP64 target."""
+"""C++ types as far as integer arithmetic needs them."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.project.symbols import Symbol
+
+UNKNOWN_WIDTH = -1
+_LONG_BITS = {"LP64": 64, "LLP64": 32}
 
 
 # Never changed, but not frozen either: that would make each one four times as slow to create.
@@ -17,6 +22,10 @@ class Type:
 
     `name` is unqualified. `alias` is the project's own alias that named the type, if one did.
     `scope` holds the namespaces and classes around a class, where they are known.
+    `width` is that of a bit-field, which may be `UNKNOWN_WIDTH`, and 0 for anything else.
+
+    An enum's `bits` and `signed` are those of its base, or, if it has no fixed one, of the type
+    that it promotes to. Its `bits` are 0 if they rest on something that is out of view.
     """
 
     name: str
@@ -27,6 +36,8 @@ class Type:
     arguments: tuple[Type, ...] = ()
     alias: Symbol | None = field(default=None, compare=False)
     scope: tuple[str, ...] | None = field(default=None, compare=False)
+    width: int = 0
+    is_scoped: bool = False
 
     def __str__(self) -> str:
         return self.name + "*" * self.pointers
@@ -60,13 +71,29 @@ class Type:
     def minimum(self) -> int:
         return -self.maximum - 1 if self.signed else 0
 
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The least and greatest value that it holds: for a bit-field, those of its width."""
+        stored = replace(self, bits=self.width) if 0 < self.width < self.bits else self
+        return stored.minimum, stored.maximum
+
+    @property
+    def declared(self) -> Type:
+        """Without a bit-field's width, as `auto` and a template parameter deduce it."""
+        return replace(self, width=0) if self.width else self
+
+    def converted(self, value: int) -> int:
+        """What `value` becomes when it is converted to this integer type."""
+        least, greatest = self.limits
+        return (value - least) % (greatest - least + 1) + least
+
     def indirect(self, levels: int) -> Type:
         """A pointer to this type; with -1, what this pointer points to."""
         if not levels:
             return self
         return Type(
             self.name, self.kind, self.bits, self.signed, self.pointers + levels,
-            self.arguments, self.alias, self.scope,
+            self.arguments, self.alias, self.scope, 0, self.is_scoped,
         )  # fmt: skip
 
 
@@ -104,13 +131,43 @@ _IGNORED_WORDS = re.compile(
 )
 
 
+_LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
+
+
+def bits_of_long(profile: Profile) -> int:
+    """The one width in which the data models differ."""
+    model = profile.table("target").get("data_model", "LP64")
+    if not isinstance(model, str) or model not in _LONG_BITS:
+        raise CppRewriteError(f"unknown data model '{model}'; use {' or '.join(_LONG_BITS)}")
+    return _LONG_BITS[model]
+
+
 @lru_cache(maxsize=4096)
-def builtin_type(name: str) -> Type | None:
+def builtin_type(name: str, long_bits: int = 64) -> Type | None:
     words = name.split()
     if not words or not _INTEGER_WORDS.issuperset(words):
         return _NAMED.get(name)
-    bits = 64 if "long" in words else 16 if "short" in words else 8 if "char" in words else 32
+    if "long" in words:
+        bits = long_bits if words.count("long") == 1 else 64
+    else:
+        bits = 16 if "short" in words else 8 if "char" in words else 32
     return Type(name, "integer", bits, signed="unsigned" not in words)
+
+
+def limit_macro(name: str, long_bits: int = 64) -> tuple[Type, int] | None:
+    """The type and value of `INT_MAX` and its kin."""
+    parts = _LIMIT_MACRO.fullmatch(name)
+    if not parts or parts[3] not in ("", "8", "16", "32", "64"):
+        return None
+    bits = int(parts[3] or {"INT": 32, "SHRT": 16, "LONG": long_bits}.get(parts[2], 64))
+    type_ = _NAMED[f"{'u' * bool(parts[1] or parts[2] == 'SIZE')}int{bits}_t"]
+    return promoted(type_), type_.maximum if parts[4] == "MAX" else type_.minimum
+
+
+def first_holding(least: int, greatest: int) -> Type:
+    """The first type, in the order of promotion, that holds both values."""
+    fitting = (t for t in (INT, UNSIGNED, INT64) if t.minimum <= least and greatest <= t.maximum)
+    return next(fitting, UINT64)
 
 
 @lru_cache(maxsize=65536)
@@ -119,8 +176,16 @@ def words_of(spelling: str) -> tuple[str, ...]:
 
 
 def promoted(type_: Type) -> Type:
-    is_small = type_.kind in ("integer", "bool", "enum") and type_.bits < 32 and not type_.pointers
-    return INT if is_small else type_
+    """The integral promotions. An enum whose base is out of view is taken to fit an `int`."""
+    if type_.pointers or type_.is_scoped or type_.kind not in ("integer", "bool", "enum"):
+        return type_
+    if type_.bits < 32:
+        return INT
+    if type_.kind == "enum":
+        return first_holding(type_.minimum, type_.maximum)
+    if type_.width == UNKNOWN_WIDTH:
+        return INT if type_.maximum == INT_MAX else UNKNOWN
+    return first_holding(*type_.limits) if 0 < type_.width <= 32 else type_.declared
 
 
 def common_type(left: Type, right: Type) -> Type:
