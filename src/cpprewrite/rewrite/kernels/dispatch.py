@@ -1,14 +1,12 @@
 """Templates a kernel on its index type, and picks 32 or 64 bits at each launch."""
 
-from __future__ import annotations
-
 import re
 from codecs import BOM_UTF8
-from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds
+from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.kernels import is_slow_division
 from cpprewrite.semantics.launches import Launch
@@ -19,9 +17,6 @@ from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 from cpprewrite.templating import render
-
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
 _NARROW, _INDEX, _WIDE = range(3)
 _DEEPEST_HANGING_INDENT = 8

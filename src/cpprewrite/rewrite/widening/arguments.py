@@ -1,14 +1,12 @@
 """Passes a value that has become 64-bit to a function, an operator, a macro or a format."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening import formats
 from cpprewrite.rewrite.widening.generics import pass_to_generic
 from cpprewrite.rewrite.widening.interfaces import widen_parameter_at
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.selection import select
 from cpprewrite.semantics.flow import Destination
 from cpprewrite.semantics.kernels import is_sensitive
@@ -17,14 +15,11 @@ from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
-
 _WRITABLE_REFERENCE = re.compile(r"(?!const )[^&]*&+(?:\.\.\.)?")
 _ATOMIC = re.compile(r"atomic[A-Z]\w*")
 
 
-def pass_argument(widening: Widening, node: Node, destination: Destination) -> None:
+def pass_argument(widening: Propagation, node: Node, destination: Destination) -> None:
     facts, plan, call = widening.facts, widening.plan, destination.node
     name, lists, type_ = shapes.callee_name(call), facts.profile.lists, destination.type
     is_selection = (
@@ -55,7 +50,7 @@ def pass_argument(widening: Widening, node: Node, destination: Destination) -> N
         widening.keep_type(node, "")
 
 
-def _takes_any_width(widening: Widening, node: Node, destination: Destination) -> bool:
+def _takes_any_width(widening: Propagation, node: Node, destination: Destination) -> bool:
     facts, call, type_ = widening.facts, destination.node, destination.type
     name = shapes.callee_name(call)
     if name.startswith("make_") and shapes.template_arguments(call):
@@ -72,7 +67,7 @@ def _takes_any_width(widening: Widening, node: Node, destination: Destination) -
     return is_roomy or facts.profile.lists("functions.any_width", name) or _is_view(widening, call)
 
 
-def _is_view(widening: Widening, call: Node) -> bool:
+def _is_view(widening: Propagation, call: Node) -> bool:
     """Whether it calls a view, or a method or constructor of one: these take 64-bit coordinates."""
     facts = widening.facts
     if call.kind != "call_expression":
@@ -95,12 +90,12 @@ def _is_view(widening: Widening, call: Node) -> bool:
     return False
 
 
-def _names_view(widening: Widening, text: str) -> bool:
+def _names_view(widening: Propagation, text: str) -> bool:
     words = re.findall(r"\w+", text)
     return any(widening.facts.profile.lists("sizes.view_types", word) for word in words)
 
 
-def _gives_it_back(widening: Widening, destination: Destination) -> bool:
+def _gives_it_back(widening: Propagation, destination: Destination) -> bool:
     call = destination.node
     if widening.facts.profile.lists("functions.shuffles", shapes.callee_name(call)):
         return destination.position == 1
@@ -116,7 +111,7 @@ def _format_for(node: Node, destination: Destination) -> Node | None:
     return formats.format_of(destination.node, node)
 
 
-def _refuse_references(widening: Widening, node: Node, destination: Destination) -> None:
+def _refuse_references(widening: Propagation, node: Node, destination: Destination) -> None:
     facts = widening.facts
     if not shapes.is_lvalue(node) or not facts.type_of(node).is_narrow:
         return
@@ -142,7 +137,7 @@ def _type_at(function: Symbol, position: int) -> str:
     return parameters[min(position, len(parameters) - 1)].type if parameters else ""
 
 
-def _into_narrow(widening: Widening, node: Node, destination: Destination) -> None:
+def _into_narrow(widening: Propagation, node: Node, destination: Destination) -> None:
     plan, type_ = widening.plan, destination.type
     value = plan.ranges.value(node)
     if value.fits(type_) or not value.exceeds(type_):
@@ -172,7 +167,7 @@ def _into_narrow(widening: Widening, node: Node, destination: Destination) -> No
         widening.check(node, type_)
 
 
-def _into_unknown(widening: Widening, node: Node, destination: Destination) -> None:
+def _into_unknown(widening: Propagation, node: Node, destination: Destination) -> None:
     facts, call = widening.facts, destination.node
     name = shapes.callee_name(call)
     macros = facts.symbols(name, "macro") if name else []
@@ -186,7 +181,7 @@ def _into_unknown(widening: Widening, node: Node, destination: Destination) -> N
         )
 
 
-def _needs_lvalue(widening: Widening, macro: Symbol, destination: Destination) -> bool:
+def _needs_lvalue(widening: Propagation, macro: Symbol, destination: Destination) -> bool:
     if destination.position >= len(macro.parameters):
         return False
     used = rf"\(?\b{macro.parameters[destination.position].name}\b\)?"
@@ -203,7 +198,7 @@ def _needs_lvalue(widening: Widening, macro: Symbol, destination: Destination) -
     )
 
 
-def pass_to_operator(widening: Widening, node: Node) -> bool:
+def pass_to_operator(widening: Propagation, node: Node) -> bool:
     """For the operand of a class's own operator. False if that takes any integer."""
     facts, parent = widening.facts, node.parent
     if parent is None or not facts.type_of(node).is_narrow:

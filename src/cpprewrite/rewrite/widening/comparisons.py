@@ -1,9 +1,6 @@
 """Compares a value that has become 64-bit, and widens the counter that runs up to it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_comparison
 from cpprewrite.semantics.flow import Destination
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -11,11 +8,8 @@ from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
-
-def compare(widening: Widening, node: Node, destination: Destination) -> None:
+def compare(widening: Propagation, node: Node, destination: Destination) -> None:
     other = destination.node.children[node.role == "left"]
     value = widening.plan.ranges.value(node)
     keep_comparison(widening, node, destination.node)
@@ -34,7 +28,7 @@ def compare(widening: Widening, node: Node, destination: Destination) -> None:
         widening.check(node, widening.facts.typer.variable_type(counter))
 
 
-def _counter_below(widening: Widening, side: Node, bound: Node) -> Variable | None:
+def _counter_below(widening: Propagation, side: Node, bound: Node) -> Variable | None:
     """The 32-bit variable in `side` that a loop advances towards `bound`."""
     for part in widening.overflows.parts(side):
         counter = widening.facts.variable(part)

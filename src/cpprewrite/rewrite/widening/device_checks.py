@@ -1,22 +1,18 @@
 """Device code cannot raise an error, so what it must narrow is checked before each launch."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
-
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
 _MAX_STEPS = 6
 _MAX_CALL_DEPTH = 3
@@ -31,7 +27,7 @@ class _Bound(NamedTuple):
     is_loose: bool = False
 
 
-def check_before_launches(widening: Widening, node: Node, target: Type) -> None:
+def check_before_launches(widening: Propagation, node: Node, target: Type) -> None:
     facts = widening.facts
     existing = shapes.as_cast(node)
     value = existing.operand if existing else node
@@ -43,7 +39,7 @@ def check_before_launches(widening: Widening, node: Node, target: Type) -> None:
 
 
 class _LaunchChecks:
-    def __init__(self, widening: Widening, site: Node, target: Type, works_today: bool) -> None:
+    def __init__(self, widening: Propagation, site: Node, target: Type, works_today: bool) -> None:
         self._widening, self._facts = widening, widening.facts
         self._site, self._target, self._works_today = site, target, works_today
 

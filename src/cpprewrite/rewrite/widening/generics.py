@@ -1,12 +1,10 @@
 """Passes a value that has become 64-bit to a template, or to one of several overloads."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.flow import Destination, To
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.project.symbols import Symbol
@@ -17,13 +15,10 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
-
 _INTEGER_TYPE = re.compile(r"\b(?:unsigned|long|int|u?int\d\d_t|size_t)\b|\s")
 
 
-def pass_to_generic(widening: Widening, node: Node, destination: Destination) -> None:
+def pass_to_generic(widening: Propagation, node: Node, destination: Destination) -> None:
     """Raises unless the callee does in 64 bits just what it did in 32."""
     call, position, old = destination.node, destination.position, widening.facts.type_of(node)
     if not old.is_narrow or not widening.plan.ranges.value(node).exceeds(old):
@@ -37,7 +32,7 @@ def pass_to_generic(widening: Widening, node: Node, destination: Destination) ->
     widening.plan.benefits.setdefault(node)
 
 
-def _instantiate_wider(widening: Widening, node: Node, destination: Destination) -> None:
+def _instantiate_wider(widening: Propagation, node: Node, destination: Destination) -> None:
     facts, plan, call = widening.facts, widening.plan, destination.node
     references = facts.provider(References)
     family = references.redeclarations(destination.symbols[0])
@@ -81,7 +76,7 @@ def _peers(callee: Symbol, name: str, arguments: list[Node]) -> list[Node]:
 class _Instantiation:
     """A template's body, read as if its type parameter `name` were a 64-bit integer."""
 
-    def __init__(self, widening: Widening, function: Node, name: str) -> None:
+    def __init__(self, widening: Propagation, function: Node, name: str) -> None:
         self._facts, self._flow = widening.facts, widening.flow
         self._function, self._name = function, name
 
@@ -138,7 +133,7 @@ class _Instantiation:
 
 
 def _choose_overload(
-    widening: Widening, node: Node, destination: Destination, types: list[Type]
+    widening: Propagation, node: Node, destination: Destination, types: list[Type]
 ) -> None:
     """Moves to the 64-bit overload only if that is the 32-bit one over again."""
     old = widening.facts.type_of(node)
@@ -162,7 +157,7 @@ def _choose_overload(
         widening.spread({call: widening.plan.ranges.value(node)})
 
 
-def _bodies(widening: Widening, functions: list[Symbol]) -> set[str]:
+def _bodies(widening: Propagation, functions: list[Symbol]) -> set[str]:
     references = widening.facts.provider(References)
     found = (references.declaration_of(f) for f in functions if "definition" in f.flags)
     return {_INTEGER_TYPE.sub("", function.children[-1].code) for function in found if function}

@@ -1,19 +1,13 @@
 """Converts a launch dimension that a widening has made 64-bit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.flow import Destination, To
 from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
-
-def pass_to_launch(widening: Widening, node: Node, destination: Destination) -> None:
+def pass_to_launch(widening: Propagation, node: Node, destination: Destination) -> None:
     """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
     if widening.facts.type_of(node).is_wide and not destination.in_braces:
         return
@@ -25,14 +19,14 @@ def pass_to_launch(widening: Widening, node: Node, destination: Destination) -> 
         widening.plan.cast(node, "unsigned int")
 
 
-def is_launched_as_x(widening: Widening, use: Node) -> bool:
+def is_launched_as_x(widening: Propagation, use: Node) -> bool:
     is_launched = (
         not widening.flow.passes_to_parent(use) and widening.flow.destination(use).to is To.LAUNCH
     )
     return is_launched and _is_grid_x(widening, use)
 
 
-def _is_grid_x(widening: Widening, node: Node) -> bool:
+def _is_grid_x(widening: Propagation, node: Node) -> bool:
     function = node.enclosing("function_definition")
     calls = (n for n in function.walk() if n.kind == "call_expression") if function else ()
     return any(

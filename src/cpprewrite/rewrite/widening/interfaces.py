@@ -1,13 +1,10 @@
 """Widens what is shared between functions: parameters, results, fields and aliases."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.families import Families, Family
 from cpprewrite.rewrite.widening.layouts import require_free_layout
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
 from cpprewrite.semantics.definitions import returned_expressions
 from cpprewrite.semantics.launches import call_arguments
@@ -20,14 +17,11 @@ from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, is_header
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
-
 # Past this many functions a fix is no longer one that a person can review.
 MAX_FUNCTIONS = 40
 
 
-def _enter(widening: Widening, function: Symbol) -> Family:
+def _enter(widening: Propagation, function: Symbol) -> Family:
     widening.functions_entered += 1
     if widening.functions_entered > MAX_FUNCTIONS:
         raise CannotFix(f"it flows through more than {MAX_FUNCTIONS} functions")
@@ -37,14 +31,16 @@ def _enter(widening: Widening, function: Symbol) -> Family:
     return family
 
 
-def widen_parameter(widening: Widening, parameter: Variable, value: Value) -> None:
+def widen_parameter(widening: Propagation, parameter: Variable, value: Value) -> None:
     function = widening.facts.provider(References).symbol_of(parameter.scope)
     if function is None:
         raise CannotFix(f"`{parameter.name}` belongs to a function whose callers are unknown")
     widen_parameter_at(widening, function, parameter.position, value)
 
 
-def widen_parameter_at(widening: Widening, function: Symbol, position: int, value: Value) -> None:
+def widen_parameter_at(
+    widening: Propagation, function: Symbol, position: int, value: Value
+) -> None:
     """In every declaration, overload, override and instantiation."""
     facts, plan = widening.facts, widening.plan
     members = facts.provider(Families).changeable(function).members
@@ -65,13 +61,13 @@ def widen_parameter_at(widening: Widening, function: Symbol, position: int, valu
         widening.hold(variable, value)
 
 
-def _parameter_type(widening: Widening, function: Symbol, position: int) -> Type:
+def _parameter_type(widening: Propagation, function: Symbol, position: int) -> Type:
     names = widening.facts.typer.names
     return names.resolve(function.parameters[position].type, symbol_context(function))
 
 
 def _retype_parameter(
-    widening: Widening, function: Symbol, parameter: Node, position: int, value: Value
+    widening: Propagation, function: Symbol, parameter: Node, position: int, value: Value
 ) -> Type:
     spelled, type_ = (
         function.parameters[position].type,
@@ -85,11 +81,11 @@ def _retype_parameter(
     return type_
 
 
-def _through_alias(widening: Widening, type_: Type, value: Value) -> bool:
+def _through_alias(widening: Propagation, type_: Type, value: Value) -> bool:
     return bool(type_.alias) and widening.plan.attempt(lambda: widen_alias(widening, type_, value))
 
 
-def _refuse_rivals(widening: Widening, function: Symbol, family: Family, position: int) -> None:
+def _refuse_rivals(widening: Propagation, function: Symbol, family: Family, position: int) -> None:
     """An `int` argument that stops being an exact match may pick another overload, or none."""
     counts = [n for n in range(position + 1, len(function.parameters) + 1) if function.accepts(n)]
     for rival in family.rivals:
@@ -97,7 +93,7 @@ def _refuse_rivals(widening: Widening, function: Symbol, family: Family, positio
             raise CannotFix(f"calls of `{function.name}` could go to another overload")
 
 
-def widen_result(widening: Widening, function: Node, value: Value) -> None:
+def widen_result(widening: Propagation, function: Node, value: Value) -> None:
     facts, plan = widening.facts, widening.plan
     symbol = facts.provider(References).symbol_of(function)
     if symbol is None or symbol.name.startswith("operator"):
@@ -118,7 +114,9 @@ def widen_result(widening: Widening, function: Node, value: Value) -> None:
     widening.spread(dict.fromkeys(family.calls.nodes, value))
 
 
-def _retype_result(widening: Widening, function: Symbol, declaration: Node, value: Value) -> None:
+def _retype_result(
+    widening: Propagation, function: Symbol, declaration: Node, value: Value
+) -> None:
     type_ = widening.facts.typer.return_type(declaration)
     returned, written = returned_expressions(declaration), _written_result(declaration)
     if function.type.endswith("&") or len(declaration.fields("declarator")) > 1:
@@ -138,7 +136,7 @@ def _written_result(function: Node) -> Node | None:
     return (trailing.children[0] if trailing else function).field("type")
 
 
-def widen_field(widening: Widening, candidates: tuple[Symbol, ...], value: Value) -> None:
+def widen_field(widening: Propagation, candidates: tuple[Symbol, ...], value: Value) -> None:
     if len(candidates) != 1:
         raise CannotFix("it is not known which field this is")
     field, facts, plan = candidates[0], widening.facts, widening.plan
@@ -170,7 +168,7 @@ def _may_meet(first: Symbol, second: Symbol) -> bool:
     return first.path == second.path or is_shared or not is_private
 
 
-def _follow_field(widening: Widening, field: Symbol, value: Value) -> None:
+def _follow_field(widening: Propagation, field: Symbol, value: Value) -> None:
     if field in widening.plan.slots:
         return
     accesses, hidden = widening.facts.provider(References).accesses(field)
@@ -193,7 +191,7 @@ def _follow_field(widening: Widening, field: Symbol, value: Value) -> None:
     widening.spread(dict.fromkeys(reads, value))
 
 
-def widen_alias(widening: Widening, type_: Type, value: Value) -> None:
+def widen_alias(widening: Propagation, type_: Type, value: Value) -> None:
     """Widens an index type such as `using index_t = uint32_t`, with all that it declares."""
     alias, facts, plan = type_.alias, widening.facts, widening.plan
     if alias is None or alias.kind != "alias" or not widening.overflows.is_index_type(alias.name):
@@ -226,7 +224,7 @@ def widen_alias(widening: Widening, type_: Type, value: Value) -> None:
                 _follow_alias_use(widening, whole, value)
 
 
-def _follow_alias_use(widening: Widening, name: Node, value: Value) -> None:
+def _follow_alias_use(widening: Propagation, name: Node, value: Value) -> None:
     facts = widening.facts
     user = name.parent
     while (
@@ -265,7 +263,7 @@ def _follow_alias_use(widening: Widening, name: Node, value: Value) -> None:
             _follow_field(widening, symbol, value)
 
 
-def _require_alike_declarations(widening: Widening, user: Node, alias: str) -> None:
+def _require_alike_declarations(widening: Propagation, user: Node, alias: str) -> None:
     """A function whose signature has the alias must be free to change, and spell it everywhere."""
     references = widening.facts.provider(References)
     is_parameter = user.kind.endswith("parameter_declaration")
@@ -286,7 +284,7 @@ def _require_alike_declarations(widening: Widening, user: Node, alias: str) -> N
         raise CannotFix(f"not every declaration of `{symbol.name}` uses `{alias}`")
 
 
-def widen_dependent_alias(widening: Widening, variable: Variable, value: Value) -> None:
+def widen_dependent_alias(widening: Propagation, variable: Variable, value: Value) -> None:
     """For `typename Traits::index_t i`: widens each 32-bit `index_t` that a class could give."""
     facts, name = widening.facts, parse_spelling(variable.spelling).name
     narrow = [t for t in _member_aliases(widening, name) if t.alias not in widening.plan.slots]
@@ -300,7 +298,7 @@ def widen_dependent_alias(widening: Widening, variable: Variable, value: Value) 
         widen_alias(widening, type_, value)
 
 
-def _require_plain_uses(widening: Widening, written: Node) -> None:
+def _require_plain_uses(widening: Propagation, written: Node) -> None:
     """What an unknown type declares cannot be followed, so it may only go where any integer can."""
     user = written.parent
     if user is None or user.enclosing("alias_declaration", "type_definition"):
@@ -315,12 +313,12 @@ def _require_plain_uses(widening: Widening, written: Node) -> None:
             raise CannotFix(f"{shapes.quoted(user)} depends on its width")
 
 
-def _is_dependent(widening: Widening, name: Node) -> bool:
+def _is_dependent(widening: Propagation, name: Node) -> bool:
     scope = name.field("scope") if name.kind == "qualified_identifier" else None
     return scope is not None and not widening.facts.typer.written_type(scope).is_known
 
 
-def _member_aliases(widening: Widening, name: str) -> list[Type]:
+def _member_aliases(widening: Propagation, name: str) -> list[Type]:
     """The 32-bit types that classes call `name`."""
     members = (s for s in widening.facts.symbols(name, "alias") if s.owner)
     resolve = widening.facts.typer.names.resolve

@@ -1,17 +1,11 @@
 """Chooses the operands whose casts make 32-bit arithmetic 64-bit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import refuse_dropped_bits
 from cpprewrite.semantics.typesys.types import UNSIGNED
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
-
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
 _OPERATIONS = (
     "binary_expression",
@@ -21,7 +15,7 @@ _OPERATIONS = (
 )
 
 
-def widen_operands(widening: Widening, top: Node, name: str) -> None:
+def widen_operands(widening: Propagation, top: Node, name: str) -> None:
     """Casts the fewest operands that make every risky step of `top` 64-bit."""
     parts = widening.overflows.parts(top)
     risky = {
@@ -35,12 +29,12 @@ def widen_operands(widening: Widening, top: Node, name: str) -> None:
     _make_wide(widening, top, name, risky)
 
 
-def _goes_negative(widening: Widening, node: Node) -> bool:
+def _goes_negative(widening: Propagation, node: Node) -> bool:
     is_unsigned = node.operator in ("+", "-") and widening.facts.type_of(node) == UNSIGNED
     return is_unsigned and widening.ranges.value(node).low < 0
 
 
-def _make_wide(widening: Widening, node: Node, name: str, risky: set[Node]) -> None:
+def _make_wide(widening: Propagation, node: Node, name: str, risky: set[Node]) -> None:
     operands = [child for child in node.children if widening.flow.passes_to_parent(child)]
     if node.kind not in _OPERATIONS or not operands:
         if node not in widening.plan.changed:
@@ -64,13 +58,13 @@ def _make_wide(widening: Widening, node: Node, name: str, risky: set[Node]) -> N
     widening.plan.change(node)
 
 
-def _cast_operand(widening: Widening, operands: list[Node]) -> Node:
+def _cast_operand(widening: Propagation, operands: list[Node]) -> Node:
     """The first that is no literal, unless a later one is itself a product."""
     products = [operand for operand in operands if _holds_product(widening, operand)]
     return next((o for o in products + operands if o.kind != "number_literal"), operands[0])
 
 
-def _holds_product(widening: Widening, node: Node) -> bool:
+def _holds_product(widening: Propagation, node: Node) -> bool:
     node = shapes.unparenthesized(node)
     if node.kind != "binary_expression" or node.operator not in ("+", "-", "*"):
         return False

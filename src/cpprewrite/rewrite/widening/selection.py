@@ -1,20 +1,14 @@
 """`min`, `max` and their kin need operands of one type, and give that type."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
-
-def select(widening: Widening, node: Node, call: Node) -> None:
+def select(widening: Propagation, node: Node, call: Node) -> None:
     """For a call whose operand `node` has become 64-bit."""
     facts, plan = widening.facts, widening.plan
     type_, listed = facts.type_of(call), shapes.arguments(call)

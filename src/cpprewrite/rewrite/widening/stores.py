@@ -1,13 +1,11 @@
 """Stores a value that has become 64-bit in a variable, a field, an element or a result."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.grids import is_launched_as_x
 from cpprewrite.rewrite.widening.interfaces import widen_dependent_alias, widen_field, widen_result
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.flow import Destination, To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, parse_spelling
@@ -16,11 +14,8 @@ from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
 
-
-def store(widening: Widening, node: Node, destination: Destination) -> None:
+def store(widening: Propagation, node: Node, destination: Destination) -> None:
     value, type_ = widening.plan.ranges.value(node), destination.type
     variable, was_narrow = destination.variable, widening.facts.type_of(node).is_narrow
     is_initializer = variable is not None and variable.node.start >= destination.node.start
@@ -47,14 +42,14 @@ def store(widening: Widening, node: Node, destination: Destination) -> None:
         widening.keep_type(node, "")
 
 
-def _has_dependent_index_type(widening: Widening, variable: Variable) -> bool:
+def _has_dependent_index_type(widening: Propagation, variable: Variable) -> bool:
     type_, spelled = widening.facts.typer.variable_type(variable), parse_spelling(variable.spelling)
     is_open = type_.kind in ("unknown", "class") and not spelled.pointers
     is_alias = bool(widening.facts.symbols(spelled.name, "alias"))
     return is_open and is_alias and widening.overflows.is_index_type(spelled.name)
 
 
-def _binds_reference(widening: Widening, destination: Destination) -> bool:
+def _binds_reference(widening: Propagation, destination: Destination) -> bool:
     if destination.node.kind == "assignment_expression":
         return False
     if destination.to is To.RESULT:
@@ -65,7 +60,7 @@ def _binds_reference(widening: Widening, destination: Destination) -> bool:
     return any(symbol.type.endswith("&") for symbol in destination.symbols)
 
 
-def fit_braces(widening: Widening, node: Node, destination: Destination) -> None:
+def fit_braces(widening: Propagation, node: Node, destination: Destination) -> None:
     """Braces took an unsigned 32-bit value into either 64-bit type, but no longer do."""
     type_ = destination.type
     is_mixed = type_.is_wide and type_.signed != widening.plan.type_of(node).signed
@@ -73,7 +68,9 @@ def fit_braces(widening: Widening, node: Node, destination: Destination) -> None
         widening.plan.cast(node, type_.name)
 
 
-def _return_deduced(widening: Widening, node: Node, destination: Destination, value: Value) -> None:
+def _return_deduced(
+    widening: Propagation, node: Node, destination: Destination, value: Value
+) -> None:
     function = destination.node
     if destination.type.kind == "parameter" and value.exceeds(INT):
         _refuse_narrow_instances(widening, function)
@@ -84,7 +81,7 @@ def _return_deduced(widening: Widening, node: Node, destination: Destination, va
             widening.keep_type(node, "")
 
 
-def _refuse_narrow_instances(widening: Widening, template: Node) -> None:
+def _refuse_narrow_instances(widening: Propagation, template: Node) -> None:
     references = widening.facts.provider(References)
     symbol = references.symbol_of(template)
     for call in references.calls(symbol).nodes if symbol else ():
@@ -92,12 +89,14 @@ def _refuse_narrow_instances(widening: Widening, template: Node) -> None:
             raise CannotFix(f"the result of {shapes.quoted(call)} is 32-bit")
 
 
-def _store_deduced(widening: Widening, node: Node, variable: Variable, value: Value) -> None:
+def _store_deduced(widening: Propagation, node: Node, variable: Variable, value: Value) -> None:
     if not widening.plan.attempt(lambda: widening.variable(variable, value)):
         widening.keep_type(node, "")
 
 
-def _store_narrow(widening: Widening, node: Node, destination: Destination, value: Value) -> None:
+def _store_narrow(
+    widening: Propagation, node: Node, destination: Destination, value: Value
+) -> None:
     type_, variable = destination.type, destination.variable
     write = destination.node
     if write.kind == "assignment_expression" and write.operator != "=":
@@ -155,7 +154,7 @@ def _store_narrow(widening: Widening, node: Node, destination: Destination, valu
             widening.check(node, type_)
 
 
-def _is_offset(widening: Widening, node: Node) -> bool:
+def _is_offset(widening: Propagation, node: Node) -> bool:
     """A sum of products. Unlike a coordinate's, its cast to 32 bits would read as an overflow."""
     operators = {
         part.operator for part in widening.overflows.parts(node) if part in widening.plan.changed

@@ -1,10 +1,7 @@
 """Keeps the results that rest on 32-bit wraparound or on the mixing of signs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, common_type
@@ -12,20 +9,17 @@ from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-if TYPE_CHECKING:
-    from cpprewrite.rewrite.widening.widening import Widening
-
 
 def _relies_on_wrapping(node: Node) -> CannotFix:
     return CannotFix(f"{shapes.quoted(node)} relies on wrapping at 32 bits")
 
 
-def _has_top_bit(widening: Widening, node: Node) -> bool:
+def _has_top_bit(widening: Propagation, node: Node) -> bool:
     value = widening.ranges.value(node)
     return value.kind == Kind.CONSTANT and value.low > INT.maximum
 
 
-def keep_sign(widening: Widening, node: Node, into_signed: bool = True) -> None:
+def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> None:
     """For a 32-bit value that went into 32 bits, and will go into 64."""
     type_, overflows = widening.facts.type_of(node), widening.overflows
     if node in widening.plan.changed or not type_.is_narrow:
@@ -42,7 +36,7 @@ def keep_sign(widening: Widening, node: Node, into_signed: bool = True) -> None:
             widening.operands(node, "int64_t")
 
 
-def becomes_signed(widening: Widening, variable: Variable, value: Value) -> bool:
+def becomes_signed(widening: Propagation, variable: Variable, value: Value) -> bool:
     """Makes an unsigned index `int64_t`, if it is never negative and meets values of that type."""
     plan = widening.plan
     operations = (
@@ -66,7 +60,7 @@ def becomes_signed(widening: Widening, variable: Variable, value: Value) -> bool
     return True
 
 
-def _lends_its_type(widening: Widening, use: Node) -> bool:
+def _lends_its_type(widening: Propagation, use: Node) -> bool:
     use = shapes.with_parentheses(use)
     taker = None if widening.flow.passes_to_parent(use) else widening.flow.destination(use)
     if taker is None or taker.variable is None:
@@ -74,7 +68,7 @@ def _lends_its_type(widening: Widening, use: Node) -> bool:
     return taker.variable.is_reference
 
 
-def keep_operation(widening: Widening, operand: Node, operation: Node) -> None:
+def keep_operation(widening: Propagation, operand: Node, operation: Node) -> None:
     """For an operation whose operand becomes 64-bit."""
     facts, plan = widening.facts, widening.plan
     old, result = facts.type_of(operand), facts.type_of(operation)
@@ -96,14 +90,14 @@ def keep_operation(widening: Widening, operand: Node, operation: Node) -> None:
                 keep_sign(widening, other)
 
 
-def _refuse_scrambling(widening: Widening, product: Node) -> None:
+def _refuse_scrambling(widening: Propagation, product: Node) -> None:
     top = widening.overflows.top(product)
     refuse_dropped_bits(widening, product)
     if widening.overflows.wraps_on_purpose(top):
         raise _relies_on_wrapping(top)
 
 
-def refuse_dropped_bits(widening: Widening, operation: Node) -> None:
+def refuse_dropped_bits(widening: Propagation, operation: Node) -> None:
     """`x << 8 >> 8` and `x << 8 | x >> 24` mean to lose what passes the top."""
     top = widening.overflows.top(operation)
     if operation.operator == "<<" and any(
@@ -112,7 +106,7 @@ def refuse_dropped_bits(widening: Widening, operation: Node) -> None:
         raise _relies_on_wrapping(top)
 
 
-def _sign_is_immaterial(widening: Widening, node: Node) -> bool:
+def _sign_is_immaterial(widening: Propagation, node: Node) -> bool:
     """Sums and products have the same bits in either sign, if a declared type takes them."""
     while node.operator in ("+", "-", "*") or node.kind == "parenthesized_expression":
         if node.parent is None or not widening.flow.passes_to_parent(node):
@@ -125,7 +119,7 @@ def _sign_is_immaterial(widening: Widening, node: Node) -> bool:
     return False
 
 
-def keep_comparison(widening: Widening, node: Node, comparison: Node) -> None:
+def keep_comparison(widening: Propagation, node: Node, comparison: Node) -> None:
     facts, plan = widening.facts, widening.plan
     other = comparison.children[node.role == "left"]
     old, new = facts.type_of(node), plan.type_of(node)

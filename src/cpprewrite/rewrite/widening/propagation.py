@@ -1,0 +1,35 @@
+"""What the steps of a widening may ask of the widening that runs them."""
+
+from typing import Protocol
+
+from cpprewrite.rewrite.widening.plan import Plan
+from cpprewrite.semantics.flow import Destination, Flow
+from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import Type
+from cpprewrite.semantics.values import Value
+from cpprewrite.syntax.tree import Node
+
+
+class Propagation(Protocol):
+    """`Widening` implements it, and documents each method."""
+
+    facts: Facts
+    plan: Plan
+    flow: Flow
+    overflows: Overflows
+    ranges: Ranges
+    functions_entered: int
+
+    def variable(self, variable: Variable, value: Value) -> None: ...
+    def hold(self, variable: Variable, value: Value) -> None: ...
+    def operands(self, top: Node, name: str) -> None: ...
+    def rest_on(self, operation: Node) -> None: ...
+    def spread(self, sources: dict[Node, Value | None]) -> None: ...
+    def takes_any_integer(self, node: Node) -> bool: ...
+    def is_round_trip(self, node: Node) -> bool: ...
+    def narrow_quietly(self, node: Node, destination: Destination) -> None: ...
+    def check(self, node: Node, target: Type) -> None: ...
+    def keep_type(self, node: Node, doubt: str) -> None: ...
