@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from cpprewrite.semantics.project.libraries import library_functions
 from cpprewrite.semantics.project.symbols import Symbol, parameter_records, spelled_type
 from cpprewrite.semantics.project.view import ProjectView
+from cpprewrite.semantics.typesys import library_calls, types
 from cpprewrite.semantics.typesys import standard_library as std
-from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.constants import Constants, literal_type
 from cpprewrite.semantics.typesys.exact import ExactFacts
 from cpprewrite.semantics.typesys.macros import MAX_STEPS, MacroLocal, Macros
@@ -235,6 +236,7 @@ class Typer:
         if call not in self._callees:
             self._callees[call] = Callees([])
             found = self._overloads(call)
+            is_declared = found.is_exact and bool(found.symbols)
             count = len(call.children[-1].children)
             # A definition does not repeat the default arguments of its declaration.
             sizes = {len(s.parameters) for s in found.symbols if s.accepts(count)}
@@ -249,8 +251,23 @@ class Typer:
             exact = None if _is_settled(found) else self._exact
             if exact and (meant := exact.callees(call, viable)):
                 found = Callees(meant, found.holder)
+            elif not is_declared and (modelled := self._library_callees(call)):
+                found = Callees(modelled, found.holder)
             self._callees[call] = found
         return self._callees[call]
+
+    def _library_callees(self, call: Node) -> list[Symbol]:
+        name = shapes.callee_name(call) if call.kind == "call_expression" else ""
+        named = library_functions(name)
+        if not named or any("function" in s.flags for s in self.view.symbols(name, "macro")):
+            return []
+        function = shapes.unparenthesized(call.children[0])
+        if function.kind == "field_expression":
+            holder = self.holder(function)
+        else:
+            qualifier = library_calls.qualifier_of(function)
+            holder = self.resolve(qualifier, call) if qualifier else UNKNOWN
+        return library_calls.viable(named, holder, shapes.arguments(call), self.type_of)
 
     def _overloads(self, call: Node) -> Callees:
         path = call.file.path
