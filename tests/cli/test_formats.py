@@ -120,3 +120,11 @@ def test_hosted_formats_give_paths_from_the_top_of_the_repository(workspace):
     assert gap.startswith("::warning file=lib/binary.cc,title=cpprewrite::Not analysed")
     (location,) = sarif(workspace, "--root", "lib")["runs"][0]["results"][0]["locations"]
     assert unquote(location["physicalLocation"]["artifactLocation"]["uri"]) == "lib/a,b:%.cc"
+
+
+@pytest.mark.parametrize("encoding, shown", [("utf-8", "尺寸"), ("gbk", "\ufffd")])
+def test_a_message_quotes_text_that_is_not_ascii(workspace, encoding, shown):
+    body = 'static long f(long numel) { int n = numel /* 注释 */ + sizeof("尺寸"); return n; }'
+    (finding,) = workspace.write({"a.cc": body.encode(encoding)}).report()["findings"]
+    assert '`numel + sizeof("' in finding["message"] and shown in finding["message"]
+    assert "__" not in json.dumps(finding)

@@ -13,9 +13,9 @@ _BLOCK_COMMENT = r"/\*[^*]*+(?>(?:\*(?!/)[^*]*+)*)(?:\*/|\Z)"
 _LINE_COMMENT = r"//.*+(?>(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*)"
 _STRING = r'"(?>(?:[^"\\\n]++|\\\r?\n|\\.)*)"'
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
+LITERAL = rf'"(?<=R")(?P<tag>[^ ()\\\n"]{{0,16}})\((?s:.*?)\)(?P=tag)"|{_STRING}|{_CHARACTER}'
 _LEXEME = re.compile(
-    rf"{_LINE_COMMENT}|{_BLOCK_COMMENT}"
-    rf'|"(?<=R")(?P<tag>[^ ()\\\n"]{{0,16}})\((?s:.*?)\)(?P=tag)"|{_STRING}|{_CHARACTER}'
+    rf"{_LINE_COMMENT}|{_BLOCK_COMMENT}|{LITERAL}"
     rf'|#(?>(?:[^\n\\/"]++|\\\r?\n|{_BLOCK_COMMENT}|{_LINE_COMMENT}|{_STRING}|[\\/"])*)'
 )
 _DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
@@ -87,6 +87,15 @@ def mask(data: bytes, dialect: Dialect) -> Masked:
     code = overwrite(code, [(call.end(), ";") for call in _TOP_LEVEL_MACRO.finditer(code)])
     masked.code = _mask_macros(code, dialect)
     return masked
+
+
+def unmasked(code: str, data: bytes) -> str:
+    """`code` for a person to read: with the characters that are not ASCII, from its `data`."""
+    if data.isascii():
+        return code
+    pairs = zip(code.encode(), data, strict=True)
+    kept = bytes(byte if seen == ord("_") and byte > 127 else seen for seen, byte in pairs)
+    return kept.decode(errors="replace")
 
 
 def _without_return(argument: re.Match[str]) -> str:

@@ -9,11 +9,14 @@ import tree_sitter
 import tree_sitter_cuda
 
 from cpprewrite.syntax.masking import Directive
+from cpprewrite.syntax.nesting import is_too_deep
 from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
 
 LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
 
 _PARSER = tree_sitter.Parser(LANGUAGE)
+# Stands for the tree of code that is too deep to be worth parsing.
+TOO_DEEP = _PARSER.parse(b"").root_node
 _LONG_BLANK = 128
 _NO_SPACE = re.compile(r"[^ ]")
 # The lexer searches the list of ranges for many of its tokens.
@@ -62,6 +65,8 @@ def _around_long_blanks(code: str) -> Iterator[tree_sitter.Range]:
 
 
 def best_reading(code: str, directives: list[Directive]) -> Reading:
+    if is_too_deep(code):
+        return Reading(code, TOO_DEEP, [])
     best = parse(code)
     if best.root.has_error:
         code, hidden = repair(code, directives)

@@ -15,7 +15,7 @@ from typing import Any
 
 import tree_sitter
 
-from cpprewrite.syntax.parsing import LANGUAGE, parse
+from cpprewrite.syntax.parsing import LANGUAGE, TOO_DEEP, parse
 
 ROW = struct.Struct("<5I")
 HEADS: dict[int, tuple[str, str | None, str]] = {}
@@ -77,7 +77,7 @@ def _membership(kinds: frozenset[str]) -> bytes:
 def flatten(root: tree_sitter.Node, code: str, max_depth: int) -> bytes | None:
     """None if the tree is deeper than `max_depth`."""
     cells = [_head("translation_unit"), 0, len(code), 0, 0]
-    if not _add_descendants(cells, root, code, max_depth):
+    if root is TOO_DEEP or not _add_descendants(cells, root, code, max_depth):
         return None
     return struct.pack(f"<{len(cells)}I", *cells)
 

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cpprewrite.syntax.masking import unmasked
 from cpprewrite.syntax.tree import Node
 
 FUNCTIONS = ("function_definition", "lambda_expression")
@@ -310,4 +311,5 @@ def one_line(text: str, limit: int = 0) -> str:
 
 def quoted(node: Node) -> str:
     """The node as a message shows it."""
-    return f"`{one_line(node.file.code[node.start : min(node.end, node.start + 400)], 70)}`"
+    span = slice(node.start, min(node.end, node.start + 400))
+    return f"`{one_line(unmasked(node.file.code[span], node.file.data[span]), 70)}`"
