@@ -110,3 +110,13 @@ def test_since_needs_a_repository_and_a_revision(workspace):
     workspace.commit({"a.cc": HAZARD})
     assert "no revision 'nope'" in workspace.error("check", "--since", "nope")
     assert "no revision" in workspace.error("check", "--since=--output=x")
+
+
+def test_renewing_the_baseline_keeps_its_link_and_its_mode(workspace):
+    workspace.write({"a.cc": HAZARD, "ci/accepted.json": '{"version": 1, "findings": []}'})
+    link, real = workspace.root / "cpprewrite-baseline.json", workspace.root / "ci/accepted.json"
+    link.symlink_to("ci/accepted.json")
+    real.chmod(0o660)
+    assert workspace.run("baseline").status == 0
+    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o660
+    assert workspace.paths("--baseline", real) == []

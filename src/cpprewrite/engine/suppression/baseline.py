@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import shutil
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -113,10 +115,19 @@ def write_baseline(
         entries += entries_for(list(findings), read(path))
     # One sorted line a finding, so that changes to the file merge well.
     rows = ",".join("\n  " + json.dumps(entry._asdict()) for entry in sorted(entries))
-    draft = file.with_name(f"{file.name}.{os.getpid()}")
+    real = Path(os.path.realpath(file))
+    draft = real.with_name(f"{real.name}.{os.getpid()}")
     try:
         draft.write_text(f'{{"version": {FORMAT_VERSION}, "findings": [{rows}\n]}}\n', "ascii")
-        draft.replace(file)
+        if real.exists():
+            # Only root may give a file away, but any member may keep its group.
+            for owner in (real.stat().st_uid, -1):
+                with suppress(OSError):
+                    os.chown(draft, owner, real.stat().st_gid)
+            shutil.copymode(real, draft)
+        elif real.is_symlink():
+            real.stat()  # Links that lead in a circle: this names the cause.
+        draft.replace(real)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise CppRewriteError(f"cannot write {file}: {error.strerror}") from error
