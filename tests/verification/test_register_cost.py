@@ -23,3 +23,16 @@ def test_changed_kernels_are_measured_and_no_flag_reaches_a_shell(blunt, tmp_pat
 def test_a_run_without_kernels_says_so(blunt):
     result = blunt({"a.cc": "int wide_a;"}, register_cost=True)
     assert result.notes == ["no register cost to show: no CUDA file changed"]
+
+
+@needs_nvcc
+def test_relocatable_code_shows_its_static_kernels(blunt):
+    source = "static __global__ void k(float* x, int wide_n) { x[wide_n] = 1; }\nauto p = k;\n"
+    result = blunt({"k.cu": source}, {"k.cu": "-rdc=true"}, register_cost=True, verify=False)
+    assert [cost.kernel for cost in result.kernel_costs] == ["k"]
+
+
+@needs_nvcc
+def test_a_kernel_that_is_never_instantiated_is_not_passed_over_in_silence(blunt):
+    result = blunt({"k.cu": KERNELS}, {"k.cu": "-DNAME=1"}, register_cost=True, verify=False)
+    assert result.notes == ["no register cost to show: nvcc compiled no kernel that changed"]

@@ -32,6 +32,8 @@ _USAGE = re.compile(
     r"(\d+) bytes spill stores, (\d+) bytes spill loads.*?Used (\d+) registers",
     re.DOTALL,
 )
+# Under -rdc, a kernel with internal linkage gets this, then a tag of that length and a `_`.
+_STATIC_PREFIX = re.compile(r"__nv_static_(\d+)_")
 
 
 class _Usage(NamedTuple):
@@ -77,7 +79,7 @@ def kernel_costs(draft: Draft, analysis: Analysis, notes: list[str]) -> list[Ker
         for unit, files in units.items()
     ]
     costs: dict[tuple[str, str], KernelCost] = {}
-    results = run_jobs(_measure, jobs, settings, lambda _, cause: cause)
+    results = list(run_jobs(_measure, jobs, settings, lambda _, cause: cause))
     for job, result in zip(jobs, results, strict=True):
         if isinstance(result, str):
             notes.append(f"no register cost for {job.unit.path}: {result}")
@@ -89,6 +91,8 @@ def kernel_costs(draft: Draft, analysis: Analysis, notes: list[str]) -> list[Ker
             if is_edited or len(set(registers)) > 1 or len(set(spills)) > 1:
                 key = (path, f"{new.scope}{new.label}{new.parameters}")
                 costs.setdefault(key, KernelCost(path, new.label, registers, spills))
+    if not costs and not any(isinstance(result, str) for result in results):
+        notes.append("no register cost to show: nvcc compiled no kernel that changed")
     return sorted(costs.values(), key=lambda cost: (cost.path, cost.kernel))
 
 
@@ -172,12 +176,17 @@ def _usages(command: list[str], shadow: Shadow, contents: Mapping[str, bytes]) -
         said = re.search(r".*(?:error|fatal).*", output)
         raise _NvccFailed(f"nvcc says: {said[0] if said else f'status {done.returncode}'}")
     rows = _USAGE.findall(output)
-    symbols = "\n".join(row[0] for row in rows)
+    symbols = "\n".join(_mangled_name(row[0]) for row in rows)
     names = subprocess.run(["c++filt"], input=symbols, capture_output=True, text=True).stdout
     return [
         _Usage(*_taken_apart(name), int(registers), int(stores) + int(loads))
         for name, (_, stores, loads, registers) in zip(names.splitlines(), rows, strict=True)
     ]
+
+
+def _mangled_name(symbol: str) -> str:
+    prefix = _STATIC_PREFIX.match(symbol)
+    return symbol[prefix.end() + int(prefix[1]) + 1 :] if prefix else symbol
 
 
 def _taken_apart(signature: str) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
