@@ -16,6 +16,8 @@ jobs:
     permissions:
       contents: read
       security-events: write
+      # In a private repository, the upload also needs this.
+      actions: read
     steps:
       - uses: actions/checkout@v4
         with:

@@ -17,6 +17,7 @@ from cpprewrite.engine.workers.interpreter import tuned_for_trees
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.report.diff import unified_diff
 from cpprewrite.vcs.applying import apply_fixes, require_new_branch, undo_interrupted
+from cpprewrite.vcs.interruption import folders_above, interruption_warnings
 from cpprewrite.vcs.splitting import Split, SplitOptions
 
 
@@ -42,7 +43,11 @@ def _outcome(result: Rewrite, settings: Settings) -> Outcome:
         remaining=result.remaining,
         withdrawn=result.withdrawn,
         unparsed=result.report.unparsed,
-        notes=[*settings.warnings, *result.notes],
+        notes=[
+            *settings.warnings,
+            *interruption_warnings(folders_above(settings.root)),
+            *result.notes,
+        ],
     )
 
 

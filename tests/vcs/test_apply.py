@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+import cpprewrite
 from cpprewrite.engine.results import FileChange
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.applying import apply_changes, undo_interrupted
@@ -234,3 +235,70 @@ def test_interactive_tells_equal_lines_apart_after_they_move(project, monkeypatc
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"n\ny\ny\n")))
     assert project.run("apply", "-i").err.count("Make this fix?") == 2
     assert project.files()["a.cc"].count(b"int a_size") == 1
+
+
+@pytest.mark.parametrize("bit", ["skip-worktree", "assume-unchanged"])
+@pytest.mark.parametrize("options", [(), ("--branch", "b"), ("--allow-dirty",)])
+def test_a_file_that_git_was_told_to_overlook_is_left_alone(project, bit, options):
+    project.commit({"a.cc": project.hazards("a"), "b.cc": project.hazards("b")})
+    project.git("update-index", f"--{bit}", "a.cc")
+    project.write({"a.cc": project.hazards("a") + "// mine\n"})
+    before, bits = project.files(), project.git("ls-files", "-v")
+    assert f"left out the fixes that edit a.cc: marked {bit}" in project.run("apply", *options).err
+    assert [path for path, data in project.files().items() if data != before[path]] == ["b.cc"]
+    assert project.git("ls-files", "-v") == bits
+
+
+@pytest.fixture
+def interrupted(workspace):
+    """Leaves the first of the files replaced."""
+    workspace.commit(OLD)
+    assert was_killed(10, lambda: apply_changes(workspace.root, CHANGES))
+    assert (workspace.read("a.cc"), workspace.read("sub/b.cc")) == (b"A\n", b"b\n")
+
+
+@pytest.mark.parametrize(
+    "command", ["check", "diff", "baseline", "rules", "split", "explain narrowing"]
+)
+def test_every_command_says_that_the_tree_is_half_edited(workspace, interrupted, command):
+    said = workspace.run(*command.split()).err
+    assert said.count("half edited") == 1 and "1 of 3 files" in said and "apply --undo" in said
+
+
+def test_a_half_edited_tree_is_noticed_from_another_root(workspace, interrupted):
+    for command in (["check", "--root", "sub"], ["init"], ["inspect", "a.cc:1"]):
+        assert workspace.run(*command).err.count("half edited") == 1
+    assert "half edited" in workspace.run("check", "--root", "..").err
+    assert any("half edited" in note for note in cpprewrite.diff().notes)
+    with Journal(workspace.root).locked():
+        assert "is writing" in workspace.run("check").err
+    assert "half edited" not in workspace.run("apply", "--undo").err + workspace.run("check").err
+
+
+def test_undo_spares_a_file_that_was_committed_since(project):
+    project.commit(OLD)
+    assert was_killed(11, lambda: apply_changes(project.root, CHANGES))
+    project.git("commit", "--quiet", "--message", "Keep this", "a.cc")
+    assert "a.cc was committed after" in project.refusal("apply", "--undo")
+    project.commit({})
+    project.run("apply", "--undo")
+    assert project.files()["a.cc"] == b"A\n" and FOLDER not in project.files()
+    assert project.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize("switch", [("main",), ("--create", "other")])
+def test_undo_keeps_the_branch_of_a_run_that_was_complete(project, monkeypatch, switch):
+    project.commit(OLD)
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "close", lambda _: None)
+        apply_changes(project.root, CHANGES, branch="fixes", message="m")
+    project.git("switch", "--quiet", *switch)
+    project.run("apply", "--undo")
+    assert project.git("show", "fixes:a.cc") == "A"
+    assert project.git("status", "--short") == ""
+
+
+def test_allow_dirty_needs_no_git(project, monkeypatch):
+    project.commit({"a.cc": project.hazards("a")})
+    monkeypatch.setenv("PATH", "")
+    assert "Made 1 fix" in project.run("apply", "--allow-dirty").err

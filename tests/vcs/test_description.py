@@ -14,7 +14,6 @@ from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.edits import Edit
 from cpprewrite.vcs.description import MAX_BODY, Describer
-from cpprewrite.vcs.outline import outlines
 
 
 def finding(message="too narrow", path="ops/a.cu", fix=None):
@@ -29,7 +28,7 @@ def applied(verification="verified", safety="safe", summary="s", **phrases):
 def describe(fixes, profile=None, report=None, **rest):
     rewrite = Rewrite(report or Report(), "default", applied=fixes, **rest)
     profile = profile or Profile()
-    describer = Describer(rewrite, profile, outlines(rewrite, profile.dialect))
+    describer = Describer(rewrite, profile, profile.dialect, lambda _: b"")
     return describer.describe(fixes, ["ops/a.cu"], name="ops", base="cpprewrite/base")
 
 
@@ -123,3 +122,24 @@ def test_a_project_overrides_the_templates(tmp_path):
     (tmp_path / "commit_message.j2").write_text("[{{ name }}] {{ fix_count }} fixes")
     (tmp_path / "pull_request.j2").write_text("{{ title }}!")
     assert describe([applied()], Profile(template_folder=tmp_path)).body == "[ops] 1 fixes!\n"
+
+
+def test_neighbouring_functions_keep_their_own_checks(project):
+    source = """#include <vector>
+void gemm(int m);
+void first(const std::vector<float>& v) { gemm(v.size()); }
+void größe(const std::vector<float>& w) { gemm(w.size()); }
+void third(const std::vector<float>& x) { gemm(x.size()); }
+"""
+    project.commit({"a.cc": source})
+    project.run("apply", "--branch", "b")
+    listed = re.findall(r"^- (.+): (\w)\.size", project.git("log", "-1", "--format=%B"), re.M)
+    assert listed == [("first", "v"), ("größe", "w"), ("third", "x")]
+
+
+def test_a_message_is_quoted_whole_whatever_it_says():
+    text = "odd (review: a; b); no automatic fix: c"
+    skipped = [Skipped("r", "ops/a.cu", 1, "widening `n` is needless")]
+    fixes = [applied(safety="review", summary=text, widened=("`n`",))]
+    body = describe(fixes, report=Report(skipped=skipped), remaining=[finding(text)]).body
+    assert body.count(text) == 2 and "is needless" in body

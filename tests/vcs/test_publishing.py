@@ -141,9 +141,32 @@ def test_what_is_missing_is_named_before_any_branch_is_made(project, store, monk
         ("git@example.com:owner/re.po", "example.com/owner/re.po"),
         ("ssh://git@example.com:2222/owner/repo/", "example.com/owner/repo"),
         ("work:owner/repo.git", "owner/repo"),
+        ("job:owner/repo.git", "example.com/owner/repo"),
+        ("git@example.com-job:owner/repo.git", "example.com/owner/repo"),
+        ("ssh://git@example.com-job/owner/repo", "example.com/owner/repo"),
+        ("git@pinned.example.com:/owner/repo", "pinned.example.com/owner/repo"),
+        ("ssh://git@ssh.github.com:443/owner/repo", "github.com/owner/repo"),
+        ("https://example.com-job/owner/repo", "example.com-job/owner/repo"),
         ("srv/owner/repo.git", None),
         ("file:///owner/repo", None),
     ],
 )
-def test_hosted_names(url, name):
+def test_hosted_names(url, name, tmp_path, monkeypatch):
+    hosts = "*job) to=example.com;; pinned.*) to=192.0.2.1;; *) to=$3;;"
+    script = f'#!/bin/sh\n[ "$1" = -G ] && case $3 in {hosts} esac && echo "hostname $to"\n'
+    (tmp_path / "ssh").write_text(script)
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
     assert publishing.hosted_name(url) == name
+
+
+@pytest.mark.parametrize("owner", ["up-org", "other-org"])
+def test_an_organisations_fork_opens_its_own_requests_once(project, store, monkeypatch, owner):
+    monkeypatch.setattr(publishing, "hosted_name", lambda _: f"example.com/{owner}/copy")
+    command = ("split", "ops", "--create-prs", "--repo", "example.com/up-org/library")
+    assert "opened https://example.com/pull/1" in project.run(*command).out
+    assert "already open" in project.run(*command).out
+    (request,) = json.loads(store.read_text())
+    assert (request["repo"], request["isDraft"]) == ("example.com/up-org/library", True)
+    store.write_text(json.dumps([request | {"isCrossRepository": False}]))
+    assert "opened https://example.com/pull/2" in project.run(*command).out

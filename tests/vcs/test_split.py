@@ -284,3 +284,10 @@ def test_ignored_and_deleted_files_are_left_out(three_modules):
 def test_a_prefix_that_git_cannot_hold(three_modules):
     assert "beside the branch 'main'" in three_modules.refusal("split", "--prefix", "main")
     assert "not a valid" in three_modules.refusal("split", "--prefix", "a b")
+
+
+def test_the_summary_counts_only_the_fixes_that_the_plan_takes(three_modules, tmp_path):
+    (tmp_path / "plan.toml").write_text("version = 1\n[[part]]\nname = 'a'\nfiles = ['io/read.cc']")
+    for options, verb in ((["--dry-run"], "Would make"), ([], "Made")):
+        said = three_modules.run("split", "--plan", tmp_path / "plan.toml", *options).err
+        assert f"{verb} 1 fix in 1 file.\n  1 not verified\n" in said

@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from cpprewrite.engine.analysis.analysis import Analysis
@@ -12,6 +13,7 @@ from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.results import Rewrite
 from cpprewrite.report.summary import left_out_summary, rewrite_summary
 from cpprewrite.report.terminal import printable
+from cpprewrite.vcs.interruption import folders_above, folders_below, interruption_warnings
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -54,6 +56,15 @@ def tell(*lines: str) -> None:
     with _until_closed(sys.stderr):
         for line in lines:
             print(printable(line), file=sys.stderr)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    tell(*(f"warning: {warning}" for warning in warnings))
+
+
+def warn_if_half_edited(root: Path, *, recovers: bool = False) -> None:
+    """A command that `recovers` takes back a run at its own root, and needs no word of that."""
+    warn(interruption_warnings(folders_above(root.absolute())[int(recovers) :]))
 
 
 class ProgressBar:
@@ -99,6 +110,7 @@ class ProgressBar:
 def start_analysis(settings: Settings) -> Analysis:
     """An analysis with a progress bar, if stderr is a terminal."""
     analysis = Analysis(settings, ProgressBar() if _is_terminal(sys.stderr) else None)
+    warn(interruption_warnings(folders_below(settings.root, analysis.targets)))
     tell(*left_out_summary(analysis.left_out))
     if not analysis.rules:
         tell("warning: every rule is ignored")

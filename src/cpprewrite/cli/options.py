@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cpprewrite.cli.console import tell
+from cpprewrite.cli.console import warn, warn_if_half_edited
 from cpprewrite.engine.config.loading import CHOICES, load_settings
 from cpprewrite.engine.config.settings import Settings
 
@@ -108,7 +108,9 @@ _PATHS = Annotated[
 ]
 
 
-def with_settings(*only: str, paths: bool = True) -> Callable[[Command], Command]:
+def with_settings(
+    *only: str, paths: bool = True, recovers: bool = False
+) -> Callable[[Command], Command]:
     """Gives a command PATHS and the shared options, or `only` those named, as its first argument.
 
     @with_settings()
@@ -120,7 +122,7 @@ def with_settings(*only: str, paths: bool = True) -> Callable[[Command], Command
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            settings = _settings({name: arguments.pop(name) for name in shared})
+            settings = _settings({name: arguments.pop(name) for name in shared}, recovers)
             command(settings, **arguments)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
@@ -136,10 +138,11 @@ def with_settings(*only: str, paths: bool = True) -> Callable[[Command], Command
     return decorate
 
 
-def _settings(given: dict[str, Any]) -> Settings:
+def _settings(given: dict[str, Any], recovers: bool) -> Settings:
     names = given.pop("names", None)
     settings = load_settings(given.pop("paths", None) or (), **given)
-    tell(*(f"warning: {warning}" for warning in settings.warnings))
+    warn(settings.warnings)
+    warn_if_half_edited(settings.root, recovers=recovers)
     if names is None:
         return settings
     from cpprewrite.engine.fixing.name_plan import with_name_plan

@@ -1,16 +1,17 @@
 """SARIF 2.1.0, for code-scanning services and editors."""
 
 import base64
+import gzip
 import json
 import os
 from collections.abc import Mapping
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from cpprewrite.engine.results import Finding, Fix, Related, Report, Unparsed
+from cpprewrite.engine.results import CONFIDENCES, Finding, Fix, Related, Report, Unparsed
 from cpprewrite.report.sources import Read, Source, source_reader
 
 Json = dict[str, Any]
@@ -19,28 +20,70 @@ _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _BASE = "SRCROOT"
 _LEVELS = {"high": "error", "medium": "warning", "low": "note"}
 
+# Code scanning refuses a file past the first two. It keeps no more than the others.
+MAX_GZIP_BYTES = 10_000_000
+MAX_RESULTS = 25_000
+_SHOWN_RESULTS = 5_000
+_SHOWN_LOCATIONS = 100
+_SHOWN_STEPS = 1_000
+
+
+class Sarif(NamedTuple):
+    """`warnings` say what had to go, or will not be shown."""
+
+    text: str
+    warnings: list[str]
+
 
 def sarif_report(
     report: Report, read: Read, docs: Mapping[str, str], top: Path, prefix: str
-) -> str:
+) -> Sarif:
     """`docs` has each rule's manual. Paths start at `top`; `prefix` leads on to the root."""
-    writer = _Writer(read, prefix)
+    writer, findings = _Writer(read, prefix), report.findings
     positions = {name: position for position, name in enumerate(docs)}
+    ranked = sorted(range(len(findings)), key=lambda n: CONFIDENCES.index(findings[n].confidence))
+    kept, has_fixes = ranked[:MAX_RESULTS], True
+    results = {n: writer.result(findings[n], positions[findings[n].rule]) for n in sorted(kept)}
+    gaps = [writer.notification(gap) for gap in report.unparsed]
+    while True:
+        cuts = [] if has_fixes else ["the fixes"]
+        if dropped := len(findings) - len(kept):
+            cuts.append(f"the {dropped:,} least certain of {len(findings):,} findings")
+        warnings = [
+            f"to stay within what code scanning accepts, the SARIF file leaves out {cut}; "
+            "check fewer paths at a time"
+            for cut in cuts
+        ]
+        notifications = gaps + [{"level": "warning", "message": _message(w)} for w in warnings]
+        text = _document([results[n] for n in sorted(kept)], notifications, docs, top)
+        size = len(text) if len(text) <= MAX_GZIP_BYTES else len(gzip.compress(text.encode(), 6))
+        if size <= MAX_GZIP_BYTES or not kept:
+            break
+        if has_fixes:
+            has_fixes = False
+            for result in results.values():
+                result.pop("fixes", None)
+        else:
+            kept = kept[: len(kept) * MAX_GZIP_BYTES // size * 9 // 10]
+    if len(kept) > _SHOWN_RESULTS:
+        warnings.append(f"code scanning shows only {_SHOWN_RESULTS:,} of the {len(kept):,} results")
+    return Sarif(text, warnings)
+
+
+def _document(
+    results: list[Json], notifications: list[Json], docs: Mapping[str, str], top: Path
+) -> str:
     driver = {
         "name": "cpprewrite",
         "version": version("cpprewrite"),
         "rules": [_rule(name, doc) for name, doc in docs.items()],
     }
-    invocation = {
-        "executionSuccessful": True,
-        "toolExecutionNotifications": [writer.notification(gap) for gap in report.unparsed],
-    }
     run = {
         "tool": {"driver": driver},
         "originalUriBaseIds": {_BASE: {"uri": top.as_uri().rstrip("/") + "/"}},
         "columnKind": "utf16CodeUnits",
-        "invocations": [invocation],
-        "results": [writer.result(found, positions[found.rule]) for found in report.findings],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": results,
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
@@ -94,10 +137,11 @@ class _Writer:
             "properties": {"confidence": finding.confidence},
         }
         if finding.related:
-            notes = enumerate(map(self._note, finding.related))
+            notes = enumerate(map(self._note, finding.related[:_SHOWN_LOCATIONS]))
             result["relatedLocations"] = [{"id": number, **note} for number, note in notes]
         if finding.trace:
-            steps = [{"location": self._note(step)} for step in finding.trace]
+            trace = (*finding.trace[:-1][: _SHOWN_STEPS - 1], finding.trace[-1])
+            steps = [{"location": self._note(step)} for step in trace]
             result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
         if finding.fix and (fix := self._fix(finding.fix)):
             result["fixes"] = [fix]

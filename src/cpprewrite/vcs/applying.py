@@ -1,42 +1,51 @@
 """Makes a rewrite in the working tree, all or nothing, and perhaps commits it on a new branch."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.fixing.rewriting import Approval, rewrite
-from cpprewrite.engine.results import FileChange, Rewrite
+from cpprewrite.engine.results import FileChange, Finding, Rewrite
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.vcs.checkouts import Checkouts
 from cpprewrite.vcs.description import Describer
 from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
-from cpprewrite.vcs.journal import FOLDER, Journal, real_changes, real_path
-from cpprewrite.vcs.outline import outlines
+from cpprewrite.vcs.journal import FOLDER, Journal, real_changes
 from cpprewrite.vcs.wording import some
 
 _ABSENT = ("0", "")
 
 
-class Uncommitted:
-    """Knows which files have changes that git could not bring back. Outside git, none has."""
+class _Overlooked:
+    """An approval that turns down the fixes to files that git was told to overlook.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root.resolve()
-        self._by_checkout: dict[Path, set[str]] = {}
+    Such a file may hold changes that git does not show, and staging it would clear its bit.
+    """
 
-    def among(self, paths: Iterable[str]) -> list[str]:
-        return sorted(path for path in set(paths) if self._has_changes(path))
+    def __init__(self, root: Path, approve: Approval | None) -> None:
+        self._root = root
+        self._checkouts = Checkouts(root)
+        self._approve = approve
+        self._spared: dict[str, set[str]] = defaultdict(set)
 
-    def _has_changes(self, path: str) -> bool:
-        file = self._root / real_path(self._root, path)
-        # A submodule or a nested repository answers for its own files.
-        top = enclosing_checkout(file.parent)
-        if top is None:
-            return False
-        if top not in self._by_checkout:
-            self._by_checkout[top] = Repository(top).uncommitted()
-        return file.relative_to(top).as_posix() in self._by_checkout[top]
+    def __call__(self, finding: Finding) -> bool:
+        fix = finding.fix
+        written = {edit.path for edit in fix.edits} if fix else set()
+        written |= {p for p, _ in (fix.new_files if fix else ()) if not (self._root / p).exists()}
+        bits = {path: bit for path in written if (bit := self._checkouts.bit_of(path))}
+        for path, bit in bits.items():
+            self._spared[bit].add(path)
+        return not bits and (self._approve is None or self._approve(finding))
+
+    def notes(self) -> Iterator[str]:
+        for bit, paths in sorted(self._spared.items()):
+            yield (
+                f"left out the fixes that edit {some(paths)}: marked {bit} in git; "
+                f"`git update-index --no-{bit} FILE` lifts that"
+            )
 
 
 @dataclass(frozen=True)
@@ -89,15 +98,17 @@ def undo_interrupted(root: Path) -> int | None:
         return _undo(root, journal)
 
 
-def _undo(root: Path, journal: Journal) -> int | None:
+def _undo(root: Path, journal: Journal, *, is_own: bool = False) -> int | None:
     if memo := journal.memo():
         switch, repository = _Switch(**memo), Repository(root)
-        if repository.current_branch() == switch.branch:
-            # The switch is the last step, so that run was complete.
+        # The switch is the last step. The user may have left the branch since.
+        if repository.current_branch() == switch.branch or (
+            not journal.restorable(is_own=is_own) and journal.has_written_all()
+        ):
             journal.close()
             return None
         switch.undo(repository)
-    return journal.undo()
+    return journal.undo(is_own=is_own)
 
 
 def apply_fixes(
@@ -108,12 +119,14 @@ def apply_fixes(
     approve: Approval | None = None,
 ) -> Rewrite:
     """`undo_interrupted` and `require_new_branch` go before the analysis, and this after it."""
-    result, message = rewrite(analysis, approve), ""
+    root = analysis.settings.root
+    overlooked = _Overlooked(root, approve)
+    result, message = rewrite(analysis, overlooked), ""
+    result.notes += overlooked.notes()
     if branch and result.changes:
         paths = [change.path for change in result.changes]
-        describer = Describer(result, analysis.profile, outlines(result, analysis.profile.dialect))
+        describer = Describer(result, analysis.profile, analysis.profile.dialect, analysis.read)
         message = describer.describe(result.applied, paths).commit_message
-    root = analysis.settings.root
     apply_changes(root, result.changes, allow_dirty=allow_dirty, branch=branch, message=message)
     return result
 
@@ -131,7 +144,7 @@ def apply_changes(
     if not changes:
         return
     existing = [change.path for change in changes if change.before is not None]
-    if not allow_dirty and (dirty := Uncommitted(root).among(existing)):
+    if not allow_dirty and (dirty := Checkouts(root).uncommitted(existing)):
         raise CppRewriteError(
             f"uncommitted changes in {some(dirty)}; commit or stash them, or pass --allow-dirty"
         )
@@ -145,7 +158,7 @@ def apply_changes(
             if switch:
                 switch.make(Repository(root))
         except BaseException as error:
-            _undo(root, journal)
+            _undo(root, journal, is_own=True)
             if isinstance(error, OSError):
                 place = error.filename2 or error.filename or root
                 raise CppRewriteError(f"{place}: {error.strerror}; nothing was changed") from error

@@ -10,8 +10,9 @@ from typing import Any
 from cpprewrite.engine.results import REASONS as HIDDEN
 from cpprewrite.engine.results import AppliedFix, Rewrite
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.report.sources import Read
+from cpprewrite.syntax.masking import Dialect
 from cpprewrite.templating import Templates, render
-from cpprewrite.vcs.outline import OutlineOf
 from cpprewrite.vcs.remarks import OVERFLOW_RULES, Remark, Remarks
 
 # GitHub refuses a body of more characters.
@@ -78,10 +79,10 @@ def _place(paths: Collection[str], folder: str) -> str:
 
 
 class Describer:
-    def __init__(self, rewrite: Rewrite, profile: Templates, outline: OutlineOf) -> None:
+    def __init__(self, rewrite: Rewrite, profile: Templates, dialect: Dialect, read: Read) -> None:
         self._rewrite = rewrite
         self._profile = profile
-        self._remarks = Remarks(rewrite, outline)
+        self._remarks = Remarks(rewrite, dialect, read)
 
     def describe(
         self,
@@ -143,13 +144,8 @@ class Describer:
             "fix_count": len(fixes),
             "rules": dict(rules.most_common()),
             "overflow_rules": [rule for rule in rules if rule in OVERFLOW_RULES],
-            "skipped": [(why, n) for why, n in reasons.most_common() if _is_harmless(why)],
+            "skipped": [(why, n) for why, n in reasons.most_common() if why not in HIDDEN],
             "hidden": [(why, n) for why, n in reasons.most_common() if why in HIDDEN],
             "verification": Counter(each.verification for each in fixes).most_common(),
             "kernel_costs": [cost for cost in rewrite.kernel_costs if cost.path in paths],
         }
-
-
-def _is_harmless(reason: str) -> bool:
-    """Whether a site that was skipped for `reason` was right as it stood."""
-    return reason not in HIDDEN and not reason.startswith("widening `")

@@ -17,6 +17,8 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "a cherry-pick",
     "REVERT_HEAD": "a revert",
 }
+# By the tag that `git ls-files -v` gives.
+_BITS = {"S": "skip-worktree", "s": "skip-worktree", "h": "assume-unchanged"}
 # These describe the user's own index and checkout, and would misread a scratch one.
 _OFF_FOR_SCRATCH = ("sparseCheckout", "splitIndex", "fsmonitor", "untrackedCache", "safecrlf")
 
@@ -148,6 +150,15 @@ class Repository:
         options = ("-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
         status = self.run("status", "--porcelain", *options, "--", self.prefix or ".")
         return {record[3:].removeprefix(self.prefix) for record in _records(status)}
+
+    def overlooked(self) -> dict[str, str]:
+        """The files that git was told not to look at, each with the name of its bit."""
+        records = _records(self.run("ls-files", "-v", "-z", "--", self.prefix or "."))
+        return {
+            record[2:].removeprefix(self.prefix): bit
+            for record in records
+            if (bit := _BITS.get(record[0]))
+        }
 
     def entries(self, tree: str) -> dict[str, tuple[str, str]]:
         """The mode and object of each file under the root."""

@@ -17,6 +17,7 @@ from typing import Any
 
 from cpprewrite.engine.results import FileChange
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.vcs.checkouts import is_committed
 
 FOLDER = ".cpprewrite-apply"
 FORMAT_VERSION = 1
@@ -140,22 +141,47 @@ class Journal:
     def memo(self) -> Any:
         return self._read()[2]
 
-    def undo(self) -> int:
-        """Restores the files that were replaced, and counts them. Needs no free disk space."""
-        entries, new_folders, _ = self._read()
-        restorable = []
-        for number, entry in enumerate(entries):
-            file, saved = self._root / real_path(self._root, entry.path), f"{number}.before"
-            now = _digest(_contents(file))
-            never_replaced = (self._folder / f"{number}.after").exists()
-            if now == entry.before or never_replaced or not (self._folder / saved).exists():
-                continue
-            if now != entry.after or (self._folder / saved).is_symlink():
+    def _replaced(self) -> Iterator[tuple[_Entry, Path, Path]]:
+        """The files that were replaced and have not been put back, each with its first text."""
+        for number, entry in enumerate(self._read()[0]):
+            file = self._root / real_path(self._root, entry.path)
+            saved = self._folder / f"{number}.before"
+            was_replaced = saved.exists() and not saved.with_suffix(".after").exists()
+            if was_replaced and _digest(_contents(file)) != entry.before:
+                yield entry, file, saved
+
+    def progress(self) -> tuple[int, int]:
+        """How many files stand replaced, and how many the run was to replace."""
+        return len(list(self._replaced())), len(self._read()[0])
+
+    def has_written_all(self) -> bool:
+        return not any(self._folder.glob("*.after"))
+
+    def restorable(self, *, is_own: bool = False) -> list[tuple[Path, Path | None]]:
+        """The files to put back, each with its first text unless it is new.
+
+        A file that was edited or committed since is the user's. The other files belong with it,
+        so then none is put back. `is_own` says that this very process replaced them.
+        """
+        restorable, taken_over = [], []
+        for entry, file, saved in self._replaced():
+            if not is_own and is_committed(file):
+                taken_over.append((entry.path, "committed", saved.name))
+            elif _digest(_contents(file)) != entry.after or saved.is_symlink():
+                taken_over.insert(0, (entry.path, "edited", saved.name))
+            else:
+                restorable.append((file, saved if entry.before else None))
+        for path, how, name in taken_over[:1]:
+            if restorable or how == "edited":
                 raise CppRewriteError(
-                    f"{entry.path} was edited after an `apply` was interrupted. Its first text is "
-                    f"{FOLDER}/{saved}: put that back, or remove {FOLDER} to keep the tree as it is"
+                    f"{path} was {how} after an `apply` was interrupted. Its first text is "
+                    f"{FOLDER}/{name}: put that back, or remove {FOLDER} to keep the tree as it is"
                 )
-            restorable.append((file, entry.before and self._folder / saved))
+        return restorable
+
+    def undo(self, *, is_own: bool = False) -> int:
+        """Restores the files that were replaced, and counts them. Needs no free disk space."""
+        restorable = self.restorable(is_own=is_own)
         for file, original in restorable:
             if original:
                 # A build may have seen the replacement, and must see this as newer.
@@ -163,7 +189,7 @@ class Journal:
                 os.replace(original, file)
             else:
                 file.unlink()
-        for folder in reversed(new_folders):
+        for folder in reversed(self._read()[1]):
             with suppress(OSError):
                 (self._root / real_path(self._root, folder)).rmdir()
         self.close()

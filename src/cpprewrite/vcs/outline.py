@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from cpprewrite.engine.results import Rewrite
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.masking import Dialect
+from cpprewrite.syntax.masking import Dialect, unmasked
 from cpprewrite.syntax.tree import Node, SourceFile
 from cpprewrite.vcs.hunks import Hunk
 
@@ -54,11 +54,17 @@ class Declaration:
     def scope(self) -> str:
         """The function's name with its class, or the class of a field."""
         owner = self.node.enclosing(*_CLASSES)
-        names = [shapes.name_of(owner.field("name"))] if owner else []
+        names = (
+            [_written(shapes.last_name(named))] if owner and (named := owner.field("name")) else []
+        )
         name = shapes.declared_name(self.node.field("declarator"))[0]
         if name and shapes.parameter_list(self.node):
-            names.append(shapes.one_line(_TEMPLATE_ARGUMENTS.sub("", name.code), 70))
+            names.append(shapes.one_line(_TEMPLATE_ARGUMENTS.sub("", _written(name)), 70))
         return "::".join(filter(None, names))
+
+
+def _written(node: Node | None) -> str:
+    return unmasked(node.code, node.file.data[node.start : node.end]) if node else ""
 
 
 def _declarations(node: Node, start: int | None = None) -> Iterator[Declaration]:

@@ -4,17 +4,19 @@ import json
 import re
 import shutil
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.branches import Branch, is_generated
 from cpprewrite.vcs.description import Description
-from cpprewrite.vcs.git import Repository, run_program
+from cpprewrite.vcs.git import CommandFailed, Repository, run_program
 
 _HOSTED = re.compile(
-    r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+    r"(?:([\w+]+)://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|:/?|/)([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
+_ADDRESS = re.compile(r"[\d.]+|.*:.*")
 
 
 def require_remote(repository: Repository, remote: str) -> None:
@@ -71,11 +73,26 @@ def _push_url(repository: Repository, remote: str) -> str:
 
 
 def hosted_name(url: str) -> str | None:
-    """`[HOST/]OWNER/REPO`, as `gh --repo` takes it. A host with no dot is an ssh alias."""
+    """`[HOST/]OWNER/REPO`, as `gh --repo` takes it. A host with no dot is left to `gh`."""
     parts = _HOSTED.fullmatch(url) if ":" in url else None
     if parts is None:
         return None
-    return f"{parts[1]}/{parts[2]}" if "." in parts[1] else parts[2]
+    scheme, host, name = parts.groups()
+    if scheme is None or "ssh" in scheme:
+        host = _ssh_host(host)
+    return f"{host}/{name}" if "." in host else name
+
+
+def _ssh_host(alias: str) -> str:
+    """The service that ssh means by `alias`. Asking for its settings opens no connection."""
+    try:
+        settings = run_program(["ssh", "-G", "--", alias], Path()).decode(errors="replace")
+    except CommandFailed:
+        settings = ""
+    found = re.search(r"^hostname (\S+)", settings, re.MULTILINE)
+    # An address, or a tunnel on this machine, is a way to the service and not its name.
+    host = found[1] if found and "." in found[1] and not _ADDRESS.fullmatch(found[1]) else alias
+    return "github.com" if "github.com" in (alias, host.removeprefix("ssh.")) else host
 
 
 class PullRequests:
@@ -89,6 +106,7 @@ class PullRequests:
         self._repository = repository
         pushed_to = hosted_name(_push_url(repository, remote))
         self._target = target or pushed_to
+        self._source = "/".join(pushed_to.split("/")[-2:]) if pushed_to else None
         self._owner = pushed_to.split("/")[-2] if pushed_to else None
         self._is_from_fork = bool(target and pushed_to) and (
             str(target).lower().split("/")[-2:] != str(pushed_to).lower().split("/")[-2:]
@@ -97,13 +115,28 @@ class PullRequests:
         self._obstacles: dict[str, str] = {}
 
     def _gh(self, *arguments: str, body: str = "") -> str:
-        command = ["gh", "pr", *arguments, *(["--repo", self._target] if self._target else [])]
-        answer = run_program(command, self._repository.top, body.encode(errors="replace"))
+        return self._run(
+            "pr", *arguments, *(["--repo", self._target] if self._target else []), body=body
+        )
+
+    def _api(self, *arguments: str, body: str = "") -> str:
+        hosts = str(self._target).split("/")[-3:-2]
+        return self._run("api", *arguments, *(f"--hostname={host}" for host in hosts), body=body)
+
+    def _run(self, *arguments: str, body: str) -> str:
+        answer = run_program(
+            ["gh", *arguments], self._repository.top, body.encode(errors="replace")
+        )
         return answer.decode(errors="replace").strip()
+
+    @cached_property
+    def _is_from_organisation(self) -> bool:
+        return self._api(f"users/{self._owner}", "--jq", ".type") == "Organization"
 
     def _requests_from(self, branch: str) -> list[dict[str, Any]]:
         """Newest first. `--head` cannot name an owner, so it also finds other people's forks."""
         fields = "number,url,state,title,body,baseRefName,headRefOid,headRepositoryOwner"
+        fields += ",isCrossRepository"
         answer = self._gh("list", "--head", branch, "--state", "all", "--json", fields)
         try:
             return [request for request in json.loads(answer or "[]") if self._is_ours(request)]
@@ -111,6 +144,10 @@ class PullRequests:
             raise CppRewriteError(f"`gh pr list` gave no list: {answer[:200]}") from None
 
     def _is_ours(self, request: dict[str, Any]) -> bool:
+        """An organisation can own both a repository and its fork."""
+        is_from_fork = request.get("isCrossRepository", self._is_from_fork)
+        if self._source and is_from_fork != self._is_from_fork:
+            return False
         owner = (request.get("headRepositoryOwner") or {}).get("login")
         return not owner or not self._owner or owner.lower() == self._owner.lower()
 
@@ -132,11 +169,21 @@ class PullRequests:
                 self._obstacles[branch.name] = f"{branch.name} is merged; pull, then run this again"
             if branch.name in self._obstacles:
                 return f"{last.get('url', '')} is {last['state'].lower()}"
-        head = f"{self._owner}:{branch.name}" if self._is_from_fork else branch.name
-        options = ("--head", head, "--base", base, "--title", text.title, "--body-file", "-")
-        answer = self._gh("create", "--draft", *options, body=text.body)
+        url = self._create(branch.name, base, text)
         record.write_bytes(_as_recorded(text.title, text.body))
-        return "opened " + answer.rpartition("\n")[2]
+        return f"opened {url}"
+
+    def _create(self, branch: str, base: str, text: Description) -> str:
+        head = f"{self._owner}:{branch}" if self._is_from_fork else branch
+        if not (self._is_from_fork and self._is_from_organisation):
+            options = ("--head", head, "--base", base, "--title", text.title, "--body-file", "-")
+            return self._gh("create", "--draft", *options, body=text.body).rpartition("\n")[2]
+        # `gh pr create --head` takes only a user, and only a user's fork can admit maintainers.
+        fields = {"head": head, "head_repo": self._source, "maintainer_can_modify": False}
+        fields |= {"base": base, "title": text.title, "body": text.body, "draft": True}
+        endpoint = "/".join(["repos", *str(self._target).split("/")[-2:], "pulls"])
+        posting = ("--method", "POST", "--input", "-", "--jq", ".html_url")
+        return self._api(endpoint, *posting, body=json.dumps(fields, ensure_ascii=False))
 
     def _holds(self, commit: str | None, branch: Branch) -> bool:
         return commit is not None and self._repository.is_ancestor(branch.commit, commit)

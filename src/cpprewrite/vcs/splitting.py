@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Analysis
@@ -20,7 +20,6 @@ from cpprewrite.vcs.head import Head
 from cpprewrite.vcs.hunks import hunks_by_file, text_with
 from cpprewrite.vcs.outline import OutlineOf, outlines
 from cpprewrite.vcs.plan import Plan, follow, plan_text, read_plan, require_replaceable
-from cpprewrite.vcs.remarks import split_summary
 from cpprewrite.vcs.units import Unit, find_units
 from cpprewrite.vcs.wording import some
 
@@ -62,6 +61,7 @@ class Split:
         self.parts: list[Part] = []
         self.branches: dict[Part, Branch] = {}
         self._notes: list[str] = []
+        self._left_out: list[Unit] = []
         self._descriptions: dict[Part, Description] = {}
         self._options = options
         self._caps = Caps(options.max_files, options.max_lines)
@@ -116,14 +116,34 @@ class Split:
 
     def run(self, analysis: Analysis) -> Rewrite:
         self._rewrite = result = self._head.rewrite(analysis)
-        outline = outlines(result, analysis.profile.dialect)
-        self._arrange(outline)
+        profile = analysis.profile
+        self._arrange(outlines(result, profile.dialect))
         if self._options.save_plan:
             self._options.save_plan.write_bytes(plan_text(self.parts, self._label))
         if not self._options.dry_run:
-            self._write_branches(Describer(result, analysis.profile, outline))
+            self._write_branches(Describer(result, profile, profile.dialect, analysis.read))
         result.notes += self._notes
-        return result
+        return self._without_left_out()
+
+    def _without_left_out(self) -> Rewrite:
+        """The rewrite, less the fixes that no part of an edited plan takes."""
+        whole = self._rewrite
+        if not self._left_out:
+            return whole
+        dropped = {fix for unit in self._left_out for fix in unit.fixes}
+        chosen = {hunk for part in self.parts for hunk in part.hunks}
+        paths = {hunk.path for hunk in chosen}
+        return replace(
+            whole,
+            changes=[
+                replace(change, after=text_with(change, self._hunks[change.path], chosen))
+                for change in whole.changes
+                if change.path in paths
+            ],
+            applied=[each for n, each in enumerate(whole.applied) if n not in dropped],
+            remaining=whole.remaining + [whole.applied[n].finding for n in sorted(dropped)],
+            kernel_costs=[cost for cost in whole.kernel_costs if cost.path in paths],
+        )
 
     def branch_name(self, part: Part) -> str:
         return f"{self._options.prefix}/{part.name}"
@@ -170,7 +190,8 @@ class Split:
                     )
         moves = dict(grouping.settle(parts, units))
         self._notes += [f"{p.name} needs, so it has, {self._label(u)}" for u, p in moves.items()]
-        if missing := {path for unit in left_out if unit not in moves for path in unit.paths}:
+        self._left_out = [unit for unit in left_out if unit not in moves]
+        if missing := {path for unit in self._left_out for path in unit.paths}:
             self._notes.append(f"the plan leaves out fixes in {some(missing)}")
         if idle := listed.keys() - self._hunks.keys():
             self._notes.append(f"the plan lists {some(idle)}, where nothing is to be fixed")
@@ -180,9 +201,8 @@ class Split:
         if not unit.fixes:
             return f"the new file {unit.paths[0]}"
         first = self._rewrite.applied[unit.fixes[0]]
-        summary = split_summary(first.fix.summary)[0]
         more = f", and {len(unit.fixes) - 1} tied to it" * (len(unit.fixes) > 1)
-        return f"{first.finding.path}:{first.finding.line}: {summary}{more}"
+        return f"{first.finding.path}:{first.finding.line}: {first.fix.summary}{more}"
 
     def _write_branches(self, describer: Describer) -> None:
         """Until the last step only unreferenced objects are written, so stopping does no harm."""

@@ -7,10 +7,11 @@ from cpprewrite.cli.interactive import Reviewer
 from cpprewrite.cli.options import with_settings
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.report.summary import counted
-from cpprewrite.vcs.applying import Uncommitted, apply_fixes, require_new_branch, undo_interrupted
+from cpprewrite.vcs.applying import apply_fixes, require_new_branch, undo_interrupted
+from cpprewrite.vcs.checkouts import Checkouts
 
 
-@with_settings()
+@with_settings(recovers=True)
 def apply(
     settings: Settings,
     branch: Annotated[
@@ -39,7 +40,7 @@ def apply(
         require_new_branch(settings.root, branch)
 
     analysis = start_analysis(settings)
-    blocked = (lambda _: []) if allow_dirty else Uncommitted(settings.root).among
+    blocked = (lambda _: []) if allow_dirty else Checkouts(settings.root).uncommitted
     approve = Reviewer(analysis.read, blocked) if interactive else None
     result = apply_fixes(analysis, branch=branch, allow_dirty=allow_dirty, approve=approve)
     summarize_rewrite(result, settings, written=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cpprewrite.cli.console import start_analysis, tell, wants_colour, write_result
+from cpprewrite.cli.console import start_analysis, tell, wants_colour, warn, write_result
 from cpprewrite.cli.options import with_settings
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.config.loading import git_top_level
@@ -64,7 +64,9 @@ def _written(report: Report, analysis: Analysis, format: Format, show_skipped: b
         from cpprewrite.report.sarif import sarif_report
 
         docs = {rule.name: rule.doc() for rule in analysis.rules}
-        return sarif_report(report, analysis.read, docs, top, prefix)
+        sarif = sarif_report(report, analysis.read, docs, top, prefix)
+        warn(sarif.warnings)
+        return sarif.text
     if format is Format.html:
         from cpprewrite.report.html import html_report
 

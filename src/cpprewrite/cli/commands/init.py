@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cpprewrite.cli.console import tell
+from cpprewrite.cli.console import tell, warn_if_half_edited
 from cpprewrite.engine.config.starter import write_starter_config
 
 
@@ -16,5 +16,6 @@ def init(
     ] = None,
 ) -> None:
     """Write a starting cpprewrite.toml."""
+    warn_if_half_edited(root)
     file, name = write_starter_config(root, profile)
     tell(f"Wrote {file}, with the {name} profile. Next: cpprewrite check")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cpprewrite.cli.console import start_analysis, write_result
+from cpprewrite.cli.console import start_analysis, warn, warn_if_half_edited, write_result
 from cpprewrite.engine.analysis.inspection import describe_place, parse_location
 from cpprewrite.engine.config.loading import load_settings
 from cpprewrite.errors import CppRewriteError
@@ -34,6 +34,8 @@ def inspect(
     settings = load_settings([name], root=root, config=config, **options)
     if not settings.paths[0].is_file() or not settings.paths[0].is_relative_to(settings.root):
         raise CppRewriteError(f"{name} is not a file under the root {settings.root}")
+    warn(settings.warnings)
+    warn_if_half_edited(settings.root)
     path = settings.paths[0].relative_to(settings.root).as_posix()
     project = start_analysis(replace(settings, paths=(), select=(), since=None)).project
     view = ProjectView(project, path)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cpprewrite.cli.console import tell, write_result
+from cpprewrite.cli.console import tell, warn_if_half_edited, write_result
 from cpprewrite.errors import CppRewriteError
 
 FORMAT_VERSION = 1
@@ -40,6 +40,7 @@ def runtimes(
         raise CppRewriteError(f"--format must be text or json, not '{format}'")
     if not files and not compile_commands:
         raise CppRewriteError("give a program or a shared library, or -p with a compile database")
+    warn_if_half_edited(Path.cwd())
     loaded = processes(files, library_path or ()) if files else []
     verdicts = list(dict.fromkeys(v for process in loaded for v in judge_process(process)))
     if database := find_database(Path(), compile_commands):
