@@ -1,6 +1,7 @@
 """Generates integer programs, rewrites them, and runs both versions against exact arithmetic.
 
 Each program is written twice at once: in C++, and in Python, whose integers do not overflow.
+`run_uses` runs those of differential_uses.py, which are held to their own earlier results.
 """
 
 import random
@@ -9,6 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import differential_uses
 from support import run_cli, write_tree
 
 INT_MAX = 2**31 - 1
@@ -68,6 +70,7 @@ int main() {
     for (Dims dims : {%(shapes)s}) {
       if (fork() == 0) {
         alarm(2);
+        std::set_terminate([] { _exit(4); });
         try {
           dprintf(1, "%%ld\\n", run(Tensor(dims)));
         } catch (const std::exception&) {
@@ -78,13 +81,14 @@ int main() {
       int status;
       wait(&status);
       bool checked = WIFSIGNALED(status) ? WTERMSIG(status) == SIGABRT : WEXITSTATUS(status) == 3;
-      if (status) dprintf(1, checked ? "check\\n" : "undefined\\n");
+      if (WIFEXITED(status) && WEXITSTATUS(status) == 4) dprintf(1, "terminate\\n");
+      else if (status) dprintf(1, checked ? "check\\n" : "undefined\\n");
     }
   }
 }
 """
 CXX = ["g++", "-std=c++17", "-fsanitize=undefined", "-fno-sanitize-recover", "-static-libubsan"]
-CXX += ["-Werror=format", "-Werror=narrowing"]
+CXX += ["-Werror=format", "-Werror=narrowing", "-fopenmp"]
 TYPES = ["int"] * 7 + ["int32_t", "unsigned", "uint32_t", "int64_t", "int64_t", "size_t"]
 
 
@@ -307,7 +311,7 @@ class Failure:
         return f"{self.kind}: {self.detail}\n{self.before}\n--- became ---\n{self.after}"
 
 
-def _results(root, names):
+def _results(root, names, shapes=SHAPES):
     """For each program, what it gives at each shape, or the compiler's complaint."""
     results = {}
     while names:
@@ -317,15 +321,17 @@ def _results(root, names):
             % {
                 "includes": "\n".join(f'#include "{name}.cc"' for name in names),
                 "functions": ", ".join(names),
-                "shapes": ", ".join("Dims{{{{{}, {}, {}}}}}".format(*shape) for shape in SHAPES),
+                "shapes": ", ".join("Dims{{{{{}, {}, {}}}}}".format(*shape) for shape in shapes),
             }
         )
         program = driver.with_suffix("")
         built = subprocess.run([*CXX, f"-I{root}", driver, "-o", program], capture_output=True)
         if not built.returncode:
             lines = iter(subprocess.run(program, capture_output=True).stdout.decode().split())
-            return results | {name: [next(lines) for _ in SHAPES] for name in names}
-        errors = dict(re.findall(r"(p\d+)\.cc:\d+:\d+: +(error: .*)", built.stderr.decode()))
+            return results | {name: [next(lines) for _ in shapes] for name in names}
+        # An error in a header goes to the last program that the compiler named.
+        blame = r"(p\d+)\.cc:(?:(?!p\d+\.cc:)[\s\S])*?(error: .*)"
+        errors = dict(re.findall(blame, built.stderr.decode()))
         assert errors, built.stderr.decode()
         results |= errors
         names = [name for name in names if name not in errors]
@@ -371,3 +377,34 @@ def run_programs(seeds, folder):
                 Failure(*fault, program.source, (new / f"{program.name}.cc").read_text())
             )
     return failures, judged
+
+
+def _judge_uses(program, text, before, after):
+    if isinstance(after, str):
+        return "does not compile", after
+    if text.count("kept") < program.source.count("kept"):
+        return "changed", "a comment is lost"
+    for shape, old, new in zip(differential_uses.SHAPES, before, after, strict=True):
+        if new == "terminate" or (max(shape) < 100 and old not in (new, "undefined")):
+            return "changed", f"{program.uses} at {shape} gave {old}, and now gives {new}"
+    return None
+
+
+def run_uses(seeds, folder):
+    """The failures of `safe` fixes, and the number of programs that those edited."""
+    programs = [differential_uses.generate(seed) for seed in seeds]
+    files = {"tensor.h": TENSOR, "uses.h": differential_uses.SUPPORT} | differential_uses.INCLUDED
+    files |= {f"{each.name}.cc": each.source for each in programs}
+    old, new = write_tree(folder / "before", files), write_tree(folder / "after", files)
+    run_cli("apply", "--no-verify", "--no-cache", "--root", ".", cwd=new, check=True)
+    texts = {each.name: (new / f"{each.name}.cc").read_text() for each in programs}
+    edited = [each for each in programs if texts[each.name] != each.source]
+    names = [each.name for each in edited]
+    before, after = (_results(root, names, differential_uses.SHAPES) for root in (old, new))
+    failures = []
+    for program in edited:
+        name = program.name
+        assert not isinstance(before[name], str), (before[name], program.source)
+        if fault := _judge_uses(program, texts[name], before[name], after[name]):
+            failures.append(Failure(*fault, program.source, texts[name]))
+    return failures, len(edited)

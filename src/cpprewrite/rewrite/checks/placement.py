@@ -2,7 +2,9 @@
 
 import re
 
+from cpprewrite.rewrite.checks import parallel
 from cpprewrite.rewrite.checks.effects import has_effect, is_pure
+from cpprewrite.rewrite.edits.macro_uses import STATUS_MACRO
 from cpprewrite.rewrite.edits.statements import place_before
 from cpprewrite.semantics.conditions import is_conditional
 from cpprewrite.semantics.typesys.facts import Facts
@@ -26,8 +28,6 @@ _SEQUENCED = (
     "initializer_list",
 )
 _UNEVALUATED = ("sizeof_expression", "decltype", "static_assert_declaration", "requires_expression")
-# Macros that test a status, and so evaluate their first argument in every build.
-_STATUS_MACRO = re.compile(r"(?!.*(?:DCHECK|ASSERT|DEBUG)).*(?:CHECK|ENFORCE|CALL|TRY|SUCCESS).*")
 _VALUE_MACROS = ("functions.selecting", "functions.dividing", "checks.casts", "checks.launch")
 _JUMP = re.compile(r"\b(?:return|continue|break|goto)\b")
 
@@ -39,6 +39,9 @@ def statement_for(at: Node, value: Node, facts: Facts) -> Node | None:
         return None
     if not always_evaluates(statement, at, facts):
         return None
+    regions = parallel.regions_around(at)
+    if regions and regions[0].statement is not statement:
+        return _region_for(regions[0].statement, statement, value, facts)
     earlier = _evaluated_earlier(at, statement)
     names = {part.code for part in value.walk() if part.kind == "identifier"}
     for part in earlier:
@@ -50,6 +53,23 @@ def statement_for(at: Node, value: Node, facts: Facts) -> Node | None:
     if any(statement.start <= c.start and c.end <= at.start for c in changes):
         return None
     return statement
+
+
+def _region_for(region: Node, statement: Node, value: Node, facts: Facts) -> Node | None:
+    """The parallel region, if each round evaluates `value` alike and it cannot trap."""
+    if not _can_precede(region) or may_leave(region, region.start, statement.start, facts):
+        return None
+    between = _ancestors_within(statement, region)
+    if any(each.kind not in ("compound_statement", "for_statement") for each in between):
+        return None
+    for part in value.walk():
+        variable = facts.variable(part)
+        may_trap = part.kind in ("subscript_expression", "pointer_expression")
+        if may_trap or part.operator in ("/", "%", "->"):
+            return None
+        if variable and region.contains(variable.node):
+            return None
+    return region if _is_invariant(value, region, facts) else None
 
 
 def always_evaluates(statement: Node, node: Node, facts: Facts) -> bool:
@@ -222,6 +242,6 @@ def _is_left_to_a_macro(node: Node, statement: Node, facts: Facts) -> bool:
         is_plain = facts.symbols(name, "function", "class") or facts.variable(call.children[0])
         if is_plain or any(facts.profile.lists(key, name) for key in _VALUE_MACROS):
             continue
-        if not (is_first and _STATUS_MACRO.fullmatch(name)):
+        if not (is_first and STATUS_MACRO.fullmatch(name)):
             return True
     return False

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from cpprewrite.rewrite.checks import placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import error_path
+from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
 from cpprewrite.rewrite.edits.statements import indent_unit
 from cpprewrite.semantics.codecheck.numbers import outermost_value
 from cpprewrite.semantics.codecheck.roles import Words, subject_of, words_of
@@ -36,6 +38,7 @@ class SignChecks:
             statement = placement.statement_for(size, size, self._facts)
             if statement is None:
                 raise CannotFix(f"no statement can go before {shown} to check it")
+            review_if_spelling_matters(fix, size, self._facts)
             is_repeatable = is_pure(size, self._facts)
             is_short = size.kind == "identifier" or len(value) <= _LONGEST_REPEATED
             if not (is_repeatable and is_short) and placement.can_move(
@@ -66,6 +69,7 @@ class SignChecks:
             value=value,
             path=path,
             assertion=assertion,
+            macros=checks_table(size.file, facts).get("macros", []),
             is_int64=facts.type_of(size).name == "int64_t",
             step=indent_unit(statement),
             width=spelling.line_width(size.file) - len(size.file.indent_at(statement.start)),
@@ -81,7 +85,7 @@ class SignChecks:
     def _provide(self, fix: FixBuilder, size: Node, check: str, *, is_assertion: bool) -> None:
         if not (is_assertion or self._facts.may_throw(size)):
             raise CannotFix("this function must not throw; check in its callers")
-        table = self._facts.profile.table("checks")
+        table = checks_table(size.file, self._facts)
         if "throw std::" in check:
             fix.include(size.file, "<stdexcept>")
         elif "header" in table:

@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass
 from itertools import count
+from pathlib import PurePosixPath
 from typing import Any
 
-from cpprewrite.rewrite.checks import placement
+from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
+from cpprewrite.rewrite.checks.providers import checks_table, may_be_installed_without
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
+from cpprewrite.rewrite.edits.macro_uses import body_of, review_if_spelling_matters
 from cpprewrite.rewrite.edits.statements import indent_unit, place_before
 from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.launches import Axis
@@ -50,7 +53,6 @@ class Checks:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._table = facts.profile.table("checks")
         self.header = DEFAULT_HEADER
 
     def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
@@ -79,7 +81,7 @@ class Checks:
         self._check_and_convert(fix, check)
 
     def _check_and_convert(self, fix: FixBuilder, check: _Check) -> None:
-        if not check.macros:
+        if not check.macros and not parallel.regions_around(check.site):
             self._wrap(fix, check)
         elif not self._name(fix, check):
             if self._state(fix, check, check.site):
@@ -100,7 +102,10 @@ class Checks:
         switch = placement.switch_of_macro_cases(site) if check.macros else None
         if switch and is_pure(value, self._facts) and self._is_settled_before(value, switch):
             self._insert(fix, check, switch, self._text(fix, check))
-        elif not (check.macros and (self._name(fix, check) or self._state(fix, check, site))):
+        elif not (
+            (check.macros or parallel.regions_around(site))
+            and (self._name(fix, check) or self._state(fix, check, site))
+        ):
             self._wrap(fix, check)
 
     def before(
@@ -140,6 +145,8 @@ class Checks:
     def _spelled_out(self, fix: FixBuilder, write: Node, target: Type) -> _Check:
         """`n *= x` becomes `n = n * x`, whose right side can be checked."""
         left, right = write.children[0], write.children[-1]
+        if parallel.has_fixed_form(write):
+            raise CannotFix(f"a `#pragma` fixes the form of {shapes.quoted(write)}")
         if not is_pure(left, self._facts):
             raise CannotFix(f"{shapes.quoted(left)} cannot be evaluated twice")
         check = self._check(fix, right, right, target.maximum)
@@ -156,36 +163,27 @@ class Checks:
         if placement.is_unevaluated(site):
             raise CannotFix(f"{shown} is not evaluated here")
         path = error_path(fix, site, facts)
-        macros = [path.macro] if path else self._framework_macros()
+        macros = [path.macro] if path else self._framework_macros(site.file)
         if macros and not path and not facts.may_throw(site):
             raise CannotFix(f"this function must not throw; check {shown} in its callers")
         if macros and _may_be_constant(site):
             raise CannotFix(f"{macros[0]} cannot be used in a constant expression")
-        if self._is_pasted(site):
-            fix.needs_review("the check is inside a macro's argument")
+        if parallel.has_fixed_form(site):
+            raise CannotFix(f"a `#pragma` fixes the form of {shown}")
+        if not path and facts.may_throw(site) and parallel.is_called_in_a_region(site):
+            fix.needs_review("a parallel region calls this function, and cannot pass an error on")
+        review_if_spelling_matters(fix, site, facts)
         fix.checked.append(f"{shown} above {limit:,} ({site.file.path}:{site.line})")
         return _Check(site, value, limit, macros, path)
 
-    def _framework_macros(self) -> list[str]:
+    def _framework_macros(self, file: SourceFile) -> list[str]:
         """Those that this tree defines, or uses and so gets from elsewhere."""
-        view = self._facts.view
-        names: list[str] = self._table.get("macros", [])
+        view, table = self._facts.view, checks_table(file, self._facts)
+        names: list[str] = table.get("macros", [])
         defined = [name for name in names if view.symbols(name, "macro")]
         if defined or not names:
             return defined
-        return (
-            names if self._table.get("external") else [n for n in names if view.files_mentioning(n)]
-        )
-
-    def _is_pasted(self, node: Node) -> bool:
-        for ancestor in node.ancestors():
-            if ancestor.kind == "compound_statement":
-                break
-            name = shapes.callee_name(ancestor)
-            macros = self._facts.symbols(name, "macro") if name else []
-            if any(re.search(r"(?<!#)##(?!\s*__VA)", macro.value) for macro in macros):
-                return True
-        return False
+        return names if table.get("external") else [n for n in names if view.files_mentioning(n)]
 
     def _state(self, fix: FixBuilder, check: _Check, at: Node) -> bool:
         """Repeats the value in a statement before that of `at`."""
@@ -203,6 +201,8 @@ class Checks:
         facts, site, value = self._facts, check.site, check.value
         statement = placement.statement_for(site, value, facts)
         if statement is None or check.lead or not placement.can_move(value, statement, facts):
+            return False
+        if any(site.start < start < site.end for start, _ in site.file.comments):
             return False
         taker = self._taker_name(site)
         is_declared = statement.kind == "declaration" and site.role == "value"
@@ -271,6 +271,8 @@ class Checks:
         name: str = "",
     ) -> None:
         file = statement.file
+        if any(region.statement is not statement for region in parallel.regions_around(statement)):
+            raise _in_a_region(check.value)
         text = self._render(
             "check_statement",
             check,
@@ -312,6 +314,8 @@ class Checks:
     def _wrap(self, fix: FixBuilder, check: _Check) -> None:
         """Checks the value in its place."""
         site, value = check.site, check.value
+        if parallel.regions_around(site):
+            raise _in_a_region(value)
         if check.path:
             raise CannotFix(f"no statement can go before {shapes.quoted(site)} to check it")
         if check.macros:
@@ -354,6 +358,7 @@ class Checks:
             "type": check.type,
             "axis": check.axis,
             "macros": check.macros,
+            "arguments": self._arguments_of(check.macros[0]) if check.macros else "",
             "path": check.path,
             "throws": facts.may_throw(check.site),
             "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
@@ -363,21 +368,41 @@ class Checks:
         }
         return render(profile, template, **(details | values))
 
+    def _arguments_of(self, macro: str) -> str:
+        """What a check macro takes: `operands`, a `condition`, or that and a `message`."""
+        if self._facts.profile.lists("checks.comparisons", macro) and macro.endswith("_LE"):
+            return "operands"
+        for each in self._facts.symbols(macro, "macro"):
+            is_variadic = "__VA_ARGS__" in body_of(each, self._facts)
+            if len(each.parameters) + is_variadic < 2:
+                return "condition"
+        return "message"
+
     def _include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
+        table = checks_table(file, self._facts)
         if not macros:
             defined = self._facts.symbols("CPPREWRITE_CHECKED_CAST", "macro")
             path = defined[0].path if defined else self.header
             if not defined:
                 fix.add_file(path, render(self._facts.profile, "checks.h") + "\n")
+            is_included = PurePosixPath(path).name.encode() in file.data
+            if not is_included and may_be_installed_without(file, path, self._facts):
+                fix.needs_review(f"this header may be installed, and would need {path} with it")
             fix.include_file(file, path)
-        elif not re.search(self._table.get("provided_by", "|".join(macros)).encode(), file.data):
+        elif not re.search(table.get("provided_by", "|".join(macros)).encode(), file.data):
             definitions = self._facts.symbols(macros[-1], "macro")
             path = definitions[0].path if definitions else ""
-            known: str = self._table.get("header", "")
+            known: str = table.get("header", "")
             if known and (not path or path.endswith(known.strip('"<>'))):
                 fix.include(file, known)
             elif path and path != file.path:
                 fix.include_file(file, path)
+
+
+def _in_a_region(value: Node) -> CannotFix:
+    return CannotFix(
+        f"no error may leave a parallel region; check {shapes.quoted(value)} before it"
+    )
 
 
 def _is_preceded_by(statement: Node, check: str) -> bool:

@@ -1,16 +1,13 @@
-"""Changes the type of one declarator, and says when a declaration must keep its type."""
+"""Changes the type of one declarator, or of a loop macro's counter."""
 
 import re
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.typesys.scopes import Locals, Variable, macro_loop_arguments
+from cpprewrite.semantics.typesys.scopes import Variable, macro_loop_arguments
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
-
-_WORD = re.compile(r"(?<![\w.])(?<!->)[A-Za-z_]\w*")
-_MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
 
 
 def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
@@ -101,55 +98,3 @@ def write_out_loop(fix: FixBuilder, counter: Variable, name: str, facts: Facts) 
         file, loop.start, spans[1][1] + 1, f"for ({spelling.type_name(fix, file, name)} {text}"
     )
     fix.needs_review(f"writes out {macro}, whose counter is an `int`")
-
-
-class HiddenUses:
-    """Names that a function uses out of the tree's sight: in macro bodies and unparsed code."""
-
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        self._names: dict[Locals, dict[str, str]] = {}
-        self._macros: dict[str, dict[str, set[str]]] = {}
-
-    def reason(self, variable: Variable) -> str:
-        found = self._facts.scopes.locals_at(variable.node)
-        assert found is not None
-        if found not in self._names:
-            self._names[found] = self._collect(found)
-        return self._names[found].get(variable.name, "")
-
-    def _collect(self, found: Locals) -> dict[str, str]:
-        function = found.function
-        names: dict[str, str] = {}
-        file = function.file
-        for start, end in file.unparsed:
-            if start < function.end and function.start < end:
-                text = file.text(max(start, function.start), min(end, function.end))
-                names |= dict.fromkeys(_WORD.findall(text), "code that does not parse uses it")
-        pending = sorted(set(_WORD.findall(function.code)))
-        seen = set(pending)
-        for macro in pending:
-            words = self._free_words(macro, function)
-            names |= dict.fromkeys(words, f"the body of the macro {macro} uses it")
-            pending += sorted(words - seen)
-            seen |= words
-        return names
-
-    def _free_words(self, name: str, function: Node) -> set[str]:
-        path = function.file.path
-        if path not in self._macros:
-            self._macros[path] = {}
-            for directive in function.file.directives:
-                if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
-                    free = _free_in(macro[3], _WORD.findall(macro[2] or ""))
-                    self._macros[path].setdefault(macro[1], set()).update(free)
-        if name in self._macros[path] or not (name.isupper() and len(name) > 3):
-            return self._macros[path].get(name, set())
-        macros = self._facts.view.nearest(self._facts.symbols(name, "macro"), path)
-        return {word for m in macros for word in _free_in(m.value, [p.name for p in m.parameters])}
-
-
-def _free_in(body: str, parameters: list[str]) -> set[str]:
-    body = re.sub(r'"(?:[^"\\]|\\.)*"', "", body)
-    declared = re.findall(r"\b(?:auto|int|\w+_t)[\s&*]+(\w+)\s*[=;{(]", body)
-    return set(_WORD.findall(body)) - set(parameters) - set(declared)

@@ -120,9 +120,21 @@ def remove_cast(fix: FixBuilder, node: Node, *, into_call: bool = False) -> None
         operand = operand.children[0]
     is_loose = not into_call and shapes.precedence(operand) < shapes.required_precedence(node)
     is_glued = node.file.code[node.start - 1].isalnum() and not is_loose
-    fix.replace_span(node.file, node.start, operand.start, "(" * is_loose + " " * is_glued)
+    _replace_code(fix, node.file, node.start, operand.start, "(" * is_loose + " " * is_glued)
     if operand.end < node.end or is_loose:
-        fix.replace_span(node.file, operand.end, node.end, ")" * is_loose)
+        _replace_code(fix, node.file, operand.end, node.end, ")" * is_loose)
+
+
+def _replace_code(fix: FixBuilder, file: SourceFile, start: int, end: int, text: str) -> None:
+    """Replaces a span, but for its comments and the space that ends each."""
+    for opening, closing in file.comments:
+        if start <= opening < end:
+            space = " " * (not file.data[start - 1 : start].isspace() and not text.endswith(" "))
+            fix.replace_span(file, start, opening, text + space)
+            rest = file.data[closing:end]
+            start, text = end - len(rest.lstrip()), ""
+    if start < end or text:
+        fix.replace_span(file, start, end, text)
 
 
 def retype_cast(fix: FixBuilder, node: Node, name: str) -> None:

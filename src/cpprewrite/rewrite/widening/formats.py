@@ -4,6 +4,7 @@ import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.plan import Plan
+from cpprewrite.semantics.flow import Destination
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -12,8 +13,12 @@ _CONVERSION = re.compile(
 )
 
 
-def format_of(call: Node, argument: Node) -> Node | None:
+def format_for(argument: Node, taker: Destination) -> Node | None:
     """The literal format that describes `argument`."""
+    call, symbols = taker.node, taker.symbols
+    is_variadic = any(s.parameters and s.parameters[-1].type == "..." for s in symbols)
+    if call.kind != "call_expression" or (symbols and not is_variadic):
+        return None
     earlier = [node for node in shapes.arguments(call) if node.end <= argument.start]
     literals = (n for n in earlier if n.kind in ("string_literal", "concatenated_string"))
     return next((literal for literal in literals if "%" in literal.code), None)
@@ -25,8 +30,10 @@ def widen_conversion(plan: Plan, literal: Node, argument: Node) -> None:
     letter = conversion[4].decode()
     if conversion[3] or letter not in ("d", "i", "u", "x", "X", "o"):
         raise CannotFix("the format has no plain integer conversion for it")
-    if letter not in "di" and plan.ranges.value(argument).low < 0:
-        raise CannotFix("the format shows the 32 bits of a negative value")
+    if (letter in "di") != plan.facts.type_of(argument).signed and (
+        letter not in "diu" or plan.ranges.value(argument).low < 0
+    ):
+        raise CannotFix("the format reads its 32 bits with the other sign")
     span = conversion.span(4)
     plan.step(argument, lambda fix: fix.replace_span(literal.file, *span, f"ll{letter}"))
     plan.cast(argument, "long long" if letter in "di" else "unsigned long long")

@@ -1,7 +1,9 @@
 """Chooses the operands whose casts make 32-bit arithmetic 64-bit."""
 
+from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.rewrite.widening.wraparound import refuse_dropped_bits
+from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, use_of
+from cpprewrite.rewrite.widening.wraparound import stays_wrapped
 from cpprewrite.semantics.typesys.types import UNSIGNED
 from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
@@ -22,11 +24,17 @@ def widen_operands(widening: Propagation, top: Node, name: str) -> None:
         part for part in parts if widening.overflows.wraps(part) or _goes_negative(widening, part)
     }
     for part in reversed(parts):
-        if part in risky and not widening.facts.type_of(part).signed:
-            refuse_dropped_bits(widening, part)
         if part in risky and part is not top and part.parent:
             risky.add(part.parent)
     _make_wide(widening, top, name, risky)
+    for part in parts[1:]:
+        use = use_of(widening, part) if part in widening.plan.changed else None
+        if part in widening.plan.casts and stays_wrapped(widening, part):
+            widening.plan.review(f"{shapes.quoted(part)} may wrap below zero")
+        if isinstance(use, Unlisted):
+            if use.remedy is not Remedy.KEEP_OR_REVIEW:
+                raise CannotFix(use.reason)
+            widening.plan.review(use.reason)
 
 
 def _goes_negative(widening: Propagation, node: Node) -> bool:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Hashable
 from functools import reduce
 from typing import Any
 
+from cpprewrite.rewrite.checks.parallel import has_fixed_form
 from cpprewrite.rewrite.checks.placement import dominates
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
 from cpprewrite.semantics.flow import Destination, Flow
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.ranges import AssumedRanges, Ranges
@@ -99,7 +101,7 @@ class Plan:
             self.steps[key] = step
 
     def cast(self, node: Node, name: str) -> None:
-        self.require_editable(node)
+        self.require_convertible(node)
         self.casts.setdefault(node, name)
 
     def retype(self, declaration: Node, declarator: Node, name: str) -> None:
@@ -125,6 +127,11 @@ class Plan:
 
     def review(self, reason: str) -> None:
         self.reviews.setdefault(reason)
+
+    def require_convertible(self, node: Node) -> None:
+        self.require_editable(node)
+        if has_fixed_form(node):
+            raise CannotFix(f"a `#pragma` fixes the form of {shapes.quoted(node)}")
 
     def require_editable(self, node: Node) -> None:
         self._require_thawed(node.file.path)
@@ -161,6 +168,10 @@ class Plan:
         for step in self.steps.values():
             step(fix)
         self._place_checks(fix)
+        edited = (*self.casts, *self.conversions, *self.steps, *(d for d, _ in self.retyped))
+        for each in edited:
+            if isinstance(each, Node):
+                review_if_spelling_matters(fix, each, self.facts)
         for reason in self.reviews:
             fix.needs_review(reason)
         fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]

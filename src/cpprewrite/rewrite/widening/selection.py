@@ -4,13 +4,14 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import FixBuilder
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
+from cpprewrite.semantics.flow import Destination
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
-def select(widening: Propagation, node: Node, call: Node) -> None:
+def select(widening: Propagation, node: Node, destination: Destination) -> None:
     """For a call whose operand `node` has become 64-bit."""
-    facts, plan = widening.facts, widening.plan
+    facts, plan, call = widening.facts, widening.plan, destination.node
     type_, listed = facts.type_of(call), shapes.arguments(call)
     is_list = listed[0].kind == "initializer_list"
     operands = listed[0].children if is_list else listed

@@ -27,6 +27,10 @@ def store(widening: Propagation, node: Node, destination: Destination) -> None:
     elif variable and variable.is_deduced and is_initializer:
         if was_narrow or type_.is_narrow:
             _store_deduced(widening, node, variable, value)
+        elif not widening.facts.type_of(node).is_known:
+            # Whatever its type is, it may change with the value's.
+            uses = (use for use in variable.uses if use not in widening.plan.changed)
+            widening.spread(dict.fromkeys(uses))
     elif type_.is_narrow:
         _store_narrow(widening, node, destination, value)
     elif type_.is_wide or type_.is_floating:
@@ -77,7 +81,11 @@ def _return_deduced(
     head = function.code[:200].partition("(")[0]
     if function.kind == "lambda_expression" or re.search(r"\b(?:auto|operator)\s", head):
         is_narrow = widening.facts.type_of(node).is_narrow and destination.type.kind != "parameter"
-        if is_narrow and not widening.plan.attempt(lambda: widen_result(widening, function, value)):
+        if not widening.facts.type_of(node).is_known and destination.type.kind != "parameter":
+            widening.plan.review(f"the type of the result {shapes.quoted(node)} may change")
+        elif is_narrow and not widening.plan.attempt(
+            lambda: widen_result(widening, function, value)
+        ):
             widening.keep_type(node, "")
 
 

@@ -5,14 +5,22 @@ from functools import partial
 from cpprewrite.rewrite.checks import placement
 from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
-from cpprewrite.rewrite.widening.arguments import pass_argument, pass_to_operator
+from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
+from cpprewrite.rewrite.widening.arguments import (
+    pass_to_format,
+    pass_to_narrow,
+    pass_to_operator,
+    pass_to_template,
+)
 from cpprewrite.rewrite.widening.comparisons import compare
 from cpprewrite.rewrite.widening.device_checks import check_before_launches
 from cpprewrite.rewrite.widening.grids import pass_to_launch
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_parameter
 from cpprewrite.rewrite.widening.operands import widen_operands
 from cpprewrite.rewrite.widening.plan import Plan
+from cpprewrite.rewrite.widening.selection import select
 from cpprewrite.rewrite.widening.stores import fit_braces, store
+from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, Use, use_of
 from cpprewrite.rewrite.widening.wraparound import becomes_signed, keep_operation, keep_sign
 from cpprewrite.semantics.flow import Destination, Flow, To
 from cpprewrite.semantics.overflow import Overflows
@@ -24,7 +32,16 @@ from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_DISCARDING = ("expression_statement", "for_statement", "init_statement", "comma_expression")
+_STEPS = {
+    Use.COMPARED: compare,
+    Use.STORED: store,
+    Use.LAUNCHED: pass_to_launch,
+    Use.SELECTED: select,
+    Use.FORMATTED: pass_to_format,
+    Use.NARROW_PARAMETER: pass_to_narrow,
+    Use.NARROW_OPERATOR: pass_to_operator,
+    Use.GENERIC_PARAMETER: pass_to_template,
+}
 
 
 class Widening:
@@ -114,7 +131,7 @@ class Widening:
         is_alias = "const" not in variable.spelling or (bound and shapes.is_lvalue(bound))
         if variable.is_reference and is_alias and bound not in self.plan.changed:
             raise CannotFix(f"`{variable.name}` is a reference")
-        if reason := self.facts.provider(declarations.HiddenUses).reason(variable):
+        if reason := self.facts.provider(HiddenUses).reason(variable):
             raise CannotFix(f"`{variable.name}` must stay 32-bit: {reason}")
         value = join([value, known or self.ranges.held_by(variable)])
         self.plan.slots[variable] = value
@@ -141,7 +158,8 @@ class Widening:
             self.plan.change(node, value)
         tops, seen = [], set(sources)
         for node in sources:
-            while (parent := node.parent) and self._carries(node, parent):
+            while (parent := node.parent) and use_of(self, node) is Use.OPERAND:
+                self._carry(node, parent)
                 self.plan.change(parent)
                 if parent in seen:
                     break
@@ -152,21 +170,11 @@ class Widening:
         for top in tops:
             self.deliver(top)
 
-    def _carries(self, node: Node, parent: Node) -> bool:
-        if parent.kind == "assignment_expression" and node.role == "left":
-            if shapes.unparenthesized(node).kind == "conditional_expression":
-                raise CannotFix(f"{shapes.quoted(node)} needs both its sides to have one type")
-            return parent.parent is not None and parent.parent.kind not in _DISCARDING
-        if not self.flow.passes_to_parent(node):
-            if parent.kind != "binary_expression" or parent.operator not in shapes.ARITHMETIC:
-                return False
-            # The other operand may be a dependent integer type.
-            other = self.facts.type_of(parent.children[node.role == "left"])
-            return not other.is_known and parent.operator not in ("<<", ">>")
-        if self.facts.type_of(parent).is_wide and not self.facts.type_of(node).is_wide:
-            self.plan.benefits.setdefault(parent)
-        keep_operation(self, node, parent)
-        return True
+    def _carry(self, node: Node, parent: Node) -> None:
+        if self.flow.passes_to_parent(node):
+            if self.facts.type_of(parent).is_wide and not self.facts.type_of(node).is_wide:
+                self.plan.benefits.setdefault(parent)
+            keep_operation(self, node, parent)
 
     def takes_any_integer(self, node: Node) -> bool:
         """Whether what takes an expression of unknown type has a declared one."""
@@ -180,33 +188,40 @@ class Widening:
         return taker.type.is_known and not (taker.variable and taker.variable.is_deduced)
 
     def deliver(self, node: Node) -> None:
-        """Makes what takes `node` accept a 64-bit value."""
-        destination = self.flow.destination(node)
-        to, type_ = destination.to, destination.type
-        if destination.node.kind == "decltype" and (followers := self._declared_alike(node)):
-            for follower in followers:
+        """Makes what takes `node` accept a 64-bit value, if that use is on the allow-list."""
+        if node.parent and node.parent.kind == "decltype" and (alike := self._declared_alike(node)):
+            for follower in alike:
                 self.hold(follower, self.plan.ranges.value(node))
             return
-        if to is To.IDENTITY and not self.facts.type_of(node).is_wide:
-            raise CannotFix(
-                f"{shapes.quoted(destination.node)} needs {shapes.quoted(node)} to keep its type"
-            )
-        if to is not To.PARAMETER and pass_to_operator(self, node):
-            return
-        if to is To.COMPARISON:
-            compare(self, node, destination)
-        elif to is To.PARAMETER:
-            pass_argument(self, node, destination)
-        elif to is To.CAST:
-            self._through_cast(node, destination)
-        elif to is To.LAUNCH:
-            pass_to_launch(self, node, destination)
-        elif to is To.UNKNOWN:
-            self.keep_type(node, "it goes into an initialiser whose type is unknown")
-        elif to in (To.VARIABLE, To.FIELD, To.MEMORY, To.RESULT):
-            store(self, node, destination)
-        elif to is not To.NOWHERE or type_.is_known:
+        use = use_of(self, node)
+        if isinstance(use, Unlisted):
+            self._keep_32_bits(node, use)
+        else:
+            self._follow(node, use)
+
+    def _follow(self, node: Node, use: Use) -> None:
+        if use is Use.OPERAND and node.parent:
+            self._carry(node, node.parent)
+            if node.parent not in self.plan.changed:
+                self.spread({node.parent: None})
+        elif use in _STEPS:
+            _STEPS[use](self, node, self.flow.destination(node))
+        elif use is Use.CAST:
+            self._through_cast(node, self.flow.destination(node))
+        elif use in (Use.PASSED_THROUGH, Use.MACRO_OPERAND):
+            value = self.plan.ranges.value(node) if use is Use.PASSED_THROUGH else None
+            self.spread({self.flow.destination(node).node: value})
+        elif use in (Use.OFFSET, Use.NUMBER):
             self.plan.benefits.setdefault(node)
+
+    def _keep_32_bits(self, node: Node, use: Unlisted) -> None:
+        if use.remedy is Remedy.KEEP_VARIABLE:
+            raise CannotFix(use.reason)
+        if use.remedy in (Remedy.KEEP_VALUE, Remedy.KEEP_AND_REVIEW):
+            self.keep_type(node, use.reason if use.remedy is Remedy.KEEP_AND_REVIEW else "")
+        elif use.remedy is Remedy.REVIEW or not self.plan.attempt(lambda: self.keep_type(node, "")):
+            self.plan.review(use.reason)
+            self._follow(node, use.likely)
 
     def _declared_alike(self, name: Node) -> list[Variable]:
         """The numbers in `decltype(name) a, b;`, if it declares nothing else."""
@@ -230,7 +245,7 @@ class Widening:
         inner = shapes.unparenthesized(node)
         is_evident = inner.operator in ("%", "&") and inner.children[-1] not in self.plan.changed
         if destination.in_braces or not is_evident:
-            self.plan.require_editable(node)
+            self.plan.require_convertible(node)
             self.plan.conversions.setdefault(node, destination)
 
     def is_round_trip(self, node: Node) -> bool:
@@ -250,6 +265,8 @@ class Widening:
     def keep_type(self, node: Node, doubt: str) -> None:
         """Converts `node` back to the type that it had, so that what takes it sees no change."""
         type_ = self.facts.type_of(node)
+        if not type_.is_known:
+            self.plan.review(doubt or f"the type of {shapes.quoted(node)} may change")
         if not type_.is_narrow:
             return
         if node in self.plan.casts and self.plan.casts[node] != type_.name:
@@ -257,6 +274,13 @@ class Widening:
         value = self.plan.ranges.value(node)
         if value.fits(type_) or (not value.exceeds(type_) and self.facts.on_device(node)):
             self.plan.cast(node, type_.name)
+            if (
+                doubt
+                and (variable := self.facts.variable(node))
+                and "const" not in variable.spelling
+            ):
+                # What is out of view may take it by reference.
+                self.plan.review(doubt)
             return
         if doubt:
             self.plan.review(doubt)

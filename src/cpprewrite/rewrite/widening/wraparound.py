@@ -5,7 +5,7 @@ from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.flow import To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, common_type
-from cpprewrite.semantics.values import Kind, Value
+from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -15,8 +15,113 @@ def _relies_on_wrapping(node: Node) -> CannotFix:
 
 
 def _has_top_bit(widening: Propagation, node: Node) -> bool:
-    value = widening.ranges.value(node)
-    return value.kind == Kind.CONSTANT and value.low > INT.maximum
+    return widening.ranges.value(node).low > INT.maximum
+
+
+def may_have_wrapped(widening: Propagation, node: Node) -> bool:
+    """Whether it is a 32-bit unsigned value that may stand for one below zero."""
+    type_ = widening.facts.type_of(node)
+    return type_.is_narrow and not type_.signed and _goes_below_zero(widening, node, set())
+
+
+def stays_wrapped(widening: Propagation, node: Node) -> bool:
+    """Whether it is a variable that may have wrapped and stays 32-bit, so that it gains 2^32."""
+    variable = widening.facts.variable(shapes.unparenthesized(node))
+    # A coordinate that multiplies a stride is no difference that has wrapped.
+    is_coordinate = node.parent and node.parent.operator == "*" and widening.facts.on_device(node)
+    if variable is None or variable in widening.plan.slots or is_coordinate:
+        return False
+    return may_have_wrapped(widening, node)
+
+
+def _goes_below_zero(widening: Propagation, top: Node, seen: set[Variable]) -> bool:
+    """By its own range, or through an unsigned variable, whose range does not show it."""
+    if _may_be_below(widening, top, 0):
+        return True
+    pending = [top]
+    for node in pending:
+        type_, variable = widening.facts.type_of(node), widening.facts.variable(node)
+        if type_.signed or not type_.is_narrow:
+            continue
+        if node.kind == "unary_expression" and node.operator in ("-", "~"):
+            return True
+        if node.operator == "&":
+            if all(_goes_below_zero(widening, each, set(seen)) for each in node.children):
+                return True
+        elif node.operator not in ("/", "%", ">>"):
+            pending += filter(widening.flow.passes_to_parent, node.children)
+        if variable and variable not in seen:
+            seen.add(variable)
+            if _is_given_a_negative(widening, variable, seen):
+                return True
+        given, cast = widening.plan.given.get(node), shapes.as_cast(node)
+        if not variable and given and given.low < 0:
+            return True
+        if widening.facts.profile.lists("checks.casts", shapes.callee_name(node)):
+            cast = shapes.Cast(node, shapes.arguments(node)[-1])
+        if cast and _goes_below_zero(widening, cast.operand, seen):
+            return True
+    return False
+
+
+def _may_be_below(widening: Propagation, node: Node, limit: int) -> bool:
+    return widening.ranges.value(node).low < limit
+
+
+def _is_given_a_negative(widening: Propagation, variable: Variable, seen: set[Variable]) -> bool:
+    passed = widening.plan.slots.get(variable) if variable.is_parameter else None
+    given = [each.initializer for each in (variable, *variable.twins) if each.initializer]
+    for write in variable.writes:
+        if write.operator in ("--", "-="):
+            step = widening.ranges.value(write.children[-1]).high if write.operator == "-=" else 1
+            if _may_be_below(widening, write.children[0], step):
+                return True
+        elif write.operator in ("=", "+=", "*=", "|=", "^="):
+            given.append(write.children[-1])
+    is_listed = ("initializer_list", "argument_list")
+    values = (v for each in given for v in (each.children if each.kind in is_listed else [each]))
+    return (passed is not None and passed.low < 0) or any(
+        _goes_below_zero(widening, value, seen) for value in values
+    )
+
+
+def may_be_negative(widening: Propagation, top: Node) -> bool:
+    """For a signed value that meets an unsigned one.
+
+    Ranges take an unknown integer to be positive. A parameter that the host adds in is not.
+    """
+    facts = widening.facts
+    if not facts.type_of(top).signed:
+        return False
+    if _may_be_below(widening, top, 0):
+        return True
+    pending, seen = [] if facts.on_device(top) else [top], set()
+    for node in pending:
+        variable = facts.variable(node)
+        if variable is None:
+            pending += filter(widening.flow.passes_to_parent, node.children)
+        elif variable not in seen and facts.type_of(node).signed:
+            seen.add(variable)
+            passed = widening.plan.slots.get(variable)
+            is_added = node.parent is not None and node.parent.operator in ("+", "+=")
+            if variable.is_parameter and (passed.low < 0 if passed else is_added):
+                return True
+            pending += [variable.initializer] if variable.initializer else []
+            pending += [w.children[-1] for w in variable.writes if w.operator in ("=", "+=")]
+    return False
+
+
+def is_scrambled(widening: Propagation, operation: Node) -> bool:
+    """Whether unsigned arithmetic is part of a hash, which means to lose what passes the top."""
+    if operation in widening.plan.changed:
+        return False
+    overflows = widening.overflows
+    is_write = operation.kind == "assignment_expression"
+    top = operation.children[-1] if is_write else overflows.top(operation)
+    grows = any(
+        part.operator in ("*", "<<", "*=", "<<=") for part in (operation, *overflows.parts(top))
+    )
+    return grows and overflows.wraps_on_purpose(top)
 
 
 def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> None:
@@ -26,7 +131,7 @@ def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> No
         return
     for each in shapes.alternatives(node):
         is_negative = widening.ranges.value(each).high < 0
-        if _has_top_bit(widening, each) if into_signed else is_negative:
+        if _has_top_bit(widening, each) or (is_negative and not into_signed):
             raise _relies_on_wrapping(each)
     value = widening.ranges.value(node)
     if into_signed and not type_.signed and value.low < 0:
@@ -71,16 +176,12 @@ def _lends_its_type(widening: Propagation, use: Node) -> bool:
 def keep_operation(widening: Propagation, operand: Node, operation: Node) -> None:
     """For an operation whose operand becomes 64-bit."""
     facts, plan = widening.facts, widening.plan
-    old, result = facts.type_of(operand), facts.type_of(operation)
-    if operation.kind == "unary_expression" and not old.signed and old.is_narrow:
-        raise _relies_on_wrapping(operation)
+    result = facts.type_of(operation)
     if result.is_wide and result.signed and not plan.type_of(operand).signed:
         # An unsigned 32-bit operand took the sign of the other; a 64-bit one would impose its own.
         if not _sign_is_immaterial(widening, operation):
             plan.cast(operand, "int64_t")
     elif result.is_narrow and operation.kind in ("binary_expression", "conditional_expression"):
-        if not result.signed and operation.operator in ("*", "<<"):
-            _refuse_scrambling(widening, operation)
         for other in operation.children[-2:] if operation.operator not in ("/", "%") else ():
             # A coordinate that multiplies a stride is no difference that has wrapped.
             is_coordinate = (
@@ -88,22 +189,6 @@ def keep_operation(widening: Propagation, operand: Node, operation: Node) -> Non
             )
             if other is not operand and widening.flow.passes_to_parent(other) and not is_coordinate:
                 keep_sign(widening, other)
-
-
-def _refuse_scrambling(widening: Propagation, product: Node) -> None:
-    top = widening.overflows.top(product)
-    refuse_dropped_bits(widening, product)
-    if widening.overflows.wraps_on_purpose(top):
-        raise _relies_on_wrapping(top)
-
-
-def refuse_dropped_bits(widening: Propagation, operation: Node) -> None:
-    """`x << 8 >> 8` and `x << 8 | x >> 24` mean to lose what passes the top."""
-    top = widening.overflows.top(operation)
-    if operation.operator == "<<" and any(
-        p.operator == ">>" for p in widening.overflows.parts(top)
-    ):
-        raise _relies_on_wrapping(top)
 
 
 def _sign_is_immaterial(widening: Propagation, node: Node) -> bool:
@@ -124,16 +209,20 @@ def keep_comparison(widening: Propagation, node: Node, comparison: Node) -> None
     other = comparison.children[node.role == "left"]
     old, new = facts.type_of(node), plan.type_of(node)
     common = common_type(old, facts.type_of(other))
-    may_be_negative = plan.ranges.value(node).low < 0
-    if common.is_wide and common.signed and not new.signed and not may_be_negative:
+    is_negative = plan.ranges.value(node).low < 0 or may_have_wrapped(widening, node)
+    if common.is_wide and common.signed and not new.signed and not is_negative:
         plan.cast(node, "int64_t")
-    if may_be_negative and new.signed and old.is_narrow and not old.signed:
+    if is_negative and new.signed and old.is_narrow and not old.signed:
         plan.cast(node, "uint64_t")
     if not common.is_narrow or common.signed:
         return
-    is_sentinel = may_be_negative and _has_top_bit(widening, other)
-    if is_sentinel or (not old.signed and widening.ranges.value(other).high < 0):
-        raise _relies_on_wrapping(comparison)
+    if new.signed and other not in plan.changed and may_be_negative(widening, other):
+        # The other side was converted to unsigned, and must still be.
+        plan.cast(node, "uint64_t")
     # `i - 1 < n` in unsigned arithmetic also tests that `i` is not 0.
-    if may_be_negative and new.signed and plan.type_of(other).bits < 64:
+    if (
+        (is_negative or may_be_negative(widening, node))
+        and new.signed
+        and plan.type_of(other).bits < 64
+    ):
         plan.cast(node, "uint64_t")

@@ -1,0 +1,86 @@
+"""The statements that OpenMP and OpenACC directives govern. No exception or jump may leave one."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_PARALLEL = re.compile(r"(?:omp|acc)\s+(.*)", re.DOTALL)
+_OPERATOR = re.compile(rb'\b_Pragma\s*\(\s*"((?:omp|acc)\s[^"]*)"\s*\)')
+_STANDS_ALONE = re.compile(
+    r"(?:barrier|flush|task(?:wait|yield)|cancel\w*|threadprivate|declare|end|requires|scan|routine"
+    r"|wait|(?:target\s+)?(?:update|enter|exit))\b"
+)
+_NEXT_CODE = re.compile(r"(?:\s|#\w+(?: A\b)?)*")
+_LOOP = re.compile(r"\b(?:for|simd|loop|taskloop|distribute)\b")
+
+
+class Region(NamedTuple):
+    """`clauses` is the directive's text after `omp`."""
+
+    statement: Node
+    clauses: str
+
+
+@lru_cache(maxsize=8)
+def _regions(file: SourceFile) -> list[Region]:
+    pragmas = [(d.end, d.argument) for d in file.directives if d.name == "pragma"]
+    if b"_Pragma" in file.data:
+        pragmas += [(m.end(), m[1].decode("latin-1")) for m in _OPERATOR.finditer(file.data)]
+    regions = []
+    for end, text in sorted(pragmas):
+        directive, gap = _PARALLEL.match(text), _NEXT_CODE.match(file.code, end)
+        if directive and gap and not _STANDS_ALONE.match(directive[1]):
+            first = file.node_at(min(gap.end(), len(file.code) - 1))
+            statement = shapes.statement_of(first)
+            if statement and statement.start >= end:
+                regions.append(Region(statement, directive[1]))
+    return regions
+
+
+def regions_around(node: Node) -> list[Region]:
+    """Outermost first."""
+    return [region for region in _regions(node.file) if region.statement.contains(node)]
+
+
+def is_called_in_a_region(node: Node) -> bool:
+    """Whether a region in its file calls the function that holds `node`."""
+    function = node.enclosing("function_definition")
+    names = [shapes.function_name(function)] if function else []
+    for each in shapes.around(node, "lambda_expression"):
+        if each.parent and each.parent.kind == "init_declarator":
+            names.append(each.parent.children[0].code)
+    return any(
+        has_word(region.statement.code, name)
+        for region in _regions(node.file)
+        for name in filter(None, names)
+    )
+
+
+def has_fixed_form(node: Node) -> bool:
+    """Whether a directive prescribes how `node` is written, so that no cast may go around it.
+
+    That holds for an atomic statement but for its operand, and for a loop's counter in its head.
+    """
+    for statement, clauses in regions_around(node):
+        if clauses.startswith("atomic"):
+            write = node.enclosing("assignment_expression")
+            if write is None or write.operator == "=" or not write.children[-1].contains(node):
+                return True
+        elif statement.kind == "for_statement" and _LOOP.search(clauses):
+            loop = node.enclosing("for_statement")
+            is_governed = loop is statement or "collapse" in clauses
+            if loop and is_governed and _is_counter_in_head(node, loop):
+                return True
+    return False
+
+
+def _is_counter_in_head(node: Node, loop: Node) -> bool:
+    update = loop.field("update")
+    if update is None or not update.children or loop.children[-1].contains(node):
+        return False
+    is_declarator = node.role == "declarator"
+    return not is_declarator and has_word(node.code, update.children[0].code)

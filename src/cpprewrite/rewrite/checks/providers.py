@@ -1,0 +1,41 @@
+"""Which check macros a file can use, and the header that gives them to it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax.tree import SourceFile, is_header
+
+_PUBLIC_FOLDERS = ("include", "inc", "public")
+_BUILD_FILES = ("CMakeLists.txt", "meson.build", "Makefile.am", "Makefile", "setup.py")
+_INSTALLS_HEADERS = re.compile(
+    rb"(?i:\binstall\s*\(\s*(?:DIRECTORY|FILES)\b)|PUBLIC_HEADER|FILE_SET|include_HEADERS"
+    rb"|\binstall_(?:headers|subdir)\b|\bheaders\s*=|(?:install|INSTALL|\bcp\b).*(?:\.h|include)"
+)
+
+
+def checks_table(file: SourceFile, facts: Facts) -> Mapping[str, Any]:
+    """The profile's `checks`, with the variant for this file laid over it."""
+    table, mentioning = facts.profile.table("checks"), facts.view.few_files_mentioning
+    for variant in table.get("variants", ()):
+        if re.search(variant["files"].encode(), file.data):
+            return {**table, **variant}
+        if re.search(table["provided_by"].encode(), file.data):
+            continue
+        # A file that shows neither follows the rest of the tree.
+        if any(map(mentioning, variant["macros"])) and not any(map(mentioning, table["macros"])):
+            return {**table, **variant}
+    return table
+
+
+def may_be_installed_without(file: SourceFile, included: str, facts: Facts) -> bool:
+    """Whether `file` is a header that may be shipped where the file at `included` is not."""
+    if not is_header(file.path):
+        return False
+    folders = PurePosixPath(file.path).parents
+    if public := next((each for each in folders if each.name in _PUBLIC_FOLDERS), None):
+        return public not in PurePosixPath(included).parents
+    scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
+    return any(_INSTALLS_HEADERS.search(facts.view.read(script)) for script in scripts)

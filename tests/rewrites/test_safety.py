@@ -1,0 +1,178 @@
+"""Where a check may stand, what it may include, and which fixes are held back for review."""
+
+import subprocess
+
+import pytest
+
+from cpprewrite.engine.fixing.rewriting import rewrite
+from support import analysis_of, apply_fixes, write_tree
+
+HEAD = """#include <cstdint>
+struct Tensor { int64_t n; int64_t numel() const { return n; } };
+extern "C" void vendor(int n);
+"""
+RUN = "inline void run(const Tensor& t) {\n  vendor(t.numel());\n}\n"
+
+
+def fixed(root, body, path="a.cc", others=None, **settings):
+    """The file after all fixes, and their labels."""
+    write_tree(root, {path: HEAD + body} | (others or {}))
+    result = apply_fixes(root, **settings)
+    return (root / path).read_text(), {each.fix.safety for each in result.applied}
+
+
+def exit_status(root, main):
+    (root / "main.cc").write_text(f'#include "a.cc"\nvoid vendor(int) {{}}\n{main}')
+    subprocess.run(["g++", "-fopenmp", "main.cc", "-o", "main"], cwd=root, check=True)
+    return subprocess.run(root / "main").returncode
+
+
+CATCHES = "int main() { run({6}); try { run({5000000000}); } catch (...) { return 7; } }"
+
+
+def test_a_check_goes_before_a_parallel_region(tmp_path):
+    body = """void run(const Tensor& t) {
+#pragma omp parallel for
+  for (int part = 0; part < 4; ++part) {
+    vendor(t.numel());
+  }
+}
+"""
+    assert fixed(tmp_path, body)[1] == {"safe"}
+    assert exit_status(tmp_path, CATCHES) == 7
+
+
+@pytest.mark.parametrize("profile", ["default", "pytorch"])
+@pytest.mark.parametrize(
+    "region",
+    [
+        "#pragma omp parallel for\nfor (int i = 0; i < 4; ++i) vendor(all[i].numel());",
+        "#pragma omp parallel\n{\n  if (all) vendor(all->numel());\n}",
+        "#ifdef _OPENMP\n#pragma omp parallel\n#endif\n{\n  vendor(t.numel());\n}",
+        '_Pragma("omp parallel")\n{\n  if (out) vendor(t.numel());\n}',
+        "#pragma acc kernels\n{\n  if (out) vendor(t.numel());\n}",
+        "#pragma omp atomic write\n*out = t.numel();",
+    ],
+)
+def test_no_check_stands_in_a_region(tmp_path, region, profile):
+    text = f"{HEAD}void run(const Tensor& t, const Tensor* all, int* out) {{\n{region}\n}}\n"
+    result = apply_fixes(write_tree(tmp_path, {"a.cc": text}), profile=profile)
+    assert result.remaining
+    assert not result.changes
+
+
+def test_a_directive_with_no_statement_is_no_region(tmp_path):
+    text, labels = fixed(tmp_path, RUN.replace("{\n", "{\n#pragma omp barrier\n"))
+    assert "vendor(CPPREWRITE_CHECKED_CAST(int, t.numel()))" in text
+    assert labels == {"safe"}
+
+
+def test_a_check_that_a_region_calls_needs_review(tmp_path):
+    caller = "void all(const Tensor& t) {\n#pragma omp parallel\n  run(t);\n}\n"
+    assert fixed(tmp_path, RUN + caller)[1] == {"review"}
+
+
+@pytest.mark.parametrize(
+    ("macro", "label"),
+    [
+        ("#define WRAP(call) (puts(#call), call)", "review"),
+        ("#define SHOW(e) (puts(#e), e)\n#define WRAP(...) SHOW(__VA_ARGS__)", "review"),
+        ("#define WRAP(call) traced_##call", "review"),
+        ('#define WRAP(call) (puts("#call"), call)', "safe"),
+        ("#define API_CHECK(e) if (e) fail(#e)\n#define WRAP(call) API_CHECK(call)", "safe"),
+    ],
+)
+def test_an_argument_whose_text_is_used(tmp_path, macro, label):
+    body = RUN.replace("vendor(t.numel())", "WRAP(vendor(t.numel()))")
+    assert fixed(tmp_path, f"{macro}\n{body}")[1] == {label}
+
+
+@pytest.mark.parametrize(
+    ("path", "others", "settings", "label"),
+    [
+        ("include/lib/a.h", {}, {}, "review"),
+        ("lib/a.h", {"CMakeLists.txt": "install(FILES lib/a.h DESTINATION x)"}, {}, "review"),
+        ("lib/a.h", {"CMakeLists.txt": "install(TARGETS tool)"}, {}, "safe"),
+        ("include/a.h", {}, {"options": {"check-header": "include/checks.h"}}, "safe"),
+    ],
+)
+def test_a_header_that_may_be_installed(tmp_path, path, others, settings, label):
+    assert fixed(tmp_path, RUN, path, others, **settings)[1] == {label}
+
+
+def test_a_new_install_rule_is_seen_through_the_cache(tmp_path):
+    def labels():
+        return [each.fix.safety for each in rewrite(analysis_of(tmp_path, cache=True)).applied]
+
+    write_tree(tmp_path, {"a.h": HEAD + RUN})
+    assert labels() == ["safe"]
+    write_tree(tmp_path, {"meson.build": "install_headers('a.h')"})
+    assert labels() == ["review"]
+
+
+@pytest.mark.parametrize(
+    ("head", "others"),
+    [
+        ("#include <torch/csrc/stable/tensor.h>\n", {}),
+        ("", {"b.cc": 'void f(bool ok) { STD_TORCH_CHECK(ok, "no"); }\n'}),
+    ],
+)
+def test_the_stable_abi_has_its_own_check(tmp_path, head, others):
+    text, _ = fixed(tmp_path, head + RUN, others=others, profile="pytorch")
+    assert "  STD_TORCH_CHECK(t.numel() <= 2147483647," in text
+    assert "#include <torch/headeronly/util/Exception.h>" in text
+    assert "c10" not in text
+
+
+@pytest.mark.parametrize(
+    "macro",
+    [
+        "REQUIRE(holds, message) if (!(holds)) throw message",
+        "REQUIRE(holds) if (!(holds)) throw 1",
+        "CHECK_LE(a, b) if ((a) > (b)) throw 1",
+    ],
+)
+def test_the_projects_own_check_gets_the_arguments_it_takes(tmp_path, macro):
+    additions = {"checks": {"macros": [macro.partition("(")[0]], "header": '"errors.h"'}}
+    header = {"errors.h": f"#define {macro}\n"}
+    text, _ = fixed(tmp_path, RUN, others=header, profile_additions=additions)
+    assert "CPPREWRITE" not in text
+    assert exit_status(tmp_path, CATCHES) == 7
+
+
+@pytest.mark.parametrize("profile", ["default", "pytorch"])
+def test_comments_in_a_cast_stay(tmp_path, profile):
+    body = """int64_t bytes(int rows, int cols) {
+  return static_cast<int64_t>(  // one
+      /* two */ cols * rows  // three
+  );
+}
+void run(const Tensor& t) {
+  vendor(static_cast<int>(/* four */ t.n ? t.numel() : 1 /* five */));
+}
+"""
+    text, _ = fixed(tmp_path, body, profile=profile)
+    assert "static_cast<int64_t>(cols)" in text
+    assert "CHECK" in text
+    for comment in ("// one\n", "/* two */", "// three\n", "/* four */", "/* five */"):
+        assert text.count(comment) == 1
+
+
+def test_a_field_that_a_macro_measures_keeps_its_width(tmp_path):
+    body = """struct Index { int count; };
+#define PUT(x) write(&(x), sizeof(x))
+void save(const Index& index) { PUT(index.count); }
+void fill(const Tensor& t, Index& index) { index.count = t.numel(); }
+"""
+    text, labels = fixed(tmp_path, body)
+    assert "int count;" in text
+    assert labels == {"safe"}
+
+
+def test_a_kernel_that_cannot_check_a_wrapped_value_needs_review(tmp_path):
+    body = """__global__ void ramp(float* out) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = (i - 8) * 0.5f;
+}
+"""
+    assert "review" in fixed(tmp_path, body, "a.cu")[1]
