@@ -178,3 +178,21 @@ def test_a_cross_compiler_gives_its_target(tmp_path):
     entry = {"file": "a.cc", "command": "/opt/bin/s390x-linux-gnu-g++-12 -march=z13 a.cc"}
     write_tree(tmp_path, {"compile_commands.json": json.dumps([entry]), "a.cc": ""})
     assert first_unit(tmp_path, "a.cc").flags.general == ("--target=s390x-linux-gnu", "-march=z13")
+
+
+def test_nvcc_takes_a_list_of_options_files(tmp_path):
+    write_tree(tmp_path, {"a": "-DA", "b": "-DB", "c,d": "-DC"})
+    flags = read_flags(["--options-file", "a,b", "@c,d"], str(tmp_path), is_nvcc=True)
+    assert [value for _, value in flags.preprocessor] == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("flag", ["-dc", "--device-c", "-rdc true"])
+def test_each_way_to_ask_for_relocatable_code_is_kept(flag):
+    assert read_flags(flag.split(), "/", is_nvcc=True).nvcc == ("-rdc=true",)
+
+
+@pytest.mark.parametrize("gpu", ["sm_100f", "sm_120f"])
+def test_code_for_a_family_of_gpus_is_verified(blunt, gpu):
+    source = "__global__ void k(float* x, int wide_n) { x[wide_n] = 1; }\n"
+    result = blunt({"k.cu": source}, {"k.cu": f"-arch={gpu}"})
+    assert [fix.verification for fix in result.applied] == ["verified"]

@@ -117,7 +117,11 @@ def _arguments(unit: Unit) -> list[str]:
 
 def _cuda_arguments(unit: Unit) -> list[str]:
     side = "--cuda-device-only" if unit.device_side else "--cuda-host-only"
-    arguments = [side, f"--cuda-gpu-arch={unit.flags.gpu or DEFAULT_GPU}", "-nocudalib"]
+    gpu = unit.flags.gpu or DEFAULT_GPU
+    # libclang does not know nvcc's names for a family of GPUs, such as sm_100f.
+    arguments = [side, f"--cuda-gpu-arch={gpu.removesuffix('f')}", "-nocudalib"]
+    if gpu.endswith("f") and unit.device_side:
+        arguments.append(f"-D__CUDA_ARCH_FAMILY_SPECIFIC__={gpu[3:-1]}0")
     toolkit = Path(unit.flags.cuda_path or find_toolkit())
     if not is_toolkit(toolkit):
         stand_ins = _HERE / "cuda"

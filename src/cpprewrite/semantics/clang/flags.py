@@ -149,9 +149,13 @@ def _options(words: Iterable[str], directory: str, is_nvcc: bool) -> Iterator[tu
         if takes_value and not value and pending:
             value = pending.popleft()
         if flag == "-optf":
+            pending.extendleft(f"@{name}" for name in reversed(value.split(",")))
+        elif flag == "@":
             files_read += 1
             if files_read <= _MAX_RESPONSE_FILES:
                 pending.extendleft(reversed(_response_file(Path(directory, value))))
+        elif flag in ("-dc", "--device-c"):
+            yield "-rdc", "true"
         elif flag == "-Xcompiler":
             yield from _options(re.split(r"[,\s]+", value.strip('"')), directory, False)
         elif is_nvcc and flag in ("-I", "-D", "-U", "-isystem", "-include"):
@@ -163,7 +167,7 @@ def _options(words: Iterable[str], directory: str, is_nvcc: bool) -> Iterator[tu
 
 def _split(word: str) -> tuple[str, str]:
     if word.startswith("@"):
-        return "-optf", word[1:]
+        return "@", word[1:]
     if word.startswith("-Wp,"):
         return "-Xcompiler", word[4:]
     name, _, value = word.partition("=")
