@@ -244,7 +244,7 @@ class Ranges(Definitions):
             return self._read(variable, node)
         if node.code == "warpSize":
             return constant(32)._replace(high=64)
-        if limit := limit_macro(node.code):
+        if limit := limit_macro(node.code, self.facts.typer.long_bits):
             return constant(limit[1])
         if self.facts.typer.template_parameter(node):
             is_vector = self.origins.is_named("vector_widths", node.code)

@@ -7,10 +7,11 @@ from collections.abc import Container
 
 from cpprewrite.semantics.flow import STORING_METHODS
 from cpprewrite.semantics.launch_wrappers import may_be_wrapper
+from cpprewrite.semantics.project.libraries import library_functions
 from cpprewrite.semantics.project.view import ProjectView
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.typer import SEQUENCES
-from cpprewrite.semantics.typesys.types import builtin_type, parse_spelling
+from cpprewrite.semantics.typesys.types import bits_of_long, builtin_type, parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -106,7 +107,7 @@ def _narrow_positions(view: ProjectView, name: str) -> Container[int]:
         return _ANY
     parameters = {
         (position, parameter.type, function.template)
-        for function in view.symbols(name, "function")
+        for function in (*view.symbols(name, "function"), *library_functions(name))
         for position, parameter in enumerate(function.parameters)
     }
     found = set()
@@ -122,7 +123,7 @@ def _widths_named(view: ProjectView, name: str) -> Container[int]:
     outside = {key.rpartition("::")[2] for key in view.profile.table("types")}
     names, widths = [name], set()
     for each in names:
-        if builtin := builtin_type(each):
+        if builtin := builtin_type(each, bits_of_long(view.profile)):
             widths |= {builtin.bits} if builtin.is_integer else set()
             continue
         if each in outside:

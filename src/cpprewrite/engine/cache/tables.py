@@ -18,7 +18,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_dir
 
-from cpprewrite.resources import PACKAGE
+from cpprewrite.resources import PACKAGE, bundled
 
 _BUCKETS = 1024
 _SUFFIX = ".cpprewrite-cache"
@@ -75,7 +75,7 @@ def cache_folder() -> Path:
 @cache
 def _program_version() -> str:
     """Covers the code itself, since a version number does not change with each commit."""
-    modules = sorted(PACKAGE.rglob("*.py"))
+    modules = [*sorted(PACKAGE.rglob("*.py")), bundled("templates") / "libraries.tsv"]
     parser = version("tree-sitter") + version("tree-sitter-cuda")
     return parser + digest(b"".join(module.read_bytes() for module in modules))
 
