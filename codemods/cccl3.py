@@ -2,11 +2,13 @@ from functools import partial
 
 from cpprewrite.api import Codemod
 
+from ._cccl3.finder import may_use_cccl
+from ._cccl3.messages import describe
 from ._cccl3.migration import Migration
 
 
 class Cccl3(Codemod):
-    """A CUB or Thrust API that CCCL 3.0 (CUDA 13) removed.
+    """A CUB, Thrust or libcu++ API that CCCL 3 (CUDA 13) removed or changed.
 
     The fix compiles on CCCL 2.3 and later, and on 3.x. Where all of them have the new form, it
     is written in place. Where they do not, or where HIP compiles the code too, `cub::Name`
@@ -32,9 +34,11 @@ class Cccl3(Codemod):
           return warp.Reduce(x, ::cuda::std::plus<>());
         }
 
-    Reported with no fix: `BaseTraits` and `FpLimits` specialisations, APIs with no successor, and
-    a legacy <nvToolsExt.h>, which clashes with CCCL 3. Code under an `#if` that only CCCL 2 or
-    only HIP takes is left alone.
+    A class is replaced only if the new one has every member that the project uses of it.
+
+    Reported with what to do, but no fix: every other header, macro, name, member and parameter
+    that CCCL 2 had and a release of CCCL 3 lacks, and a legacy <nvToolsExt.h>, which clashes with
+    CCCL 3. Code under an `#if` that only CCCL 2 or only HIP takes is left alone.
 
     Options, in the config's [options] table:
 
@@ -45,12 +49,13 @@ class Cccl3(Codemod):
 
     name = "cccl3"
     group = "migrate"
-    needs = (b"cub::", b"cub/", b" cub", b"CUB_", b"thrust", b"THRUST_", b"nvToolsExt", b"cccl/")
 
     def finish(self) -> None:
+        if not may_use_cccl(self.file.data):
+            return
         migration = Migration(self.file, self)
         for use in migration.uses:
-            message, start = migration.describe(use), use.span[0]
+            message, start = describe(use), use.span[0]
             if self.file.is_parsed(*use.span):
                 fix = partial(migration.fix, use) if migration.is_mechanical(use) else None
                 self.report(use.span, message, fix)

@@ -3,18 +3,14 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from cpprewrite.api import CannotFix, Directive, FixBuilder, SourceFile, layout, shapes
 
-from .usage import CcclUsage, Row, removals
+from .catalog import Row, Version, catalog, version_of
+from .usage import CcclUsage
 
 HEADER_NAME = "cccl_compat.h"
-Version = tuple[int, ...]
-
-
-def version_of(text: str) -> Version:
-    return tuple(map(int, text.split(".")))
 
 
 def alias_definition(name: str, row: Row) -> str:
@@ -24,6 +20,12 @@ def alias_definition(name: str, row: Row) -> str:
         return ""
     definition: str = row.get("alias", f"using {parts[1]} = $new;")
     return definition.replace("$new", row.get("new", ""))
+
+
+@cache
+def _aliased() -> dict[str, Row]:
+    rows = {**catalog().names, **catalog().reshaped}
+    return {name: row for name, row in rows.items() if alias_definition(name, row)}
 
 
 def _includes_before(usage: CcclUsage, offset: int) -> list[Directive]:
@@ -108,8 +110,7 @@ class CompatHeader:
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
         """Each file that needs the header, with the names that it needs."""
-        rows = removals()["names"]
-        words = {name.rpartition("::")[2] for name in rows if alias_definition(name, rows[name])}
+        words = {name.rpartition("::")[2] for name in _aliased()}
         candidates = {path for word in words for path in self.view.files_mentioning(word)}
         needs = {}
         for path in candidates.intersection(self._users) | {self.file.path}:
@@ -117,6 +118,10 @@ class CompatHeader:
             if file and (names := self._aliases_in(file)):
                 needs[path] = names
         return needs
+
+    def has(self, name: str) -> bool:
+        """Whether it defines `name`, or will."""
+        return any(name in names for names in self._needs.values()) or name in self._defined()
 
     def provide(self, fix: FixBuilder, name: str, offset: int) -> None:
         """Makes sure that the header defines `name`, and that the file includes the header."""
@@ -144,9 +149,8 @@ class CompatHeader:
     def _defined(self) -> set[str]:
         return {
             name
-            for name in removals()["names"]
+            for name in _aliased()
             if self.path in self.view.files_mentioning(name.rpartition("::")[2])
-            and alias_definition(name, removals()["names"][name])
             and self._declares(*name.split("::"))
         }
 
@@ -157,7 +161,7 @@ class CompatHeader:
             file.code if file else "",
             re.S,
         )
-        declaration = rf"(?:using [\w:]*|struct |(?:void|int|auto|N) ?\(?)\b{name}\b"
+        declaration = rf"(?:using [\w:]*|struct |(?:void|int|float|auto|N) ?\(?)\b{name}\b"
         return any(re.search(declaration, " ".join(block.split())) for block in blocks)
 
     @staticmethod
@@ -167,7 +171,7 @@ class CompatHeader:
     def _text(self, names: Iterable[str]) -> str:
         records = []
         for name in sorted(set(names)):
-            row, (library, member) = removals()["names"][name], name.split("::")
+            row, (library, member) = _aliased()[name], name.split("::")
             since = version_of(row.get("since", "2.3"))
             records.append(
                 {

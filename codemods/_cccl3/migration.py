@@ -1,4 +1,4 @@
-"""Rewrites what CCCL 3.0 removed: in place where every build takes the new form, else by alias."""
+"""Rewrites what CCCL 3 removed: in place where every build takes the new form, else by alias."""
 
 import re
 from pathlib import PurePosixPath
@@ -18,8 +18,11 @@ from cpprewrite.api import (
     substitute,
 )
 
-from .header import CompatHeader, alias_definition, include_for, version_of
-from .usage import CcclUsage, Removed, Span
+from .catalog import catalog, version_of
+from .finder import Finder, Removed
+from .header import CompatHeader, alias_definition, include_for
+from .members import ARROW, Access, ProjectMembers
+from .usage import Span
 
 _INT_MAX = 2**31 - 1
 _HOLES = "abcde"
@@ -29,7 +32,7 @@ _TAKES_BITS = frozenset({"__popc", "__ffs", "__clz", "__brev"})
 
 
 class Migration:
-    """One file's migration. `uses` are the sites; `describe` and `fix` take one of them."""
+    """One file's migration. `uses` are the sites, and `fix` takes one of them."""
 
     def __init__(self, file: SourceFile, rule: Codemod) -> None:
         facts, options = rule.facts, rule.options
@@ -44,32 +47,10 @@ class Migration:
         self._facts = facts
         self._rule = rule
         self._oldest = version_of(oldest)
-        self._usage = CcclUsage(file, facts)
+        self._members = facts.provider(ProjectMembers)
+        self._usage = self._members.usage(file)
         self._header = CompatHeader(self._usage, self._oldest, path, self._aliases_in, rule.render)
-        self.uses = self._usage.removed()
-
-    def describe(self, use: Removed) -> str:
-        if use.kind == "nvtx":
-            return (
-                f"the legacy <{use.name}> clashes with the NVTX 3 that CCCL 3 includes; include "
-                f"<nvtx3/{use.name}>, or build with -DCCCL_DISABLE_NVTX and include CCCL first"
-            )
-        if use.kind == "argument":
-            return f"CCCL 3 removed the trailing `{use.name}` argument"
-        if use.kind == "header":
-            gone = "must not be included so" if use.doubt else "is gone in CCCL 3"
-            return f"<{use.name}> {gone}; use <{use.row['header']}>"
-        row = use.row
-        if "advice" in row:
-            change = "changed" if "arity" in row else "is gone"
-            return f"`{use.name}` {change} in CCCL 3; {row['advice']}"
-        if "new" in row:
-            return f"`{use.name}` is gone in CCCL 3; use `{row['new'].replace('$', '')}`"
-        if "statics" in row:
-            old, new = next(iter(row["statics"].items()))
-            return f"`{use.name}::{old}` is gone in CCCL 3; use `::{new}`"
-        remedy = f"use `{row['fold']}`" if "fold" in row else "delete the base class"
-        return f"`{use.name}` is gone in CCCL 3; {remedy}"
+        self.uses = Finder(self._usage).removed()
 
     def is_mechanical(self, use: Removed) -> bool:
         return use.kind != "nvtx" and "advice" not in use.row
@@ -84,11 +65,21 @@ class Migration:
         if use.kind == "header":
             self._swap_header(fix, use)
             return fix.build(f"replace <{use.name}>")
+        if use.kind == "member":
+            fix.replace_span(self._file, *use.span, use.row["new"])
+            return fix.build(f"replace `{use.name}`")
         if re.search(r"\b(?:struct|class)$", self._usage.before(use.span[0])):
             raise CannotFix("move this specialisation to the new template by hand")
         if use.name.endswith(("InputIterator", "input_iterator_t")):
             self._check_dispatch(fix, use)
+            self._check_traits(fix, use)
+        if use.name == "cub::FpLimits":
+            self._check_specialisations(fix)
         reason = self._why_not_in_place(use)
+        if not reason and use.row.get("distinct") and self._header.has(use.name):
+            reason = "other code needs the alias, which is another type"
+        if not (reason and _alias_has_old_members(use)):
+            self._port_members(fix, use.row.get("family", use.name))
         if not reason:
             self._rewrite(fix, use)
             return fix.build(f"replace `{use.name}`")
@@ -108,6 +99,8 @@ class Migration:
 
     def _why_not_in_place(self, use: Removed) -> str:
         row, (start, end) = use.row, use.span
+        if use.kind == "template":
+            return "its arguments differ between the versions"
         may_be_hip = "cuda_cub" not in use.name and not row.get("portable")
         if may_be_hip and (
             self._rule.options.get("cccl-hip") or self._usage.shared_with_hip(start)
@@ -122,10 +115,16 @@ class Migration:
             return f"the new form needs CCCL {row['since']}"
         if use.name == "thrust::identity" and texts not in ([], ["void"]):
             return "the new form does not convert its argument"
-        if "statics" in row and not self._usage.static_member(use):
-            stray = rf"(?<!>)::\s*(?:{'|'.join(row['statics'])})\b"
-            if use.name == "cub::FpLimits" or re.search(stray, self._usage.code):
-                return "its members have other names in the new form"
+        if "statics" in row and not self._static_member(use):
+            return "its members have other names in the new form"
+        if _alias_has_old_members(use):
+            uses = self._members.uses(use.name, catalog().lacking.get(use.name, ()))
+            if kept := next(
+                (a for a, is_sure in uses if not (is_sure and _ports(use.name, a))), None
+            ):
+                return f"{kept.place} may need its `{kept.member}`"
+        if use.name == "cub::ArrayWrapper" and texts[1:] and not self._is_fixed_size(texts[1]):
+            return "a size that is an `int` cannot be deduced from the new form"
         if "arity" not in row:
             return ""
         listed = given if row.get("is-template") else self._usage.arguments(end, "(")
@@ -134,6 +133,20 @@ class Migration:
         if use.name in ("cub::max", "cub::min", "cub::DivideAndRoundUp", "cub::SHFL_IDX_SYNC"):
             return self._why_arguments_differ(use, *listed)
         return ""
+
+    def _is_fixed_size(self, size: str) -> bool:
+        parameter = rf"\b(?:int|auto)\s+{re.escape(size)}\s*[,>=]"
+        return not any(
+            re.search(parameter, self._usage.code[slice(*span)] + ",")
+            for keyword in re.finditer(r"\btemplate\b", self._usage.code)
+            for span in (self._usage.arguments(keyword.end(), "<") or ([], 0))[0]
+        )
+
+    def _static_member(self, use: Removed) -> re.Match[str] | None:
+        """The renamed member in `Name<...>::member`, as group 1."""
+        listed = self._usage.arguments(use.span[1], "<")
+        member = re.compile(r"\s*::\s*(\w+)").match(self._usage.code, listed[1]) if listed else None
+        return member if member and member[1] in use.row.get("statics", {}) else None
 
     def _why_arguments_differ(self, use: Removed, spans: list[Span], end: int) -> str:
         call = self._call_at(use.span[0], end)
@@ -181,10 +194,8 @@ class Migration:
             self._rewrite_call(fix, use, new)
         elif new:
             fix.replace_span(file, start, end, new)
-        if member := self._usage.static_member(use):
+        if member := self._static_member(use):
             fix.replace_span(file, *member.span(1), row["statics"][member[1]])
-        if "members" in row:
-            self._rename_members(fix, use)
         if "header" in row:
             include_for(fix, self._usage, row["header"], start)
 
@@ -265,23 +276,52 @@ class Migration:
             raise CannotFix("the file uses its nested types, such as `result_type`; declare them")
         splice(fix, self._file, (first, end))
 
-    def _rename_members(self, fix: FixBuilder, use: Removed) -> None:
-        members, class_name = use.row["members"], use.name.rpartition("::")[2]
-        if self._file.is_header:
-            fix.needs_review(f"other files may use `.{next(iter(members))}`")
-        for access in self._file.root.walk():
-            if access.kind != "field_expression" or access.children[-1].code not in members:
-                continue
-            holder, member = self._facts.type_of(access.children[0]), access.children[-1]
-            is_indexed = access.parent is not None and access.parent.kind == "subscript_expression"
-            if not holder.is_known:
-                fix.needs_review(f"the type of {shapes.quoted(access.children[0])} is unknown")
-            elif holder.name == class_name and is_indexed and access.operator == ".":
-                splice(fix, self._file, (access.children[0].end, access.end))
-            elif holder.name == class_name:
-                fix.replace(member, members[member.code])
-                if access.enclosing("sizeof_expression") or access.role == "right":
-                    fix.needs_review(f"{shapes.quoted(access)} was an array, and is now a pointer")
+    def _port_members(self, fix: FixBuilder, class_name: str) -> None:
+        """Rewrites the project's uses of members that the new class lacks, or refuses to."""
+        row = catalog().names[class_name]
+        if "statics" in row:
+            return
+        members = [*catalog().lacking.get(class_name, ()), *row.get("members", ())]
+        new = row.get("new", "").partition("<")[0]
+        for access, is_sure in self._members.uses(class_name, sorted(set(members))):
+            file, member = access.usage.file, access.member
+            if not _ports(class_name, access):
+                if is_sure:
+                    raise CannotFix(f"{access.place} uses `{member}`, which `{new}` lacks")
+            elif member == ARROW and access.holder:
+                fix.wrap(access.holder, "(*", ")")
+                fix.replace_span(file, *access.span, ".")
+            elif is_sure and member in row.get("members", ()):
+                fix.replace_span(file, *access.span, row["members"][member])
+            elif is_sure and access.holder:
+                splice(fix, file, (access.holder.end, access.span[1]))
+            if not is_sure:
+                fix.needs_review(f"{access.place} may use its `{member}`, which `{new}` lacks")
+        for access, _ in self._members.uses(class_name, row.get("differs", ())):
+            fix.needs_review(f"`{access.member}`, at {access.place}, takes less in `{new}`")
+        if class_name == "thrust::optional":
+            for usage, offset, given in self._members.reach(class_name).spellings:
+                if given and given[0].endswith("&"):
+                    place = f"{usage.file.path}:{usage.file.line_of(offset)}"
+                    raise CannotFix(f"{place} holds a reference, which `{new}` cannot")
+
+    def _check_specialisations(self, fix: FixBuilder) -> None:
+        for symbol in self._facts.symbols("FpLimits", "class"):
+            if "hipcub" not in symbol.scope and "cub_compat" not in symbol.scope:
+                place = f"{symbol.path}:{symbol.line}"
+                fix.needs_review(f"the type at {place} needs a `::cuda::std::numeric_limits` first")
+
+    def _check_traits(self, fix: FixBuilder, use: Removed) -> None:
+        """CUB asked only for `*`, `[]` and `+` of the iterator that it wrapped."""
+        spans, _ = self._usage.arguments(use.span[1], "<") or ([], 0)
+        if use.name != "cub::TransformInputIterator" or len(spans) < 3:
+            return
+        text = self._usage.code[slice(*spans[2])]
+        name = text.partition("<")[0].rpartition("::")[2].strip()
+        is_plain_class = any(not s.type for s in self._facts.symbols(name, "class"))
+        traits = self._facts.symbols("iterator_category")
+        if is_plain_class and "*" not in text and all(s.owner != name for s in traits):
+            fix.needs_review(f"Thrust needs the iterator traits of `{name}`")
 
     def _check_dispatch(self, fix: FixBuilder, use: Removed) -> None:
         """With no policy, Thrust reads CUB's iterator on the device, but its own on the host."""
@@ -303,13 +343,22 @@ class Migration:
         """The old header can go only with the uses that need it; those bring their own include."""
         file, header = self._file, use.row["header"]
         users = [u for u in self.uses if u.kind == "name" and u.row.get("header") == header]
+        # The files that include this one may get the class from here.
+        for name, row in catalog().names.items():
+            if (
+                not users
+                and row.get("header") == header
+                and name in catalog().lacking
+                and not row.get("distinct")
+            ):
+                self._port_members(fix, name)
         for user in users:
             try:
                 if self.fix(user).safety != "safe":
                     fix.needs_review(f"so does the fix on line {file.line_of(user.span[0])}")
             except CannotFix:
                 raise CannotFix(f"line {file.line_of(user.span[0])} still needs it") from None
-        rivals = [u for u in self.uses if u.kind == "header" and u.row["header"] == header]
+        rivals = [u for u in self.uses if u.kind == "header" and u.row.get("header") == header]
         is_included = any(d.argument[1:-1] == header for d in self._usage.includes)
         if users or is_included or use != rivals[0]:
             end = layout.next_line(file, use.span[1])
@@ -319,6 +368,20 @@ class Migration:
             raise CannotFix("HIP compiles this code too")
         start = file.data.index(use.name.encode(), use.span[0]) - 1
         fix.replace_span(file, start, start + len(use.name) + 2, f"<{header}>")
+
+
+def _alias_has_old_members(use: Removed) -> bool:
+    """An alias that is a class of its own was written to stand in for the old one."""
+    return use.kind == "template" or bool(use.row.get("distinct"))
+
+
+def _ports(class_name: str, access: Access) -> bool:
+    """Whether the access has a form that the new class takes."""
+    if access.member == ARROW or access.member in catalog().names[class_name].get("members", ()):
+        return True
+    field = access.holder.parent if access.holder and access.operator == "." else None
+    is_indexed = field and field.parent and field.parent.kind == "subscript_expression"
+    return class_name == "cub::ArrayWrapper" and bool(is_indexed)
 
 
 def _is_under_root(path: object) -> bool:

@@ -1,19 +1,16 @@
-"""Finds what CCCL 3.0 removed. It reads tokens, not the tree, so macro bodies count too."""
+"""Reads a file's use of CCCL from its tokens, not its tree, so macro bodies count too."""
 
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from cpprewrite.api import Directive, Facts, Node, SourceFile, layout, shapes
 
+from .catalog import version_of
 from .conditions import may_compile
 
 Span = tuple[int, int]
-Row = Mapping[str, Any]
 
 _NOT_CODE = re.compile(
     r'//(?:[^\n\\]|\\\r?\n?)*|/\*.*?\*/|R"([^ ()\\\n]{0,16})\(.*?\)\1"|"(?:[^"\\\n]|\\\r?.)*"'
@@ -25,28 +22,32 @@ _KEYWORD_BEFORE_SCOPE = re.compile(r"(?:return|const|typename|using|typedef|publ
 _BRACKET = re.compile(r"->|<<|[<>]=|[][(){}<>,;]")
 _HIP_MACRO = re.compile(r"(?:\w*_)?(?:HIP|HIPCC|ROCM)(?:_*|_PLATFORM_(?:AMD|HCC)__)")
 _HIP_WORDS = ("hipcub", "rocprim", "hipStream_t", "hipError_t", "hipSuccess")
-_CUDA_13 = {
-    **dict.fromkeys(("CUB_VERSION", "THRUST_VERSION"), 300001),
-    **dict.fromkeys(("CUB_MAJOR_VERSION", "THRUST_MAJOR_VERSION", "CCCL_MAJOR_VERSION"), 3),
-    **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), 13000),
-    "CCCL_VERSION": 3000001,
-    "__CUDACC_VER_MAJOR__": 13,
-}
 _LIBRARIES = {
     "cub": "cub",
     "CUB_NS_QUALIFIER": "cub",
     "thrust": "thrust",
     "THRUST_NS_QUALIFIER": "thrust",
 }
+# Projects have namespaces of these names too, so they count only at the start of a name.
+_OUTERMOST = ("cuda", "nv")
+_AFTER_TEMPLATE = re.compile(r"\s*(?:[({]|::)")
+_TYPE_HEAD = re.compile(r"(?:(?:const|typename|struct|class)\s+)*(?:::)?((?:\w+\s*::\s*)*\w+)")
+_NAME_AT_END = re.compile(r"(?<!\w)(?:\w+\s*::\s*)*\w+$")
+_LONGEST_TYPE = 2_000
+_MOST_ALIASES = 8
 
 
-@cache
-def removals() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("removals.toml").read_text("utf-8"))
-
-
-def _with_cccl_3(macro: str) -> int | None:
-    return 0 if _HIP_MACRO.fullmatch(macro) else _CUDA_13.get(macro)
+def _with_cccl(version: str, macro: str) -> int | None:
+    major, minor = version_of(version)
+    values = {
+        **dict.fromkeys(("CUB_VERSION", "THRUST_VERSION"), major * 100_000 + minor * 100 + 1),
+        **{f"{name}_MAJOR_VERSION": major for name in ("CUB", "THRUST", "CCCL")},
+        **{f"{name}_MINOR_VERSION": minor for name in ("CUB", "THRUST", "CCCL") if minor},
+        **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), 13000 + minor * 10),
+        "CCCL_VERSION": major * 1_000_000 + minor * 1000 + 1,
+        "__CUDACC_VER_MAJOR__": 13,
+    }
+    return 0 if _HIP_MACRO.fullmatch(macro) else values.get(macro)
 
 
 def _with_hip(macro: str) -> int | None:
@@ -57,17 +58,15 @@ def _is_hip(macro: str) -> int | None:
     return 1 if _HIP_MACRO.fullmatch(macro) and "PLATFORM" not in macro else None
 
 
-@dataclass(frozen=True)
-class Removed:
-    """One use of something that is gone.
+class Name(NamedTuple):
+    """A name from CCCL, as `parts` that start with its library. Each part `ends` at an offset.
 
-    `kind` is name, argument (a trailing one), header or nvtx. `doubt` is why it may be no such use.
+    `doubt` is why it may be something else.
     """
 
-    kind: str
-    name: str
-    span: Span
-    row: Row = field(default_factory=dict, compare=False)
+    start: int
+    parts: list[str]
+    ends: list[int]
     doubt: str = ""
 
 
@@ -83,9 +82,8 @@ class CcclUsage:
         )
         self.includes = [d for d in file.directives if d.name == "include"]
 
-    def removed(self) -> list[Removed]:
-        found = [*self._names(), *self._headers()]
-        return [use for use in found if may_compile(self.file, use.span[0], _with_cccl_3)]
+    def is_compiled_by(self, version: str, offset: int) -> bool:
+        return may_compile(self.file, offset, partial(_with_cccl, version))
 
     def arguments(self, offset: int, opener: str) -> tuple[list[Span], int] | None:
         """The arguments in the brackets that open at `offset`, and the offset after them."""
@@ -96,7 +94,11 @@ class CcclUsage:
         for token in _BRACKET.finditer(self.code, start, start + 20_000):
             mark, at = token[0], token.start()
             # Among a call's arguments, `<` may be a comparison.
-            is_template = mark == "<" and self.code[at - 1] != " " and stack[-1] == "<"
+            is_template = (
+                mark == "<"
+                and self.code[at - 1] != " "
+                and (stack[-1] == "<" or self._opens_template(at))
+            )
             if mark in "([{" or is_template:
                 stack.append(mark)
             elif mark in ")]}" or (mark == ">" and stack[-1] == "<"):
@@ -112,6 +114,14 @@ class CcclUsage:
             if not stack:
                 return spans, token.end()
         return None
+
+    def _opens_template(self, offset: int) -> bool:
+        depth = 0
+        for token in _BRACKET.finditer(self.code, offset, offset + _LONGEST_TYPE):
+            depth += (token[0] in "<([") - (token[0] in ">)]")
+            if token[0] == ";" or not depth:
+                return token[0] == ">" and bool(_AFTER_TEMPLATE.match(self.code, token.end()))
+        return False
 
     def before(self, offset: int) -> str:
         return self.code[max(0, offset - 200) : offset].rstrip()
@@ -134,136 +144,134 @@ class CcclUsage:
         return any(map(self.facts.view.files_mentioning, _HIP_WORDS))
 
     @cached_property
-    def _open_namespace(self) -> list[Span]:
-        """Where CUB's names need no qualifier."""
+    def project_uses_cccl(self) -> bool:
+        return any(d.argument[1:].startswith(("cub/", "thrust/")) for d in self.includes) or any(
+            map(self.facts.view.files_mentioning, _LIBRARIES)
+        )
+
+    @cached_property
+    def _libraries(self) -> dict[str, str]:
+        aliases = re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(cub|thrust)\s*;", self.code)
+        return _LIBRARIES | dict(aliases)
+
+    @cached_property
+    def _open_namespaces(self) -> list[tuple[str, int, int]]:
+        """Where a library's names need no qualifier."""
         spans = []
-        for match in re.finditer(r"\busing\s+namespace\s+(?:::)?cub\s*;", self.code):
+        for match in re.finditer(r"\busing\s+namespace\s+(?:::)?(cub|thrust|std)\s*;", self.code):
             block = self.file.node_at(match.start()).enclosing("compound_statement")
-            spans.append((match.end(), block.end if block else len(self.code)))
-        for match in re.finditer(r"\bnamespace\s+cub\b", self.code):
+            spans.append((match[1], match.end(), block.end if block else len(self.code)))
+        for match in re.finditer(r"\bnamespace\s+(cub|thrust)\b", self.code):
             if body := self.arguments(match.end(), "{"):
-                spans.append((match.end(), body[1]))
+                spans.append((match[1], match.end(), body[1]))
         return spans
 
-    def _names(self) -> Iterator[Removed]:
-        aliases = re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(cub|thrust)\s*;", self.code)
-        libraries = _LIBRARIES | dict(aliases)
-        rows = removals()["names"]
+    def names(self) -> Iterator[Name]:
+        """All that may be CCCL's. A lone word, which may be a macro, has no library."""
         for match in _QUALIFIED_NAME.finditer(self.code):
             start = match.start()
             if keyword := _KEYWORD_BEFORE_SCOPE.match(match[0]):
                 start += keyword.end()
             words = list(re.compile(r"\w+").finditer(self.code, start, match.end()))
-            parts = [word[0] for word in words]
-            first = next((i for i, part in enumerate(parts[:-1]) if part in libraries), None)
+            parts, ends = [word[0] for word in words], [word.end() for word in words]
+            if len(parts) == 1:
+                yield Name(start, parts, ends)
+            first = next((i for i, part in enumerate(parts[:-1]) if part in self._libraries), None)
             if first is not None:
-                parts[first] = libraries[parts[first]]
-            elif len(parts) == 1 and parts[0] in rows:
-                if not self._is_the_projects_macro(parts[0]):
-                    yield Removed("name", parts[0], (start, match.end()), rows[parts[0]])
-                continue
-            elif self._open_namespace and self._is_unqualified_use(parts[0], start):
-                first, parts, words = 0, ["cub", *parts], [words[0], *words]
-            else:
-                continue
-            doubt = f"`{parts[first - 1]}::{parts[first]}` may be another namespace" * (first > 0)
-            for last in range(first + 1, len(parts)):
-                name = "::".join(parts[first : last + 1])
-                if name in rows and not self._is_declared_here(parts[first], parts[last]):
-                    use = Removed("name", name, (start, words[last].end()), rows[name], doubt)
-                    yield from [use] * self._has_the_removed_form(use)
-            if parts[first] == "cub":
-                yield from self._trailing_argument(parts[first + 1 :], match.end())
+                doubt = f"`{parts[first - 1]}::{parts[first]}` may be another namespace"
+                library = self._libraries[parts[first]]
+                yield Name(start, [library, *parts[first + 1 :]], ends[first:], doubt * (first > 0))
+            elif parts[1:] and parts[0] in _OUTERMOST:
+                yield Name(start, parts, ends)
+            elif parts and self._open_namespaces:
+                yield from self._unqualified(parts, start, ends)
 
-    def _is_the_projects_macro(self, name: str) -> bool:
-        return bool(self.facts.symbols(name, "macro"))
+    def _unqualified(self, parts: list[str], start: int, ends: list[int]) -> Iterator[Name]:
+        opened = {
+            library for library, first, last in self._open_namespaces if first <= start < last
+        }
+        if not opened - {"std"} or self.before(start).endswith((".", "->", "::", "template")):
+            return
+        # `max` is far more often CUDA's than CUB's, and `optional` may be the standard's.
+        libraries = {"cub"} if parts[0][0].isupper() else {"thrust"}
+        if libraries <= opened and not self._is_the_projects(parts[0], start):
+            doubt = f"`{parts[0]}` may be the standard library's" * (opened >= {"std", "thrust"})
+            is_template = self.code.startswith("<", ends[0])
+            if "cub" in libraries or is_template:
+                yield Name(start, [*libraries, *parts], [start, *ends], doubt)
 
-    def _is_declared_here(self, library: str, name: str) -> bool:
-        """By a copy of the library under the root, or by the project's own stand-in."""
-        return any(
-            symbol.scope[-1:] == (library,) and "specialization" not in symbol.flags
-            for symbol in self.facts.symbols(name)
-        )
-
-    def _is_unqualified_use(self, name: str, offset: int) -> bool:
-        if not name[0].isupper() or not any(a <= offset < b for a, b in self._open_namespace):
-            return False
-        if self.before(offset).endswith((".", "->", "::", " template", ".template")):
-            return False
+    def _is_the_projects(self, name: str, offset: int) -> bool:
         rivals = [s for s in self.facts.symbols(name) if "specialization" not in s.flags]
         node = self.file.node_at(offset)
-        return not (
+        return bool(
             self.facts.variable(node)
-            or self._is_template_parameter(name, node)
+            or _is_template_parameter(name, node)
             or any(s.path == self.file.path or not s.owner for s in rivals)
         )
 
-    @staticmethod
-    def _is_template_parameter(name: str, node: Node) -> bool:
-        parameters = (p for outer in node.ancestors() for p in shapes.template_parameters(outer))
-        return name in map(shapes.template_parameter_name, parameters)
+    def class_before(self, offset: int, member: str) -> str | None:
+        """The class whose `member` is named by the `::` at `offset`, as `class_of` gives it."""
+        first = max(0, offset - _LONGEST_TYPE)
+        text, depth = self.code[first:offset].rstrip(), 0
+        if text.endswith(")"):
+            return None
+        if text.endswith(">"):
+            for bracket in reversed(list(re.finditer("[<>]", text))):
+                depth += 1 if bracket[0] == ">" else -1
+                if not depth:
+                    text = text[: bracket.start()].rstrip()
+                    break
+        name = _NAME_AT_END.search(text[-200:])
+        if name is None or text[: -len(name[0])].rstrip().endswith(">::"):
+            return None
+        return self.class_of(name[0], first + len(text) - len(name[0]), member)
 
-    def _has_the_removed_form(self, use: Removed) -> bool:
-        """Two names live on, and lost only a parameter or a member."""
-        listed = self.arguments(use.span[1], "<")
-        if "advice" in use.row and "arity" in use.row:
-            return listed is not None and len(listed[0]) in use.row["arity"]
-        if "statics" in use.row and "new" not in use.row:
-            return self.static_member(use) is not None
-        return True
+    def class_of(self, spelling: str, offset: int, member: str, depth: int = 0) -> str | None:
+        """The class of CCCL that a type is, through aliases and the bases that give it `member`.
 
-    def static_member(self, use: Removed) -> re.Match[str] | None:
-        """The renamed member in `Name<...>::member`, as group 1."""
-        listed = self.arguments(use.span[1], "<")
-        member = re.compile(r"\s*::\s*(\w+)").match(self.code, listed[1]) if listed else None
-        return member if member and member[1] in use.row.get("statics", {}) else None
-
-    def _trailing_argument(self, parts: list[str], offset: int) -> Iterator[Removed]:
-        kept = removals()["before-ptx-arch"].get(parts[0])
-        if kept and (listed := self.arguments(offset, "<")) and len(listed[0]) == kept + 1:
-            yield Removed("argument", "LEGACY_PTX_ARCH", (listed[0][-2][1], listed[0][-1][1]))
-        if len(parts) != 2 or not parts[0].startswith("Device"):
-            return
-        given = self.arguments(offset, "<")
-        listed = self.arguments(given[1] if given else offset, "(")
-        if not listed or len(listed[0]) < 6:
-            return
-        stream, flag = listed[0][-2:]
-        stream_type, flag_type = (self._type_name(span) for span in (stream, flag))
-        stream_text, flag_text = (self.code[slice(*span)].lower() for span in (stream, flag))
-        is_flag = (
-            flag_type.endswith("bool") or flag_text in ("true", "false") or "debug" in flag_text
-        )
-        is_stream = "stream" in stream_type.lower() or (
-            "stream" in stream_text and "stream" not in flag_text
-        )
-        if is_flag and (is_stream or stream_text in ("0", "nullptr", "null")):
-            doubt = "" if is_stream else "the argument before it may be no stream"
-            yield Removed("argument", "debug_synchronous", (stream[1], flag[1]), doubt=doubt)
-
-    def _type_name(self, span: Span) -> str:
-        node = self.file.node_at(span[0])
-        while node.end < span[1] and node.parent:
-            node = node.parent
-        if node.start != span[0]:
+        Empty for any other type, and None for one that depends on a template's arguments.
+        """
+        head = _TYPE_HEAD.match(spelling.strip())
+        if not head or depth > _MOST_ALIASES or re.search(r">\s*::[\w\s:*&]+$", spelling):
+            return None
+        parts, node = re.findall(r"\w+", head[1]), self.file.node_at(offset)
+        if len(parts) > 1 and parts[0] in (*self._libraries, *_OUTERMOST):
+            return "::".join([self._libraries.get(parts[0], parts[0]), *parts[1:]])
+        if parts[0] in ("auto", "decltype") or _is_template_parameter(parts[0], node):
+            return None
+        name = parts[-1]
+        aliases = [(at, text) for at, text in self._aliases.get(name, ()) if at < offset]
+        if aliases and len(parts) == 1:
+            return self.class_of(aliases[-1][1], aliases[-1][0], member, depth + 1)
+        symbols = self.facts.symbols(name, "alias", "class") if parts[0] != "std" else []
+        if not symbols:
+            opened = self._unqualified(parts, offset, [offset + len(parts[0])])
+            return next(("::".join(each.parts) for each in opened), "")
+        if any(symbol.owner == name for symbol in self.facts.symbols(member)):
             return ""
-        variable = self.facts.variable(node)
-        if variable and not variable.is_deduced:
-            return variable.spelling
-        return self.facts.type_of(node).name
+        found = {
+            None if target in symbol.template else self.class_of(target, 0, member, depth + 1)
+            for symbol in symbols
+            for target in symbol.type.split(";")
+            if target
+        }
+        is_one_class = len(symbols) == 1 and symbols[0].kind == "class"
+        found -= {""} if is_one_class else set()
+        return "" if not found else found.pop() if len(found) == 1 else None
 
-    def _headers(self) -> Iterator[Removed]:
-        for directive in self.includes:
-            header, span = directive.argument[1:-1], (directive.start, directive.end)
-            if header in removals()["headers"]:
-                yield Removed("header", header, span, {"header": removals()["headers"][header]})
-            elif re.match(r"cccl/(cub|thrust|cuda)/", header):
-                doubt = "a host compiler then needs -I$CUDA/include/cccl"
-                yield Removed("header", header, span, {"header": header[5:]}, doubt)
-            elif re.fullmatch(r"nvToolsExt\w*\.h", header) and self._project_uses_cccl():
-                yield Removed("nvtx", header, span)
+    @cached_property
+    def _aliases(self) -> dict[str, list[tuple[int, str]]]:
+        """The file's own, with those inside functions and macros."""
+        found: dict[str, list[tuple[int, str]]] = {}
+        for match in re.finditer(r"\b(using|typedef)\s([^;]{1,2000});", self.code):
+            name, equals, target = match[2].partition("=")
+            if match[1] == "typedef" or not equals:
+                name = (re.findall(r"\w+", match[2]) or [""])[-1]
+                target = match[2].rstrip().removesuffix(name if match[1] == "typedef" else "")
+            found.setdefault(name.strip(), []).append((match.start(), target))
+        return found
 
-    def _project_uses_cccl(self) -> bool:
-        return any(d.argument[1:].startswith(("cub/", "thrust/")) for d in self.includes) or any(
-            map(self.facts.view.files_mentioning, ("cub", "thrust"))
-        )
+
+def _is_template_parameter(name: str, node: Node) -> bool:
+    parameters = (p for outer in node.ancestors() for p in shapes.template_parameters(outer))
+    return name in map(shapes.template_parameter_name, parameters)

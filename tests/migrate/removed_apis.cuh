@@ -1,15 +1,17 @@
 // Uses each API that cccl3 rewrites. The test includes several copies, each in its own namespace.
-#include <cub/block/block_reduce.cuh>
+#include <cub/cub.cuh>
 #include <cub/host/mutex.cuh>
 #include <cub/iterator/constant_input_iterator.cuh>
 #include <cub/iterator/counting_input_iterator.cuh>
 #include <cub/iterator/discard_output_iterator.cuh>
 #include <cub/iterator/transform_input_iterator.cuh>
 #include <cub/thread/thread_sort.cuh>
+#include <cub/util_compiler.cuh>
 #include <cub/util_math.cuh>
 #include <thrust/functional.h>
 #include <thrust/limits.h>
 #include <thrust/optional.h>
+#include <thrust/system/cuda/detail/util.h>
 #include <thrust/type_traits/logical_metafunctions.h>
 #include <thrust/type_traits/remove_cvref.h>
 #include <thrust/type_traits/void_t.h>
@@ -39,8 +41,8 @@ struct Limits {
 template <bool... Bs>
 constexpr bool all = thrust::conjunction_value<Bs...>::value;
 template <bool... Bs>
-constexpr bool any = thrust::disjunction_value_v<false, Bs...>;
-static_assert(all<true, true> && !all<true, false> && any<false, true> && !any<>);
+constexpr bool some = thrust::disjunction_value_v<false, Bs...>;
+static_assert(all<true, true> && !all<true, false> && some<false, true> && !some<>);
 static_assert(thrust::disjunction_value<false, 1 == 1>::value);
 static_assert(thrust::conjunction_value_v<true, false || true>);
 static_assert(thrust::negation_value<1 == 2>::value && thrust::negation_value_v<false>);
@@ -50,6 +52,25 @@ static_assert(std::is_void_v<thrust::void_t<int>>);
 static_assert(cub::Int2Type<3>::VALUE == 3);
 static_assert(!cub::BinaryOpHasIdxParam<int, Less>::HAS_PARAM);
 static_assert(std::is_same_v<decltype(cub::DivideAndRoundUp(1, 1L)), int>);
+
+static_assert(std::is_class_v<thrust::bad_optional_access>);
+static_assert(std::is_convertible_v<decltype(thrust::in_place), thrust::in_place_t>);
+static_assert(std::is_convertible_v<decltype(thrust::nullopt), thrust::nullopt_t>);
+THRUST_INLINE_CONSTANT int kAnswer = 42;
+#ifdef THRUST_HOST_BACKEND
+#endif
+
+__thrust_exec_check_disable__
+template <typename F>
+__host__ __device__ int call(F f) { return f(); }
+
+struct Point { int x, y; };
+template <typename Iterator>
+int second(Iterator points) { return points->y; }
+template <int N>
+int last(cub::ArrayWrapper<int, N> values) { return values.array[N - 1]; }
+template <typename Tag>
+constexpr int value_of() { return Tag::VALUE; }
 
 template <typename T>
 __device__ T lowest() {
@@ -73,7 +94,9 @@ __global__ void kernel(unsigned* words, float* values, int lane) {
              cub::LaneMaskGt() + cub::LaneMaskGe();
   cub::BFI(words[5], mask, 3, lane, 2);
   cub::Swap(words[6], words[7]);
+  values[2] = cub::FMUL_RZ(values[0], 2) + cub::FFMA_RZ(values[0], 2, 3);
   if (lane < 0) cub::ThreadTrap();
+  if (lane > 99) thrust::cuda_cub::terminate();
 }
 
 inline void show(double value) { std::printf("%g\n", value); }
@@ -106,11 +129,17 @@ inline void run() {
   show(thrust::numeric_limits<int>::max());
   cub::ArrayWrapper<int, 2> pair;
   pair.array[1] = 8;
-  show(*(pair.array + 1));
+  show(*(pair.array + 1) + last(pair) + value_of<cub::Int2Type<2>>());
+  cub::ConstantInputIterator<Point> points(Point{3, 4});
+  show(points->x + 10 * second(points));
+  thrust::cuda_cub::counting_iterator_t<int> from(3);
+  using Halves = thrust::cuda_cub::transform_input_iterator_t<double, int*, Halve>;
+  show(from[1] + Halves(data, Halve())[1] + thrust::cuda_cub::identity()(seven));
   show(thrust::identity<int>()(2.5) + thrust::identity<>()(0.25));
   show(thrust::not2(thrust::less<int>())(1, 2));
   thrust::optional<int> maybe = thrust::nullopt;
-  show(maybe.value_or(6));
+  show(maybe.value_or(6) + *thrust::make_optional(2));
+  show(thrust::not1(thrust::logical_not<int>())(kAnswer));
   cub::Mutex mutex;
   mutex.Lock();
   mutex.Unlock();

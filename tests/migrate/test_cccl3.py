@@ -1,5 +1,6 @@
 import pytest
 
+from cccl_catalog import CATALOG
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.testing import assert_example, assert_rewrites, assert_unchanged, findings
 from support import analysis_of, apply_fixes, write_tree
@@ -164,3 +165,190 @@ def test_bytes_outside_the_edit_stay(tmp_path):
     write_tree(tmp_path, {"a.cu": head + b"void f() {\r\n\tcub::CTA_SYNC();\r\n}"})
     apply_fixes(tmp_path, select=("cccl3",))
     assert (tmp_path / "a.cu").read_bytes() == head + b"void f() {\r\n\t__syncthreads();\r\n}"
+
+
+def report_of(tmp_path, files):
+    return analysis_of(write_tree(tmp_path, files), select=("cccl3",)).report().findings
+
+
+def test_no_change_in_the_headers_is_left_without_a_fix_or_advice():
+    rows = {name: row for rows in CATALOG.by_kind().values() for name, row in rows.items()}
+    assert len(rows) > 1000
+    assert [name for name, row in rows.items() if row.get("advice") == ""] == []
+
+
+def test_every_change_in_the_headers_is_reported(tmp_path):
+    def arguments(count):
+        return ", ".join(["0"] * count)
+
+    lines = [f"#include <{header}>" for header in CATALOG.headers]
+    uses = [*CATALOG.names, *CATALOG.members]
+    uses += [f"{name}<{arguments(len(c['now']) + 1)}>" for name, c in CATALOG.parameters.items()]
+    uses += [
+        f"{name}({arguments(count)})"
+        for name, row in CATALOG.calls.items()
+        for counts in row.get("refused", {}).values()
+        for count in counts
+    ]
+    lines += [f"#define USE{number} {use}" for number, use in enumerate(uses)]
+    reported = {finding.line for finding in report_of(tmp_path, {"a.cu": "\n".join(lines)})}
+    assert [line for number, line in enumerate(lines, 1) if number not in reported] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("#if CUB_IS_INT128_ENABLED\n#endif", "reads it as 0"),
+        ("#include <thrust/async/copy.h>", "par_nosync"),
+        ("cub::KernelConfig config;", "`cub::detail::KernelConfig`"),
+        ("auto l = thrust::cuda_cub::launcher::triple_chevron(1, 1);", "detail::triple_chevron"),
+        ("thrust::detail::alignment_of<int> a;", "`::cuda::std::alignment_of`"),
+        ("cub::AgentSmallAndMediumSegmentedSortPolicy<1, A, B> p;", "gone in CCCL 3.2"),
+        ("template <class T> bool b = cub::Traits<P<T, T>>::PRIMITIVE;", "is_integral_v"),
+        ("void f() { typedef cub::Traits<int> I; using J = I; g(J::CATEGORY); }", "is_signed_v"),
+        ("struct Own : cub::NumericTraits<int> {};\nbool b = Own::NULL_TYPE;", "NullType"),
+        ("using namespace cub;\nbool b = Traits<int>::PRIMITIVE;", "is_integral_v"),
+        ("thrust::plus<int>::result_type r;", "invoke_result_t"),
+        ("cub::WarpExchange<int, 4, 32, 800, cub::WARP_EXCHANGE_SMEM> w;", "CUB_VERSION < 300000"),
+        ("cub::DispatchSelectIf<A, B, C, D, E, F, int, true> d;", "is `SelectImpl SelectionOpt`"),
+        ("cub::CachingDeviceAllocator pool(a, b, c, d, e, f);", "-DCUB_DEBUG_LOG"),
+    ],
+)
+def test_advice(tmp_path, source, advice):
+    (finding,) = report_of(tmp_path, {"a.cu": source})
+    assert finding.fix is None
+    assert advice in finding.message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "cub::WarpExchange<int, 4, 32, cub::WARP_EXCHANGE_SHUFFLE> w;",
+        "cub::TilePrefixCallbackOp<int, Op, State, Delay> op;",
+        "cub::DispatchRadixSort<cub::SortOrder::Ascending, int, int, int> d;",
+        "cub::CachingDeviceAllocator make(int a, int b, int c, int d, int e, int f);",
+        "struct Own : cub::Traits<int> { static const int CATEGORY = 1; };\nint c = Own::CATEGORY;",
+        "template <class Traits> bool f() { cub::NullType n; return Traits::PRIMITIVE; }",
+        "using P = std::plus<int>;\nthrust::plus<int> p;\nP::result_type r;",
+        "#if CUB_VERSION < 300200\ncub::AgentSmallAndMediumSegmentedSortPolicy<1> p;\n#endif",
+        "at::cuda::std::string s;",
+        in_kernel("cub::DeviceReduce::Sum(t, n, Wrap<A, B>(a), b, p, s);"),
+    ],
+)
+def test_what_cccl_3_takes_is_left_alone(source):
+    assert_unchanged("cccl3", source)
+
+
+def test_an_alias_is_followed_into_a_file_that_does_not_name_cub(tmp_path):
+    files = {
+        "a.h": "template <class T> using Kind = cub::Traits<T>;\n",
+        "b.cu": "bool b = Kind<int>::PRIMITIVE;\n",
+    }
+    assert [finding.path for finding in report_of(tmp_path, files)] == ["b.cu"]
+
+
+def test_the_debug_flag_is_known_by_its_position():
+    call = "using D = cub::DeviceReduce; D::Sum(t, n, a, b, p, s%s);"
+    assert_rewrites("cccl3", in_kernel(call % ", verbose"), in_kernel(call % ""), fix="safe")
+
+
+OPTIONAL = "#include <thrust/optional.h>\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"a.cu": "int f(thrust::optional<int> v) { return *v.map(g); }"}, "a.cu:1 uses `map`"),
+        ({"a.cu": "thrust::optional<int&> v = thrust::nullopt;"}, "a.cu:1 holds a reference"),
+        (
+            {
+                "gpu.h": OPTIONAL,
+                "a.h": "struct S { thrust::optional<int> slot = thrust::nullopt; };",
+                "b.cu": "int f(S* s) { return *s->slot.take(); }",
+            },
+            "b.cu:1 uses `take`",
+        ),
+        ({"a.cu": "using I = cub::CountingInputIterator<int>;\nI::self_type i;"}, "`self_type`"),
+    ],
+)
+def test_a_class_stays_everywhere_if_a_member_would_go(tmp_path, files, reason):
+    found = report_of(tmp_path, files)
+    assert found
+    assert all(finding.fix is None and reason in finding.message for finding in found)
+
+
+def test_a_template_that_may_use_a_missing_member_makes_it_review(tmp_path):
+    files = {
+        "a.cu": "int f(thrust::optional<int> v) { return outer(v); }",
+        "b.h": "template <class T> int outer(T t) { return inner(1, t); }",
+        "c.h": "template <class T> int inner(int n, T t) { return t.map_or(g, n); }",
+    }
+    (finding,) = report_of(tmp_path, files)
+    assert "review: c.h:1 may use its `map_or`" in finding.fix.summary
+
+
+def test_the_same_member_of_another_class_is_no_obstacle(tmp_path):
+    files = {
+        "a.cu": "void f(thrust::optional<int> v, Grid g, absl::Mutex a, cub::Mutex m) {\n"
+        "  g.map(1); a.Lock(); m.Lock();\n}\n",
+        "b.h": "template <class T> int other(T t) { return t.map(1); }",
+    }
+    assert apply_fixes(write_tree(tmp_path, files), select=("cccl3",), fixes="safe").remaining == []
+    assert "g.map(1); a.Lock(); m.lock();" in (tmp_path / "a.cu").read_text()
+
+
+def test_an_arrow_on_an_iterator_becomes_a_dereference():
+    assert_rewrites(
+        "cccl3",
+        "int f(cub::ConstantInputIterator<P> it, P* p) { return it->x + p->x; }",
+        "#include <thrust/iterator/constant_iterator.h>\n"
+        "int f(thrust::constant_iterator<P> it, P* p) { return (*it).x + p->x; }",
+        fix="safe",
+    )
+
+
+def test_members_are_renamed_in_every_file():
+    assert_rewrites(
+        "cccl3",
+        {
+            "a.h": "struct S { cub::ArrayWrapper<int, 2> pair; };\nusing Two = cub::Int2Type<2>;",
+            "b.cu": "int f(S s) { return s.pair.array[Two::VALUE - 1]; }",
+        },
+        {
+            "a.h": "#include <cuda/std/array>\n#include <cuda/std/type_traits>\n"
+            "struct S { ::cuda::std::array<int, 2> pair; };\n"
+            "using Two = ::cuda::std::integral_constant<int, 2>;",
+            "b.cu": "int f(S s) { return s.pair[Two::value - 1]; }",
+        },
+        fix="safe",
+    )
+
+
+def test_one_use_that_needs_an_alias_of_another_type_gives_it_to_all(tmp_path):
+    files = {
+        "a.h": "template <int N> int size(cub::ArrayWrapper<int, N> values) { return N; }\n",
+        "b.cu": "int n = size(cub::ArrayWrapper<int, 2>());\n",
+    }
+    apply_fixes(write_tree(tmp_path, files), select=("cccl3",), fixes="safe")
+    assert all("cub_compat::ArrayWrapper" in (tmp_path / name).read_text() for name in files)
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (
+            "struct Rows { int operator[](int); };\ncub::TransformInputIterator<int, Op, Rows> i;",
+            "traits",
+        ),
+        (
+            "template <> struct cub::FpLimits<H> {};\nH h = cub::FpLimits<H>::Max();",
+            "numeric_limits",
+        ),
+        ("void f(thrust::optional<int> v) { v.or_else(g); }", "`or_else`"),
+        ("using namespace std;\nusing namespace thrust;\noptional<int> v;", "standard library's"),
+    ],
+)
+def test_needs_review(tmp_path, source, reason):
+    fix = report_of(tmp_path, {"a.cu": source})[-1].fix
+    assert fix.safety == "review"
+    assert reason in fix.summary
