@@ -10,6 +10,7 @@ SHAPES = [(0, 1, 1), (1, 1, 1), (3, 1, 2), (6, 7, 3), (40, 2, 33), (70_000, 70_0
 SUPPORT = r"""#pragma once
 #include <chrono>
 #include <cstring>
+#include <limits>
 #include <sstream>
 #include <type_traits>
 #include "tensor.h"
@@ -28,6 +29,13 @@ inline int64_t tagged(unsigned long) { return 4; }
 template <class V> int64_t width_of(const V& v) { return sizeof v; }
 template <class V> int64_t advance(V v) { return sizeof(V); }
 template <class... V> int64_t packed(V... v) { return (sizeof(V) + ...); }
+template <class V> V bucket_of(V v) { return v % 7u; }
+template <class V> V half_before(V v) { return (v - 1) / 2; }
+template <class V> V top_of(V v) { return v << 28 >> 28; }
+template <class V> V largest(V v) { return v + std::numeric_limits<V>::digits; }
+template <class V> V digits_of(V v) { using Own = V; return v + sizeof(Own); }
+template <class V> bool is_none(V v) { return v == 0xFFFFFFFFu; }
+template <class V> V blocks(V v) { return (v + 255) / 256; }
 
 struct Archive {
   int64_t bytes = 0;
@@ -42,6 +50,7 @@ struct Archive {
 struct Wire { int64_t bytes = 0; };
 template <class V> Wire& operator<<(Wire& out, V v) { out.bytes += sizeof v; return out; }
 template <class V> int64_t operator*(V v, const Wire&) { return sizeof v; }
+template <class V> int64_t saved(V v) { Archive out; out << v; return out.bytes; }
 struct Table {
   Archive cell;
   auto& operator[](const char*) { return cell; }
@@ -61,6 +70,8 @@ using Ticks = std::chrono::duration<int>;
 #define BUCKET(v) ((v) % 7u)
 #define HALF(v) ((v) / 2)
 #define TAG(v) tagged(v)
+#define PACK(v) (saved(v) + 0)
+#define EMIT(out, v) out << v
 #define PUT(v) r += sizeof(v)
 """
 # {n} is a variable, {v} a value made from it, {k} a small constant, {t} the variable's type, {s} a
@@ -93,12 +104,23 @@ USES = {
     "overloads": "r += tagged({v});",
     "template": "r += width_of({v});",
     "template with a library's name": "r += advance({v});",
+    "template body with mixed signs": "r += bucket_of({v}) + is_none({v});",
+    "template body that wraps": "r += half_before({v}) + top_of({v});",
+    "template body with a trait": "r += largest({v}) + digits_of({v});",
+    "template body with a stream": "r += saved({v});",
+    "template body of arithmetic": "r += blocks({v});",
+    "parameter": "auto f{i} = []({t} size) {{ return size * 0.5; }};\nr += f{i}({v});",
+    "result": "auto f{i} = [&]() -> {t} {{ return {v}; }};\nr += f{i}() / 2u;",
+    "capture": "auto f{i} = [c = {v}] {{ return tagged(c); }};\nr += f{i}();",
+    "arms of two signs": "r += delta ? {v} : 1u;",
+    "absolute value": "r += std::abs((int){v}) + std::max({v} + 0u, 3u);",
+    "stream in a macro": "Archive a{i};\nEMIT(a{i}, {v});\nr += a{i}.bytes + PACK({v});",
     "pack": "r += packed({v}, 1);",
     "generic lambda": "auto f{i} = [](auto v) {{ return sizeof v; }};\nr += f{i}({v});",
     "deduced result": "auto f{i} = [&] {{ return {v}; }};\nr += sizeof f{i}();",
     "trait": "r += std::is_same<decltype({v}), int>::value;",
     "reference cast": "r += reinterpret_cast<char (&)[4]>({n})[0];",
-    "bytes": "char b{i}[16] = {{}};\nr += (char*)(&{n} + 1) - (char*)&{n} + b{i}[0];",
+    "address": "r += (char*)(&{n} + 1) - (char*)&{n};",
     "field": "struct R{i} {{ int length; }} s{i};\ns{i}.length = {v};\nr += sizeof s{i};",
     "unsigned remainder": "unsigned u{i} = 7;\nr += {v} % u{i};",
     "unsigned quotient": "r += {v} / {k}u;",

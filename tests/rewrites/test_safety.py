@@ -158,11 +158,15 @@ void run(const Tensor& t) {
         assert text.count(comment) == 1
 
 
-def test_a_field_that_a_macro_measures_keeps_its_width(tmp_path):
-    body = """struct Index { int count; };
+@pytest.mark.parametrize(
+    "saving", ["PUT(index.count)", "PUT(index)", "put(index)", "write((const char*)&index, 4)"]
+)
+def test_a_field_that_is_written_out_keeps_its_width(tmp_path, saving):
+    body = f"""struct Index {{ int count; }};
 #define PUT(x) write(&(x), sizeof(x))
-void save(const Index& index) { PUT(index.count); }
-void fill(const Tensor& t, Index& index) { index.count = t.numel(); }
+template <class V> void put(const V& v) {{ write(&v, sizeof v); }}
+void save(const Index& index) {{ {saving}; }}
+void fill(const Tensor& t, Index& index) {{ index.count = t.numel(); }}
 """
     text, labels = fixed(tmp_path, body)
     assert "int count;" in text
@@ -176,3 +180,14 @@ def test_a_kernel_that_cannot_check_a_wrapped_value_needs_review(tmp_path):
 }
 """
     assert "review" in fixed(tmp_path, body, "a.cu")[1]
+
+
+def test_a_macro_of_other_arithmetic_macros_takes_64_bits(tmp_path):
+    body = """#define DIVUP(x, y) (((x) + (y) - 1) / (y))
+#define PADDED(x, y) (DIVUP((x), (y)) * (y))
+int64_t run(const Tensor& t) {
+  int n = t.numel();
+  return PADDED(n, 8);
+}
+"""
+    assert "int64_t n = t.numel();\n  return PADDED(n, 8);" in fixed(tmp_path, body)[0]

@@ -15,7 +15,7 @@ STATUS_MACRO = re.compile(r"(?!.*(?:DCHECK|ASSERT|DEBUG)).*(?:CHECK|ENFORCE|CALL
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CALL = re.compile(r"(\w+)\s*(?:<[^<>();]*>\s*)?\(")
 _HEAD = re.compile(r"\w+(?:\([^)]*\))?")
-_SIGNED_ARITHMETIC = re.compile(r"(?:[\s()+\-*/%?:~]|[<>=!]=|<(?!<)|>(?!>)|&|\d{1,9}\b)*")
+_SIGNED_ARITHMETIC = re.compile(r"(?:[\s()+\-*/%?:~,]|[<>=!]=|<(?!<)|>(?!>)|&|\d{1,9}\b)*")
 _CHANGES_OPERAND = re.compile(r"\+\+|--|(?:^|[^\w)\s&])\s*&(?!&)")
 _OPERATOR_BEFORE = re.compile(r"(?:[*/%\[?|^~!]|(?<!\+)\+|(?<!-)-|[<>=!]=|(?<!>)>|<|&&)$")
 _OPERATOR_AFTER = re.compile(r"[*/%?|^&](?!=)|\+(?![+=])|-(?![-=>])|[=!]=|[<>](?![<>]=)")
@@ -35,7 +35,8 @@ def body_of(macro: Symbol, facts: Facts) -> str:
 
 def macros_called(call: Node, facts: Facts) -> list[Symbol]:
     is_plain = call.kind == "call_expression" and call.children[0].kind == "identifier"
-    return _macros(call.children[0].code, facts) if is_plain else []
+    macros = _macros(call.children[0].code, facts) if is_plain else []
+    return facts.view.nearest(macros, call.file.path)
 
 
 def _macros(name: str, facts: Facts) -> list[Symbol]:
@@ -54,11 +55,15 @@ def _calls_given(body: str, name: str) -> Iterator[tuple[str, int, tuple[int, in
                 yield call[1], position, (start, end)
 
 
-def is_arithmetic(macro: Symbol, facts: Facts) -> bool:
-    """Whether its body is signed arithmetic on its parameters, and nothing else."""
+def is_arithmetic(macro: Symbol, facts: Facts, seen: tuple[Symbol, ...] = ()) -> bool:
+    """Whether its body is signed arithmetic on its parameters, or macros that are."""
     names = "|".join(parameter.name for parameter in macro.parameters)
-    body = re.sub(rf"\b(?:{names})\b", "0", body_of(macro, facts))
-    is_plain = _SIGNED_ARITHMETIC.fullmatch(body) and not re.search(r"0\s*\(", body)
+    body = re.sub(rf"\b(?:{names})\b(?!\s*\()", "0", body_of(macro, facts))
+    for name in set(_CALL.findall(body)):
+        inner = facts.view.nearest(_macros(name, facts), macro.path)
+        if inner and all(m not in seen and is_arithmetic(m, facts, (*seen, macro)) for m in inner):
+            body = re.sub(rf"\b{name}\b", "", body)
+    is_plain = _SIGNED_ARITHMETIC.fullmatch(body)
     return bool(names and body and is_plain) and not _CHANGES_OPERAND.search(body)
 
 

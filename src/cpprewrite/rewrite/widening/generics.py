@@ -4,11 +4,11 @@ import re
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.widening.instantiation import Instantiation
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.flow import Destination
 from cpprewrite.semantics.launches import call_arguments
 from cpprewrite.semantics.project.symbols import Symbol
-from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
 from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
@@ -47,7 +47,9 @@ def _instantiate_wider(widening: Propagation, node: Node, destination: Destinati
     if name not in (*own, "auto") or call.kind != "call_expression" or "..." in spelled:
         raise CannotFix("the type is not deduced from this argument")
     peers = [node] if name == "auto" else _peers(callee, name, call_arguments(call, facts))
-    _Instantiation(widening, definition, name).require_any_width()
+    Instantiation(
+        widening, definition, name, is_signed=facts.type_of(node).signed
+    ).require_any_width()
     wide = spelling.wide_name(facts.type_of(node))
 
     def unify(fix: FixBuilder) -> None:
@@ -71,65 +73,6 @@ def _peers(callee: Symbol, name: str, arguments: list[Node]) -> list[Node]:
                 raise CannotFix(f"`{name}` is also the type of memory")
             peers.append(argument)
     return peers
-
-
-class _Instantiation:
-    """A template's body, read as if its type parameter `name` were a 64-bit integer."""
-
-    def __init__(self, widening: Propagation, function: Node, name: str) -> None:
-        self._facts, self._flow = widening.facts, widening.flow
-        self._function, self._name = function, name
-
-    def require_any_width(self) -> None:
-        body, name = self._function.children[-1], self._name
-        if re.search(rf"sizeof\s*\(\s*{name}\b|<\s*{name}\s*>\s*(?!\()|\b{name}\s*\*", body.code):
-            raise CannotFix(f"the template depends on what `{name}` is")
-        found = self._facts.scopes.locals_at(self._function)
-        variables = [
-            variable
-            for variable in (found.variables if found else ())
-            if self._function.contains(variable.node)
-            and parse_spelling(variable.spelling).name == name
-        ]
-        for variable in variables:
-            for use in variable.uses:
-                if (taker := self._follow(use)) and taker not in variables:
-                    variables.append(taker)
-
-    def _follow(self, node: Node) -> Variable | None:
-        """The variable that takes the value, if its type is deduced."""
-        while True:
-            if node.parent and self._flow.passes_to_parent(node):
-                node = node.parent
-                continue
-            taker = self._flow.destination(node)
-            if not self._keeps_type(taker):
-                break
-            node = taker.node
-        type_ = taker.type
-        if taker.variable and taker.variable.is_deduced:
-            return taker.variable
-        is_deduced = taker.to is To.RESULT and not type_.is_known and type_.kind != "parameter"
-        is_open = taker.to is To.PARAMETER and self._is_listed("functions.any_width", taker.node)
-        is_roomy = type_.is_wide or type_.is_floating or type_.name in ("bool", self._name)
-        if taker.to is To.COMPARISON:
-            other = self._facts.variable(taker.node.children[node.role == "left"])
-            is_roomy = not (other and other.writes and type_.is_narrow)
-        elif taker.to in (To.IDENTITY, To.UNKNOWN, To.LAUNCH):
-            is_roomy = False
-        if not (is_roomy or is_deduced or is_open or taker.to in (To.NOWHERE, To.OFFSET)):
-            raise CannotFix(f"the template needs {shapes.quoted(node)} to be 32-bit")
-        return None
-
-    def _keeps_type(self, taker: Destination) -> bool:
-        if taker.to is To.PARAMETER and self._is_listed("functions.selecting", taker.node):
-            types = (self._facts.type_of(argument) for argument in shapes.arguments(taker.node))
-            return all(type_.name == self._name for type_ in types)
-        is_own_cast = taker.to is To.CAST and taker.type.name == self._name
-        return is_own_cast or (taker.to is To.OPERAND and not taker.type.is_known)
-
-    def _is_listed(self, key: str, call: Node) -> bool:
-        return self._facts.profile.lists(key, shapes.callee_name(call))
 
 
 def _choose_overload(

@@ -3,9 +3,13 @@
 import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.edits.macro_uses import body_of, macros_called
+from cpprewrite.semantics.flow import Flow, To
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.usages import MAX_FILES
+from cpprewrite.semantics.usages import MAX_FILES, References
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word, word_offsets
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _MEASURED = re.compile(
@@ -43,9 +47,34 @@ def _reliance(file: SourceFile, owner: str, facts: Facts) -> int | None:
         variable = facts.variable(file.node_at(match.start(1)))
         if (facts.typer.variable_type(variable).name if variable else match[1]) == owner:
             return match.start()
+    for offset in word_offsets(file.code, owner):
+        declaration = file.node_at(offset).enclosing("declaration", "parameter_declaration")
+        for each in declaration.fields("declarator") if declaration else ():
+            variable = facts.variable(shapes.declared_name(each)[0] or each)
+            if variable and facts.typer.variable_type(variable).name == owner:
+                for use in variable.uses:
+                    if _may_see_bytes(use, facts):
+                        return use.start
     for match in _BINDING.finditer(file.code):
         declarator = file.node_at(match.end()).enclosing("init_declarator", "for_range_loop")
         value = declarator and (declarator.field("value") or declarator.field("right"))
         if value and owner in (facts.type_of(value).name, facts.typer.element_type(value).name):
             return match.start()
     return None
+
+
+def _may_see_bytes(use: Node, facts: Facts) -> bool:
+    """Whether an object is cast to other memory, or goes to a macro or template that measures."""
+    if use.parent and use.parent.kind == "pointer_expression":
+        use = use.parent
+    if use.parent is None or facts.provider(Flow).passes_to_parent(use):
+        return False
+    taker = facts.provider(Flow).destination(use)
+    if taker.to not in (To.CAST, To.PARAMETER):
+        return False
+    if taker.to is To.CAST and taker.type.pointers and taker.type.kind == "integer":
+        return True
+    templates = (facts.provider(References).declaration_of(s) for s in taker.symbols if s.template)
+    bodies = [body_of(macro, facts) for macro in macros_called(taker.node, facts)]
+    bodies += [each.children[-1].code for each in templates if each]
+    return any(has_word(body, "sizeof") for body in bodies)

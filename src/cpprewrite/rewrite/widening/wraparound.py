@@ -9,6 +9,9 @@ from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
+# Calls whose result is one of their arguments.
+_GIVE_BACK = ("checks.casts", "functions.selecting")
+
 
 def _relies_on_wrapping(node: Node) -> CannotFix:
     return CannotFix(f"{shapes.quoted(node)} relies on wrapping at 32 bits")
@@ -25,13 +28,16 @@ def may_have_wrapped(widening: Propagation, node: Node) -> bool:
 
 
 def stays_wrapped(widening: Propagation, node: Node) -> bool:
-    """Whether it is a variable that may have wrapped and stays 32-bit, so that it gains 2^32."""
-    variable = widening.facts.variable(shapes.unparenthesized(node))
+    """Whether it is an operand that may have wrapped and stays 32-bit, so that it gains 2^32."""
+    inner = shapes.unparenthesized(node)
+    if any(map(widening.flow.passes_to_parent, inner.children)):
+        return False
+    is_widened = widening.facts.variable(inner) in widening.plan.slots or (
+        inner in widening.plan.changed and inner not in widening.plan.casts
+    )
     # A coordinate that multiplies a stride is no difference that has wrapped.
     is_coordinate = node.parent and node.parent.operator == "*" and widening.facts.on_device(node)
-    if variable is None or variable in widening.plan.slots or is_coordinate:
-        return False
-    return may_have_wrapped(widening, node)
+    return not (is_widened or is_coordinate) and may_have_wrapped(widening, node)
 
 
 def _goes_below_zero(widening: Propagation, top: Node, seen: set[Variable]) -> bool:
@@ -57,9 +63,10 @@ def _goes_below_zero(widening: Propagation, top: Node, seen: set[Variable]) -> b
         given, cast = widening.plan.given.get(node), shapes.as_cast(node)
         if not variable and given and given.low < 0:
             return True
-        if widening.facts.profile.lists("checks.casts", shapes.callee_name(node)):
-            cast = shapes.Cast(node, shapes.arguments(node)[-1])
-        if cast and _goes_below_zero(widening, cast.operand, seen):
+        converted = [cast.operand] if cast else []
+        if any(widening.facts.profile.lists(key, shapes.callee_name(node)) for key in _GIVE_BACK):
+            converted = shapes.arguments(node)
+        if any(_goes_below_zero(widening, each, seen) for each in converted):
             return True
     return False
 
