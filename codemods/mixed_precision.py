@@ -8,6 +8,7 @@ from cpprewrite.api import (
     Node,
     Precisions,
     has_effects,
+    layout,
     matchers,
     on,
     shapes,
@@ -43,8 +44,12 @@ class MixedPrecision(Codemod):
     `h += f` compiles as it is, but rounds `f` to 16 bits before the sum. Its fix rounds once,
     after the sum, so it is marked for review.
 
-    Left alone: classes with operators of their own, operators that the project overloads for these
-    types, and operands whose type is unknown or a template parameter.
+    An operand may come from an iterator, span, accessor or vector of CUB, Thrust, libcu++ or
+    PyTorch, or have the type that the project's calls give a template. With compile flags, libclang
+    is asked for the rest. One whose type stays unknown is reported with low confidence, and no fix.
+
+    Left alone: classes with operators of their own, and operators that the project overloads for
+    these types.
     """
 
     name = "mixed-precision"
@@ -62,31 +67,81 @@ class MixedPrecision(Codemod):
             chain = operations(node)
             if mixed := [operation for operation in chain if self.is_mixed(operation)]:
                 self.report(node, self.message(mixed[-1]), partial(self.fix, node, mixed))
+            else:
+                for operation in reversed(chain):
+                    if self.report_undecided(operation):
+                        break
             inner = set(chain)
             pending += [c for part in chain or [node] for c in part.children if c not in inner]
-
-    def sides(self, operation: Node) -> tuple[str, str]:
-        return self.types.of(operation.children[-2]), self.types.of(operation.children[-1])
 
     def is_mixed(self, node: Node) -> bool:
         if len(node.children) < 2:
             return False
-        left, right = self.sides(node)
-        if left == right or not (left in SHORT or right in SHORT):
-            return False
-        if not (left and right):
-            other = node.children[-1 if left else -2]
-            if not self.facts.type_of(other).is_known:
-                self.skip(node, f"the type of {shapes.quoted(other)} is unknown")
+        left, right = self.types.sides(node)
+        if left == right or not (left and right) or not (left in SHORT or right in SHORT):
             return False
         if self.types.has_own_operator(node.operator, left, right):
             self.skip(node, f"the project overloads `{node.operator}` for these types")
             return False
+        if not all(map(self.types.of, node.children[-2:])) and is_selected_by_type(node):
+            return False
         return not (node.kind == "assignment_expression" and right == "integer")
 
+    def report_undecided(self, operation: Node) -> bool:
+        """Reports a 16-bit operand beside one whose type is unknown, or differs by instance."""
+        left, right = self.types.sides(operation) if len(operation.children) > 1 else ("", "")
+        if bool(left) == bool(right):
+            return False
+        known, other = left or right, operation.children[-1 if left else -2]
+        if known not in SHORT:
+            return self.report_by_build(operation, other, known)
+        found = self.types.in_instances(other) - {known, "class"}
+        if found and operation.kind == "assignment_expression":
+            # It compiles whatever number the other one is.
+            self.skip(operation, f"the type of {shapes.quoted(other)} is unknown")
+            return False
+        if found and is_selected_by_type(operation):
+            self.skip(operation, "`if constexpr` may keep other types away")
+            return False
+        mixed = sorted(
+            name
+            for name in found - {"unknown"}
+            if not self.types.has_own_operator(operation.operator, left or name, right or name)
+        )
+        operands = f"{shapes.quoted(operation)} mixes {SHOWN[known]} and"
+        if mixed:
+            self.report(
+                operation,
+                f"{operands} {shown(mixed[0])} in some instances of its template, which nvcc "
+                "rejects as ambiguous; convert both operands to `float`",
+                confidence="medium",
+            )
+        elif "unknown" in found:
+            self.report(
+                operation,
+                f"{operands} {shapes.quoted(other)}, whose type is unknown; nvcc rejects it if "
+                "that is another kind of number",
+                confidence="low",
+            )
+        return bool(mixed) or "unknown" in found
+
+    def report_by_build(self, operation: Node, operand: Node, number: str) -> bool:
+        """No conversion suits an alias that is 16 bits wide in only some builds."""
+        shorts = sorted(self.types.in_builds(operand).intersection(SHORT))
+        is_conditional = layout.branches_of(self.file).at(operation.start)
+        if not shorts or is_conditional or operation.kind == "assignment_expression":
+            return False
+        self.report(
+            operation,
+            f"{shapes.quoted(operation)} mixes {SHOWN[shorts[0]]} and {shown(number)} in some "
+            f"builds, which nvcc rejects as ambiguous; convert {shapes.quoted(operand)} to `float`",
+            confidence="medium",
+        )
+        return True
+
     def message(self, operation: Node) -> str:
-        left, right = self.sides(operation)
-        mixes = " and ".join(SHOWN.get(side, f"`{side}`") for side in (left, right))
+        left, right = self.types.sides(operation)
+        mixes = " and ".join(map(shown, (left, right)))
         is_accepted = operation.kind == "assignment_expression" and right not in SHORT
         effect = "rounds twice" if is_accepted else "nvcc rejects as ambiguous"
         return f"{shapes.quoted(operation)} mixes {mixes}, which {effect}"
@@ -95,6 +150,9 @@ class MixedPrecision(Codemod):
         fix = FixBuilder()
         for operation in mixed:
             left, right = operation.children[-2:]
+            for operand in (left, right):
+                if not self.types.of(operand):
+                    fix.needs_review(f"only the project's own calls type {shapes.quoted(operand)}")
             self.widen(fix, right)
             if operation.kind == "assignment_expression" and self.types.of(left) in SHORT:
                 self.expand(fix, operation)
@@ -133,7 +191,7 @@ class MixedPrecision(Codemod):
         if has_effects(target):
             raise CannotFix(f"{shapes.quoted(target)} would run twice; bind a reference to it")
         short, operator = self.types.of(target), assignment.operator[0]
-        wide = "double" if self.types.of(value) == "double" else "float"
+        wide = "double" if "double" in self.types.sides(assignment) else "float"
         is_loose = shapes.precedence(value) < shapes.UNARY and self.types.of(value) not in SHORT
         is_loose &= not (operator in "+-" and value.operator in ("*", "/"))
         at = self.file.code.index(assignment.operator, target.end)
@@ -154,6 +212,19 @@ class MixedPrecision(Codemod):
             fix.replace_span(self.file, cast.start, cast.children[-1].start, f"__{wide}2{short}")
         elif (short := self.types.expected_at(value)) in SHORT:
             call(fix, f"__{wide}2{short}", value)
+
+
+def shown(precision: str) -> str:
+    return SHOWN.get(precision, f"`{precision}`")
+
+
+def is_selected_by_type(node: Node) -> bool:
+    """Whether it is in a branch that only some instances of a template compile."""
+    return any(
+        "constexpr" in node.file.code[outer.start : outer.children[0].start]
+        for outer in node.ancestors()
+        if outer.kind == "if_statement"
+    )
 
 
 def operations(node: Node) -> list[Node]:

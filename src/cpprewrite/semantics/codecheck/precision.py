@@ -2,13 +2,16 @@
 
 import re
 
+from cpprewrite.semantics.codecheck.operand_types import Bindings, OperandTypes, instances
+from cpprewrite.semantics.typesys import device_libraries as libraries
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _SCALARS = {"__half": "half", "__nv_bfloat16": "bfloat16", "__hip_bfloat16": "bfloat16"}
-_PAIRS = {"half2": "half", "nv_bfloat162": "bfloat16"}
+# Classes of PyTorch, CUTLASS, Eigen and Paddle that bring their own arithmetic.
+_OWN_ARITHMETIC = re.compile(r"Half|BFloat16|Float8\w+|b?float16(?:_t)?|half(?:_t)?|Scalar|Tensor")
 _CONVERSION = re.compile(r"__\w+?(?:2|_as_)(half|bfloat16|float)(?:_r[nzud])?")
 _GIVES_ITS_ARGUMENT = re.compile(
     r"__h(?:add|sub|mul|div|fma|neg|abs|max|min)(?:_\w+)?|h(?:r?sqrt|exp2?|log2?|rcp|sin|cos|tanh)"
@@ -30,8 +33,11 @@ class Precisions:
 
     SHORT = ("half", "bfloat16")
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, bindings: Bindings | None = None) -> None:
         self._facts = facts
+        self._types = OperandTypes(facts, bindings)
+        self._is_instance = bindings is not None
+        self._instances: dict[Node | None, list[Precisions]] = {}
         self._known: dict[Node, str] = {}
 
     @staticmethod
@@ -45,7 +51,56 @@ class Precisions:
             self._known[node] = self._of(shapes.unparenthesized(node))
         return self._known[node]
 
+    def sides(self, operation: Node) -> tuple[str, str]:
+        """Beside a 16-bit operand, one of a template has the type that all its instances give."""
+        left, right = operation.children[-2:]
+        return self._beside(left, self.of(right)), self._beside(right, self.of(left))
+
+    def _beside(self, operand: Node, other: str) -> str:
+        if self.of(operand) or other not in self.SHORT or self._is_instance:
+            return self.of(operand)
+        found = self.in_instances(operand)
+        if found <= {"float", "double", "integer"}:
+            return next(name for name in ("double", "float", "integer") if name in found)
+        return other if found == {other} else ""
+
+    def in_instances(self, operand: Node) -> set[str]:
+        """Its type in each instance of the template around it; or `class`, or `unknown`."""
+        function = operand.enclosing("function_definition")
+        if function not in self._instances:
+            found = instances(self._facts, operand) or []
+            distinct = {tuple(sorted(each.items())): each for each in found}.values()
+            self._instances[function] = [Precisions(self._facts, each) for each in distinct]
+        return {
+            each.of(operand) or ("class" if each._is_no_number(operand) else "unknown")
+            for each in self._instances[function] or [self]
+        }
+
+    def in_builds(self, operand: Node) -> set[str]:
+        """Its type under each `#if` branch that defines its alias."""
+        return {self.of_type(each) for each in self._types.alternatives(operand)}
+
+    def _is_no_number(self, node: Node) -> bool:
+        """Whether it is known to be a pointer, or a class with operators of its own."""
+        node = shapes.unparenthesized(node)
+        if node.kind in ("binary_expression", "unary_expression", "conditional_expression"):
+            return any(map(self._is_no_number, node.children[-2:]))
+        if node.kind in ("null", "nullptr", "throw_statement") or self._is_foreign(node):
+            return True
+        type_ = libraries.value_of(self._types.of(node))
+        if type_.kind != "class" or type_.pointers or self.of(node):
+            return bool(type_.pointers) or type_.kind == "enum"
+        # A plain name from outside the root may be an alias of a number.
+        is_declared = type_.scope is not None or bool(type_.arguments)
+        return (
+            is_declared
+            or libraries.is_vector(type_)
+            or bool(_OWN_ARITHMETIC.fullmatch(type_.name))
+            or (self._types.compiled(node).kind == "class")
+        )
+
     def of_type(self, type_: Type) -> str:
+        type_ = libraries.value_of(type_)
         if type_.pointers:
             return ""
         if type_.kind in ("integer", "bool"):
@@ -87,12 +142,12 @@ class Precisions:
     def cast_to(self, node: Node) -> str:
         """The target of `(half)x`, `half(x)` or `static_cast<half>(x)`."""
         if cast := shapes.as_cast(node):
-            return self.of_type(self._facts.typer.written_type(cast.type))
+            return self.of_type(self._types.written(cast.type.code, cast.type))
         is_call = node.kind == "call_expression" and len(shapes.arguments(node)) == 1
         callee = shapes.unparenthesized(node.children[0]) if is_call else None
         if callee is None or callee.kind != "identifier" or self._facts.variable(callee):
             return ""
-        return self.of_type(self._facts.typer.written_type(callee))
+        return self.of_type(self._types.written(callee.code, callee))
 
     def has_own_operator(self, operator: str, left: str, right: str) -> bool:
         """Whether the project overloads `operator` for these operands."""
@@ -108,17 +163,18 @@ class Precisions:
     def _of(self, node: Node) -> str:
         is_arithmetic = node.kind == "binary_expression" and node.operator in ("+", "-", "*", "/")
         if is_arithmetic or node.kind == "conditional_expression":
-            return _common(*(self.of(operand) for operand in node.children[-2:]))
+            return _common(*self.sides(node))
         if node.kind == "unary_expression" and node.operator in ("+", "-"):
             return self.of(node.children[-1])
         variable = self._facts.variable(node)
         if variable and variable.is_deduced and (value := variable.initializer):
-            return self.of(value) or self.of_type(self._facts.type_of(node))
-        if node.kind == "field_expression" and node.children[-1].code in ("x", "y"):
-            pair = _PAIRS.get(self._facts.typer.holder(node).name.removeprefix("__"))
-            if pair:
-                return pair
-        found = self.cast_to(node) or self.of_type(self._facts.type_of(node)) or self._call(node)
+            return self.of(value) or self.of_type(self._types.of(node))
+        found = (
+            self.cast_to(node)
+            or self.of_type(self._types.of(node))
+            or self._call(node)
+            or self.of_type(self._types.compiled(node))
+        )
         return "" if found == "half" and self._is_foreign(node) else found
 
     def _call(self, call: Node) -> str:
@@ -127,8 +183,6 @@ class Precisions:
             return ""
         if conversion := _CONVERSION.fullmatch(name):
             return conversion[1]
-        if name == "__ldg":
-            return self.of_type(self._facts.typer.element_type(values[0]))
         if name.startswith("__shfl") and name.endswith("_sync") and len(values) > 1:
             return self.of(values[1])
         if _GIVES_ITS_ARGUMENT.fullmatch(name):
