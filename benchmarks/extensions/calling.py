@@ -17,7 +17,9 @@ def library(directory: Path, variant: str, package: Package):
         torch.ops.load_library(path)
         return getattr(torch.ops, scatter_namespace(variant))
     spec = importlib.util.spec_from_file_location(f"{variant}._ext", path)
-    return importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def operator(directory: Path, variant: str, recipe: Recipe):

@@ -35,6 +35,8 @@ def mismatches(actual: torch.Tensor, expected: torch.Tensor) -> int:
     if not expected.is_floating_point():
         return int(actual.ne(expected).count_nonzero())
     allowed = TOLERANCE * torch.linalg.vector_norm(expected, float("inf"))
+    if not allowed.isfinite():
+        raise ValueError("its values are not finite")
     return actual.numel() - int((actual - expected).abs_().le(allowed).count_nonzero())
 
 

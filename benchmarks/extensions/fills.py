@@ -86,8 +86,8 @@ def anchors(tensor, sizes):
 
 
 def overlapping_corners(tensor, sizes):
-    tensor.uniform_(0, 50)
-    tensor[:, 2:] += 30
+    tensor.uniform_(0, 1)
+    tensor[:, 2:] += 2
 
 
 def overlapping_boxes(tensor, sizes):

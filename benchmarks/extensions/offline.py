@@ -109,7 +109,8 @@ def machine_code(
     for variant in variants:
         identical = []
         for package in PACKAGES:
-            files = [f for f in changed_files(directory, package, variant, pattern) if ".cu" in f]
+            changed = changed_files(directory, package, variant, pattern)
+            files = [file for file in changed if file.endswith(".cu")]
             step = FILES_PER_UNIT if together else 1
             groups = [files[start : start + step] for start in range(0, len(files), step)]
             while groups:

@@ -69,7 +69,7 @@ def plan(recipes: list[Recipe], operators: dict[str, dict], memory: int, seed: i
     return cases
 
 
-def sampled(cases: list[Case], count: int, sound_count: int) -> list[Case]:
+def sampled(cases: list[Case], count: int | None, sound_count: int) -> list[Case]:
     """Witnesses come first. Fall-back shapes make up the number where they are too few."""
     sound = [case for case in cases if case.verdict in SOUND]
     others = [case for case in cases if case.verdict not in SOUND]

@@ -36,7 +36,7 @@ class Run:
     memory: int
     jobs: int
     seed: int
-    sample: int
+    sample: int | None
     stop_at: float
     data: dict = field(default_factory=dict)
     summary: list[str] = field(default_factory=list)

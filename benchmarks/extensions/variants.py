@@ -49,6 +49,8 @@ def added_lines(before: Path, after: Path) -> int:
 
 def prepare(directory: Path, rewrites: dict[str, str]) -> None:
     """`rewrites` gives the flags of `cpprewrite apply` for each rewritten variant."""
+    if not (HARNESS.parent / "corpora.py").exists():
+        raise BenchmarkError("run `prepare` from the repository's benchmarks/extensions")
     sys.path.append(str(HARNESS.parent))
     from corpora import source_folder
 
