@@ -98,6 +98,11 @@ def choices(recipe: Recipe, equation: Equation, known: Sizes) -> tuple[str, list
     rest = max(1, equation.value // equation.known_product(known))
     even = rest ** (1 / len(unknowns))
     shares = sorted(divisors(rest), key=lambda d: abs(math.log(d / even)))[:6]
+    for factor in equation.factors:
+        # In `H - k + 1`, it is the whole factor that must divide the rest.
+        if Equation((factor,), 0).unknowns(known) == [name]:
+            shares = [roots(Equation((factor,), share), name, known)[0] for share in shares]
+            break
     usual = [size.ordinary, size.least]
     values = [*usual, *shares[:2]] if size.ordinary == size.large else [*shares, *usual]
     return name, list(dict.fromkeys(values))
