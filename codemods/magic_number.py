@@ -1,40 +1,42 @@
 from functools import partial
 
-from cpprewrite.api import Codemod, NamedConstants
+from cpprewrite.api import Codemod, NamedConstants, Related
 
 
 class MagicNumber(Codemod):
     """A number in the code has no name.
 
-    Numbers that play one role (the same value, neighbouring identifier and operator) become one
-    constant of the literal's exact type, named in the file's convention and declared in the
-    narrowest scope that holds its uses. An existing constant is reused only where the project
-    already uses it in that role.
+    Each gets a constant of the literal's exact type, in the file's convention and in the narrowest
+    scope that holds its uses. The name comes from evidence: the parameter or variable that receives
+    the number, what it is compared with, a comment, or an existing constant of that meaning. With
+    no evidence the name is a placeholder, and the finding has `low` confidence.
 
-    0, 1, -1, initialisers of constants, braced tables, preprocessor lines and numbers that a macro
-    may need as a token are left alone.
+    0, 1, -1, a constant's own value, braced tables, preprocessor lines and numbers that a macro may
+    need as a token are left alone.
 
     A proposed name is a guess, so the fix is `review`. With `--names FILE` you choose the names in
     a plan, and the fixes are `safe`.
 
     Before:
 
-        int BufferBytes(int dimNum, int tileSize) {
-            if (dimNum >= 3) {
-                return 2 * tileSize;
+        int Height(const int* shape, int rank) {
+            if (rank != 4) {
+                return -1;
             }
-            return tileSize;
+            int height = shape[2];
+            return height;
         }
 
     After:
 
-        int BufferBytes(int dimNum, int tileSize) {
-            constexpr int MIN_DIM_NUM_3 = 3;
-            constexpr int TILE_SIZE_FACTOR = 2;
-            if (dimNum >= MIN_DIM_NUM_3) {
-                return TILE_SIZE_FACTOR * tileSize;
+        int Height(const int* shape, int rank) {
+            constexpr int EXPECTED_RANK = 4;
+            constexpr int HEIGHT_DIM = 2;
+            if (rank != EXPECTED_RANK) {
+                return -1;
             }
-            return tileSize;
+            int height = shape[HEIGHT_DIM];
+            return height;
         }
     """
 
@@ -46,6 +48,13 @@ class MagicNumber(Codemod):
         for number in constants.numbers:
             if constants.is_declined(number):
                 self.skip(number.node, "the name plan leaves it")
-            else:
-                message = f"`{number.text}` is a magic number"
-                self.report(number.node, message, partial(constants.fix, number))
+                continue
+            evidence = constants.evidence(number)
+            why = f"Named from: {evidence}" if evidence else "No evidence of what it means"
+            self.report(
+                number.node,
+                f"`{number.text}` is a magic number",
+                partial(constants.fix, number),
+                confidence=constants.confidence(number),
+                related=[Related(self.file.path, number.node.line, why)],
+            )

@@ -1,3 +1,6 @@
+import re
+import tomllib
+
 import pytest
 
 from cpprewrite.engine.config.settings import Settings
@@ -29,7 +32,7 @@ def apply(tree):
 def test_the_first_run_writes_the_plan_and_the_second_applies_it(tree):
     tree.write(SOURCE)
     assert apply(tree) == SOURCE
-    edited = tree.read("names.toml").replace("MIN_RANK_3", "VOLUME").replace("WIDTH_STEP", "")
+    edited = tree.read("names.toml").replace("MIN_RANK", "VOLUME").replace("WIDTH_STEP", "")
     tree.write({"names.toml": edited, "a.cc": "// Lines have moved.\n\n" + SOURCE})
     text = apply(tree)
     assert text.count("if (rank >= VOLUME) width += 8;") == 2
@@ -82,3 +85,89 @@ def test_a_bad_plan_is_named_with_its_fault(tree, text, cause):
     tree.write({"names.toml": text})
     with pytest.raises(CppRewriteError, match=f"names.toml: .*{cause}"):
         with_name_plan(Settings(tree.root), tree.root / "names.toml")
+
+
+def test_placeholders_come_first_and_each_name_has_its_evidence(tree):
+    tree.write("""
+        int f(const int* shape, int rank, int seed) {
+            int height = shape[2];
+            if (rank > 6) return -1;
+            return height + (seed ^ 77);
+        }
+    """)
+    assert with_name_plan(Settings(tree.root), tree.root / "names.toml") is None
+    text = tree.read("names.toml")
+    names = [constant["name"] for constant in tomllib.loads(text)["constant"]]
+    assert names == ["SEED_MASK", "MAX_RANK", "HEIGHT_DIM"]
+    assert '# No evidence of what it means\nname = "SEED_MASK"' in text
+    assert '# Named from: the variable `height`\nname = "HEIGHT_DIM"' in text
+
+
+def test_a_comment_in_any_encoding_stays_a_comment_of_the_plan(tree):
+    tree.write(b'int f(int n) {\r\n  return n * 2;  // 2: ping pong, \xd6\xd0\x0c\x7f"\r\n}')
+    assert apply(tree).count("PING_PONG") == 0
+    assert apply(tree).count("PING_PONG") == 2
+
+
+def test_a_plan_of_the_first_release_applies_whole(tree):
+    released = """
+        version = 1
+
+        [[constant]]
+        name = "MIN_RANK_3"
+        path = "a.cc"
+        sites = [
+            "3: if (rank >= `3`) width += cells[2];",
+        ]
+
+        [[constant]]
+        name = "CELLS_INDEX_2"
+        path = "a.cc"
+        sites = [
+            "3: if (rank >= 3) width += cells[`2`];",
+        ]
+
+        [[constant]]
+        name = "WIDTH_DIVISOR"
+        path = "a.cc"
+        sites = [
+            "4: return (width + `31`) / 32;",
+            "4: return (width + 31) / `32`;",
+        ]
+    """
+    source = """
+        int f(int rank, int width, int cells[8]) {
+            // The plan knows nothing of the extent.
+            if (rank >= 3) width += cells[2];
+            return (width + 31) / 32;
+        }
+    """
+    tree.write({"names.toml": released, "a.cc": source})
+    text = apply(tree)
+    assert "if (rank >= MIN_RANK_3) width += cells[CELLS_INDEX_2];" in text
+    assert "(width + (WIDTH_DIVISOR - 1)) / WIDTH_DIVISOR" in text
+    assert "int cells[8]" in text
+    tree.compile()
+
+
+def test_two_headers_are_not_given_one_constant_each_of_one_name(tree):
+    files = {
+        "a.cc": '#include "one.h"\n#include "two.h"\n',
+        "one.h": "void f(int a[4]);\n",
+        "two.h": "void g(int a[4]);\n",
+    }
+    tree.write(files)
+    apply(tree)
+    edited = re.sub(r'name = "\w+"', 'name = "SIDES"', tree.read("names.toml"))
+    tree.write({"names.toml": edited})
+    run_cli("apply", "--root", ".", "--names", "names.toml", cwd=tree.root)
+    assert [tree.read(path) for path in files] == list(files.values())
+
+
+def test_a_renamed_extent_is_shared_by_the_prototype_and_the_definition(tree):
+    source = '#include "a.h"\nint f(int cells[4]) {\n    return cells[0];\n}\n'
+    tree.write({"a.cc": source, "a.h": "#pragma once\nint f(int cells[4]);\n"})
+    apply(tree)
+    tree.write({"names.toml": re.sub(r'name = "\w+"', 'name = "SIDES"', tree.read("names.toml"))})
+    assert apply(tree) == source.replace("4", "SIDES")
+    tree.compile()

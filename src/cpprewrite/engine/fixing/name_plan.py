@@ -5,13 +5,16 @@ import re
 import tomllib
 from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.results import CONFIDENCES, Confidence, Finding
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.rewrite.constants.planned_names import site_text
+from cpprewrite.syntax.layout import IDENTIFIER
 
 VERSION = 1
 _RULE = "magic-number"
@@ -23,6 +26,12 @@ _HEADER = f"""\
 # - The name of an existing constant of the same value reuses that constant.
 version = {VERSION}
 """
+# In the order in which they need attention.
+_SECTIONS: dict[Confidence, str] = {
+    "low": "Placeholders: the code does not say what these mean",
+    "medium": "Named only after what they act on",
+    "high": "Named after what the code says of them",
+}
 _SITE = re.compile(r"(\d{1,9}): (.*`.+`.*)")
 _KEYWORDS = re.compile(
     r"align(as|of)|and|asm|auto|bool|break|case|catch|char|class|concept|const(expr|eval|init)?"
@@ -55,23 +64,40 @@ def with_name_plan(settings: Settings, file: Path) -> Settings | None:
 def _proposal(settings: Settings) -> str:
     options = {key: value for key, value in settings.options.items() if key != "names"}
     analysis = Analysis(replace(settings, select=(_RULE,), ignore=(), options=options))
-    sites: dict[tuple[str, str], list[str]] = defaultdict(list)
-    path, data = "", b""
+    findings: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in analysis.report().findings:
-        if finding.fix is None:
-            continue
-        if finding.path != path:
-            path, data = finding.path, analysis.read(finding.path)
-        name = finding.fix.summary.split("`")[1]
-        text = site_text(data, finding.start, finding.end)
-        sites[path, name].append(f"{finding.line}: {text}")
-    tables = [
-        f"\n[[constant]]\nname = {_string(name)}\npath = {_string(path)}\nsites = [\n"
-        + "".join(f"    {_string(site)},\n" for site in listed)
-        + "]\n"
-        for (path, name), listed in sites.items()
-    ]
-    return _HEADER + "".join(tables)
+        if name := _proposed_name(finding):
+            findings[finding.path, name].append(finding)
+    read = lru_cache(maxsize=1)(analysis.read)
+    tables: dict[Confidence, list[str]] = {confidence: [] for confidence in _SECTIONS}
+    for (path, name), found in findings.items():
+        best = min(found, key=lambda finding: CONFIDENCES.index(finding.confidence))
+        sites = (f"{f.line}: {site_text(read(path), f.start, f.end)}" for f in found)
+        tables[best.confidence].append(
+            "\n[[constant]]\n"
+            + "".join(_comment(note.message) for note in best.related)
+            + f"name = {_string(name)}\npath = {_string(path)}\nsites = [\n"
+            + "".join(f"    {_string(site)},\n" for site in sites)
+            + "]\n"
+        )
+    return _HEADER + "".join(
+        f"\n# ---- {_SECTIONS[confidence]} ({len(listed)})\n" + "".join(listed)
+        for confidence, listed in tables.items()
+        if listed
+    )
+
+
+def _proposed_name(finding: Finding) -> str:
+    """The last identifier of the code that takes the number's place."""
+    place = finding.path, finding.start, finding.end
+    for edit in finding.fix.edits if finding.fix else ():
+        if (edit.path, edit.start, edit.end) == place:
+            return str(IDENTIFIER.findall(edit.text.decode(errors="replace"))[-1])
+    return ""
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text) + "\n"
 
 
 def _string(text: str) -> str:

@@ -1,12 +1,14 @@
 """Spells the name of a new constant in its file's convention."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.codecheck.meanings.site import Meaning
 from cpprewrite.semantics.codecheck.numbers import Number
-from cpprewrite.semantics.codecheck.roles import Role, Words
+from cpprewrite.semantics.codecheck.words import Words, function_words, is_rank, joined, without
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.tree import SourceFile
 
@@ -16,6 +18,9 @@ _STYLES = {
     "lower_snake": re.compile(r"[a-z][a-z\d]*(?:_[a-z\d]+)+"),
 }
 _LONGEST_VALUE = 4
+# Words that stay before a qualifier.
+_LEADING = ("min", "max", "default", "expected", "initial", "num")
+_TYPE_WORDS = {"unsigned int": "unsigned", "unsigned long": "ulong", "unsigned long long": "ull"}
 _CONSTANT = re.compile(r"\b(constexpr|const)\s[\w\s:]*?(\w+)\s*=\s*[-\d][\w.']*\s*;")
 
 
@@ -36,23 +41,66 @@ def style_of(file: SourceFile, profile: Profile) -> str:
 
 def spelled(words: Words, style: str) -> str:
     if style == "kCamelCase":
-        pascal = " ".join(word.capitalize() for word in words)
+        pascal = " ".join(
+            w.upper() if w[1:] == "d" and w[0].isdigit() else w.capitalize() for w in words
+        )
         return "k" + re.sub(r"(?<=\d) (?=\d)", "_", pascal).replace(" ", "")
     return "_".join(words).upper() if style == "UPPER_SNAKE" else "_".join(words)
 
 
-def candidates(role: Role, number: Number, *, shares_role: bool) -> Iterator[Words]:
-    """Names, best first. The value is part of one where other values play the same role."""
-    value = _value_words(number)
-    is_long = bool(role.suffix) and len("".join(value)) > _LONGEST_VALUE
-    if (is_long or not role.numbered or number.value is None) and not shares_role:
-        yield role.words
-    if role.suffix == ("dim",) and len(value) == 1:
-        yield (*role.words[:-1], f"dim{value[0]}")
-    yield role.words + value
-    yield role.words + value + tuple(number.type.split())
-    for count in range(2, 100):
-        yield (*role.words, *value, f"v{count}")
+class Wish(NamedTuple):
+    """The numbers of one value and type that have one meaning.
+
+    `in_series`: with no evidence, only its value tells it from the numbers that are used alike.
+    """
+
+    meaning: Meaning
+    numbers: list[Number]
+    in_series: bool
+
+
+class Rivals:
+    """The wishes that have the same words, and what may tell them apart."""
+
+    def __init__(self, wishes: Sequence[Wish]) -> None:
+        self._values = {wish.numbers[0].key[0] for wish in wishes}
+        self._has_types = len(wishes) > len(self._values)
+        self._qualified: dict[Words, set[object]] = defaultdict(set)
+        for wish in wishes:
+            for qualifier in _qualifiers(wish):
+                self._qualified[qualifier].add(wish.numbers[0].key[0])
+
+    def candidates(self, wish: Wish) -> Iterator[tuple[Words, bool]]:
+        """Names, best first, and whether each falls back on the value."""
+        words, number = wish.meaning.words, wish.numbers[0]
+        value = _value_words(number)
+        if is_rank(words) and value[0].isdigit():
+            value = (f"{value[0]}d",)
+        type_ = tuple(_TYPE_WORDS.get(number.type, number.type).split())
+        is_short = len("".join(value)) <= _LONGEST_VALUE and number.value is not None
+        needs_value = wish.in_series and is_short and not wish.meaning.strength
+        if len(self._values) == 1 and not needs_value:
+            yield words, False
+            if self._has_types:
+                yield words + type_, False
+        for qualifier in _qualifiers(wish):
+            if len(self._qualified[qualifier]) == 1:
+                yield joined(words[: words[0] in _LEADING], qualifier, words), False
+        yield words + value, True
+        yield words + value + type_, True
+        for count in range(2, 100):
+            yield (*words, *value, f"v{count}"), True
+
+
+def _qualifiers(wish: Wish) -> list[Words]:
+    """The meaning's own, then the name of the one function that has the numbers."""
+    if not wish.meaning.strength:
+        return []
+    first, last = (function_words(wish.numbers[i].node) for i in (0, -1))
+    found = (
+        without(q, wish.meaning.words) for q in (wish.meaning.qualifier, first * (first == last))
+    )
+    return [words for words in found if words and words[0][0].isalpha()]
 
 
 def _value_words(number: Number) -> Words:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.semantics.codecheck.numbers import function_around
 from cpprewrite.semantics.typesys.names import owner_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.edits import LINE_RANK, Edit, encode
@@ -81,13 +82,17 @@ def class_of(function: Node) -> Node | None:
 
 
 def in_class(holder: Node, uses: Sequence[Node], branches: Branches) -> Place | None:
-    """After the class's own constants, else at the top of its private part."""
+    """After the class's own constants, else at the top of its private part, if that is in time."""
     file, body = holder.file, holder.field("body")
     if body is None or not holder.field("name") or holder.enclosing(*shapes.FUNCTIONS, "ERROR"):
         return None
     members = [child for child in body.children if child.kind != "access_specifier"]
-    constants = [m for m in members if m.kind == "field_declaration" and _is_constant(m)]
-    labels = [c for c in body.children if c.kind == "access_specifier" and c.code == "private"]
+    # Only the body of a method sees the members that are declared after it.
+    early = [use.start for use in uses if body.contains(use) and not function_around(use)]
+    before = [child for child in body.children if child.end <= min(early, default=body.end)]
+    constants = [m for m in before if m.kind == "field_declaration" and _is_constant(m)]
+    labels = [child for child in before if child.kind == "access_specifier"]
+    labels = [label for label in labels if label.code == "private"] or labels[-1:] * bool(early)
     ends = [m.end for m in constants[-1:]] + [file.code.find(":", c.end) + 1 for c in labels[:1]]
     for end in (*ends, body.start + 1):
         offset = line_after(file, end)

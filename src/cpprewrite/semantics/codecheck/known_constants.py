@@ -1,4 +1,4 @@
-"""Finds the constant that the project already uses in a number's role."""
+"""Finds the constant that the project already uses as a number is used."""
 
 import posixpath
 import re
@@ -6,8 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cpprewrite.semantics.codecheck.numbers import Number, number_of, outermost_value
-from cpprewrite.semantics.codecheck.roles import Role, Words, is_vague, role_of, words_of
+from cpprewrite.semantics.codecheck.numbers import (
+    Number,
+    function_around,
+    is_before_qualifier,
+    needs_macro,
+    number_of,
+    outermost_value,
+)
+from cpprewrite.semantics.codecheck.usage import Usage, usage_of
+from cpprewrite.semantics.codecheck.words import Words, is_vague, singular, spellings, words_of
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import owner_of
@@ -24,11 +32,21 @@ _SAYS_ONLY_THE_VALUE = re.compile(
 )
 _CONSTANT_STYLE = re.compile(r"\b(?:k[A-Z]\w*|[A-Z][A-Z\d_]+)\b")
 _DECLARED_CONSTANT = re.compile(r"\bconst(?:expr)?\s[\w :]*?(\w+)\s*=\s*\(?-?\d")
+_SYNONYMS = {
+    "idx": "index",
+    "axis": "dim",
+    "rank": "dim",
+    "eps": "epsilon",
+    "len": "length",
+    "cnt": "count",
+    "num": "count",
+}
+_MAX_EXTRA_WORDS = 3
 _MAX_NEIGHBOURS = 8
 _MAX_INCLUDES_FOLLOWED = 30
 
 
-class Known(NamedTuple):
+class KnownConstant(NamedTuple):
     """`spelling` is qualified as far as the site needs; `header` must be included for it."""
 
     name: str
@@ -39,21 +57,17 @@ class Known(NamedTuple):
     is_shared_variable: bool = False
 
 
-def spellings(words: Words) -> set[str]:
-    """The identifiers that commonly stand for these words."""
-    pascal = "".join(word.capitalize() for word in words)
-    snake = "_".join(words)
-    plain = {snake, snake.upper(), pascal, pascal[:1].lower() + pascal[1:]}
-    prefixed = {f"m{pascal}", f"m_{snake}", f"Get{pascal}", f"get{pascal}", f"get_{snake}"}
-    return {name + end for name in plain | prefixed for end in ("", "_")}
-
-
-def _topic(role: Role) -> tuple[Words, Words, Words]:
+def _topic(usage: Usage) -> tuple[Words, Words, Words]:
     """`mode` and `modeName` are one topic."""
-    subject = role.subject
-    if role.is_equality and len(subject) > 1 and subject[-1] in _SYNONYMOUS_ENDINGS:
+    subject = usage.subject
+    if usage.is_equality and len(subject) > 1 and subject[-1] in _SYNONYMOUS_ENDINGS:
         subject = subject[:-1]
-    return role.prefix, subject, role.suffix
+    return usage.prefix, subject, usage.suffix
+
+
+def _stems(words: Words) -> set[str]:
+    stems = (singular((word,))[0] for word in words)
+    return {_SYNONYMS.get(stem, stem) for stem in stems} - {"k"}
 
 
 def _says_only_the_value(name: str) -> bool:
@@ -65,25 +79,25 @@ class KnownConstants:
         self._facts = facts
         self._view = facts.view
         self._names: dict[str, list[str]] = {}
-        self._uses: dict[tuple[str, str], dict[object, list[tuple[Node, Role]]]] = {}
+        self._uses: dict[tuple[str, str], dict[object, list[tuple[Node, Usage]]]] = {}
         self._reached: dict[str, set[str]] = {}
         self._nearby: dict[tuple[str, Words], list[str]] = {}
 
-    def in_role(self, number: Number, role: Role) -> Known | None:
-        """The one constant of this value that is seen in the same role. Value alone is nothing."""
+    def used_alike(self, number: Number, usage: Usage) -> KnownConstant | None:
+        """The one constant of this value that is used in the same way. Value alone is nothing."""
         file = number.node.file
-        found = list(self._enumerators(number, role)) or list(self._seen_in(file, number, role))
-        if not found and role.is_equality and not role.is_local:
-            topic = _topic(role)[1]
+        found = list(self._enumerators(number, usage)) or list(self._seen_in(file, number, usage))
+        if not found and usage.is_equality and not usage.is_local:
+            topic = _topic(usage)[1]
             found = [
                 known
                 for path in self._neighbours(file.path, topic)
                 if (other := self._view.open(path))
-                for known in self._seen_in(other, number, role)
+                for known in self._seen_in(other, number, usage)
             ]
         return found[0] if len(set(found)) == 1 else None
 
-    def named(self, name: str, number: Number, *, may_include: bool) -> Known | None:
+    def named(self, name: str, number: Number, *, may_include: bool) -> KnownConstant | None:
         """The constant called `name`, if it has this value and the site can use it."""
         if local := self._local(name, number):
             return local
@@ -91,15 +105,31 @@ class KnownConstants:
         found = [known for known in usable if known and (may_include or not known.header)]
         return min(found, key=lambda known: (bool(known.header), known.spelling), default=None)
 
-    def _seen_in(self, file: SourceFile, number: Number, role: Role) -> Iterator[Known]:
+    def meaning_alike(self, number: Number, words: Words) -> list[str]:
+        """Names of constants that may have the meaning `words`: `kWarpSize`, `PAD_MAX_DIM_NUM`."""
+        file, wanted = number.node.file, _stems(words)
+        files = [file]
+        # An array's extent is often declared where its other users can see it.
+        if not function_around(number.node):
+            files += filter(None, map(self._view.open, sorted(self.included(file.path))))
+        names = (name for each in files for name in self._constant_names(each))
+        spare = _MAX_EXTRA_WORDS if len(wanted) > 1 else 0
+        alike = [
+            name
+            for name in names
+            if wanted <= (own := _stems(words_of(name))) and len(own - wanted) <= spare
+        ]
+        return [*alike, "_".join(words).upper(), "k" + "".join(map(str.capitalize, words))]
+
+    def _seen_in(self, file: SourceFile, number: Number, usage: Usage) -> Iterator[KnownConstant]:
         function, is_own = number.node.enclosing("function_definition"), file is number.node.file
-        topic = _topic(role)
+        topic = _topic(usage)
         for name in self._constant_names(file):
-            # In another file, the constant's own name must bear the role out.
+            # In another file, the constant's own name must bear the usage out.
             if not is_own and not set(topic[1]) <= set(words_of(name)):
                 continue
-            for use, use_role in self._uses_of(file, name).get(topic, ()):
-                is_local = role.is_local or use_role.is_local
+            for use, other in self._uses_of(file, name).get(topic, ()):
+                is_local = usage.is_local or other.is_local
                 if is_local and not (function and function.contains(use)):
                     continue
                 if self._facts.variable(use):
@@ -119,8 +149,8 @@ class KnownConstants:
             self._names[file.path] = sorted(n for n in names if not _says_only_the_value(n))
         return self._names[file.path]
 
-    def _uses_of(self, file: SourceFile, name: str) -> dict[object, list[tuple[Node, Role]]]:
-        """The uses in function bodies, by their topic."""
+    def _uses_of(self, file: SourceFile, name: str) -> dict[object, list[tuple[Node, Usage]]]:
+        """The uses in function bodies and as extents, by their topic."""
         if (file.path, name) not in self._uses:
             uses = self._uses[file.path, name] = defaultdict(list)
             for node in map(file.node_at, word_offsets(file.code, name)):
@@ -128,15 +158,15 @@ class KnownConstants:
                     continue
                 while node.parent and node.parent.kind == "qualified_identifier":
                     node = node.parent
-                if node.enclosing("compound_statement"):
-                    role = role_of(node, self._facts)
-                    uses[_topic(role)].append((node, role))
+                if node.role == "size" or node.enclosing("compound_statement"):
+                    usage = usage_of(node, self._facts)
+                    uses[_topic(usage)].append((node, usage))
         return self._uses[file.path, name]
 
-    def _enumerators(self, number: Number, role: Role) -> Iterator[Known]:
+    def _enumerators(self, number: Number, usage: Usage) -> Iterator[KnownConstant]:
         """`colour == 2`, where `colour` is of an unscoped enum."""
         other = _other_operand(number.node)
-        type_ = self._facts.type_of(other) if other and role.is_equality else None
+        type_ = self._facts.type_of(other) if other and usage.is_equality else None
         if type_ is None or type_.kind != "enum" or type_.pointers:
             return
         path = number.node.file.path
@@ -161,9 +191,9 @@ class KnownConstants:
             self._nearby[path, topic] = near[:_MAX_NEIGHBOURS]
         return self._nearby.get((path, topic), [])
 
-    def _local(self, name: str, number: Number) -> Known | None:
+    def _local(self, name: str, number: Number) -> KnownConstant | None:
         site = number.node
-        found = self._facts.scopes.locals_at(site)
+        found = None if needs_macro(site, self._facts) else self._facts.scopes.locals_at(site)
         variable = found.lookup(name, site.start) if found else None
         if not variable or not variable.initializer or not variable.spelling.startswith("const "):
             return None
@@ -178,13 +208,15 @@ class KnownConstants:
             and branches_of(site.file).covers(variable.node.start, site.start)
             and self._keeps_type(self._facts.typer.variable_type(variable), number)
         )
-        return Known(name, name, site.file.path, variable.node.line) if is_usable else None
+        return KnownConstant(name, name, site.file.path, variable.node.line) if is_usable else None
 
-    def _usable(self, symbol: Symbol, number: Number) -> Known | None:
+    def _usable(self, symbol: Symbol, number: Number) -> KnownConstant | None:
         site, typer = number.node, self._facts.typer
         expression = typer.expression(symbol) if "function" not in symbol.flags else None
         value = number_of(expression) if expression else None
         if value is None or value.key[0] != number.key[0]:
+            return None
+        if symbol.kind != "macro" and needs_macro(site, self._facts):
             return None
         # `#define N 4 * 8` binds differently from the number.
         if symbol.kind == "macro" and shapes.precedence(value.node) < shapes.UNARY:
@@ -199,7 +231,7 @@ class KnownConstants:
         spelling = None if header is None else self._spelling(symbol, site)
         if header is None or spelling is None:
             return None
-        return Known(
+        return KnownConstant(
             symbol.name, spelling, symbol.path, symbol.line, header, symbol.kind == "variable"
         )
 
@@ -242,14 +274,17 @@ class KnownConstants:
             return None
         branches = branches_of(source)
         if source is file:
-            is_seen = symbol.offset < site.start or bool(symbol.owner)
-            return "" if is_seen and branches.covers(symbol.offset, site.start) else None
+            # Only the body of a method sees the members that are declared after it.
+            is_seen = symbol.offset < site.start or bool(symbol.owner and function_around(site))
+            if not is_seen or _declares(site, symbol):
+                return None
+            return "" if branches.covers(symbol.offset, site.start) else None
         if branches.at(symbol.offset):
             return None
-        if symbol.path in self._included(file.path):
+        if symbol.path in self.included(file.path):
             return ""
         can_include = branches.is_guarded and _are_near(file.path, symbol.path)
-        return symbol.path if can_include and file.path not in self._included(symbol.path) else None
+        return symbol.path if can_include and file.path not in self.included(symbol.path) else None
 
     def _spelling(self, symbol: Symbol, site: Node) -> str | None:
         found = self._facts.scopes.locals_at(site)
@@ -263,14 +298,15 @@ class KnownConstants:
             if enum is None or re.match(r"enum\s+(class|struct)\b", enum.code):
                 return None
         if symbol.owner:
-            return symbol.name if symbol.owner == owner_of(site) else None
+            is_in_scope = symbol.owner == owner_of(site) and not is_before_qualifier(site)
+            return symbol.name if is_in_scope else None
         if self._facts.typer.names.members(owner_of(site), symbol.name, site.file.path):
             return None
         here = namespaces_of(site)
         shared = len(posixpath.commonprefix([here, symbol.scope]))
         return "::".join((*symbol.scope[shared:], symbol.name))
 
-    def _included(self, path: str) -> set[str]:
+    def included(self, path: str) -> set[str]:
         """The files that `path` always includes, by a name relative to a folder that holds it."""
         if path not in self._reached:
             reached = [path]
@@ -289,6 +325,12 @@ class KnownConstants:
                             break
             self._reached[path] = set(reached)
         return self._reached[path]
+
+
+def _declares(site: Node, symbol: Symbol) -> bool:
+    """Whether the site is in the constant's own declaration."""
+    declaration = site.enclosing("init_declarator", "field_declaration")
+    return declaration is not None and declaration.start <= symbol.offset < declaration.end
 
 
 def _arithmetic(type_: Type) -> tuple[str, int, bool]:

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
+from cpprewrite.semantics.codecheck.words import is_vague, name_words, words_of
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import IDENTIFIER
@@ -11,14 +13,15 @@ from cpprewrite.syntax.tree import Node
 _FLOATING = re.compile(r"([-+]?(?:\d[\d']*\.?[\d']*|\.\d[\d']*)(?:[eE][-+]?\d+)?)([fFlL]?)")
 _INTEGER_TYPES = ("int", "unsigned int", "long", "unsigned long", "long long", "unsigned long long")
 _BY_RANK = (*_INTEGER_TYPES, "float", "double", "long double")
+_PARAMETERS = ("parameter_declaration", "optional_parameter_declaration")
+DECLARATIONS = ("declaration", "field_declaration", "function_definition", *_PARAMETERS)
+ALIASES = ("alias_declaration", "type_definition")
 # Places where a number is named already, or where a constant cannot stand.
 _LEFT_ALONE = frozenset(
     {
         "static_assert_declaration",
         "enumerator",
-        "field_declaration",
-        "field_initializer_list",
-        "parameter_list",
+        "bitfield_clause",
         "template_parameter_list",
         "lambda_capture_specifier",
         "gnu_asm_expression",
@@ -28,6 +31,14 @@ _LEFT_ALONE = frozenset(
         "subscript_designator",
     }
 )
+# Even in a function body, only the extents in these want names.
+_DECLARING = frozenset({"field_declaration", "field_initializer_list", "parameter_list"})
+# The words by which a constant's own name explains a number in its initialiser.
+_NUMBER_WORDS: dict[float | None, str] = {
+    0.5: "half", 2: "half|double|twice|pair|two|mid", 3: "triple|three", 4: "quarter|quad|four",
+    8: "bits?",
+}  # fmt: skip
+_MOST_REPEATS = 4
 _MACRO_NAME = re.compile(r"_*[A-Z][A-Z\d_]{2,}")
 
 
@@ -42,11 +53,11 @@ class Number:
     type: str
     value: float | None
 
-    @property
+    @cached_property
     def text(self) -> str:
         return shapes.one_line(shapes.unparenthesized(self.node).code)
 
-    @property
+    @cached_property
     def key(self) -> tuple[object, str]:
         return (self.text.replace(" ", "") if self.value is None else self.value), self.type
 
@@ -91,34 +102,145 @@ def _literal(node: Node) -> Number | None:
 
 
 def magic_numbers(top: Node, facts: Facts) -> list[Number]:
-    """The numbers in function bodies under `top` that nothing explains, in source order."""
+    """The numbers under `top` that nothing explains, in source order.
+
+    Outside function bodies these are extents, an alias's size, and operands that give constants.
+    """
     found = []
     refuted: set[Node] = set()
-    pending = [(top, False)]
+    # With each node: whether it is code, and the constant whose initialiser holds it.
+    pending: list[tuple[Node, bool, Node | None]] = [(top, False, None)]
     while pending:
-        node, in_body = pending.pop()
-        if node.kind in _LEFT_ALONE and in_body:
+        node, is_code, constant = pending.pop()
+        if node.kind in _LEFT_ALONE or (node.role == "condition" and _is_preprocessed(node)):
             continue
-        if in_body and node not in refuted and (number := number_of(node, refuted)):
-            if _is_magic(number, facts) and node.file.is_parsed(node.start, node.end):
+        if node not in refuted and (number := number_of(node, refuted)):
+            if constant:
+                is_wanted = _is_unexplained_operand(number, constant)
+            else:
+                is_wanted = is_code or _is_declared_extent(node, facts) or _is_aliased(node, facts)
+            if is_wanted and _is_magic(number, facts) and node.file.is_parsed(node.start, node.end):
                 found.append(number)
-        elif not (in_body and _initializes_constant(node, facts)):
-            is_function = node.kind == "function_definition"
-            pending += [
-                (child, child.role == "body" if is_function else in_body)
-                for child in reversed(node.children)
-            ]
+        elif not (is_code and _is_named_by_variable(node, facts)):
+            for child in reversed(node.children):
+                if node.kind in shapes.FUNCTIONS:
+                    pending.append((child, child.role == "body", None))
+                else:
+                    inner = constant or _constant_initialized_by(child, is_code)
+                    pending.append((child, is_code and node.kind not in _DECLARING, inner))
     return found
 
 
-def _initializes_constant(node: Node, facts: Facts) -> bool:
-    """`constexpr int n = ...;`, or `int n = 256;` that nothing changes."""
-    value = node.field("value") if node.kind == "init_declarator" else None
-    if value is None or node.parent is None:
+def _is_preprocessed(condition: Node) -> bool:
+    return condition.parent is not None and condition.parent.kind in shapes.BRANCHES
+
+
+def function_around(node: Node) -> Node | None:
+    """The outermost function or lambda whose body holds `node`."""
+    bodies = (f for f in shapes.around(node, *shapes.FUNCTIONS) if f.children[-1].contains(node))
+    return min(bodies, key=lambda function: function.start, default=None)
+
+
+def is_before_qualifier(node: Node) -> bool:
+    """In the type of `T C::f() {}` or `T C::x;`, where the members of `C` are not in scope yet."""
+    declaration = node.enclosing("function_definition", "declaration")
+    declarator = declaration.field("declarator") if declaration else None
+    name = shapes.declared_name(declarator)[0]
+    return name is not None and name.kind == "qualified_identifier" and node.end <= name.start
+
+
+def _constant_initialized_by(value: Node, is_code: bool) -> Node | None:
+    """The name of that constant. In a function, a `const` is only a variable."""
+    if value.role not in ("value", "default_value") or value.parent is None:
+        return None
+    is_member = value.parent.kind == "field_declaration"
+    declaration = value.parent if is_member else value.parent.parent
+    if declaration is None or not (is_member or value.parent.kind == "init_declarator"):
+        return None
+    said = {c.code for c in declaration.children if c.kind.endswith(("qualifier", "specifier"))}
+    is_shared = not is_code and ("static" in said or not is_member)
+    if "constexpr" not in said and not ("const" in said and is_shared):
+        return None
+    return shapes.declared_name(value.parent.field("declarator"))[0]
+
+
+def _is_unexplained_operand(number: Number, constant: Node) -> bool:
+    """The 4 of `kBytes = kTile * 4`; neither that of `kBytes = Size(4)` nor of `kQuad = k * 4`."""
+    node = outermost_value(number.node)
+    holder = node.parent
+    table = node.enclosing("initializer_list")
+    if holder is None or (table and table.start > constant.start):
         return False
-    qualifiers = {child.code for child in node.parent.children if child.kind == "type_qualifier"}
-    if "constexpr" in qualifiers:
-        return value.kind != "lambda_expression"
+    if holder.kind == "argument_list":
+        is_computed = any(
+            argument.kind in ("identifier", "binary_expression") and not _is_literal_only(argument)
+            for argument in holder.children
+        )
+    elif holder.kind == "binary_expression":
+        is_computed = not _is_literal_only(holder)
+    else:
+        is_computed = holder.kind in ("conditional_expression", "subscript_argument_list")
+    explaining = _NUMBER_WORDS.get(number.value, "(?!)")
+    words = words_of(shapes.name_of(constant))
+    return is_computed and not any(re.fullmatch(explaining, word) for word in words)
+
+
+def _is_literal_only(node: Node) -> bool:
+    """Made of literals, however they are cast."""
+    pending = [node]
+    while pending:
+        node = shapes.unparenthesized(pending.pop())
+        if cast := shapes.as_cast(node):
+            pending.append(cast.operand)
+        elif node.kind in ("binary_expression", "unary_expression"):
+            pending += node.children
+        elif node.kind != "number_literal":
+            return False
+    return True
+
+
+def _is_declared_extent(node: Node, facts: Facts) -> bool:
+    """In `T a[4]`, `T a[N * 4]` or `array<T, 4> a`, unless the elements are listed beside it."""
+    while node.parent and node.parent.kind in ("binary_expression", "parenthesized_expression"):
+        node = node.parent
+    holder = node.parent
+    declaration = node.enclosing(*DECLARATIONS, *shapes.CLASSES, *ALIASES)
+    if holder is None or declaration is None or declaration.kind not in DECLARATIONS:
+        return False
+    if holder.kind == "template_argument_list" and holder.parent:
+        name, written = shapes.name_of(holder.parent), declaration.field("type")
+        is_sized = name.lower() == "array" or name in facts.profile.table("parameters")
+        if not (is_sized and written and written.contains(node)):
+            return False
+    elif holder.kind != "array_declarator":
+        return False
+    values = (declarator.field("value") for declarator in declaration.fields("declarator"))
+    return not any(value and value.code.count(",") for value in values)
+
+
+def _is_aliased(node: Node, facts: Facts) -> bool:
+    """The only number of `using Small = Tile<4>;`, if the project's template says what it is."""
+    listed = node.parent
+    if listed is None or listed.kind != "template_argument_list":
+        return False
+    if (
+        not node.enclosing("alias_declaration")
+        or sum(map(bool, map(number_of, listed.children))) > 1
+    ):
+        return False
+    position = listed.children.index(node)
+    return any(
+        not is_vague(name_words(parameter))
+        for symbol in facts.symbols(shapes.name_of(listed.parent), "class", "alias")
+        for parameter in symbol.template[position : position + 1]
+    )
+
+
+def _is_named_by_variable(node: Node, facts: Facts) -> bool:
+    """`int n = 256;` that nothing changes."""
+    value = node.field("value") if node.kind == "init_declarator" else None
+    if value is None:
+        return False
     is_called = value.kind == "argument_list" and len(value.children) == 1
     value = value.children[0] if is_called else value
     while cast := shapes.as_cast(value):
@@ -155,7 +277,9 @@ def _is_magic(number: Number, facts: Facts) -> bool:
         return False
     outer = outermost_value(node)
     holder = outer.parent
-    if holder is None or holder.kind in ("initializer_list", "initializer_pair"):
+    if holder is None or holder.kind == "initializer_pair":
+        return False
+    if holder.kind == "initializer_list" and not _is_one_value(holder, facts):
         return False
     if holder.kind == "expression_statement" or _is_whole_function(outer):
         return False
@@ -164,7 +288,27 @@ def _is_magic(number: Number, facts: Facts) -> bool:
         is_formatted = any("string" in a.kind and "%" in a.code for a in earlier)
         if is_formatted or shapes.callee_name(holder.parent) in ("make_tuple", "make_pair"):
             return False
-    return not _is_needed_as_token(node, facts)
+    return needs_macro(node, facts) or not _is_needed_as_token(node, facts)
+
+
+def _is_one_value(braces: Node, facts: Facts) -> bool:
+    """`sizes = {4096}` and `steps = {2, 2}` are no tables. `int size{4096}` has its name."""
+    owner, values = braces.parent, braces.children
+    if owner is None or len(values) > _MOST_REPEATS or len({v.code for v in values}) > 1:
+        return False
+    if owner.kind == "assignment_expression":
+        return True
+    name = shapes.declared_name(owner)[0] if owner.kind == "init_declarator" else None
+    variable = facts.variable(name) if name else None
+    if variable is None or variable.spelling.startswith("const "):
+        return False
+    return "<" in variable.spelling or variable.spelling.endswith("*")
+
+
+def needs_macro(node: Node, facts: Facts) -> bool:
+    """Whether a tool reads the number from preprocessed text, so that only a macro can name it."""
+    call = node.parent.parent if node.parent and node.parent.kind == "argument_list" else None
+    return call is not None and facts.profile.lists("constants.keyed_by", shapes.callee_name(call))
 
 
 def _is_whole_function(node: Node) -> bool:

@@ -1,0 +1,1 @@
+"""Works out what a number means from the evidence around it."""

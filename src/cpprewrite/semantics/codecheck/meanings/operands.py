@@ -1,0 +1,195 @@
+"""Names an argument after its parameter, and an operand after what it computes."""
+
+import re
+
+from cpprewrite.semantics.codecheck.meanings.site import Meaning, Site, Strength, bare, target_of
+from cpprewrite.semantics.codecheck.numbers import number_of, outermost_value
+from cpprewrite.semantics.codecheck.usage import declared_array
+from cpprewrite.semantics.codecheck.words import (
+    GENERIC_WORDS,
+    Words,
+    contents,
+    function_words,
+    is_vague,
+    joined,
+    name_words,
+    plural,
+    singular,
+    subject_of,
+    without,
+    words_of,
+)
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_COUNT_WORDS = frozenset({"num", "n", "count", "cnt", "number", "nums", "total"})
+_SIZE_WORDS = frozenset({"size", "bytes", "len", "length"})
+# Parameters that say no more than an operator would.
+_ANY_OPERAND = (("factor",), ("addend",), ("shift",))
+# What the size argument of a well-known template or method is, after the variable's name.
+_CONTAINERS = (
+    (re.compile(r"(?i:small|inlined)_?[vV]ector"), "inline capacity"),
+    (re.compile(r"bitset"), "bits"),
+    (re.compile(r"\w*[aA]ccessor\d*|Eigen\w*Tensor|TensorMap"), "rank"),
+)
+
+
+def from_parameter(site: Site) -> Meaning | None:
+    usage = site.usage
+    if site.parent.kind == "template_argument_list" and site.parent.parent:
+        template = site.parent.parent
+        for pattern, ending in _CONTAINERS:
+            if pattern.fullmatch(shapes.name_of(template)):
+                holder = template.enclosing("field_expression", "compound_statement")
+                is_method = holder is not None and holder.kind == "field_expression"
+                named = holder.children[0] if holder and is_method else declared_array(template)
+                subject = subject_of(named)[-2:] if named else ()
+                evidence = f"the size of `{shapes.name_of(template)}`"
+                return Meaning(
+                    (*subject, *words_of(ending)), Strength.NAMED, evidence, source=subject
+                )
+    if not usage.parameter or site.parent.kind.endswith("expression"):
+        return None
+    evidence = f"the parameter `{'_'.join(usage.parameter)}`"
+    call = site.call
+    callee = without(name_words(shapes.callee_name(call)), GENERIC_WORDS)[-2:] if call else ()
+    given = site.parent.children
+    first = contents(subject_of(given[0]))[-2:] if call and given[0] is not site.node else ()
+    if usage.subject[-1:] in (("x",), ("y",), ("z",)) and not call:
+        return Meaning(usage.words, Strength.NAMED, evidence, function_words(site.node))
+    if is_vague(usage.parameter):
+        return None
+    if usage.parameter in _ANY_OPERAND and call:
+        if is_vague(first):
+            return None
+        return Meaning(joined(first, usage.parameter), Strength.CONTEXT, evidence, source=first)
+    qualifier = callee if is_vague(first) else first
+    return Meaning(usage.words, Strength.NAMED, evidence, qualifier, usage.parameter)
+
+
+def from_operation(site: Site) -> Meaning | None:
+    usage = site.usage
+    if site.call and usage.prefix and not usage.is_local:
+        evidence = f"the limit that `{shapes.callee_name(site.call)}` sets"
+        return Meaning(usage.words, Strength.CONTEXT, evidence, source=usage.subject)
+    if usage.suffix == ("alignment",) or _is_divisibility_test(site):
+        rounded = site.parent.children[0] if site.call else site.other
+        return _alignment(site, rounded)
+    if site.call and usage.suffix == ("divisor",):
+        return _ratio(site, site.call, site.parent.children[0], "/")
+    if site.is_floating and site.significant_digits > 3:
+        return None
+    if site.operator in ("*", "/") and (site.is_right or site.operator == "*"):
+        return _ratio(site, site.parent, site.other, site.operator)
+    if site.operator == "/" and site.other.kind == "sizeof_expression":
+        return _byte_size(site)
+    if site.operator == "&" and site.number.text.replace(" ", "").endswith("-1"):
+        return Meaning(("alignment", "mask"), Strength.IDIOM, "it is one less than a block")
+    if site.operator in ("<<", ">>", "&"):
+        return _bit_field(site)
+    return None
+
+
+def _is_divisibility_test(site: Site) -> bool:
+    """`n % 16 == 0`."""
+    test = outermost_value(site.parent).parent if site.operator == "%" and site.is_right else None
+    return test is not None and test.operator in ("==", "!=") and test.children[-1].code == "0"
+
+
+def _alignment(site: Site, rounded: Node) -> Meaning | None:
+    subject = without(
+        site.usage.subject if not site.usage.is_local else subject_of(rounded), _COUNT_WORDS
+    )
+    if (
+        not {"bytes", "addr", "address", "ptr"}.isdisjoint(subject_of(rounded))
+        or "sizeof" in rounded.code[:200]
+    ):
+        subject = ("byte",)
+    subject = () if is_vague(subject) else subject[-2:]
+    evidence = f"{shapes.quoted(rounded)} is to be a multiple of it"
+    return Meaning((*subject, "alignment"), Strength.CONTEXT, evidence, source=subject)
+
+
+def _byte_size(site: Site) -> Meaning | None:
+    """The 32 of `32 / sizeof(T)`."""
+    sizes = site.facts.profile.table("constants").get("byte_sizes", {})
+    if name := next((name for name, size in sizes.items() if size == site.value), ""):
+        return Meaning(words_of(name), Strength.IDIOM, "a size of the hardware, by the profile")
+    target = target_of(outermost_value(site.parent))
+    words = (
+        without(subject_of(target), _COUNT_WORDS | _SIZE_WORDS | {"per", "elems", "elements"})
+        if target
+        else ()
+    )
+    if target is None or is_vague(words):
+        return None
+    return Meaning(
+        (*words, "bytes"), Strength.NAMED, f"the variable {shapes.quoted(target)}", source=words
+    )
+
+
+def _counted(words: Words) -> Words:
+    """`rows` for `num_rows`, `row_count` and `rows`; nothing for what is no count of things."""
+    things = without(words, _COUNT_WORDS | {"size", "max", "min"})
+    is_count = not _COUNT_WORDS.isdisjoint(words) or singular(things) != things
+    if not is_count or is_vague(things) or "per" in things:
+        return ()
+    return plural(things[-1:])
+
+
+def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning | None:
+    """`blocks = rows / 64` has 64 rows per block; `bytes = rows * 4`, 4 bytes per row."""
+    is_update = operation.kind == "assignment_expression"
+    target = operation.children[0] if is_update else target_of(outermost_value(operation))
+    own = subject_of(operand)
+    result = subject_of(target) if target and target.kind != "subscript_expression" else ()
+    whole, part = (own, result) if operator == "/" else (result, own)
+    unit = singular(_counted(part))
+    amount = _counted(whole) or (
+        whole[-2:] if _SIZE_WORDS.intersection(whole[-1:]) and operator == "*" else ("elements",)
+    )
+    if target and unit and not site.is_floating and singular(amount) != unit and not is_update:
+        evidence = f"it converts {shapes.quoted(operand)} to {shapes.quoted(target)}"
+        return Meaning((*amount, "per", *unit), Strength.NAMED, evidence, source=result)
+    is_sum = bare(operand).operator in ("+", "-")
+    is_rounded_up = operator == "/" and (site.call is not None or is_sum)
+    if is_rounded_up and not site.is_floating and (things := _counted(own)):
+        evidence = f"it splits {shapes.quoted(operand)}"
+        return Meaning((*things, "per", "chunk"), Strength.CONTEXT, evidence, source=own)
+    subject, named = (own, operand) if is_vague(result) or target is None else (result, target)
+    is_simple = bare(operand).kind != "binary_expression" or named is target or is_rounded_up
+    if (
+        is_vague(subject)
+        or not is_simple
+        or (_SIZE_WORDS.isdisjoint(subject) and named is not target)
+    ):
+        return None
+    words = joined(subject[-3:], ("factor" if operator == "*" else "divisor",))
+    return Meaning(words, Strength.CONTEXT, f"it scales {shapes.quoted(named)}", source=subject)
+
+
+def _bit_field(site: Site) -> Meaning | None:
+    """`x = (packed >> 16) & 0x3F`, `packed = x << 16`, or `IsSpace() { return flags & 16; }`."""
+    if not site.is_right or number_of(site.other):
+        return None
+    ending = "mask" if site.operator == "&" else "shift"
+    value = outermost_value(site.parent)
+    while value.parent and value.role == "left" and value.parent.operator in ("&", ">>", "!=", ">"):
+        value = outermost_value(value.parent)
+    named = site.other if site.operator == "<<" else target_of(value)
+    if named is None and value.parent and value.parent.kind == "return_statement":
+        function = value.enclosing(*shapes.FUNCTIONS)
+        named = shapes.declared_name(function.field("declarator"))[0] if function else None
+    words = without(subject_of(named), ("is", "has")) if named else ()
+    if (
+        named is None
+        or is_vague(words)
+        or (named is not site.other and words == subject_of(site.other))
+    ):
+        return None
+    return Meaning(
+        joined(words, (ending,)),
+        Strength.CONTEXT,
+        f"the field {shapes.quoted(named)}",
+        source=words,
+    )
