@@ -82,6 +82,21 @@ def _declared_types(facts: Facts, value: Node) -> list[str]:
     return [symbol.type for symbol in declared] or [named.code]
 
 
+def _declared_with(spelling: Node) -> tuple[str, bool]:
+    """The name that a type's spelling helps to declare, and whether that is a type too."""
+    for outer in spelling.ancestors():
+        if outer.kind in ("parameter_declaration", "compound_statement", "field_declaration_list"):
+            break
+        if outer.kind == "alias_declaration":
+            return shapes.name_of(outer.field("name")), True
+        if outer.kind == "base_class_clause" and outer.parent:
+            return shapes.name_of(outer.parent.field("name")), True
+        if declarator := outer.field("declarator"):
+            name = shapes.name_of(shapes.declared_name(declarator)[0])
+            return name, outer.kind == "type_definition"
+    return "", False
+
+
 class Reach(NamedTuple):
     """Where a class can get to: `files` that may hold one, and template `parameters` given one.
 
@@ -153,9 +168,26 @@ class ProjectMembers:
                     spans, _ = usage.arguments(name.ends[count - 1], "<") or ([], 0)
                     given = [usage.code[first:last] for first, last in spans]
                     reach.spellings.append((usage, name.start, given))
-        paths = {usage.file.path for usage, *_ in reach.spellings}
-        for usage, offset, _ in reach.spellings:
-            paths.update(self._files_given(usage.file.node_at(offset)))
+        spellings = [usage.file.node_at(offset) for usage, offset, _ in reach.spellings]
+        paths, type_names = {node.file.path for node in spellings}, {""}
+        for spelling in spellings:
+            paths.update(self._templates_given(spelling))
+            declared, is_type = _declared_with(spelling)
+            is_shared = spelling.file.is_header and not spelling.enclosing("compound_statement")
+            users = (
+                {*view.files_mentioning(declared)}
+                if declared and is_shared
+                else {spelling.file.path}
+            )
+            paths.update(users)
+            if is_type and declared not in type_names:
+                # An alias or a derived class stands for it from here on.
+                type_names.add(declared)
+                spellings += [
+                    usage.file.node_at(match.start())
+                    for usage in self._opened(users)
+                    for match in re.finditer(rf"\b{declared}\b", usage.code)
+                ]
         reach.files.extend(self._opened(paths))
         # The list grows as values are passed to the templates of other files.
         pending = list(reach.files)
@@ -170,22 +202,12 @@ class ProjectMembers:
     def _opened(self, paths: set[str]) -> list[CcclUsage]:
         return [self.usage(file) for file in map(self._facts.view.open, sorted(paths)) if file]
 
-    def _files_given(self, spelling: Node) -> Iterator[str]:
-        """Those of a template that it is an argument of, and the users of what it declares."""
-        is_shared = spelling.file.is_header and not spelling.enclosing("compound_statement")
+    def _templates_given(self, spelling: Node) -> Iterator[str]:
+        """The files of the templates that it is an argument of."""
         for outer in spelling.ancestors():
             if outer.kind == "template_argument_list" and outer.parent:
                 template = shapes.name_of(outer.parent)
                 yield from (s.path for s in self._facts.symbols(template, "class", "function"))
-            elif outer.kind == "parameter_declaration":
-                return
-            elif declarator := outer.field("declarator") or (
-                outer.field("name") if outer.kind == "alias_declaration" else None
-            ):
-                name = shapes.name_of(shapes.declared_name(declarator)[0])
-                if name and is_shared:
-                    yield from self._facts.view.files_mentioning(name)
-                return
 
     def _parameters_given(
         self, usage: CcclUsage, class_name: str, reach: Reach

@@ -27,7 +27,7 @@ from .usage import Span
 _INT_MAX = 2**31 - 1
 _HOLES = "abcde"
 _LONGEST_REPEATED = 40
-_NESTED_TYPES = re.compile(r"\b(?:result_type|(?:first_|second_)?argument_type)\b")
+_NESTED_TYPES = ("result_type", "argument_type", "first_argument_type", "second_argument_type")
 _TAKES_BITS = frozenset({"__popc", "__ffs", "__clz", "__brev"})
 
 
@@ -261,6 +261,17 @@ class Migration:
         splice(fix, self._file, (use.span[0], end), *([f"{new}<", *parts, ">"] if new else parts))
 
     def _drop_base(self, fix: FixBuilder, use: Removed) -> None:
+        # A constructor or a parameter that names the base needs it to stay.
+        spans = {other: self._base_span(other) for other in self.uses if other.name == use.name}
+        if re.search(rf"(?<!::)\b(?:{'|'.join(_NESTED_TYPES)})\b", self._usage.code):
+            raise CannotFix("the file uses its nested types, such as `result_type`; declare them")
+        for access, is_sure in self._members.uses(use.name, _NESTED_TYPES):
+            if is_sure:
+                raise CannotFix(f"{access.place} uses its `{access.member}`; declare that")
+            fix.needs_review(f"{access.place} may use its `{access.member}`")
+        splice(fix, self._file, spans[use])
+
+    def _base_span(self, use: Removed) -> Span:
         start, end, code = use.span[0], self._listed(use.span[1], "<")[1], self._usage.code
         lead = re.search(
             r"\s*((?<!:):|,)\s*(?:(?:public|private|protected)\s+)?$", code[:start][-200:]
@@ -268,13 +279,11 @@ class Migration:
         follows = re.compile(r"\s*([,{])\s*").match(code, end)
         node = self._file.node_at(start)
         if not (lead and follows and (node.enclosing("base_class_clause") or follows[1] == "{")):
-            raise CannotFix("it is not used as a base class here")
+            raise CannotFix(f"on line {self._file.line_of(start)} it is no base class")
         first = start - len(lead[0])
         if lead[1] == ":" and follows[1] == ",":
             first, end = start - len(lead[0].partition(":")[2].lstrip()), follows.end()
-        if _NESTED_TYPES.search(code):
-            raise CannotFix("the file uses its nested types, such as `result_type`; declare them")
-        splice(fix, self._file, (first, end))
+        return first, end
 
     def _port_members(self, fix: FixBuilder, class_name: str) -> None:
         """Rewrites the project's uses of members that the new class lacks, or refuses to."""

@@ -268,6 +268,17 @@ OPTIONAL = "#include <thrust/optional.h>\n"
             },
             "b.cu:1 uses `take`",
         ),
+        (
+            {"a.h": "struct F : thrust::unary_function<int, int> {};", "b.cu": "F::result_type r;"},
+            "b.cu:1 uses its `result_type`",
+        ),
+        (
+            {
+                "a.cu": "struct F : thrust::unary_function<A, B> {};\n"
+                "void f(thrust::unary_function<A, B>&);"
+            },
+            "on line 2 it is no base class",
+        ),
         ({"a.cu": "using I = cub::CountingInputIterator<int>;\nI::self_type i;"}, "`self_type`"),
     ],
 )
@@ -285,6 +296,17 @@ def test_a_template_that_may_use_a_missing_member_makes_it_review(tmp_path):
     }
     (finding,) = report_of(tmp_path, files)
     assert "review: c.h:1 may use its `map_or`" in finding.fix.summary
+
+
+def test_a_derived_class_takes_the_members_into_a_template(tmp_path):
+    files = {
+        "a.h": "struct Halve : thrust::unary_function<int, double> {};",
+        "b.cu": "using Step = Halve;\nApply<Step> apply;",
+        "c.h": "template <class F> struct Apply { typename F::result_type last; };",
+        "d.h": "template <class Engine> struct Other { typename Engine::result_type seed; };",
+    }
+    (finding,) = report_of(tmp_path, files)
+    assert finding.fix.summary.endswith("(review: c.h:1 may use its `result_type`)")
 
 
 def test_the_same_member_of_another_class_is_no_obstacle(tmp_path):
