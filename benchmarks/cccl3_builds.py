@@ -1,10 +1,11 @@
 """Migrates code that was written for CCCL 2, and compiles it with nvcc's own CCCL 3.
 
-    python benchmarks/cccl3_builds.py {xgboost,flashinfer} [--before] [--cccl2]
+    python benchmarks/cccl3_builds.py {xgboost,flashinfer} [--before] [--cccl2] [--together]
 
 Prints each line that still has an error, and whether `cccl3` has a finding there. `--before` leaves
-the code as it is; `--cccl2` compiles against 2.8. Only the front ends run, so it needs no GPU;
-micromamba fetches the headers of NVIDIA's libraries.
+the code as it is; `--cccl2` compiles against 2.8; `--together` puts most sources into one
+translation unit, which is far faster but hides a missing include. Only the front ends run, so it
+needs no GPU; micromamba fetches the headers of NVIDIA's libraries.
 """
 
 import argparse
@@ -44,7 +45,10 @@ void Instantiate(float* p, int* ids, int* k) {
 
 
 class Project(NamedTuple):
-    """`folder` of the source distribution is the root; `driver` is a source to add there."""
+    """`folder` of the source distribution is the root; `driver` is a source to add there.
+
+    Sources whose names match `apart` clash with others in one translation unit.
+    """
 
     package: str
     version: str
@@ -52,6 +56,7 @@ class Project(NamedTuple):
     sources: str
     flags: str
     driver: str = ""
+    apart: str = ""
 
 
 PROJECTS = {
@@ -62,6 +67,7 @@ PROJECTS = {
         "src/**/*.cu",
         "-DXGBOOST_USE_CUDA=1 -DDMLC_LOG_CUSTOMIZE=1 "
         "-Iinclude -Idmlc-core/include -Irabit/include -Igputreeshap",
+        apart="fit_stump|sparse_page_source|iterative_dmatrix",
     ),
     "flashinfer": Project("flashinfer-python", "0.2.5", "include", "driver.cu", "-I.", SAMPLING),
 }
@@ -97,6 +103,7 @@ def main() -> int:
     parser.add_argument("project", choices=PROJECTS)
     parser.add_argument("--before", action="store_true")
     parser.add_argument("--cccl2", action="store_true")
+    parser.add_argument("--together", action="store_true")
     options = parser.parse_args()
     project, tree = PROJECTS[options.project], (CACHE / f"cccl3-{options.project}").resolve()
     shutil.rmtree(tree, ignore_errors=True)
@@ -112,7 +119,14 @@ def main() -> int:
     if options.cccl2:
         old = wheel_folder("nvidia-cuda-cccl-cu12==12.9.27", "nvidia/cuda_cccl/include")
         flags.append(f"-I{old}")
-    results = [errors(tree, source, flags) for source in sorted(tree.glob(project.sources))]
+    sources = sorted(tree.glob(project.sources))
+    if options.together:
+        apart = [source for source in sources if re.fullmatch(project.apart, source.stem)]
+        joined = "".join(f'#include "{source}"\n' for source in sources if source not in apart)
+        (tree / "together.cu").write_text(joined)
+        print(f"{len(sources) - len(apart)} sources are in together.cu")
+        sources = [tree / "together.cu", *apart]
+    results = [errors(tree, source, flags) for source in sources]
     failed = {place: message for result in results for place, message in result.items()}
     for (path, line), message in sorted(failed.items()):
         print(f"{path}:{line}", "reported" if (path, line) in reported else "MISSED", message[:200])

@@ -77,15 +77,19 @@ class Catalog:
             "names": {name: row for name, row in self.names.items() if "::" in name},
             "members": self.members,
             "template parameters": {
-                name: self.reshaped.get(name)
-                or ({} if change["is-dropped"] else self._advised(f"{name}<>"))
-                for name, change in self.parameters.items()
+                name: self._reshaping(name, change) for name, change in self.parameters.items()
             },
             "calls": {
                 name: self._advised(f"{name}()") if "refused" in row else {}
                 for name, row in self.calls.items()
             },
         }
+
+    def _reshaping(self, name: str, change: Row) -> Row:
+        row = self.reshaped.get(name)
+        if row and max(row.get("arity", [len(change["now"])])) > change["position"]:
+            return row
+        return {} if change["is-dropped"] else self._advised(f"{name}<>")
 
     def _advised(self, name: str) -> Row:
         return {"advice": self.advice(name)}

@@ -78,6 +78,8 @@ class Finder:
                 return
         if (whole := "::".join(name.parts)) in catalog().parameters:
             yield from self._template_arguments(whole, name)
+        if "unsigned" in catalog().reshaped.get(whole, {}):
+            yield from self._signed_offset(whole, name)
         if len(name.parts) == 2 and whole in catalog().calls:
             yield from self._constructor_arguments(whole, (name.start, name.ends[-1]))
 
@@ -111,6 +113,21 @@ class Finder:
         if len(spans) not in row.get("arity", [len(spans)]) or not row:
             row = {"advice": catalog().advice(f"{template}<>")}
         yield Removed("template", template, (name.start, name.ends[-1]), {**change, **row})
+
+    def _signed_offset(self, template: str, name: Name) -> Iterator[Removed]:
+        row = catalog().reshaped[template]
+        spans, _ = self._usage.arguments(name.ends[-1], "<") or ([], 0)
+        if len(spans) <= row["unsigned"] or not self._usage.is_compiled_by("2.8", name.start):
+            return
+        start, end = spans[row["unsigned"]]
+        type_ = self._facts.typer.resolve(self._code[start:end], self._usage.file.node_at(start))
+        if type_.is_integer and type_.bits >= 32 and not type_.signed:
+            return
+        if re.search("make_unsigned|choose_offset", self._code[start:end]):
+            return
+        if len(spans) not in row["arity"]:
+            row = {"unsigned": row["unsigned"], "advice": "pass `uint32_t` or `uint64_t`"}
+        yield Removed("template", template, (name.start, name.ends[-1]), row)
 
     def _names_the_new_type(self, parameter: str) -> bool:
         type_ = parameter.split()[0]

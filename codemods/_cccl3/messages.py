@@ -19,9 +19,11 @@ def describe(use: Removed) -> str:
     if use.kind == "call":
         return f"`{use.name}` takes other arguments in {release}; {row['advice']}"
     if use.kind == "template":
+        advice = f"; {row['advice']}" if "advice" in row else ""
+        if "unsigned" in row:
+            return f"the offset type of `{use.name}` must be unsigned in {release}{advice}"
         number, parameter = row["position"] + 1, row["parameter"]
         change = "is gone" if row["is-dropped"] else f"is `{row['now'][number - 1]}`"
-        advice = f"; {row['advice']}" if "advice" in row else ""
         return f"parameter {number} of `{use.name}`, `{parameter}`, {change} in {release}{advice}"
     if "advice" in row:
         remedy = row["advice"]

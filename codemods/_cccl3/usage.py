@@ -43,9 +43,9 @@ def _with_cccl(version: str, macro: str) -> int | None:
         **dict.fromkeys(("CUB_VERSION", "THRUST_VERSION"), major * 100_000 + minor * 100 + 1),
         **{f"{name}_MAJOR_VERSION": major for name in ("CUB", "THRUST", "CCCL")},
         **{f"{name}_MINOR_VERSION": minor for name in ("CUB", "THRUST", "CCCL") if minor},
-        **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), 13000 + minor * 10),
+        **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), (major + 10) * 1000 + minor * 10),
         "CCCL_VERSION": major * 1_000_000 + minor * 1000 + 1,
-        "__CUDACC_VER_MAJOR__": 13,
+        "__CUDACC_VER_MAJOR__": major + 10,
     }
     return 0 if _HIP_MACRO.fullmatch(macro) else values.get(macro)
 

@@ -211,6 +211,7 @@ def test_every_change_in_the_headers_is_reported(tmp_path):
         ("thrust::plus<int>::result_type r;", "invoke_result_t"),
         ("cub::WarpExchange<int, 4, 32, 800, cub::WARP_EXCHANGE_SMEM> w;", "CUB_VERSION < 300000"),
         ("cub::DispatchSelectIf<A, B, C, D, E, F, int, true> d;", "is `SelectImpl SelectionOpt`"),
+        ("cub::DispatchScan<In, Out, Op, Init, int, Sum> scan;", "must be unsigned"),
         ("cub::CachingDeviceAllocator pool(a, b, c, d, e, f);", "-DCUB_DEBUG_LOG"),
     ],
 )
@@ -231,6 +232,7 @@ def test_advice(tmp_path, source, advice):
         "template <class Traits> bool f() { cub::NullType n; return Traits::PRIMITIVE; }",
         "using P = std::plus<int>;\nthrust::plus<int> p;\nP::result_type r;",
         "#if CUB_VERSION < 300200\ncub::AgentSmallAndMediumSegmentedSortPolicy<1> p;\n#endif",
+        "using Size = size_t;\ncub::DispatchScan<In, Out, Op, Init, Size> scan;",
         "at::cuda::std::string s;",
         in_kernel("cub::DeviceReduce::Sum(t, n, Wrap<A, B>(a), b, p, s);"),
     ],
