@@ -28,6 +28,10 @@ NAMED = {
     "int spatial = rank - 2; return spatial;": "NON_SPATIAL_DIMS",
     "for (int j = 0; j < 5; ++j) x += rois[i * 5 + j];": "VALUES_PER_ROI",
     "const float* gate = rois + 3 * tileSize; return *gate;": "GATE_SLOT",
+    "if (rank > 8) return -1;": "MAX_RANK",
+    "if (tileSize < 32) tileSize = 32;": "MIN_TILE_SIZE",
+    "int c = mode ? shape[1] : shape[3]; return c;": "CHANNEL_DIM",
+    "int stages[2] = {}; return stages[i % 2];": "STAGE_COUNT",
     "if (rank != 4) return -1;": "EXPECTED_RANK",
     "bool isVolume = rank >= 5; return isVolume;": "MIN_RANK_FOR_VOLUME",
     "bool isReflect = mode == 2; return isReflect;": "MODE_REFLECT",
@@ -48,7 +52,7 @@ NAMED = {
 }
 BY_CONTEXT = {
     "return 3 <= rank;": "MIN_RANK",
-    "if (rank > 8) return -1;": "MAX_RANK",
+    "for (int dy = -2; dy < i; ++dy) {}": "FIRST_DY",
     "return tileSize > 16 * 1024;": "TILE_SIZE_THRESHOLD",
     "return 2 * tileSize;": "TILE_SIZE_FACTOR",
     "return tileSize / 32 * 32;": "TILE_SIZE_ALIGNMENT",

@@ -323,6 +323,27 @@ def test_object_code_is_the_same_before_and_after(tree):
     assert object_code() == before
 
 
+def test_an_expression_does_not_become_a_declaration(tree):
+    tree.fix("""
+        #include <cstddef>
+        #include <vector>
+        int total = 0;
+        struct Add {
+            explicit Add(int step) { total += step; }
+            void operator()(int factor) const { total *= factor; }
+        };
+        int main(int count, char**) {
+            Add(3);
+            Add(4)(count);
+            std::vector<int> cells(std::size_t(7));
+            return total - static_cast<int>(cells.size());
+        }
+    """)
+    assert len(tree.result.applied) == 3
+    tree.run("g++", "a.cc")
+    tree.run("./a.out")
+
+
 def test_cpp14_links_without_optimisation(tree):
     tree.fix("""
         #include <algorithm>

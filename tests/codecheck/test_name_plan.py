@@ -91,14 +91,14 @@ def test_placeholders_come_first_and_each_name_has_its_evidence(tree):
     tree.write("""
         int f(const int* shape, int rank, int seed) {
             int height = shape[2];
-            if (rank > 6) return -1;
+            if (rank >= 6) height = 0;
             return height + (seed ^ 77);
         }
     """)
     assert with_name_plan(Settings(tree.root), tree.root / "names.toml") is None
     text = tree.read("names.toml")
     names = [constant["name"] for constant in tomllib.loads(text)["constant"]]
-    assert names == ["SEED_MASK", "MAX_RANK", "HEIGHT_DIM"]
+    assert names == ["SEED_MASK", "MIN_RANK", "HEIGHT_DIM"]
     assert '# No evidence of what it means\nname = "SEED_MASK"' in text
     assert '# Named from: the variable `height`\nname = "HEIGHT_DIM"' in text
 

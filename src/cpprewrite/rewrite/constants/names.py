@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.codecheck.meanings.site import Meaning
 from cpprewrite.semantics.codecheck.numbers import Number
-from cpprewrite.semantics.codecheck.words import Words, function_words, is_rank, joined, without
+from cpprewrite.semantics.codecheck.words import Words, function_words, joined, without
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.tree import SourceFile
 
@@ -66,15 +66,18 @@ class Rivals:
         self._values = {wish.numbers[0].key[0] for wish in wishes}
         self._has_types = len(wishes) > len(self._values)
         self._qualified: dict[Words, set[object]] = defaultdict(set)
+        # What all their functions' names have tells none apart.
+        functions = [set(function_words(wish.numbers[0].node)) for wish in wishes]
+        self._common = set.intersection(*functions) if len(self._values) > 1 else set()
         for wish in wishes:
-            for qualifier in _qualifiers(wish):
+            for qualifier in _qualifiers(wish, self._common):
                 self._qualified[qualifier].add(wish.numbers[0].key[0])
 
     def candidates(self, wish: Wish) -> Iterator[tuple[Words, bool]]:
         """Names, best first, and whether each falls back on the value."""
         words, number = wish.meaning.words, wish.numbers[0]
         value = _value_words(number)
-        if is_rank(words) and value[0].isdigit():
+        if words[-1] == "rank" and value[0].isdigit():
             value = (f"{value[0]}d",)
         type_ = tuple(_TYPE_WORDS.get(number.type, number.type).split())
         is_short = len("".join(value)) <= _LONGEST_VALUE and number.value is not None
@@ -83,7 +86,7 @@ class Rivals:
             yield words, False
             if self._has_types:
                 yield words + type_, False
-        for qualifier in _qualifiers(wish):
+        for qualifier in _qualifiers(wish, self._common):
             if len(self._qualified[qualifier]) == 1:
                 yield joined(words[: words[0] in _LEADING], qualifier, words), False
         yield words + value, True
@@ -92,13 +95,14 @@ class Rivals:
             yield (*words, *value, f"v{count}"), True
 
 
-def _qualifiers(wish: Wish) -> list[Words]:
+def _qualifiers(wish: Wish, common: set[str]) -> list[Words]:
     """The meaning's own, then the name of the one function that has the numbers."""
     if not wish.meaning.strength:
         return []
     first, last = (function_words(wish.numbers[i].node) for i in (0, -1))
     found = (
-        without(q, wish.meaning.words) for q in (wish.meaning.qualifier, first * (first == last))
+        without(q, wish.meaning.words)
+        for q in (wish.meaning.qualifier, without(first, common) * (first == last))
     )
     return [words for words in found if words and words[0][0].isalpha()]
 

@@ -14,7 +14,7 @@ from cpprewrite.rewrite.constants.planned_names import PlannedNames
 from cpprewrite.rewrite.constants.prototypes import in_prototype
 from cpprewrite.rewrite.constants.scoping import Scoping
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.semantics.codecheck.binding import binding_of
+from cpprewrite.semantics.codecheck.binding import binding_of, would_be_declared
 from cpprewrite.semantics.codecheck.known_constants import KnownConstant, KnownConstants
 from cpprewrite.semantics.codecheck.meanings.inference import meanings_of
 from cpprewrite.semantics.codecheck.meanings.site import Strength
@@ -343,14 +343,19 @@ class NamedConstants:
     ) -> None:
         """`is_shared`: the constant is outside the function. `is_member`: it may be in a class."""
         node, scoping = number.node, self._scoping
-        if number.key != self._meant(number).key:
-            name = f"({name} - 1)"
-        elif binding_of(node, self._facts) == "changes" or (
+        is_bound_at_risk = (
             is_shared
             and function_around(node)
             and not scoping.is_macro([number])
             and scoping.is_risky_to_bind(node)
             and (is_member or self._facts.on_device(node) or scoping.has_member(node, name))
+        )
+        if number.key != self._meant(number).key:
+            name = f"({name} - 1)"
+        elif (
+            is_bound_at_risk
+            or binding_of(node, self._facts) == "changes"
+            or would_be_declared(node, self._facts)
         ):
             name = f"static_cast<{number.type}>({name})"
         # `return-2` and `case(2)` need a space before a name.

@@ -1,4 +1,4 @@
-"""Whether a reference is bound to a value, which tells a named constant from a literal."""
+"""Where C++ tells a named constant from a literal: in binding a reference, and in parsing."""
 
 import re
 from typing import Literal
@@ -10,6 +10,7 @@ from cpprewrite.syntax.tree import Node
 
 Binding = Literal["never", "maybe", "changes"]
 
+_DECLARATOR_LIKE = ("call_expression", "subscript_expression", "assignment_expression")
 _FORWARDING = re.compile(r"push_(back|front)|push|(try_)?emplace\w*|make_\w+|forward\w*|move|bind")
 
 
@@ -64,3 +65,38 @@ def _as_argument(position: int, call: Node, facts: Facts) -> Binding:
     if any(not type_.startswith("const ") for type_ in references):
         return "changes"
     return "maybe" if references else "never"
+
+
+def would_be_declared(node: Node, facts: Facts) -> bool:
+    """Whether a name in its place makes a declaration: `Op(N)(x);`, or `Box b(Size(N));`."""
+    listed = shapes.with_parentheses(node).parent
+    call = listed.parent if listed and listed.kind == "argument_list" else None
+    if call is None or not _may_construct(call, facts):
+        return False
+    outer = call
+    while (
+        outer.parent and outer.parent.start == call.start and outer.parent.kind in _DECLARATOR_LIKE
+    ):
+        outer = outer.parent
+    holder = outer.parent
+    if holder and holder.kind == "expression_statement":
+        # On its own, `f(2);` with an `f` out of view calls a function.
+        return outer is not call or bool(facts.symbols(shapes.callee_name(call), "class", "alias"))
+    return bool(
+        holder
+        and holder.parent
+        and holder.parent.kind == "init_declarator"
+        and holder.kind == "argument_list"
+        and all(_may_construct(argument, facts) for argument in holder.children)
+    )
+
+
+def _may_construct(call: Node, facts: Facts) -> bool:
+    """`T(x)` or `T()`, where `T` may be a type."""
+    if call.kind != "call_expression" or len(shapes.arguments(call)) > 1 or shapes.receiver(call):
+        return False
+    name = shapes.callee_name(call)
+    if facts.symbols(name, "class", "alias"):
+        return True
+    is_known = name.endswith("_cast") or facts.symbols(name, "function", "macro")
+    return bool(name) and not is_known and not facts.variable(call.children[0])

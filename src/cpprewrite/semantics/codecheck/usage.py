@@ -240,6 +240,8 @@ def _argument(position: int, call: Node, facts: Facts) -> Usage:
                 return Usage(subject_of(given[1 - position]), prefix, suffix)
     if position == 0 and re.fullmatch(r"_*powf?", name):
         return Usage(("power", "base"))
+    if position == 2 and re.fullmatch(r"strto\w*l|sto\w*[il]", name):
+        return Usage(("radix",), parameter=("radix",))
     words = words_of(name)
     target = shapes.receiver(call) if call.kind == "call_expression" else None
     if target and name in _TAKE_AXES:
@@ -247,7 +249,8 @@ def _argument(position: int, call: Node, facts: Facts) -> Usage:
     if target and position == 0 and (usage := _of_method(name, subject_of(target), owner)):
         return usage
     # `Scalar(2)` only wraps the number.
-    if len(given) == 1 and call.kind == "call_expression" and facts.symbols(name, "class"):
+    is_wrapped = len(given) == 1 and call.kind == "call_expression" and call.role != "function"
+    if is_wrapped and facts.symbols(name, "class"):
         return _usage(outermost_value(call), facts)
     if len(given) == 1 and words[:1] == ("set",):
         return Usage(owner, parameter=owner)
@@ -274,7 +277,11 @@ def _of_method(name: str, holder: Words, result: Words) -> Usage | None:
         return Usage(holder, suffix=("length",))
     if words[-1] in ("back", "front"):
         return Usage(holder, suffix=("item",))
-    return _index(result) if words[0] in ("get", "at", "stride") else None
+    return (
+        _index(result)
+        if words[0] in ("get", "at", "stride") or words[-1] in ("input", "output")
+        else None
+    )
 
 
 def selector_of(node: Node) -> Node | None:

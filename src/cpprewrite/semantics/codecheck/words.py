@@ -43,7 +43,7 @@ _IRREGULAR_PLURALS = {"indices": "index", "axes": "axis", "vertices": "vertex"}
 _SINGULAR_ENDINGS = ("ss", "us", "axis", "bias", "pos", "abs", "cos", "lhs", "rhs", "nms")
 _RANK = re.compile(
     r"(?:^|_)(?:rank|n_?dims?|(?:dims?|axis|axes)_?(?:num|count|cnt)|(?:dims|shapes?|sizes)_size"
-    r"|num_dims?|dims|dimension)$"
+    r"|num_dims?|n?dimension)$|^dims$"
 )
 _MAX_SUBJECT_WORDS = 4
 _MAX_SUBJECT_DEPTH = 24

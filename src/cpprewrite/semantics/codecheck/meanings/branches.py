@@ -52,6 +52,17 @@ class Arms:
                     if any(spread[w] == 1 for w in _distinctive(text))
                 )
                 self._marks[each] = next((m for m in marks if not is_vague(m[0])), ((), ""))
+            # Arms may differ only in how they combine a class and its arguments.
+            openings = {
+                each: tuple(
+                    w for w in joined(*map(_distinctive, own[:2])) if spread[w] < len(tokens)
+                )
+                for each, own in tokens.items()
+            }
+            counts = Counter(openings.values())
+            for each, words in openings.items():
+                if not self._marks[each][0] and counts[words] == 1 and not is_vague(words):
+                    self._marks[each] = words, " ".join(tokens[each][:2])
         return self._marks[arm]
 
 
@@ -158,9 +169,13 @@ def _is_required(test: Node) -> bool:
     arm = _arm_chosen_by(test) if test.operator == "!=" else None
     if guards_failure(test) or (arm and re.match(r"\{?\s*return( 0)?;", arm.code)):
         return test.operator == "!="
+    return test.operator == "==" and _is_asserted(test)
+
+
+def _is_asserted(test: Node) -> bool:
     listed = _whole_condition(test).parent
     call = listed.parent if listed and listed.kind == "argument_list" else None
-    return test.operator == "==" and bool(call and _ASSERTS.fullmatch(shapes.callee_name(call)))
+    return bool(call and _ASSERTS.fullmatch(shapes.callee_name(call)))
 
 
 def _compared(site: Site) -> Words:
@@ -208,8 +223,9 @@ def from_comparison(site: Site) -> Meaning | None:
 
 def _selector(site: Site, test: Node, subject: Words) -> Meaning | None:
     words, evidence = _label_of(test, site.facts) if test.operator != "!=" else ((), "")
+    words = without(words, {f"{stem}{site.value}" for stem in ("", "dim", "vol", *subject)})
     if subject[-1:] == ("rank",):
-        if words := without(words, (str(site.value), f"{site.value}d")):
+        if words := without(words, (f"{site.value}d",)):
             return Meaning(joined(words, ("rank",)), Strength.NAMED, evidence, source=subject)
         if site.value == 2 and test.kind != "case_statement":
             return Meaning(("matrix", "rank"), Strength.IDIOM, "the two axes of a matrix")
@@ -223,11 +239,20 @@ def _selector(site: Site, test: Node, subject: Words) -> Meaning | None:
 
 def _bound(site: Site, subject: Words) -> Meaning | None:
     test = site.parent
-    if is_vague(subject) or (test.parent and test.parent.kind == "for_statement"):
+    if is_vague(subject):
         return None
+    if test.parent and test.parent.kind == "for_statement":
+        is_last = site.operator == "<=" and site.is_right and len(subject[0]) > 1
+        evidence = f"the loop over {shapes.quoted(site.other)}"
+        return Meaning(("last", *subject), Strength.CONTEXT, evidence) if is_last else None
     operator = site.operator if site.is_right else MIRRORED[site.operator]
     evidence = f"the comparison with {shapes.quoted(site.other)}"
-    is_inclusive, fails = "=" in operator, guards_failure(test)
+    arm = _arm_chosen_by(test)
+    is_clamped = (
+        arm is not None
+        and re.sub(r"[{}\s]", "", arm.code[:200]) == f"{site.other.code}={site.node.code};"
+    )
+    is_inclusive, fails = "=" in operator, guards_failure(test) or is_clamped
     # `n >= 3` admits 3 as the least; so does `if (n < 3) fail`.
     if is_inclusive != fails:
         words = joined(("min" if (">" in operator) != fails else "max",), subject)
@@ -236,7 +261,19 @@ def _bound(site: Site, subject: Words) -> Meaning | None:
     purpose, said = ((), "") if fails else _label_of(test, site.facts)
     if purpose := without(purpose, words):
         return Meaning((*words, "for", *purpose[-2:]), Strength.NAMED, said, source=subject)
-    return Meaning(words, Strength.CONTEXT, evidence, source=subject)
+    # What a check refuses, or a clamp corrects, is a limit by definition.
+    is_limit = words[0] in ("min", "max") and (fails or _is_asserted(test))
+    return Meaning(
+        words, Strength.NAMED if is_limit else Strength.CONTEXT, evidence, source=subject
+    )
+
+
+def clamping_test(site: Site) -> Node | None:
+    """The first 32 of `if (n < 32) n = 32;`, given the second."""
+    statement = site.parent.enclosing("if_statement") if site.parent.operator == "=" else None
+    test = shapes.unparenthesized(statement.children[0]) if statement else None
+    is_clamp = test and test.operator in MIRRORED and test.children[0].code == site.other.code
+    return test.children[-1] if test and is_clamp else None
 
 
 def from_assignment(site: Site) -> Meaning | None:
@@ -258,13 +295,20 @@ def from_assignment(site: Site) -> Meaning | None:
     else:
         return None
     statement = shapes.statement_of(value)
-    if is_vague(subject) or (statement and statement.kind == "for_statement"):
+    if is_vague(subject):
         return None
+    if statement and statement.kind == "for_statement":
+        is_named = len(subject[0]) > 1 and subject[0] not in ("idx", "ii", "jj", "kk")
+        return Meaning(("first", *subject), Strength.CONTEXT, evidence) if is_named else None
     if case := without(case, subject):
         return Meaning(
             (*case, *subject[-3:]), Strength.NAMED, f"{evidence} and its condition", source=subject
         )
-    is_first = site.node.role == "alternative" if is_choice else value.role == "value"
+    is_first = value.role == "value"
+    if is_choice:
+        is_first = site.node.role == "alternative" and bool(
+            _condition_words(site.parent.children[0])
+        )
     is_one_of_several = (
         target is None and statement is not None and not _is_unconditional(statement)
     )
@@ -284,7 +328,10 @@ def _case_of(value: Node) -> Words:
     """The words of the condition under which `value` is chosen, such as `float16`."""
     parent = value.parent
     if parent and parent.kind == "conditional_expression":
-        return _condition_words(parent.children[0]) if value.role == "consequence" else ()
+        condition = bare(parent.children[0])
+        if condition.operator == "!=" and value.role == "alternative":
+            return _constant_words(condition.children[-1])
+        return _condition_words(condition) if value.role == "consequence" else ()
     statement = shapes.statement_of(value)
     if statement and statement.parent and statement.parent.kind == "compound_statement":
         statement = statement.parent

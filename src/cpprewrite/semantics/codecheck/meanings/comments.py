@@ -99,7 +99,7 @@ def listed_item(array: str, position: int, at: Node, *, is_axis: bool) -> tuple[
                 for items in lists
                 if items[0].endswith(("x", "x1", "xmin")) or has_word(text, str(len(items)))
             ][-1:]
-        if lists and position < len(lists[0]) and lists[0][position][0].isalpha():
+        if lists and 0 <= position < len(lists[0]) and lists[0][position][0].isalpha():
             return words_of(lists[0][position]), text
     return (), ""
 

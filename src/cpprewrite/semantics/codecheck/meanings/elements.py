@@ -1,15 +1,21 @@
-"""Names an index, an axis or a stride after what is found there."""
+"""Names an index or an axis after what is found there."""
 
 from typing import NamedTuple
 
 from cpprewrite.semantics.codecheck.meanings import comments
-from cpprewrite.semantics.codecheck.meanings.site import Meaning, Site, Strength, bare, target_of
-from cpprewrite.semantics.codecheck.numbers import number_of, outermost_value
+from cpprewrite.semantics.codecheck.meanings.site import (
+    Meaning,
+    Site,
+    Strength,
+    bare,
+    idiom,
+    target_of,
+)
+from cpprewrite.semantics.codecheck.numbers import outermost_value
 from cpprewrite.semantics.codecheck.words import (
     PER_AXIS_WORDS,
     Words,
     contents,
-    is_rank,
     is_vague,
     joined,
     name_words,
@@ -28,13 +34,12 @@ _AXIS_LETTERS = {"n": "batch", "b": "batch", "c": "channel", "d": "depth"} | {
 # They would fit any element.
 _ANY_ELEMENT = frozenset({"size", "output", "result", "address", "dst", "src", "index", "idx"})
 _OF_ANY_AXIS = PER_AXIS_WORDS | {"size", "dst", "src"}
+OF_ANY_HANDLE = frozenset({"shape", "desc", "ptr", "tensor", "data", "gm", "local", "cur"})
 _AXIS_WORDS = frozenset({"height", "width", "depth", "channel", "batch"})
 _COORDINATES = frozenset("xyzwh")
-_COUNTER_WORDS = frozenset({"i", "j", "k", "idx", "index", "id", "ind", "tid"})
-_QUANTITY_WORDS = frozenset({"num", "size", "count", "cnt", "len", "length", "stride", "total"})
 # Verbs of functions that hand on their last argument in another form.
 _CONVERSIONS = frozenset({"to", "build", "make", "convert", "cast", "as", "load", "move", "ldg"})
-_FROM_THE_END = {2: "second last", 3: "third last", 4: "fourth last", 5: "fifth last"}
+FROM_THE_END = {2: "second last", 3: "third last", 4: "fourth last", 5: "fifth last"}
 _LONGEST_CLIMB = 12
 
 
@@ -50,7 +55,7 @@ def access_of(site: Site) -> Access | None:
     """For the 2 of `a[2]`, `a.size(2)`, `get<2>(a)`, `a[base + 2]` and `pointer + 2`."""
     parent, holder = site.parent, site.parent.parent
     kind = site.usage.suffix[0] if site.usage.suffix in (("dim",), ("index",)) else ""
-    if site.is_floating or site.value is None or site.value < 0:
+    if site.is_floating or site.value is None or (site.value < 0 and kind != "dim"):
         return None
     if parent.kind == "subscript_argument_list" and holder:
         return Access(holder, holder.children[0], kind or "index")
@@ -61,9 +66,9 @@ def access_of(site: Site) -> Access | None:
         given = shapes.arguments(call) if call else []
         return Access(call, given[0], kind) if call and given else None
     if site.operator == "+" and site.is_right and parent.kind == "binary_expression":
-        listed = outermost_value(parent).parent
-        if listed and listed.kind == "subscript_argument_list" and listed.parent:
-            return Access(listed.parent, listed.parent.children[0], "offset")
+        index = outermost_value(parent)
+        if (array := subscripted(index)) and index.parent and index.parent.parent:
+            return Access(index.parent.parent, array, "offset")
         if site.other.kind == "identifier" and site.facts.type_of(site.other).pointers:
             return Access(parent, site.other, "offset")
     return None
@@ -72,29 +77,31 @@ def access_of(site: Site) -> Access | None:
 def from_element(site: Site) -> Meaning | None:
     access = access_of(site)
     if access is None:
-        return _other_axes(site) or _record_size(site) or _section(site) or _loop_step(site)
+        return None
     array = subject_of(access.array)
     is_axis = access.kind != "offset" and (
         access.kind == "dim"
         or not PER_AXIS_WORDS.isdisjoint((*array[-1:], shapes.callee_name(access.node)))
     )
-    words, evidence = _element_name(access.node, site.facts)
+    words, evidence = element_name(access.node, site.facts)
     # `x.transpose(2, 3)` is no element.
     is_element = len(site.parent.children) == 1 or not site.call
-    if not is_element or not _is_telling(
+    if not is_element or not is_telling(
         without(words, _OF_ANY_AXIS if is_axis else ()), array, site
     ):
         position, name = int(site.value or 0), shapes.name_of(bare(access.array))
         words, text = comments.listed_item(name, position, site.node, is_axis=is_axis)
         evidence = comments.quoted_comment(text)
     if not words:
+        if ordinal := FROM_THE_END.get(-int(site.value or 0)):
+            return idiom(f"{ordinal} dim", "a negative axis counts from the end")
         if access.kind == "offset" and not is_vague(contents(array)):
             return Meaning((*singular(contents(array)[-2:]), "offset"))
         return Meaning(("dim", "index")) if is_axis else None
     owner = without(contents(array), _OF_ANY_AXIS | {"2d", "3d"})[-2:]
     if is_axis:
         return Meaning((*_axis(words), "dim"), Strength.NAMED, evidence, owner, words)
-    element = without(contents(words), ("shape", "desc")) or words
+    element = without(words, OF_ANY_HANDLE) or words
     if site.call:
         # `GetInputShape(2)` counts inputs, and `attrs->GetInt(2)` attributes.
         said = name_words(shapes.callee_name(site.call))
@@ -104,11 +111,13 @@ def from_element(site: Site) -> Meaning | None:
     return Meaning(joined(element, (access.kind,)), Strength.NAMED, evidence, owner, words)
 
 
-def _is_telling(words: Words, array: Words, site: Site) -> bool:
+def is_telling(words: Words, array: Words, site: Site) -> bool:
     """`z` and `height` tell what an element is. `v`, `dim2` and the array's own name do not."""
     own = without(words, {*array, *singular(array), *_ANY_ELEMENT})
     if not own or own[-1].endswith(str(site.value)) or not own[0][0].isalpha():
         return False
+    if own != words and not is_vague(without(words, _ANY_ELEMENT)) and len(own) > 1:
+        return True
     is_letter = len(own) == 1 and own[0].rstrip("0123456789") in _COORDINATES | _AXIS_LETTERS.keys()
     return is_letter or not is_vague(own)
 
@@ -121,7 +130,7 @@ def _axis(words: Words) -> Words:
     return without(words, _OF_ANY_AXIS) or words
 
 
-def _element_name(element: Node, facts: Facts) -> tuple[Words, str]:
+def element_name(element: Node, facts: Facts) -> tuple[Words, str]:
     """The name of what receives the element, or is stored in it."""
     for _ in range(_LONGEST_CLIMB):
         element = outermost_value(element)
@@ -131,6 +140,9 @@ def _element_name(element: Node, facts: Facts) -> tuple[Words, str]:
         if target := target_of(element):
             is_element = target.kind == "subscript_expression"
             return () if is_element else subject_of(target), f"the variable {shapes.quoted(target)}"
+        if shapes.callee_name(element) == "SetValue":
+            stored = bare(shapes.arguments(element)[-1])
+            return subject_of(stored) * (not stored.children), f"the value {shapes.quoted(stored)}"
         if parent.kind == "assignment_expression" and parent.operator == "=":
             stored = bare(parent.children[-1])
             is_name = stored.kind in ("identifier", "field_expression") or _is_clamp(stored)
@@ -165,6 +177,8 @@ def _passes_on(operation: Node, operand: Node) -> bool:
         return operand.operator == "*" and operation.operator == "-" and operand.role == "left"
     if operation.kind == "field_expression":
         return shapes.name_of(operation).lower().startswith(("get", "data"))
+    if operation.kind == "conditional_expression":
+        return operand.role != "condition"
     is_getter = operand.role == "function" and not shapes.arguments(operation)
     return is_getter or operation.kind == "pointer_expression"
 
@@ -178,146 +192,14 @@ def _parameter_name(call: Node, position: int, facts: Facts) -> str:
     return names.pop() if len(names) == 1 else ""
 
 
-def _other_axes(site: Site) -> Meaning | None:
-    """The 2 of `shape[rank - 2]`, and of `spatial_dims = rank - 2`."""
-    if site.operator not in ("+", "-") or not site.is_right or site.value not in _FROM_THE_END:
-        return None
-    counted, whole = subject_of(site.other), outermost_value(site.parent)
-    target = target_of(whole)
-    result = subject_of(target) if target else ()
-    if "spatial" in counted + result:
-        evidence = f"the variable {shapes.quoted(target or site.other)}"
-        return Meaning(words_of("non spatial dims"), Strength.NAMED, evidence)
-    counts_axes = is_rank(counted) or counted[-2:] == ("dim", "size")
-    is_position = _subscripted(whole) is not None or (
-        counts_axes and not (_COUNTER_WORDS | {"axis"}).isdisjoint(result[-1:])
-    )
-    if site.operator != "-" or not is_position:
-        return None
-    if not counts_axes and _QUANTITY_WORDS.isdisjoint(counted):
-        return None
-    name = f"{_FROM_THE_END[int(site.value or 0)]} {'dim' * counts_axes} offset"
-    return Meaning(
-        words_of(name), Strength.IDIOM, f"counting back from {shapes.quoted(site.other)}"
-    )
-
-
-def _subscripted(index: Node) -> Node | None:
+def subscripted(index: Node) -> Node | None:
     """`a` for the `i` of `a[i]`, `a.at(i)` and `a.GetDim(i)`."""
     listed = index.parent
-    if listed is None or listed.parent is None or len(listed.children) != 1:
+    if listed is None or listed.parent is None or listed.children[0] is not index:
         return None
     if listed.kind == "subscript_argument_list":
         return listed.parent.children[0]
     name = words_of(shapes.callee_name(listed.parent)) if listed.kind == "argument_list" else ()
     is_lookup = name[-1:] in (("at",), ("dim",), ("size",), ("value",), ("stride",))
-    return shapes.receiver(listed.parent) if is_lookup and name[0] != "set" else None
-
-
-def is_counter(node: Node, facts: Facts) -> bool:
-    """Whether it says which one, rather than how many."""
-    node = bare(node)
-    if node.operator == "+":
-        return bare(node.children[0]).operator == "*" or is_counter(node.children[-1], facts)
-    if node.kind not in ("identifier", "field_expression", "subscript_expression"):
-        return False
-    words = subject_of(node)
-    variable = facts.variable(node) if node.kind == "identifier" else None
-    if (
-        variable
-        and variable.declaration.parent
-        and variable.declaration.parent.kind in shapes.LOOPS
-    ):
-        return True
-    # `n = index / width` is a coordinate.
-    value = bare(variable.initializer) if variable and variable.initializer else None
-    if value and value.operator in ("/", "%") and len(words) == 1:
-        return words[0] not in _QUANTITY_WORDS
-    return not _COUNTER_WORDS.isdisjoint(words) and _QUANTITY_WORDS.isdisjoint(words)
-
-
-def indexed_buffer(offset: Node, facts: Facts) -> Node | None:
-    """`a` for a term of the offset in `a[offset]` or `a + offset`, also by way of a variable."""
-    for _ in range(_LONGEST_CLIMB):
-        offset = outermost_value(offset)
-        parent = offset.parent
-        if parent is None:
-            return None
-        if array := _subscripted(offset):
-            return array
-        if parent.operator in ("+", "+=") and offset.role == "right":
-            base = bare(parent.children[0])
-            while base.operator == "+" and base.start > offset.start - 400:
-                base = bare(base.children[0])
-            target = target_of(outermost_value(parent))
-            if not base.operator and any(facts.type_of(n).pointers for n in (base, target) if n):
-                return base
-        if parent.operator == "+" or (parent.operator == "-" and offset.role == "left"):
-            offset = parent
-            continue
-        target = target_of(offset)
-        variable = facts.variable(target) if target and target.kind == "identifier" else None
-        later = [use for use in variable.uses[:4] if use.start > offset.end] if variable else []
-        if not later:
-            return None
-        offset = later[0]
-    return None
-
-
-def _record_size(site: Site) -> Meaning | None:
-    """The 5 of `rois + n * 5`."""
-    if site.operator != "*" or site.is_floating or site.parent.kind != "binary_expression":
-        return None
-    if not is_counter(site.other, site.facts) or not (
-        buffer := indexed_buffer(site.parent, site.facts)
-    ):
-        return None
-    held = contents(subject_of(buffer))
-    counted = without(
-        subject_of(site.other), _COUNTER_WORDS | {"cur", "current", "x", "y", "thread"}
-    )
-    evidence = f"it steps through {shapes.quoted(buffer)}"
-    if site.other.operator != "+" and not is_vague(counted) and counted[-1].isalpha():
-        return Meaning(("values", "per", *singular(counted[-1:])), Strength.NAMED, evidence, held)
-    if is_vague(held):
-        return None
-    if singular(held) != held:
-        return Meaning(("values", "per", *singular(held[-1:])), Strength.NAMED, evidence, held[:-1])
-    return Meaning(joined(held[-2:], ("stride",)), Strength.CONTEXT, evidence, source=held)
-
-
-def _section(site: Site) -> Meaning | None:
-    """The 2 of `gate = buffer + 2 * size`: which of a buffer's equal parts."""
-    if site.operator != "*" or site.is_floating or number_of(site.other):
-        return None
-    total = outermost_value(site.parent)
-    buffer = (
-        indexed_buffer(total, site.facts) if total.parent and total.parent.operator == "+" else None
-    )
-    while total.parent and total.parent.operator == "+":
-        total = outermost_value(total.parent)
-    if buffer is None or is_counter(site.other, site.facts):
-        return None
-    if total.parent and total.parent.kind == "subscript_argument_list" and total.parent.parent:
-        total = total.parent.parent
-    words, evidence = _element_name(total, site.facts)
-    held = subject_of(buffer)
-    if not _is_telling(contents(words), held, site) or not {"offset", "delta"}.isdisjoint(words):
-        return None
-    return Meaning((*(contents(words) or words), "slot"), Strength.NAMED, evidence, source=words)
-
-
-def _loop_step(site: Site) -> Meaning | None:
-    """The 4 of `i += 4`, where `i` indexes an array."""
-    loop = site.parent.parent
-    if site.operator not in ("+", "-") or site.parent.role != "update" or loop is None:
-        return None
-    counter = site.facts.variable(site.other) if site.other.kind == "identifier" else None
-    uses = (use for use in counter.uses if loop.children[-1].contains(use)) if counter else ()
-    array = next(filter(None, (indexed_buffer(use, site.facts) for use in uses)), None)
-    if array is None:
-        return None
-    held = contents(subject_of(array))[-1:]
-    things = held if singular(held) != held else ("elements",)
-    evidence = f"the loop over {shapes.quoted(array)}"
-    return Meaning((*things, "per", "iteration"), Strength.CONTEXT, evidence)
+    takes_index = is_lookup and len(listed.children) == 1 + (name[0] == "set")
+    return shapes.receiver(listed.parent) if takes_index else None

@@ -1,9 +1,14 @@
 """Numbers that every reader knows by one name: constants of mathematics, masks and units."""
 
 import math
-import re
 
-from cpprewrite.semantics.codecheck.meanings.site import Meaning, Site, idiom, target_of
+from cpprewrite.semantics.codecheck.meanings.site import (
+    Meaning,
+    Site,
+    idiom,
+    is_type_size,
+    target_of,
+)
 from cpprewrite.semantics.codecheck.numbers import outermost_value
 from cpprewrite.semantics.codecheck.words import subject_of, words_of
 from cpprewrite.syntax import shapes
@@ -64,6 +69,14 @@ _BYTE_MASKS = {
     0xFF000000: "fourth byte mask",
     0xFFFF0000: "high 16 bits mask",
 }
+_HASH_CONSTANTS = {
+    0x9E3779B9: "golden ratio hash",
+    0x9E3779B97F4A7C15: "golden ratio hash64",
+    0x01000193: "fnv prime",
+    0x811C9DC5: "fnv offset basis",
+    0x100000001B3: "fnv64 prime",
+    0xCBF29CE484222325: "fnv64 offset basis",
+}
 _TIME_UNITS = ("s", "ms", "us", "ns")
 _BITWISE = ("&", "|", "^")
 _SMALL = 1e-3
@@ -120,9 +133,21 @@ def _bits(site: Site, value: float) -> Meaning | None:
             return idiom(f"{name} nan bits", "its bits")
         if pattern == 2**mantissa - 1 and mantissa > 16:
             return idiom(f"{name} mantissa mask", "its bits")
+    if pattern in _HASH_CONSTANTS:
+        return idiom(_HASH_CONSTANTS[pattern], "its value")
     if site.operator in ("<<", ">>") and site.is_right:
+        statement = shapes.statement_of(site.node)
+        if (
+            statement
+            and "0x9e3779b9"
+            in site.node.file.code[
+                max(statement.start, site.node.start - 200) : site.node.start
+            ].lower()
+        ):
+            side = "left" if site.operator == "<<" else "right"
+            return idiom(f"hash {side} shift", "it mixes a hash")
         # `v |= v >> 8` is one step of a series.
-        whole = site.parent.parent
+        whole = outermost_value(site.parent).parent
         if (
             whole
             and whole.operator in ("|=", "^=", "|", "^")
@@ -171,12 +196,8 @@ def _tolerance_or_extreme(site: Site, value: float) -> Meaning | None:
 
 
 def _unit(site: Site, value: float) -> Meaning | None:
-    if site.operator in ("==", "!=") and value in (2, 4, 8, 16):
-        measured = subject_of(site.other)[-2:]
-        if site.other.kind == "sizeof_expression" or re.fullmatch(
-            r"(\w*type|elem\w*) (size|bytes|length|len)", " ".join(measured)
-        ):
-            return idiom(f"b{int(value) * 8} type size", "it is compared with the size of a type")
+    if site.operator in ("==", "!=") and value in (2, 4, 8, 16) and is_type_size(site.other):
+        return idiom(f"b{int(value) * 8} type size", "it is compared with the size of a type")
     if site.operator not in ("*", "/"):
         return None
     target = target_of(outermost_value(site.parent))
@@ -207,6 +228,8 @@ def _unit(site: Site, value: float) -> Meaning | None:
         return idiom("degrees per half turn", "it converts an angle")
     if value == 2 and site.operator == "*" and own[-1:] == ("pi",):
         return idiom("half turns per turn", "it makes a full turn of pi")
+    if value == 2 and site.operator == "*" and "complex" in around:
+        return idiom("parts per complex", "a complex number has two parts")
     is_padding = any(word.startswith(("pad", "halo", "border", "margin")) for word in own)
     if value == 2 and site.operator == "*" and is_padding and "size" not in own:
         return idiom("sides per axis", f"{shapes.quoted(site.other)} is on both sides")
@@ -235,7 +258,8 @@ def _half_or_square(site: Site, value: float) -> Meaning | None:
         )
         if rounds or site.facts.type_of(outer).is_integer:
             return idiom("rounding offset", "the sum is cut to an integer")
-        if site.facts.type_of(site.other).is_integer:
+        is_scaled_back = site.operator == "-" and site.other.operator == "*"
+        if is_scaled_back or site.facts.type_of(site.other).is_integer:
             return idiom("center offset", "it moves an index to the middle of its cell")
     if value == 2 and site.is_right and site.operator == "/":
         return idiom("halving divisor", "it halves")

@@ -9,6 +9,7 @@ from cpprewrite.semantics.codecheck.meanings import (
     elements,
     extents,
     idioms,
+    offsets,
     operands,
 )
 from cpprewrite.semantics.codecheck.meanings.site import Meaning, Site, Strength, bare
@@ -31,6 +32,7 @@ _SOURCES: tuple[Callable[[Site], Meaning | None], ...] = (
     idioms.from_idiom,
     extents.from_extent,
     elements.from_element,
+    offsets.from_offset,
     branches.from_comparison,
     branches.from_assignment,
     operands.from_parameter,
@@ -71,7 +73,10 @@ def _site(number: Number, usage: Usage, facts: Facts) -> Site:
 
 def _own(site: Site, *, is_alone: bool) -> Meaning:
     found = comments.from_comment(site, is_alone=is_alone)
-    found = found or next(filter(None, (source(site) for source in _SOURCES)), None)
+    answers = (meaning for source in _SOURCES if (meaning := source(site)))
+    found = found or next(answers, None)
+    if found and not found.strength:
+        found = next((meaning for meaning in answers if meaning.strength > Strength.CONTEXT), found)
     if found and any(word[0].isalpha() for word in found.words):
         # No identifier starts with a digit: `2d rank` becomes `rank 2d`.
         start = next(i for i, word in enumerate(found.words) if word[0].isalpha())
@@ -143,6 +148,9 @@ def _array_ties(site: Site) -> Iterator[Hashable]:
         )
         yield scope, is_text
     yield from map(subject_of, extents.looped_arrays(site))
+    # `stages[k % 2]`
+    if site.operator == "%" and (array := elements.subscripted(outermost_value(site.parent))):
+        yield subject_of(array)
 
 
 def _formula_ties(site: Site) -> Iterator[Hashable]:
@@ -152,33 +160,26 @@ def _formula_ties(site: Site) -> Iterator[Hashable]:
         yield selector
     if site.operator == "*" and not site.is_floating:
         # The terms of one offset, as in `batch * count * 7 + box * 7`.
-        yield _whole_sum(site.parent)
-        if buffer := elements.indexed_buffer(site.parent, site.facts):
+        yield offsets.whole_sum(site.parent)
+        if buffer := offsets.indexed_buffer(site.parent, site.facts):
             yield (
                 function_around(site.node),
                 buffer.code[:200],
-                elements.is_counter(site.other, site.facts) or site,
+                offsets.is_counter(site.other, site.facts) or site,
             )
+    if clamp := branches.clamping_test(site):
+        yield clamp
     # The bound of `j` in `point * 3 + j`.
     for use in extents.counter_uses(site):
         if use.parent and use.parent.operator == "+":
-            yield _whole_sum(use)
+            yield offsets.whole_sum(use)
     if site.operator in ("/", "%") and site.is_right and site.value != 2:
         yield function_around(site.node), site.other.code[:200]
 
 
-def _whole_sum(term: Node) -> Node:
-    for _ in range(_LONGEST_CLIMB):
-        term = outermost_value(term)
-        if term.parent is None or term.parent.operator != "+":
-            break
-        term = term.parent
-    return term
-
-
 def _parallel_ties(site: Site) -> Iterator[Hashable]:
     """`xs[2]` and `ys[2]` in one statement, or on neighbouring lines, are one position."""
-    if site.parent.kind == "subscript_argument_list" and (access := elements.access_of(site)):
+    if (access := elements.access_of(site)) and access.node.kind == "subscript_expression":
         yield function_around(site.node), access.array.code[:200]
         yield from (site.node.line, site.node.line + 1)
 

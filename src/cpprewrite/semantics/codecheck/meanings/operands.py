@@ -2,7 +2,14 @@
 
 import re
 
-from cpprewrite.semantics.codecheck.meanings.site import Meaning, Site, Strength, bare, target_of
+from cpprewrite.semantics.codecheck.meanings.site import (
+    Meaning,
+    Site,
+    Strength,
+    bare,
+    is_type_size,
+    target_of,
+)
 from cpprewrite.semantics.codecheck.numbers import number_of, outermost_value
 from cpprewrite.semantics.codecheck.usage import declared_array
 from cpprewrite.semantics.codecheck.words import (
@@ -24,13 +31,16 @@ from cpprewrite.syntax.tree import Node
 
 _COUNT_WORDS = frozenset({"num", "n", "count", "cnt", "number", "nums", "total"})
 _SIZE_WORDS = frozenset({"size", "bytes", "len", "length"})
+# What work is split into.
+_PARTS = frozenset({"block", "tile", "thread", "core", "chunk", "group", "loop", "warp", "word"})
+_LONGEST_CHAIN = 200
 # Parameters that say no more than an operator would.
 _ANY_OPERAND = (("factor",), ("addend",), ("shift",))
 # What the size argument of a well-known template or method is, after the variable's name.
 _CONTAINERS = (
     (re.compile(r"(?i:small|inlined)_?[vV]ector"), "inline capacity"),
     (re.compile(r"bitset"), "bits"),
-    (re.compile(r"\w*[aA]ccessor\d*|Eigen\w*Tensor|TensorMap"), "rank"),
+    (re.compile(r"\w*[aA]ccessor\d*|\w*Eigen\w*Tensor|TensorMap|\w*unchecked"), "rank"),
 )
 
 
@@ -48,6 +58,8 @@ def from_parameter(site: Site) -> Meaning | None:
                 return Meaning(
                     (*subject, *words_of(ending)), Strength.NAMED, evidence, source=subject
                 )
+    if site.call and (attribute := _declared_attribute(site.call)):
+        return Meaning(("default", *attribute), Strength.NAMED, "the attribute that it is set for")
     if not usage.parameter or site.parent.kind.endswith("expression"):
         return None
     evidence = f"the parameter `{'_'.join(usage.parameter)}`"
@@ -67,6 +79,15 @@ def from_parameter(site: Site) -> Meaning | None:
     return Meaning(usage.words, Strength.NAMED, evidence, qualifier, usage.parameter)
 
 
+def _declared_attribute(call: Node) -> Words:
+    """`axis` for the last call of `Attr("axis").Optional().Int(2)`."""
+    if len(shapes.arguments(call)) > 1 or not shapes.receiver(call):
+        return ()
+    chain = call.file.code[call.start : min(call.end, call.start + _LONGEST_CHAIN)]
+    found = re.match(r'(?:this->)?\w*(?:Attr|Option|Param)\w*(?:<[^()]*>)?\("(\w+)"', chain)
+    return words_of(found[1]) if found else ()
+
+
 def from_operation(site: Site) -> Meaning | None:
     usage = site.usage
     if site.call and usage.prefix and not usage.is_local:
@@ -79,15 +100,42 @@ def from_operation(site: Site) -> Meaning | None:
         return _ratio(site, site.call, site.parent.children[0], "/")
     if site.is_floating and site.significant_digits > 3:
         return None
+    if meaning := _size_in_units(site) or _reserve(site):
+        return meaning
     if site.operator in ("*", "/") and (site.is_right or site.operator == "*"):
         return _ratio(site, site.parent, site.other, site.operator)
-    if site.operator == "/" and site.other.kind == "sizeof_expression":
+    if site.operator == "/" and is_type_size(site.other):
         return _byte_size(site)
     if site.operator == "&" and site.number.text.replace(" ", "").endswith("-1"):
         return Meaning(("alignment", "mask"), Strength.IDIOM, "it is one less than a block")
     if site.operator in ("<<", ">>", "&"):
         return _bit_field(site)
     return None
+
+
+def _size_in_units(site: Site) -> Meaning | None:
+    """The 16 of `workspace = size_t(16) * 1024 * 1024`."""
+    product, units = site.node, 0
+    while (
+        units < 3 and product.parent and product.role == "left" and product.parent.operator == "*"
+    ):
+        if product.parent.children[-1].code.rstrip("uUlL") != "1024":
+            break
+        product, units = product.parent, units + 1
+    subject = without(site.usage.subject, ("bytes", "in"))
+    if not units or is_vague(subject):
+        return None
+    unit = ("kib", "mib", "gib")[units - 1]
+    return Meaning((*subject, unit), Strength.NAMED, "the unit that it multiplies", source=subject)
+
+
+def _reserve(site: Site) -> Meaning | None:
+    """The 2 of `max(1, cores - 2)`."""
+    listed = outermost_value(site.parent).parent if site.operator == "-" and site.is_right else None
+    is_clamped = listed and listed.parent and shapes.callee_name(listed.parent).lower() == "max"
+    things = _counted(subject_of(site.other)) if is_clamped else ()
+    evidence = f"it is held back from {shapes.quoted(site.other)}" if things else ""
+    return Meaning(("reserved", *things), Strength.CONTEXT, evidence) if things else None
 
 
 def _is_divisibility_test(site: Site) -> bool:
@@ -145,10 +193,13 @@ def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning
     result = subject_of(target) if target and target.kind != "subscript_expression" else ()
     whole, part = (own, result) if operator == "/" else (result, own)
     unit = singular(_counted(part))
-    amount = _counted(whole) or (
-        whole[-2:] if _SIZE_WORDS.intersection(whole[-1:]) and operator == "*" else ("elements",)
-    )
-    if target and unit and not site.is_floating and singular(amount) != unit and not is_update:
+    amount = _counted(whole)
+    if not amount and operator == "*" and _SIZE_WORDS.intersection(whole[-1:]):
+        amount = whole[-2:]
+    elif not amount and _PARTS.intersection(unit):
+        amount = ("elements",)
+    is_conversion = unit and amount and singular(amount) != unit and not is_update
+    if target and is_conversion and not site.is_floating and bare(operand).operator != "*":
         evidence = f"it converts {shapes.quoted(operand)} to {shapes.quoted(target)}"
         return Meaning((*amount, "per", *unit), Strength.NAMED, evidence, source=result)
     is_sum = bare(operand).operator in ("+", "-")
@@ -156,6 +207,8 @@ def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning
     if is_rounded_up and not site.is_floating and (things := _counted(own)):
         evidence = f"it splits {shapes.quoted(operand)}"
         return Meaning((*things, "per", "chunk"), Strength.CONTEXT, evidence, source=own)
+    if operator == "/" and "per" in result:
+        return None
     subject, named = (own, operand) if is_vague(result) or target is None else (result, target)
     is_simple = bare(operand).kind != "binary_expression" or named is target or is_rounded_up
     if (

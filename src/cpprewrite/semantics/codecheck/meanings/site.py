@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cpprewrite.semantics.codecheck.numbers import Number
 from cpprewrite.semantics.codecheck.usage import Usage
-from cpprewrite.semantics.codecheck.words import Words, words_of
+from cpprewrite.semantics.codecheck.words import Words, subject_of, words_of
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -94,6 +94,12 @@ def bare(node: Node) -> Node:
     while cast := shapes.as_cast(node):
         node = shapes.unparenthesized(cast.operand)
     return node
+
+
+def is_type_size(node: Node) -> bool:
+    """`sizeof(T)`, or a variable such as `dtypeSize`."""
+    name = " ".join(subject_of(node)[-2:])
+    return re.fullmatch(r"(?:\w*type|elem\w*) (?:size|bytes|length|len)", name) is not None
 
 
 def target_of(value: Node) -> Node | None:
