@@ -1,6 +1,4 @@
-from collections.abc import Iterable
-
-from cpprewrite.api import Axis, Launch, Node, OverflowCodemod, matchers, on, shapes
+from cpprewrite.api import Fault, Hazard, OverflowCodemod, shapes
 
 
 class LaunchDims(OverflowCodemod):
@@ -34,59 +32,33 @@ class LaunchDims(OverflowCodemod):
 
     name = "launch-dims"
 
-    @on(matchers.kind("call_expression", "compound_literal_expression"))
-    def call(self, call: Node) -> None:
-        if call.children[0].code == "dim3":
-            self._unlaunched(self.grids.of_construction(call))
-        for axis, launches in self.ranges.launches.axes_at(call):
-            self._axis(axis, launches)
-
-    @on(matchers.kind("declaration", type=matchers.where(lambda type_: type_.code == "dim3")))
-    def declaration(self, declaration: Node) -> None:
-        self._unlaunched(self.grids.of_declaration(declaration))
-
-    @on(matchers.kind("assignment_expression"))
-    def assignment(self, write: Node) -> None:
-        self._unlaunched(self.grids.of_assignment(write))
-
-    @on(matchers.binary("/"))
-    def division(self, node: Node) -> None:
-        """Away from a launch, only a tensor's own count is taken to come near the limit."""
-        addition = self.launch_sites.overflowing_round_up(node)
-        if addition and self.ranges.value(addition).evidence:
-            self._round_up(addition)
-
-    def _unlaunched(self, axes: Iterable[Axis]) -> None:
-        for axis in axes:
-            self._axis(axis, [])
-
-    def _round_up(self, addition: Node) -> None:
-        if self.sites.is_first_visit(addition, "round-up"):
-            shown = shapes.quoted(shapes.unparenthesized(addition))
-            self.hazard(
-                addition,
-                f"the round-up {shown} is computed in 32 bits",
-                lambda: self.remedies.rounding(addition),
-                self.ranges.value(addition),
-                f"wraps once {shown} exceeds 2,147,483,647",
-                self.narrow_operands(addition),
+    def broken(self, hazard: Hazard) -> None:
+        node, limit, remedies = hazard.node, hazard.limit, self.remedies
+        shown = shapes.quoted(shapes.unparenthesized(node))
+        if hazard.fault is Fault.ROUND_UP:
+            message = f"the round-up {shown} is computed in 32 bits"
+            fails = f"wraps once {shown} exceeds {limit:,}"
+            self.explain(
+                hazard, message, lambda: remedies.addition(node), fails, self.narrow_operands(node)
             )
-
-    def _axis(self, axis: Axis, launches: list[Launch]) -> None:
-        if not self.sites.is_first_visit(axis.value, self.name):
-            return
-        if addition := self.launch_sites.overflowing_round_up(axis.value):
-            self._round_up(addition)
-        value = self.launch_sites.launched_value(axis, launches)
-        if reason := self.launch_sites.why_it_launches(axis, value):
-            if axis.value.kind != "number_literal":
-                self.skip(axis.value, reason)
-            return
-        shown = shapes.quoted(axis.value)
-        self.hazard(
-            axis.value,
-            f"{shown} goes into {axis.label}, which takes at most {axis.limit:,}",
-            lambda: self.remedies.launch_dimension(axis, launches),
-            value,
-            f"fails from {shown} = {axis.limit + 1:,}",
-        )
+        elif hazard.fault is Fault.FLOAT:
+            message = f"{shown} passes through `float` on its way to a number of blocks"
+            fails = f"can leave out the last elements once {shown} exceeds {limit:,}"
+            self.explain(hazard, message, lambda: remedies.rounded_count(node), fails)
+        elif hazard.fault is Fault.CLAMP:
+            message = f"the grid is cut to {limit:,} blocks, but the kernel has no loop over it"
+            fails = f"leaves out elements once more than {limit:,} blocks are needed"
+            self.explain(hazard, message, remedies.clamped_grid, fails)
+        elif hazard.fault is Fault.BLOCK:
+            message = f"the block {shown} can have more than {limit:,} threads"
+            self.explain(hazard, message, remedies.crowded_block, f"fails past {limit:,} threads")
+        else:
+            axis = f"{hazard.claim.role}.{'xyz'[hazard.site.position]}"
+            takes = f"at most {limit:,}" + " threads" * (limit >= 2**31)
+            message = f"{shown} goes into {axis}, which takes {takes}"
+            fails = (
+                f"fails from {shown} = {limit + 1:,}"
+                if limit < 2**31
+                else f"fails from {limit + 1:,} threads"
+            )
+            self.explain(hazard, message, lambda: remedies.launch_dimension(hazard), fails)

@@ -1,4 +1,4 @@
-from cpprewrite.api import Node, OverflowCodemod, Variable, matchers, on, shapes
+from cpprewrite.api import Fault, Hazard, OverflowCodemod, shapes
 
 
 class LoopCounter(OverflowCodemod):
@@ -24,37 +24,20 @@ class LoopCounter(OverflowCodemod):
 
     name = "loop-counter"
 
-    @on(matchers.kind("for_statement", "while_statement", "do_statement", "for_range_loop"))
-    def loop(self, loop: Node) -> None:
-        for counter, bound in self.sites.counters(loop):
-            type_ = self.facts.typer.variable_type(counter)
-            if self.overflows.loses_bits(counter):
-                continue
-            value = self.ranges.value(bound) if self.facts.type_of(bound).is_wide else None
-            if value and value.exceeds(type_):
-                if reason := self.sites.why_bound_is_short(bound):
-                    self.skip(bound, reason)
-                    continue
-                message = (
-                    f"`{type_} {counter.name}` counts up to the 64-bit size {shapes.quoted(bound)}"
-                )
-                limit = f"wraps once {shapes.quoted(bound)} exceeds {type_.maximum:,}"
-            elif self.sites.steps_past_limit(counter, bound):
-                message = f"`{type_} {counter.name}` can step over {shapes.quoted(bound)} and wrap"
-                limit = f"wraps once {shapes.quoted(bound)} is within a grid of {type_.maximum:,}"
-            else:
-                if value:
-                    self.skip(bound, value.reason or "plausible sizes keep it small")
-                continue
-            self._report_counter(counter, bound, message, limit)
-
-    def _report_counter(self, counter: Variable, bound: Node, message: str, limit: str) -> None:
-        site = counter.node if counter.scope.kind in shapes.LOOPS else bound
-        value = self.ranges.value(bound)
-        narrow = [
-            counter,
-            *(self.narrow_operands(counter.initializer) if counter.initializer else ()),
-        ]
-        self.hazard(
-            site, message, lambda: self.remedies.counter(counter, bound), value, limit, narrow
+    def broken(self, hazard: Hazard) -> None:
+        counter, bound = self.facts.variable(hazard.node), hazard.bound
+        name = (
+            f"`{self.facts.typer.variable_type(counter)} {counter.name}`"
+            if counter
+            else "a counter"
         )
+        shown = shapes.quoted(bound)
+        if hazard.fault is Fault.COUNTER:
+            message = f"{name} counts up to the 64-bit size {shown}"
+            limit = f"wraps once {shown} exceeds {hazard.limit:,}"
+        else:
+            message = f"{name} can step over {shown} and wrap"
+            limit = f"wraps once {shown} is within a grid of {hazard.limit:,}"
+        start = counter.initializer if counter else None
+        narrow = [*filter(None, [counter]), *(self.narrow_operands(start) if start else ())]
+        self.explain(hazard, message, lambda: self.remedies.counter(counter, bound), limit, narrow)

@@ -1,4 +1,4 @@
-from cpprewrite.api import Node, OverflowCodemod, matchers, on, shapes
+from cpprewrite.api import Hazard, OverflowCodemod, shapes
 
 
 class ThreadIndex(OverflowCodemod):
@@ -28,26 +28,12 @@ class ThreadIndex(OverflowCodemod):
 
     name = "thread-index"
 
-    @on(matchers.binary("*", "<<"))
-    def product(self, node: Node) -> None:
-        overflows = self.overflows
-        if not (overflows.is_narrow_product(node) and overflows.is_thread_product(node)):
-            return
-        top = overflows.top(node)
-        if not overflows.wraps(node):
-            self.skip(top, overflows.why_grid_fits(node))
-        elif not self.sites.is_first_visit(top, self.name):
-            return
-        elif reason := self.sites.why_index_is_harmless(top):
-            self.skip(top, reason)
-        else:
-            taker = self.narrow_taker(top)
-            limit = self.sites.limit_of(top)
-            self.hazard(
-                top,
-                f"the thread index {shapes.quoted(top)} is computed in 32 bits",
-                lambda: self.remedies.thread_index(top),
-                self.sites.thread_value(top),
-                f"wraps once {shapes.quoted(node)} exceeds {limit:,}",
-                taker + self.narrow_operands(top),
-            )
+    def broken(self, hazard: Hazard) -> None:
+        top = hazard.place
+        self.explain(
+            hazard,
+            f"the thread index {shapes.quoted(top)} is computed in 32 bits",
+            lambda: self.remedies.thread_index(top),
+            f"wraps once {shapes.quoted(hazard.node)} exceeds {hazard.limit:,}",
+            self.narrow_taker(top) + self.narrow_operands(top),
+        )

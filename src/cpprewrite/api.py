@@ -14,8 +14,10 @@ from cpprewrite.rewrite.edits.substitution import has_effects, splice, substitut
 from cpprewrite.semantics.codecheck.members import Record
 from cpprewrite.semantics.codecheck.precision import Precisions
 from cpprewrite.semantics.codecheck.signs import Signs
-from cpprewrite.semantics.flow import To
-from cpprewrite.semantics.launches import Axis, Launch
+from cpprewrite.semantics.graph.destinations import To
+from cpprewrite.semantics.graph.launches import Axis, Launch
+from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.judging import Fault
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -33,8 +35,10 @@ __all__ = [
     "CppRewriteError",
     "Directive",
     "Facts",
+    "Fault",
     "Fix",
     "FixBuilder",
+    "Hazard",
     "Launch",
     "NamedConstants",
     "Node",

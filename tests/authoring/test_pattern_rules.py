@@ -210,5 +210,5 @@ def test_substitution_means_what_full_parentheses_do(tmp_path):
 
 
 def test_every_bundled_template_is_accepted_as_an_override(tmp_path):
-    for folder in bundled("templates").iterdir():
+    for folder in bundled("templates").glob("*/"):
         check_extensions(Settings(tmp_path, templates=folder))

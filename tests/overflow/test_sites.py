@@ -14,7 +14,8 @@ RULES = ["narrowing", "product-overflow", "thread-index", "loop-counter", "launc
 
 
 def report_of(root, files, **settings):
-    return analysis_of(write_tree(root, {"tensor.h": TENSOR} | files), **settings).report()
+    analysis = analysis_of(write_tree(root, {"tensor.h": TENSOR} | files), **settings)
+    return analysis.report(merges_alike=False)
 
 
 @pytest.mark.parametrize("path", sorted(SITES.iterdir()), ids=lambda path: path.name)
@@ -64,7 +65,7 @@ def test_a_size_api_ranks_above_a_name_and_a_name_above_nothing(tmp_path):
     assert [finding.confidence for finding in findings] == ["high", "medium", "low"]
 
 
-def test_one_axis_ranks_below_a_count(tmp_path):
+def test_an_axis_that_is_never_multiplied_ranks_last(tmp_path):
     source = """
         void f(const Tensor& t, const int64_t* sizes) {
           int n = t.numel();
@@ -72,14 +73,14 @@ def test_one_axis_ranks_below_a_count(tmp_path):
           int cols = sizes[1];
         }"""
     findings = report_of(tmp_path, {"f.cc": source}).findings
-    assert [finding.confidence for finding in findings] == ["high", "medium", "low"]
+    assert [finding.confidence for finding in findings] == ["high", "low", "low"]
 
 
 def test_a_skipped_site_says_why(tmp_path):
     source = "void f(const Tensor& t, int64_t axis) {\n int a = axis;\n int b = t.numel() % 8;\n}"
     assert [(each.line, each.reason) for each in report_of(tmp_path, {"f.cc": source}).skipped] == [
         (2, "`axis` is metadata, not a size"),
-        (3, "bounded by `%`"),
+        (3, "it is at most 7"),
     ]
 
 

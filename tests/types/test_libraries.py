@@ -2,7 +2,7 @@
 
 import pytest
 
-from cpprewrite.semantics.flow import Flow
+from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.project.libraries import library_functions
 
 SIGNATURE = "void f(void* h, size_t bytes, float* x, int* ends, int64_t HERE, Api* api)"

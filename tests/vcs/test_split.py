@@ -95,8 +95,8 @@ def test_each_part_builds_alone_on_what_earlier_passes_made(project, tmp_path):
 def test_each_part_of_the_examples_compiles_on_its_base(project):
     shutil.copytree(Path(__file__).parents[2] / "examples", project.root, dirs_exist_ok=True)
     project.commit({})
-    project.run("split", "--fixes", "all", "--max-files", 4)
-    assert len(project.parts()) > 3 and max(map(len, project.parts().values())) <= 4
+    project.run("split", "--fixes", "all", "--max-files", 6)
+    assert len(project.parts()) > 3 and max(map(len, project.parts().values())) <= 6
     for tip in project.branches().values():
         project.git("switch", "--quiet", "--force", "--detach", tip)
         sources = sorted(project.root.glob("*/*.c[cu]"))

@@ -14,7 +14,17 @@ from cpprewrite.errors import CppRewriteError
 
 _FAILED = 2
 _INTERRUPTED = 130
-_LISTED_FIRST = ("check", "diff", "apply", "split", "rules", "explain", "init", "baseline")
+_LISTED_FIRST = (
+    "check",
+    "operators",
+    "diff",
+    "apply",
+    "split",
+    "rules",
+    "explain",
+    "init",
+    "baseline",
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,9 +1,13 @@
 """What a run produces. Reports and version control know the engine by these alone."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cpprewrite.rewrite.edits.fix import Fix as Fix
+from cpprewrite.rewrite.edits.fix import Span as Span
+from cpprewrite.semantics.bounds.witnesses import Witness as Witness
+from cpprewrite.semantics.hazards.judging import size_text as size_text
+from cpprewrite.semantics.operators.verdicts import Operator as Operator
 
 Confidence = Literal["high", "medium", "low"]
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
@@ -23,11 +27,19 @@ class Related:
     message: str
 
 
+class Covered(NamedTuple):
+    rule: str
+    span: Span
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """`related` holds what makes the value 32-bit; `trace` leads from the size to this site.
 
-    `start` and `end` are byte offsets; lines and columns count from 1.
+    `start` and `end` are byte offsets; lines and columns count from 1. `witness` is an input to
+    `operator` that breaks the site; where there is none, `unknown` says what is missing. `covers`
+    has the axes that feed it and the sites that it feeds. `alike` has the other sites in its
+    function that the same sizes break: a report shows them with it, but each has its own fix.
     """
 
     rule: str
@@ -43,6 +55,11 @@ class Finding:
     confidence: Confidence = "high"
     breaks_when: str = ""
     trace: tuple[Related, ...] = ()
+    operator: str | None = None
+    witness: Witness | None = None
+    unknown: str = ""
+    covers: tuple[Covered, ...] = ()
+    alike: tuple[Covered, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

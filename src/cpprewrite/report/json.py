@@ -3,9 +3,20 @@
 import json
 from dataclasses import asdict
 
-from cpprewrite.engine.results import Report
+from cpprewrite.engine.results import Report, Witness
 
 FORMAT_VERSION = 1
+
+
+def witness_record(witness: Witness | None) -> dict[str, object] | None:
+    if witness is None:
+        return None
+    return {
+        "values": dict(witness.values),
+        "bytes": witness.bytes,
+        "longest_axis": witness.longest_axis,
+        "assumes": list(witness.assumes),
+    }
 
 
 def json_report(report: Report) -> str:
@@ -23,6 +34,9 @@ def json_report(report: Report) -> str:
             "breaks_when": finding.breaks_when or None,
             "related": [asdict(related) for related in finding.related],
             "trace": [asdict(step) for step in finding.trace],
+            "operator": finding.operator,
+            "witness": witness_record(finding.witness),
+            "unknown": finding.unknown or None,
         }
         for finding in report.findings
     ]

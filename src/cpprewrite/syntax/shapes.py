@@ -313,3 +313,32 @@ def quoted(node: Node) -> str:
     """The node as a message shows it."""
     span = slice(node.start, min(node.end, node.start + 400))
     return f"`{one_line(unmasked(node.file.code[span], node.file.data[span]), 70)}`"
+
+
+def is_conditional(node: Node, top: Node) -> bool:
+    """Whether running `top` might not evaluate `node`, or might do so repeatedly."""
+    while node is not top and node.parent is not None:
+        parent = node.parent
+        if parent.kind == "binary_expression" and parent.operator in ("&&", "||", "and", "or"):
+            if node.role == "right":
+                return True
+        elif parent.kind in LOOPS:
+            if node.role not in ("initializer", "right"):
+                return True
+        elif (
+            node.role in ("consequence", "alternative", "body")
+            or parent.kind == "sizeof_expression"
+        ):
+            return True
+        node = parent
+    return False
+
+
+def returned_expressions(function: Node) -> list[Node]:
+    return [
+        node.children[0]
+        for node in function.walk()
+        if node.kind == "return_statement"
+        and node.children
+        and node.enclosing(*FUNCTIONS) is function
+    ]

@@ -52,7 +52,11 @@ class Head:
         if texts:
             analysis.update(texts)
         if self._untracked:
-            fixes = (finding.fix for finding in analysis.report().findings if finding.fix)
+            fixes = (
+                finding.fix
+                for finding in analysis.report(merges_alike=False).findings
+                if finding.fix
+            )
             wanted = {path for fix in fixes for path, _ in fix.new_files} & self._untracked
             analysis.update(dict.fromkeys(wanted))
 

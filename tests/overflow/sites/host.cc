@@ -57,7 +57,7 @@ void metadata(const Tensor& t, int64_t axis, int64_t device_id, const std::vecto
   int operands = inputs.size();
   int letters = name.size();
   int dimensions = shape.size();
-  int num_heads = t.dims()[1];
+  int num_heads = t.dims()[1];  // narrowing
 }
 
 void bounded(const Tensor& t, short small) {
@@ -105,7 +105,7 @@ void copy_rows(Index rows);
 void dispatched(const Tensor& t, const Tensor& out) {
   const bool is_small = out.numel() < std::numeric_limits<int32_t>::max();
   if (is_small) {
-    copy_rows<Add<float>, int32_t>(t.dims()[0]);
+    copy_rows<Add<float>, int32_t>(t.dims()[0]);  // narrowing
   } else {
     copy_rows<Add<float>, int64_t>(t.dims()[0]);
     vendor_count(t.dims()[0]);  // narrowing
@@ -203,8 +203,8 @@ void sites(const Tensor& t, size_t count, const std::vector<Tensor>& inputs, int
   for (int i = 0; i < n; ++i) t.data()[i] = 0;
 }
 
-void short_axis(const Tensor& t) {
+void a_name_hides_no_axis(const Tensor& t) {
   const int64_t filter_height = t.dims()[2];
-  for (int i = 0; i < filter_height; ++i) t.data()[i] = 0;
+  for (int i = 0; i < filter_height; ++i) t.data()[i] = 0;  // loop-counter
 }
 }  // namespace loops

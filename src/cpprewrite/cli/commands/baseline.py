@@ -15,7 +15,7 @@ def baseline(settings: Settings) -> None:
     """Accept today's findings, so that only new ones are reported."""
     file = settings.baseline or settings.root / DEFAULT_NAME
     analysis = start_analysis(replace(settings, baseline=None, since=None, min_confidence="low"))
-    report = analysis.report()
+    report = analysis.report(merges_alike=False)
     rules = [rule.name for rule in analysis.rules]
     count = write_baseline(file, report, analysis.read, settings.root, analysis.targets, rules)
     tell(*gap_warnings(report), f"Wrote {counted(count, 'finding')} to {file}.")

@@ -5,8 +5,10 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
+from cpprewrite.engine.analysis.causes import key_of, merged_by_cause
 from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
 from cpprewrite.engine.cache.index import Share, TreeIndex
 from cpprewrite.engine.cache.indexing import share_of
@@ -16,7 +18,14 @@ from cpprewrite.engine.cache.tables import CacheFile, digest
 from cpprewrite.engine.config.discovery import SourceTree
 from cpprewrite.engine.config.globs import Globs
 from cpprewrite.engine.config.settings import Settings
-from cpprewrite.engine.results import Report, Skipped, Unparsed
+from cpprewrite.engine.results import (
+    UNCHANGED,
+    Covered,
+    Operator,
+    Report,
+    Skipped,
+    Unparsed,
+)
 from cpprewrite.engine.rules.codemod import run_codemods
 from cpprewrite.engine.rules.registry import rules_fingerprint, selected_rules
 from cpprewrite.engine.suppression import nolint
@@ -24,6 +33,7 @@ from cpprewrite.engine.suppression.hiding import Suppression
 from cpprewrite.engine.workers.interpreter import tune_for_trees
 from cpprewrite.engine.workers.scheduling import run_forked, worker_count
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.semantics.operators.verdicts import Operators
 from cpprewrite.semantics.project.copies import find_copies
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.project.view import Project, ProjectView
@@ -71,6 +81,12 @@ def _is_all_unparsed(file: SourceFile) -> bool:
     return bool(file.unparsed) and not any(map(str.strip, parsed))
 
 
+def _worst_first(operator: Operator) -> tuple[object, ...]:
+    severity = ("breaks", "unknown", "guarded", "safe").index(operator.verdict)
+    rank = operator.witness.rank if operator.witness else ()
+    return severity, rank, operator.name, operator.path, operator.line
+
+
 class Analysis:
     """The findings of a tree, kept current while `update` lays rewritten files over it.
 
@@ -86,7 +102,7 @@ class Analysis:
         self._suppression = Suppression(settings, lambda path: self._on_disk.read(path))
         tree = SourceTree(settings)
         name = settings.profile or tree.detected_profile()
-        self.profile = Profile(name, settings.profile_additions, settings.templates)
+        self.profile = Profile(name, settings.profile_layer, settings.templates)
         self._shelf = Shelf()
         self._frozen_globs = Globs(settings.frozen)
         self._frozen: set[str] = set()
@@ -114,7 +130,8 @@ class Analysis:
         """The file as the updates so far leave it."""
         return self.project.read(path)
 
-    def report(self) -> Report:
+    def report(self, *, merges_alike: bool = True) -> Report:
+        """Unless it `merges_alike`, each site that needs a fix of its own has a finding."""
         tree = self._index.tree_digest()
         failures = dict(self._unindexed)
         wanted = [path for path in self.targets if path not in failures]
@@ -133,11 +150,47 @@ class Analysis:
         total.unparsed = [
             Unparsed(p, 1, 1, str(why)) for p, why in (self._problems | failures).items()
         ]
-        for path in self.targets:
-            if path not in failures:
-                self._add_visible(total, path, self._results.get(path))
+        results = {path: self._results.get(path) for path in self.targets if path not in failures}
+        reasons = {
+            path: self._suppression.reasons(path, result, self.overlay.get(path))
+            for path, result in results.items()
+        }
+        covered = {
+            each
+            for path, result in results.items()
+            for finding, reason in zip(result.report.findings, reasons[path], strict=True)
+            if reason != UNCHANGED
+            for each in finding.covers
+        }
+        for path, result in results.items():
+            self._add_visible(total, result.report, reasons[path], covered)
+        if merges_alike:
+            total.findings = merged_by_cause(total.findings)
         total.unparsed.sort(key=lambda gap: (gap.path, gap.line))
         return total
+
+    def operators(self) -> list[Operator]:
+        """Those that the targets define, worst first. Registered ones, or else the outermost."""
+        found: list[Operator] = []
+        for search in (Operators.registered_in, Operators.outermost_in):
+            for path, result in self._map(
+                "Judging", partial(self._operators_in, search), self.targets
+            ):
+                if isinstance(result, _Failure):
+                    found.append(Operator(path, path, 1, (), "unknown", None, str(result)))
+                else:
+                    found += result
+            if any(each.name != each.path for each in found):
+                break
+        return sorted(set(found), key=_worst_first)
+
+    def _operators_in(
+        self, search: Callable[[Operators, SourceFile], list[Operator]], path: str
+    ) -> list[Operator]:
+        view = ProjectView(self.project, path)
+        file = view.open(path)
+        with closing(Facts(view)) as facts:
+            return search(facts.provider(Operators), file) if file else []
 
     def update(self, contents: Mapping[str, bytes | None]) -> None:
         """Lays each text over its file. None takes an earlier one away."""
@@ -155,12 +208,16 @@ class Analysis:
         gone = {p for p in contents if p not in self.overlay and p not in self._on_disk.digests}
         self._reindex(sorted(contents.keys() - gone), sorted(gone), self._on_disk.digests)
 
-    def _add_visible(self, total: Report, path: str, result: FileResult) -> None:
-        part, hidden = result.report, []
-        reasons = self._suppression.reasons(path, result, self.overlay.get(path))
+    @staticmethod
+    def _add_visible(
+        total: Report, part: Report, reasons: list[str], covered: set[Covered]
+    ) -> None:
+        hidden = []
         for finding, reason in zip(part.findings, reasons, strict=True):
+            if key_of(finding) in covered:
+                continue
             if reason:
-                hidden.append(Skipped(finding.rule, path, finding.line, reason))
+                hidden.append(Skipped(finding.rule, finding.path, finding.line, reason))
             else:
                 total.findings.append(finding)
         total.skipped += sorted(part.skipped + hidden, key=lambda skipped: skipped.line)

@@ -1,6 +1,7 @@
 """Finds and reads `cpprewrite.toml`, and lays the caller's options over it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ CHOICES = {
     "fixes": ("safe", "all"),
     "min-confidence": ("high", "medium", "low"),
     "kernel-index": ("widen", "dispatch", "auto"),
+    "data-model": ("LP64", "LLP64"),
 }
 
 _TEXT = "a string"
@@ -25,6 +27,7 @@ _COUNT = "a whole number, 0 or more"
 _TABLE = "a table"
 _TABLES = "an array of tables"
 _GLOB_TABLE = "a table of lists of globs"
+_BOUND_TABLE = "a table of whole numbers, 1 or more"
 _KEYS = {
     "version": _COUNT,
     "select": _TEXTS,
@@ -45,6 +48,9 @@ _KEYS = {
     "templates": _TEXT,
     "check-header": _TEXT,
     "kernel-index": _TEXT,
+    "data-model": _TEXT,
+    "memory": _TEXT,
+    "bounds": _BOUND_TABLE,
     "patterns": _TABLES,
     "options": _TABLE,
     "compile-commands": _TEXT,
@@ -180,7 +186,7 @@ def _read_config(file: Path, root: Path, warnings: list[str]) -> dict[str, Any]:
     folder, where = file.parent.resolve(), f"{file}: "
     base = folder if root.is_relative_to(folder) else root
     for name, inner in table.items():
-        if _KEYS.get(name) in (_TABLE, _GLOB_TABLE) and isinstance(inner, dict):
+        if _KEYS.get(name) in (_TABLE, _GLOB_TABLE, _BOUND_TABLE) and isinstance(inner, dict):
             warnings += _misplaced_keys(inner, name, where, base)
     return _with_globs(_checked(table, where, folder), where, base, root, warnings)
 
@@ -253,6 +259,8 @@ def _plain(key: str, value: Any) -> Any:
         value = list(value)
     if key in ("select", "ignore") and _fits(value, _TEXTS):
         return [name.strip() for names in value for name in names.split(",") if name.strip()]
+    if key == "memory" and type(value) is int:
+        return str(value)
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -263,6 +271,8 @@ def _fits(value: Any, kind: str) -> bool:
         return isinstance(value, list) and all(_fits(item, _TABLE) for item in value)
     if kind == _GLOB_TABLE:
         return _fits(value, _TABLE) and all(_fits(item, _TEXTS) for item in value.values())
+    if kind == _BOUND_TABLE:
+        return _fits(value, _TABLE) and all(type(n) is int and n > 0 for n in value.values())
     if kind == _COUNT:
         return type(value) is int and value >= 0
     if kind == _TEXT:
@@ -292,6 +302,20 @@ def _checked(table: Mapping[str, Any], where: str, folder: Path) -> dict[str, An
             f"{where}'check-header' must be a path under the root, relative to it"
         )
     values = dict(table)
+    if "memory" in values:
+        values["memory"] = _bytes_in(values["memory"], where)
     for key in values.keys() & _PATH_KEYS:
         values[key] = folder / values[key]
     return values
+
+
+def _bytes_in(size: str, where: str) -> int:
+    parts = re.fullmatch(
+        r"(\d{1,18}(?:\.\d{1,9})?) ?(?:([KMGTP])(i?))?B?", size.strip(), re.IGNORECASE
+    )
+    if not parts or not float(parts[1]):
+        raise CppRewriteError(f"{where}'memory' must be a size such as 80GiB, not '{size}'")
+    # `80G` is what device makers mean by it.
+    base = 1000 if not parts[3] and size.strip()[-1] in "Bb" else 1024
+    power = "KMGTP".index(parts[2].upper()) + 1 if parts[2] else 0
+    return int(float(parts[1]) * base**power)

@@ -28,6 +28,11 @@ class Settings:
     baseline: Path | None = None
     since: str | None = None
 
+    # The most bytes that the user's buffers can take, and what the user knows of named values.
+    memory: int | None = None
+    bounds: Mapping[str, int] = field(default_factory=dict)
+    data_model: str | None = None
+
     profile: str | None = None
     # Tables in the form of a profile.toml, and a folder of templates that override the profile's.
     profile_additions: Mapping[str, Any] = field(default_factory=dict)
@@ -51,3 +56,11 @@ class Settings:
 
     # What looks like a slip in the config or the options, but need not stop the run.
     warnings: tuple[str, ...] = ()
+
+    @property
+    def profile_layer(self) -> dict[str, Any]:
+        """All that the user lays over the profile."""
+        given = {"memory": self.memory, "data_model": self.data_model}
+        target = {key: value for key, value in given.items() if value is not None}
+        target = {**self.profile_additions.get("target", {}), **target}
+        return {**self.profile_additions, "target": target, "bounds": self.bounds}

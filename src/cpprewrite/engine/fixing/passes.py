@@ -35,7 +35,7 @@ class Passes:
     def run(self, screen: Screen | None) -> Attempt:
         attempt, number = Attempt(self._start), 1
         self.show(attempt.draft)
-        findings = self._analysis.report().findings
+        findings = self._analysis.report(merges_alike=False).findings
         while offered := self._offered(findings, attempt.draft, number):
             if number > MAX_PASSES:
                 attempt.left_waiting = len(offered)
@@ -45,7 +45,7 @@ class Passes:
                 attempt.steps += steps
                 attempt.draft = with_fixes(steps[0].base, [self._adding(step) for step in steps])
                 self.show(attempt.draft)
-                findings, number = self._analysis.report().findings, number + 1
+                findings, number = self._analysis.report(merges_alike=False).findings, number + 1
         return attempt
 
     def withdraw(self, step: Step, reason: str) -> None:

@@ -15,6 +15,14 @@ from cpprewrite.templating import c_string, c_strings, call, format_text
 
 # Tables whose keys are the project's own names, with an example of a value.
 _OPEN_TABLES = {"aliases": "", "types": "", "results": [""]}
+# Keys of earlier profiles that nothing reads now. A config that has them still opens.
+_RETIRED_LISTS = {
+    "names": "processors tables scrambling indices ranks vector_widths tiles outer_axes "
+    "sides heads axis_or_extent element_strides features batches positions vector_strides",
+    "operators": "sequence image grouped vector matrix",
+    "checks": "helpers",
+}
+_RETIRED = {table: {key: [""] for key in keys.split()} for table, keys in _RETIRED_LISTS.items()}
 # For a project's own codemods: nothing in it is checked.
 _FREE_TABLE = "custom"
 
@@ -48,7 +56,7 @@ def _check_profile_additions(additions: Mapping[str, Any]) -> None:
     if not isinstance(additions, Mapping):
         raise CppRewriteError("it must be a table")
     models = [{k: v for k, v in p.items() if k != "detect"} for p in _bundled_profiles()]
-    _check_like(additions, [*models, {_FREE_TABLE: {}}], "")
+    _check_like(additions, [*models, _RETIRED, {_FREE_TABLE: {}}], "")
 
 
 def _check_like(value: Any, models: list[Any], key: str) -> None:

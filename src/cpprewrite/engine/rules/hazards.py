@@ -1,26 +1,27 @@
 """What the overflow rules share: their facts, and how a hazard is explained."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, repeat
+from typing import Any
 
-from cpprewrite.engine.results import CONFIDENCES, Confidence, Related
+from cpprewrite.engine.results import Covered, Related, Report
 from cpprewrite.engine.rules.codemod import Codemod, run_codemods
-from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.rewrite.edits.fix import Fix, Span
 from cpprewrite.rewrite.kernels.remedies import Remedies
-from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.grids import Grids
-from cpprewrite.semantics.launch_sites import LaunchSites
-from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.hazards.declarations import Declarations
+from cpprewrite.semantics.hazards.findings import Hazard, Hazards
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
-from cpprewrite.semantics.ranges import Ranges
-from cpprewrite.semantics.sinks import Sinks
-from cpprewrite.semantics.sites import Sites
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.macro_bodies import MacroBody, macro_bodies
 from cpprewrite.syntax.tree import Node, SourceFile
 
@@ -28,15 +29,21 @@ _MAX_OPERANDS = 40
 _SIZE_IN_MACRO = re.compile(r"blockIdx|gridDim|numel|nelements|dims\(|size\(")
 
 
-class _MacrosWithSizes(dict[SourceFile, list[MacroBody]]):
-    """Parsed once for all the rules."""
+class _UnusedMacros(dict[SourceFile, list[MacroBody]]):
+    """Those that handle sizes, parsed once for all the rules. The others are judged at each use."""
 
     def __init__(self, facts: Facts) -> None:
-        self._dialect = facts.profile.dialect
+        self._facts = facts
 
     def __missing__(self, file: SourceFile) -> list[MacroBody]:
-        self[file] = list(macro_bodies(file, _SIZE_IN_MACRO, self._dialect))
+        found = macro_bodies(file, _SIZE_IN_MACRO, self._facts.profile.dialect)
+        self[file] = [macro for macro in found if not self._is_used(macro.name, file)]
         return self[file]
+
+    def _is_used(self, name: str, file: SourceFile) -> bool:
+        if self._facts.profile.lists("syntax.loop_macros", name) or has_word(file.code, name):
+            return True
+        return any(path != file.path for path in self._facts.view.few_files_mentioning(name))
 
 
 class OverflowCodemod(Codemod):
@@ -45,9 +52,16 @@ class OverflowCodemod(Codemod):
     group = "overflow"
     default = True
 
+    def __init__(
+        self, file: SourceFile, facts: Facts, options: Mapping[str, Any], report: Report
+    ) -> None:
+        super().__init__(file, facts, options, report)
+        self._hazards = facts.provider(Hazards)
+        self._hazards.rules.add(self.name)
+
     @cached_property
-    def ranges(self) -> Ranges:
-        return self.facts.provider(Ranges)
+    def ranges(self) -> Estimates:
+        return self.facts.provider(Estimates)
 
     @cached_property
     def flow(self) -> Flow:
@@ -58,20 +72,8 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(Overflows)
 
     @cached_property
-    def sites(self) -> Sites:
-        return self.facts.provider(Sites)
-
-    @cached_property
-    def sinks(self) -> Sinks:
-        return self.facts.provider(Sinks)
-
-    @cached_property
-    def launch_sites(self) -> LaunchSites:
-        return self.facts.provider(LaunchSites)
-
-    @cached_property
-    def grids(self) -> Grids:
-        return self.facts.provider(Grids)
+    def declarations(self) -> Declarations:
+        return self.facts.provider(Declarations)
 
     @cached_property
     def remedies(self) -> Remedies:
@@ -82,36 +84,88 @@ class OverflowCodemod(Codemod):
         node: Node,
         message: str,
         fix: Callable[[], Fix],
-        value: Value,
+        value: Estimate,
         breaks_when: str,
         narrow: Iterable[Variable | Symbol] = (),
     ) -> None:
         """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit."""
-        is_in_macro = not self.file.path
-        if is_in_macro:
-            self.report(node, message, confidence=_confidence(value), breaks_when=breaks_when)
-            return
-        open_file = self.facts.view.open
-        steps = (step for step in value.trace if step.file is open_file(step.file.path))
-        trace = [
-            Related(step.file.path, step.line, f"{verb} {shapes.quoted(step)}")
-            for verb, step in zip(chain(["from"], repeat("through")), steps, strict=False)
-        ]
+        related = [line for each in narrow for line in self._declarations(each)]
         self.report(
             node,
             message,
-            fix,
-            related=[line for each in narrow for line in self._declarations(each)],
-            confidence=_confidence(value),
+            fix if self.file.path else None,
+            related=related,
+            confidence="high" if value.evidence else "medium",
+            breaks_when=breaks_when,
+        )
+
+    def broken(self, hazard: Hazard) -> None:
+        """Called for each of the rule's hazards that the value graph finds."""
+
+    def explain(
+        self,
+        hazard: Hazard,
+        message: str,
+        fix: Callable[[], Fix],
+        breaks_when: str,
+        narrow: Iterable[Variable | Symbol] = (),
+    ) -> None:
+        """Reports it with its witness, its trace, and the sites that share its cause."""
+        is_in_file = bool(self.file.path)
+        related = [line for each in narrow for line in self._declarations(each)]
+        related += self._same_cause(hazard)
+        trace = [
+            Related(step.file.path, step.line, f"{verb} {shapes.quoted(step)}")
+            for verb, step in zip(
+                chain(["from"], repeat("through")), self._hazards.trace(hazard), strict=False
+            )
+        ]
+        findings = self._report.findings
+        count = len(findings)
+        self.report(
+            hazard.place,
+            message + (f", in the macro `{hazard.macro.name}`" if hazard.macro else ""),
+            (lambda: self._fix(hazard, fix)) if is_in_file else None,
+            related=related if is_in_file else (),
+            confidence=self._hazards.confidence(hazard),
             breaks_when=breaks_when,
             trace=trace,
         )
+        covered = [(each.fault.rule, each.place) for each in hazard.folded] + hazard.axes
+        for finding in findings[count:]:
+            findings[count] = replace(
+                finding,
+                operator=self._hazards.operator(hazard) or None,
+                witness=hazard.verdict.witness,
+                unknown=hazard.verdict.unknown,
+                covers=_spans(covered),
+                alike=_spans((each.fault.rule, each.place) for each in hazard.alike),
+            )
+
+    def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        if hazard.site.limit.op != "constant":
+            return self.remedies.instantiation(hazard)
+        return self.remedies.in_macro(hazard) if hazard.macro else fix()
+
+    def _same_cause(self, hazard: Hazard) -> Iterator[Related]:
+        spelling = self._hazards.spelling(hazard)
+        if spelling:
+            yield Related(spelling[0], spelling[1], "it is spelled here")
+        for _, node in hazard.axes:
+            yield Related(node.file.path, node.line, f"the axis {shapes.quoted(node)} feeds it")
+        for each in hazard.folded:
+            place = each.place
+            yield Related(place.file.path, place.line, f"{shapes.quoted(place)} wraps with it")
 
     def finish(self) -> None:
-        """Reports what the rule finds in the bodies of macros. Their uses are out of view."""
-        for macro in self.facts.provider(_MacrosWithSizes)[self.file]:
-            if self.profile.lists("syntax.loop_macros", macro.name):
-                continue
+        hazards, skips = self._hazards.in_file(self.file)
+        for hazard in hazards:
+            if hazard.fault.rule == self.name:
+                self.broken(hazard)
+        for skip in skips:
+            if skip.rule == self.name:
+                self.skip(skip.node, skip.reason)
+        for macro in self.facts.provider(_UnusedMacros)[self.file]:
             for found in run_codemods([type(self)], macro.file, self.facts, self.options).findings:
                 self.report(
                     (found.start + macro.shift, found.end + macro.shift),
@@ -165,7 +219,7 @@ class OverflowCodemod(Codemod):
                 return f"a parameter `{type_}` of `{shapes.callee_name(destination.node)}`", []
             callee, position = symbols[0], destination.position
             declared = f"{type_} {callee.parameters[position].name}".strip()
-            defined = self.overflows.parameters_at(callee, position)
+            defined = self.facts.provider(References).parameters_at(callee, position)
             return f"the parameter `{declared}` of `{callee.name}`", [*defined, *symbols[:3]]
         if destination.to is To.RESULT:
             name = shapes.function_name(destination.node) or "the lambda"
@@ -173,11 +227,6 @@ class OverflowCodemod(Codemod):
         return f"an element of type `{type_}`", []
 
 
-def _confidence(value: Value) -> Confidence:
-    """High where a size API or the grid gives the value, medium where only a name says so.
-
-    One axis is a step lower: it takes an unusual shape to pass a limit alone.
-    """
-    if not value.is_size or not value.trace:
-        return "low"
-    return CONFIDENCES[(not value.evidence) + (value.kind == Kind.EXTENT)]
+def _spans(sites: Iterable[tuple[str, Node]]) -> tuple[Covered, ...]:
+    found = (Covered(rule, Span(node.file.path, node.start, node.end)) for rule, node in sites)
+    return tuple(dict.fromkeys(found))

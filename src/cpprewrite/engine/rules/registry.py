@@ -74,7 +74,7 @@ def selected_rules(settings: Settings) -> list[type[Codemod]]:
 def rules_fingerprint(settings: Settings) -> str:
     """Changes when any rule, profile or template that `settings` can reach does."""
     names = [rule.name for rule in selected_rules(settings)]
-    tables = [names, settings.patterns, settings.profile_additions]
+    tables = [names, settings.patterns, settings.profile_layer]
     digest = hashlib.sha256(json.dumps(tables, sort_keys=True, default=dict).encode())
     files = [*installed_sources(), *settings.plugins]
     for folder in filter(None, (bundled("codemods"), bundled("templates"), settings.templates)):

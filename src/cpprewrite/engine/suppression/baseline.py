@@ -52,11 +52,11 @@ def entries_for(findings: Sequence[Finding], data: bytes) -> list[Entry]:
     return entries
 
 
-def accepted(present: Sequence[Entry], listed: Sequence[Entry]) -> set[int]:
+def accepted(present: Sequence[Entry], listed: Sequence[Entry], least_fields: int = 3) -> set[int]:
     """The positions in `present` that `listed` accounts for, each entry once, best match first."""
     found: set[int] = set()
     unused = list(listed)
-    for fields in (5, 4, 3):
+    for fields in range(5, least_fields - 1, -1):
         wanted = Counter(_key(entry, fields) for entry in unused)
         for position, entry in enumerate(present):
             if position not in found and wanted[key := _key(entry, fields)] > 0:

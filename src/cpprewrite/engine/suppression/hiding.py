@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from cpprewrite.engine.cache.result_store import FileResult
@@ -64,6 +65,9 @@ class Suppression:
             present = baseline.entries_for(findings, self._read_original(path))
             for position in baseline.accepted(present, self._baseline[path]):
                 reasons[position] = IN_BASELINE
+        for position, finding in enumerate(findings) if self._baseline else ():
+            if not reasons[position] and self._covers_accepted(finding):
+                reasons[position] = IN_BASELINE
         if self._changed is not None:
             changed = [lines for lines in self._changed[path] if lines]
             for position, finding in enumerate(findings):
@@ -71,6 +75,16 @@ class Suppression:
                 if after == len(changed) or changed[after].start > finding.end_line:
                     reasons[position] = UNCHANGED
         return reasons
+
+    def _covers_accepted(self, finding: Finding) -> bool:
+        """An older baseline lists the axes of a product, or a site that now goes with its cause."""
+        for rule, (path, start, end) in finding.covers:
+            if path in self._baseline:
+                member = replace(finding, rule=rule, path=path, start=start, end=end)
+                present = baseline.entries_for([member], self._read_original(path))
+                if baseline.accepted(present, self._baseline[path], least_fields=4):
+                    return True
+        return False
 
     def _inherited(self, path: str, findings: list[Finding], edited: bytes | None) -> list[str]:
         originals = self._originals[path]

@@ -2,9 +2,9 @@
 
 import re
 
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -6,7 +6,6 @@ from cpprewrite.rewrite.checks import parallel
 from cpprewrite.rewrite.checks.effects import has_effect, is_pure
 from cpprewrite.rewrite.edits.macro_uses import STATUS_MACRO
 from cpprewrite.rewrite.edits.statements import place_before
-from cpprewrite.semantics.conditions import is_conditional
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -76,9 +75,9 @@ def always_evaluates(statement: Node, node: Node, facts: Facts) -> bool:
     """Whether running the statement evaluates `node`, and to one value only."""
     test = statement.field("condition") if statement.kind in shapes.LOOPS else None
     if test and test.contains(node):
-        if is_conditional(node, test) or not _is_invariant(node, statement, facts):
+        if shapes.is_conditional(node, test) or not _is_invariant(node, statement, facts):
             return False
-    elif is_conditional(node, statement):
+    elif shapes.is_conditional(node, statement):
         return False
     is_static = any(
         child.kind == "storage_class_specifier" or child.code == "thread_local"
@@ -177,7 +176,7 @@ def _reaches_one(node: Node, calls: list[Node], facts: Facts) -> bool:
                 break
         return False
     exits = any(facts.profile.lists("checks.exits", shapes.callee_name(c)) for c in node.children)
-    made = any(node.contains(call) and not is_conditional(call, node) for call in calls)
+    made = any(node.contains(call) and not shapes.is_conditional(call, node) for call in calls)
     return made or exits or node.kind == "throw_statement"
 
 

@@ -14,10 +14,10 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.edits.macro_uses import body_of, review_if_spelling_matters
 from cpprewrite.rewrite.edits.statements import indent_unit, place_before
-from cpprewrite.semantics.flow import Flow, To
-from cpprewrite.semantics.launches import Axis
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.project.profile import Profile
-from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import shapes
@@ -234,7 +234,7 @@ class Checks:
     def _wraps_below_zero(self, value: Node) -> bool:
         """`size() - 1` of an empty container is -1 today, and must stay acceptable."""
         is_unsigned = not self._facts.type_of(value).signed
-        return is_unsigned and self._facts.provider(Ranges).value(value).low < 0
+        return is_unsigned and self._facts.provider(Estimates).value(value).low < 0
 
     def _taker_name(self, site: Node) -> str:
         flow = self._facts.provider(Flow)

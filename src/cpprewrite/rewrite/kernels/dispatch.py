@@ -6,14 +6,15 @@ from codecs import BOM_UTF8
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds
+from cpprewrite.rewrite.widening.costs import is_slow_division
+from cpprewrite.rewrite.widening.counters import loop_bound
 from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.flow import To
-from cpprewrite.semantics.kernels import is_slow_division
-from cpprewrite.semantics.launches import Launch
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.graph.destinations import To
+from cpprewrite.semantics.graph.launches import Launch, launches_of
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
-from cpprewrite.semantics.usages import References
-from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 from cpprewrite.templating import render
@@ -74,7 +75,7 @@ class Dispatch:
     def _launches(self) -> list[Launch]:
         references = self._facts.provider(References)
         symbol = references.symbol_of(self._kernel)
-        launches = self._widening.ranges.launches.of_kernel(self._kernel)
+        launches = launches_of(self._kernel, self._facts)
         if symbol is None or not launches or references.redeclarations(symbol) != [symbol]:
             raise CannotFix("the kernel is declared twice, or not all its launches are in view")
         if {"extern_c", "specialization"} & set(symbol.flags) or symbol.owner:
@@ -113,7 +114,7 @@ class Dispatch:
             or (write.operator == "=" and self._is_bounded(write.children[-1]))
             or (
                 write.operator == "+="
-                and self._widening.ranges.loop_bound(variable, write) is not None
+                and loop_bound(variable, write, self._widening.facts) is not None
             )
             for write in variable.writes
         )
@@ -146,7 +147,7 @@ class Dispatch:
         for variable in sorted(self._indices, key=lambda v: v.node.start):
             plan.retyped[variable.declaration, variable.declarator] = self._name
             for write in variable.writes:
-                bound = self._widening.ranges.loop_bound(variable, write)
+                bound = loop_bound(variable, write, self._widening.facts)
                 if write.operator == "+=" and bound:
                     self._terms.append((bound, write.children[-1]))
         for node in plan.casts:
@@ -189,18 +190,13 @@ class Dispatch:
         if is_slow_division(node, self._facts) and self._width(left) == _INDEX:
             self._narrow_divisor(right, launches)
         elif node.operator in ("+", "*", "<<") and max(map(self._width, (left, right))) == _INDEX:
-            if self._undoes_division(node) or self._plan.ranges.value(node).fits(INT):
+            if self._widening.ranges.undoes_division(node) or self._plan.ranges.value(node).fits(
+                INT
+            ):
                 return
             operand = left if self._width(left) == _INDEX else right
             self._plan.casts[operand] = "int64_t"
             self._widths[operand] = _WIDE
-
-    def _undoes_division(self, node: Node) -> bool:
-        """In `n - q * d` and in `q * d + r` nothing exceeds the index that was divided."""
-        ranges, outer = self._widening.ranges, shapes.with_parentheses(node).parent
-        if outer and outer.kind == "binary_expression" and outer.operator == "-":
-            return ranges.remainder_divisor(*outer.children) is not None
-        return ranges.is_rejoined(node) or (outer is not None and ranges.is_rejoined(outer))
 
     def _narrow_divisor(self, divisor: Node, launches: list[Launch]) -> None:
         """A 64-bit divisor would make the division 64-bit in both instantiations."""

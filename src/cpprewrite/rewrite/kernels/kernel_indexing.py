@@ -4,11 +4,11 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.kernels.dispatch import Dispatch
 from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds
 from cpprewrite.rewrite.widening.arithmetic import Order, wide_divisions, widen_arithmetic
+from cpprewrite.rewrite.widening.costs import is_hot
 from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.kernels import is_hot
-from cpprewrite.semantics.launches import Launches
-from cpprewrite.semantics.overflow import Overflows
-from cpprewrite.semantics.sinks import Sinks
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.launches import launches_of
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
 
@@ -62,14 +62,14 @@ class KernelIndexing:
     def _hot_offsets(self, kernel: Node) -> list[Node]:
         """Products that each turn of an inner loop computes anew, and that every launch bounds."""
         if kernel not in self._hot:
-            overflows, sinks = self._overflows, self._facts.provider(Sinks)
+            overflows, broken = self._overflows, self._facts.provider(Estimates).broken
             hot = (n for n in kernel.walk() if overflows.wraps(n) and is_hot(n, self._facts))
-            harmful = filter(sinks.harm, dict.fromkeys(map(overflows.top, hot)))
+            harmful = filter(broken.__contains__, dict.fromkeys(map(overflows.top, hot)))
             self._hot[kernel] = [top for top in harmful if self._is_bounded(top, kernel)]
         return self._hot[kernel]
 
     def _is_bounded(self, top: Node, kernel: Node) -> bool:
-        launches = self._facts.provider(Launches).of_kernel(kernel)
+        launches = launches_of(kernel, self._facts)
         try:
             for launch in launches:
                 LaunchBounds(self._facts, kernel, launch).sum((top,))

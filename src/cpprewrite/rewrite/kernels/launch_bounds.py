@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.edits.fix import CannotFix
-from cpprewrite.semantics.guards import Guards
-from cpprewrite.semantics.launches import AXES, Launch, Launches
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.launches import AXES, Launch, is_dim3_construction
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.typer import GRID_VARIABLES
@@ -98,9 +98,7 @@ class LaunchBounds:
             self._followed.pop()
 
     def _limits(self, use: Node) -> Iterator[Node]:
-        for guard in self._facts.provider(Guards).on(use):
-            if "<" in guard.operator and isinstance(guard.bound, Node):
-                yield guard.bound
+        return (bound for bound, _ in self._facts.provider(Estimates).bounds_above(use))
 
     def _first_known(self, node: Node, bounds: Iterable[Node]) -> Polynomial:
         for bound in bounds:
@@ -138,10 +136,14 @@ class LaunchBounds:
             member = self._facts.typer.parse(f"{given.code}.{name}", "")
             assert member is not None
             return member
-        axes = self._facts.provider(Launches).axes(given, "grid")
-        if axes is None or any(axis.holder for axis in axes):
+        given = shapes.unparenthesized(given)
+        is_listed = given.kind == "initializer_list" or is_dim3_construction(given)
+        type_ = self._facts.type_of(given)
+        is_number = type_.kind != "class" and (type_.is_known or given.kind == "binary_expression")
+        if not is_listed and not is_number:
             raise CannotFix("the launch configuration is out of view")
-        found = [axis.value for axis in axes if AXES[axis.position] == name]
+        listed = given.children[-1] if is_dim3_construction(given) else given
+        found = (listed.children if is_listed else [given])[AXES.index(name) :]
         return self._argument(found[0]) if found else self._facts.typer.parse("1", "") or given
 
     def _argument(self, node: Node) -> Node:

@@ -4,20 +4,17 @@ from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import Fix, FixBuilder
 from cpprewrite.rewrite.widening.arithmetic import Order
-from cpprewrite.semantics.conditions import is_conditional
-from cpprewrite.semantics.guards import is_changed_between
-from cpprewrite.semantics.launches import Axis, Launch
+from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.scopes import Variable, is_changed_between
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
 
 
-def check_launch_dimension(axis: Axis, launches: list[Launch], facts: Facts) -> Fix:
+def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     fix, value = FixBuilder(), axis.value
-    calls = [launch.call for launch in launches]
     variables = [variable for part in value.walk() if (variable := facts.variable(part))]
     if axis.holder is None or _is_always_launched(value, calls, facts):
         calls = []
@@ -70,4 +67,4 @@ def _launches_on_every_path(node: Node, calls: list[Node], facts: Facts) -> bool
     names = map(shapes.callee_name, node.children)
     if node.kind == "throw_statement" or any(facts.profile.lists("checks.exits", n) for n in names):
         return True
-    return any(not is_conditional(call, node) for call in held)
+    return any(not shapes.is_conditional(call, node) for call in held)

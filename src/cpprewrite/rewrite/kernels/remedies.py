@@ -13,15 +13,17 @@ from cpprewrite.rewrite.widening.accessors import widen_accessor
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.launches import Axis, Launch
-from cpprewrite.semantics.overflow import Overflows
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.graph.launches import Axis, as_launch, is_hip
+from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
-from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type
-from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -35,7 +37,7 @@ class Remedies:
 
     def __init__(self, facts: Facts, options: Mapping[str, Any]) -> None:
         self._facts = facts
-        self._ranges = facts.provider(Ranges)
+        self._ranges = facts.provider(Estimates)
         self._flow = facts.provider(Flow)
         self._overflows = facts.provider(Overflows)
         self._indexing = KernelIndexing(facts, options.get("kernel-index") or "auto")
@@ -51,6 +53,8 @@ class Remedies:
         taker = destination.variable or self._parameter(destination)
         if taker in self._widened:
             return self._widened[taker]
+        if destination.variable and not self._facts.type_of(node).is_wide:
+            return self.variable(destination.variable)
         widening = Widening(self._facts)
         widening.deliver(node)
         if widening.is_checked_anyway(node):
@@ -68,7 +72,9 @@ class Remedies:
     def _parameter(self, destination: Destination) -> Variable | None:
         if destination.to is not To.PARAMETER or len(destination.symbols) != 1:
             return None
-        defined = self._overflows.parameters_at(destination.symbols[0], destination.position)
+        defined = self._facts.provider(References).parameters_at(
+            destination.symbols[0], destination.position
+        )
         return next(iter(defined), None)
 
     def cast(self, node: Node) -> Fix:
@@ -77,19 +83,20 @@ class Remedies:
         widening.cast(node)
         return finish(widening, Order.DECLARATIONS)
 
-    def variable(self, variable: Variable, value: Value) -> Fix:
+    def variable(self, variable: Variable) -> Fix:
+        """For a variable whose own value passes 32 bits."""
         if variable not in self._widened:
             widening = Widening(self._facts)
-            widening.variable(variable, value)
+            widening.variable(variable, self._ranges.held_by(variable).large())
             self._widened[variable] = finish(widening, Order.DECLARATIONS)
         return self._widened[variable]
 
-    def field(self, field: Symbol, value: Value) -> Fix:
+    def field(self, field: Symbol, value: Estimate) -> Fix:
         widening = Widening(self._facts)
         widen_field(widening, (field,), value)
         return finish(widening, Order.DECLARATIONS)
 
-    def alias(self, type_: Type, value: Value) -> Fix:
+    def alias(self, type_: Type, value: Estimate) -> Fix:
         widening = Widening(self._facts)
         widen_alias(widening, type_, value)
         return finish(widening, Order.DECLARATIONS)
@@ -100,15 +107,22 @@ class Remedies:
         widen_accessor(widening, maker)
         return widening.plan.builder().build("use the 64-bit view", int(Order.DECLARATIONS))
 
-    def accumulation(self, call: Node) -> Fix:
-        """For `std::accumulate` with a 32-bit seed."""
+    def seed(self, call: Node) -> Fix:
+        """For `std::accumulate` with a 32-bit seed, or for the first value of an iterator."""
         widening = Widening(self._facts)
+        if shapes.callee_name(call) not in ("accumulate", "reduce"):
+            maker = call.parent.parent if call.parent else None
+            if maker is None or maker.kind != "call_expression" or shapes.template_arguments(maker):
+                raise CannotFix("give the iterator a 64-bit type")
+            widening.plan.cast(call, "int64_t")
+            widening.plan.review("what takes the iterator's values must accept 64 bits")
+            return widening.plan.builder().build("count in 64 bits", int(Order.DECLARATIONS))
         _, _, seed, *operation = shapes.arguments(call)
         name = spelling.wide_name(self._facts.type_of(seed))
         widening.plan.cast(seed, name)
         for functor in operation:
             self._widen_functor(widening, functor, name)
-        widening.spread({call: self._ranges.accumulated(call)})
+        widening.spread({call: self._ranges.value(call)._replace(kind=Kind.COUNT)})
         return finish(widening, Order.DECLARATIONS)
 
     def _widen_functor(self, widening: Widening, functor: Node, name: str) -> None:
@@ -129,6 +143,10 @@ class Remedies:
 
     def product(self, top: Node) -> Fix:
         """For 32-bit arithmetic that wraps. A dispatch goes first: it needs fewer casts."""
+        if top.kind == "assignment_expression":
+            if (variable := self._facts.variable(top.children[0])) is None:
+                raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
+            return self.variable(variable)
         if fix := self._indexing.dispatch(top) or self._through_declaration(top):
             return fix
         widening = Widening(self._facts)
@@ -186,16 +204,17 @@ class Remedies:
         widen_arithmetic(widening, top)
         return finish(widening, Order.THREADS)
 
-    def counter(self, counter: Variable, bound: Node) -> Fix:
+    def counter(self, counter: Variable | None, bound: Node) -> Fix:
         """For a 32-bit loop counter that cannot reach its bound."""
+        if counter is None:
+            raise CannotFix("widen the counter where it is declared")
         if counter in self._widened:
             return self._widened[counter]
         value = self._ranges.value(bound)
         if self._ranges.held_by(counter).kind == Kind.THREAD:
             if not counter.is_macro_counter and (fix := self._indexing.dispatch(counter.node)):
                 return fix
-            likely = max(value.likely, TENSOR_ELEMENTS)
-            value = value._replace(kind=Kind.THREAD, high=UNBOUNDED, likely=likely)
+            value = value.large()._replace(kind=Kind.THREAD)
         widening = Widening(self._facts)
         if self._facts.type_of(bound).is_narrow or self._facts.on_device(bound):
             widening.variable(counter, value)
@@ -219,8 +238,8 @@ class Remedies:
         write_out_loop(fix, counter, "int", self._facts)
         return fix.build("write the loop out, then dispatch on its index type", int(Order.THREADS))
 
-    def rounding(self, addition: Node) -> Fix:
-        """For `n + block - 1` in a round-up division."""
+    def addition(self, addition: Node) -> Fix:
+        """For the sum of two counts, or for `n + block - 1` in a round-up division."""
         first = shapes.unparenthesized(addition)
         while first.kind == "binary_expression" and first.operator in ("+", "-"):
             left, right = first.children
@@ -231,8 +250,56 @@ class Remedies:
         widening.spread({first: self._ranges.value(first)})
         return finish(widening, Order.PRODUCTS)
 
-    def launch_dimension(self, axis: Axis, launches: list[Launch]) -> Fix:
-        return check_launch_dimension(axis, launches, self._facts)
+    def launch_dimension(self, hazard: Hazard) -> Fix:
+        value, claim = hazard.node, hazard.claim
+        if claim.role == "grid" and is_hip(value):
+            raise CannotFix("check that the grid times the block stays under 2^32 on this axis")
+        statement = shapes.statement_of(value)
+        write = value.enclosing("init_declarator", "assignment_expression")
+        target = write.children[0] if write and statement and statement.contains(write) else None
+        target = target.children[0] if target and target.kind == "field_expression" else target
+        launches = [as_launch(call.node, self._facts) for call in claim.launches]
+        axis = Axis(
+            claim.role,
+            hazard.site.position,
+            value,
+            self._facts.variable(target) if target else None,
+        )
+        return check_launch_dimension(
+            axis, list(dict.fromkeys(each.call for each in launches if each)), self._facts
+        )
+
+    def rounded_count(self, count: Node) -> Fix:
+        """For a count that becomes a `float`. A `double` holds it exactly."""
+        taker, fix = self._flow.destination(count), FixBuilder()
+        if taker.to is To.CAST and shapes.as_cast(taker.node):
+            spelling.retype_cast(fix, taker.node, "double")
+        else:
+            spelling.cast(fix, count, "double")
+        rounding = count.enclosing("argument_list")
+        while rounding and rounding.parent and shapes.as_cast(rounding.parent):
+            rounding = rounding.enclosing("argument_list")
+        if (
+            rounding
+            and rounding.parent
+            and shapes.callee_name(rounding.parent) in ("ceilf", "floorf")
+        ):
+            raise CannotFix("divide in integers, as in `(n + block - 1) / block`")
+        return fix.build("divide in `double`, which is exact up to 2^53", int(Order.LAUNCHES))
+
+    def clamped_grid(self) -> Fix:
+        raise CannotFix("give the kernel a grid-stride loop, or launch all the blocks")
+
+    def crowded_block(self) -> Fix:
+        raise CannotFix("cut one side of the block by the other")
+
+    def instantiation(self, hazard: Hazard) -> Fix:
+        """For arithmetic in a template parameter that a caller makes 32-bit."""
+        raise CannotFix("instantiate it with a 64-bit type")
+
+    def in_macro(self, hazard: Hazard) -> Fix:
+        assert hazard.macro
+        raise CannotFix(f"widen it in the macro `{hazard.macro.name}`")
 
 
 def _first_factors(product: Node) -> list[Node]:

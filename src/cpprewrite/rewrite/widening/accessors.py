@@ -3,10 +3,10 @@
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.families import Families
 from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.flow import To
-from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.graph.destinations import To
+from cpprewrite.semantics.graph.launches import call_arguments
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.typesys.types import INT64
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -24,7 +24,7 @@ def widen_accessor(widening: Widening, maker: Node) -> None:
         _rename(widening, call_arguments(call, facts)[position].children[:1])
     for member in family.members:
         _rename(widening, shapes.parameters(member.declaration)[position].fields("type"))
-    for parameter in widening.overflows.parameters_at(callee, position):
+    for parameter in widening.facts.provider(References).parameters_at(callee, position):
         _follow_uses(widening, parameter)
     widening.plan.review("64-bit indexing may slow the kernel")
 
@@ -46,6 +46,6 @@ def _follow_uses(widening: Widening, view: Variable) -> None:
             node = access
         if access and access.kind == "field_expression" and (call := access.parent):
             if widening.facts.profile.lists("sizes.extents", shapes.name_of(access)):
-                widening.spread({call: widening.ranges.value(call).stored_as(INT64)})
+                widening.spread({call: widening.ranges.value(call)})
         elif node is use:
             raise CannotFix(f"`{view.name}` is passed on at line {use.line}")

@@ -3,12 +3,13 @@
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening import formats
 from cpprewrite.rewrite.widening.callees import operator_parameters
+from cpprewrite.rewrite.widening.costs import is_sensitive
 from cpprewrite.rewrite.widening.generics import pass_to_generic
 from cpprewrite.rewrite.widening.interfaces import widen_parameter_at
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination
-from cpprewrite.semantics.kernels import is_sensitive
-from cpprewrite.semantics.values import Kind
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.graph.destinations import Destination
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.syntax.tree import Node
 
 
@@ -24,7 +25,9 @@ def pass_to_narrow(widening: Propagation, node: Node, destination: Destination) 
         is_exact = widening.facts.typer.callees(destination.node).is_exact
         if not callees or (not is_exact and len({callee.owner for callee in callees}) > 1):
             raise CannotFix("it is not known which function this calls")
-        parameters = widening.overflows.parameters_at(callees[0], destination.position)
+        parameters = widening.facts.provider(References).parameters_at(
+            callees[0], destination.position
+        )
         is_launch = "__global__" in callees[0].flags
         if (
             is_launch

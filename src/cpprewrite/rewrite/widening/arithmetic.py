@@ -4,12 +4,12 @@ from enum import IntEnum
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix
+from cpprewrite.rewrite.widening.costs import is_slow_division
 from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.flow import Destination, To
-from cpprewrite.semantics.kernels import is_slow_division
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.graph.destinations import Destination, To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
-from cpprewrite.semantics.values import TENSOR_ELEMENTS, UNBOUNDED, Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -39,7 +39,7 @@ def widen_arithmetic(widening: Widening, top: Node) -> None:
         return
     value = widening.ranges.value(top)
     if value.kind == Kind.THREAD and not value.exceeds(INT):
-        value = value._replace(high=UNBOUNDED, likely=TENSOR_ELEMENTS)
+        value = value.large()
     widening.spread({top: value})
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import symbol_context

@@ -1,11 +1,12 @@
 """Compares a value that has become 64-bit, and widens the counter that runs up to it."""
 
+from cpprewrite.rewrite.widening.counters import loop_bound
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_comparison
-from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
-from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax.tree import Node
 
 
@@ -35,6 +36,6 @@ def _counter_below(widening: Propagation, side: Node, bound: Node) -> Variable |
         if counter and widening.facts.typer.variable_type(counter).is_narrow:
             for write in counter.writes:
                 is_rising = write.operator not in ("--", "-=", "/=", ">>=")
-                if is_rising and widening.ranges.loop_bound(counter, write) is bound:
+                if is_rising and loop_bound(counter, write, widening.facts) is bound:
                     return counter
     return None

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.graph.launches import call_arguments
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type
-from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -126,10 +126,9 @@ class _LaunchChecks:
         variable = self._facts.variable(node)
         if steps > _MAX_STEPS:
             return None
-        for guard in self._widening.ranges.guards.on(node):
-            above = guard.bound if guard.operator in ("<", "<=") else None
-            if isinstance(above, Node) and (found := self._bound(above, steps + 1)):
-                return found._replace(is_strict=found.is_strict or guard.operator == "<")
+        for above, is_strict in self._widening.ranges.bounds_above(node):
+            if found := self._bound(above, steps + 1):
+                return found._replace(is_strict=found.is_strict or is_strict)
         if variable and variable.is_parameter and not variable.writes:
             return _Bound(variable)
         if variable and variable.is_macro_counter:

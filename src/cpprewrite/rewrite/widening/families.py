@@ -4,9 +4,15 @@ import re
 from typing import NamedTuple
 
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.semantics.graph.references import (
+    References,
+    Uses,
+    is_exported,
+    signature,
+    whole_name,
+)
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.usages import References, Uses, is_exported, signature, whole_name
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -4,7 +4,7 @@ import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.plan import Plan
-from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -6,11 +6,11 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.widening.instantiation import Instantiation
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination
-from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.graph.destinations import Destination
+from cpprewrite.semantics.graph.launches import call_arguments
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
-from cpprewrite.semantics.usages import References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node

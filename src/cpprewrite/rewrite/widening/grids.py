@@ -1,7 +1,11 @@
 """Converts a launch dimension that a widening has made 64-bit."""
 
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.graph import objects
+from cpprewrite.semantics.graph.body import Demand, Role, Site
+from cpprewrite.semantics.graph.destinations import Destination, To
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -27,11 +31,15 @@ def is_launched_as_x(widening: Propagation, use: Node) -> bool:
 
 
 def _is_grid_x(widening: Propagation, node: Node) -> bool:
-    function = node.enclosing("function_definition")
-    calls = (n for n in function.walk() if n.kind == "call_expression") if function else ()
+    body = widening.facts.provider(Program).body_around(node)
+    if body is None:
+        return False
+    sizes = (use.term for use in body.uses if use.role is Role.GRID)
+    given = (widening.facts.provider(Harms).sources(objects.field(each, "x")) for each in sizes)
+    sites = (site for each in given for site in each if isinstance(site, Site))
     return any(
-        (axis.role, axis.position) == ("grid", 0)
-        and shapes.unparenthesized(axis.value) is shapes.unparenthesized(node)
-        for call in calls
-        for axis, _ in widening.ranges.launches.axes_at(call)
+        site.demand is Demand.AXIS
+        and not site.position
+        and shapes.unparenthesized(site.node) is shapes.unparenthesized(node)
+        for site in sites
     )

@@ -3,7 +3,7 @@
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.graph.destinations import Destination, To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import parse_spelling
 from cpprewrite.syntax import shapes

@@ -6,14 +6,14 @@ from cpprewrite.rewrite.widening.families import Families, Family
 from cpprewrite.rewrite.widening.layouts import require_free_layout
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
-from cpprewrite.semantics.definitions import returned_expressions
-from cpprewrite.semantics.launches import call_arguments
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimate
+from cpprewrite.semantics.graph.launches import call_arguments
+from cpprewrite.semantics.graph.references import References, whole_name
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.names import symbol_context
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
-from cpprewrite.semantics.usages import MAX_FILES, References, whole_name
-from cpprewrite.semantics.values import Kind, Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, is_header
 
@@ -31,7 +31,7 @@ def _enter(widening: Propagation, function: Symbol) -> Family:
     return family
 
 
-def widen_parameter(widening: Propagation, parameter: Variable, value: Value) -> None:
+def widen_parameter(widening: Propagation, parameter: Variable, value: Estimate) -> None:
     function = widening.facts.provider(References).symbol_of(parameter.scope)
     if function is None:
         raise CannotFix(f"`{parameter.name}` belongs to a function whose callers are unknown")
@@ -39,7 +39,7 @@ def widen_parameter(widening: Propagation, parameter: Variable, value: Value) ->
 
 
 def widen_parameter_at(
-    widening: Propagation, function: Symbol, position: int, value: Value
+    widening: Propagation, function: Symbol, position: int, value: Estimate
 ) -> None:
     """In every declaration, overload, override and instantiation."""
     facts, plan = widening.facts, widening.plan
@@ -67,7 +67,7 @@ def _parameter_type(widening: Propagation, function: Symbol, position: int) -> T
 
 
 def _retype_parameter(
-    widening: Propagation, function: Symbol, parameter: Node, position: int, value: Value
+    widening: Propagation, function: Symbol, parameter: Node, position: int, value: Estimate
 ) -> Type:
     spelled, type_ = (
         function.parameters[position].type,
@@ -81,7 +81,7 @@ def _retype_parameter(
     return type_
 
 
-def _through_alias(widening: Propagation, type_: Type, value: Value) -> bool:
+def _through_alias(widening: Propagation, type_: Type, value: Estimate) -> bool:
     return bool(type_.alias) and widening.plan.attempt(lambda: widen_alias(widening, type_, value))
 
 
@@ -93,7 +93,7 @@ def _refuse_rivals(widening: Propagation, function: Symbol, family: Family, posi
             raise CannotFix(f"calls of `{function.name}` could go to another overload")
 
 
-def widen_result(widening: Propagation, function: Node, value: Value) -> None:
+def widen_result(widening: Propagation, function: Node, value: Estimate) -> None:
     facts, plan = widening.facts, widening.plan
     symbol = facts.provider(References).symbol_of(function)
     if symbol is None or symbol.name.startswith("operator"):
@@ -115,10 +115,10 @@ def widen_result(widening: Propagation, function: Node, value: Value) -> None:
 
 
 def _retype_result(
-    widening: Propagation, function: Symbol, declaration: Node, value: Value
+    widening: Propagation, function: Symbol, declaration: Node, value: Estimate
 ) -> None:
     type_ = widening.facts.typer.return_type(declaration)
-    returned, written = returned_expressions(declaration), _written_result(declaration)
+    returned, written = shapes.returned_expressions(declaration), _written_result(declaration)
     if function.type.endswith("&") or len(declaration.fields("declarator")) > 1:
         raise CannotFix(f"the result of `{function.name}` cannot change by itself")
     if type_.is_narrow and written is not None:
@@ -136,7 +136,7 @@ def _written_result(function: Node) -> Node | None:
     return (trailing.children[0] if trailing else function).field("type")
 
 
-def widen_field(widening: Propagation, candidates: tuple[Symbol, ...], value: Value) -> None:
+def widen_field(widening: Propagation, candidates: tuple[Symbol, ...], value: Estimate) -> None:
     if len(candidates) != 1:
         raise CannotFix("it is not known which field this is")
     field, facts, plan = candidates[0], widening.facts, widening.plan
@@ -168,7 +168,7 @@ def _may_meet(first: Symbol, second: Symbol) -> bool:
     return first.path == second.path or is_shared or not is_private
 
 
-def _follow_field(widening: Propagation, field: Symbol, value: Value) -> None:
+def _follow_field(widening: Propagation, field: Symbol, value: Estimate) -> None:
     if field in widening.plan.slots:
         return
     accesses, hidden = widening.facts.provider(References).accesses(field)
@@ -186,12 +186,12 @@ def _follow_field(widening: Propagation, field: Symbol, value: Value) -> None:
         else f"changes the type of `{field.name}`"
     )
     is_signed = widening.facts.typer.names.type_of_symbol(field).signed
-    for stored, _ in widening.ranges.stores(field, MAX_FILES):
+    for stored in widening.facts.provider(References).stores(field):
         keep_sign(widening, stored, is_signed)
     widening.spread(dict.fromkeys(reads, value))
 
 
-def widen_alias(widening: Propagation, type_: Type, value: Value) -> None:
+def widen_alias(widening: Propagation, type_: Type, value: Estimate) -> None:
     """Widens an index type such as `using index_t = uint32_t`, with all that it declares."""
     alias, facts, plan = type_.alias, widening.facts, widening.plan
     if alias is None or alias.kind != "alias" or not widening.overflows.is_index_type(alias.name):
@@ -224,7 +224,7 @@ def widen_alias(widening: Propagation, type_: Type, value: Value) -> None:
                 _follow_alias_use(widening, whole, value)
 
 
-def _follow_alias_use(widening: Propagation, name: Node, value: Value) -> None:
+def _follow_alias_use(widening: Propagation, name: Node, value: Estimate) -> None:
     facts = widening.facts
     user = name.parent
     while (
@@ -284,7 +284,7 @@ def _require_alike_declarations(widening: Propagation, user: Node, alias: str) -
         raise CannotFix(f"not every declaration of `{symbol.name}` uses `{alias}`")
 
 
-def widen_dependent_alias(widening: Propagation, variable: Variable, value: Value) -> None:
+def widen_dependent_alias(widening: Propagation, variable: Variable, value: Estimate) -> None:
     """For `typename Traits::index_t i`: widens each 32-bit `index_t` that a class could give."""
     facts, name = widening.facts, parse_spelling(variable.spelling).name
     narrow = [t for t in _member_aliases(widening, name) if t.alias not in widening.plan.slots]

@@ -4,10 +4,10 @@ import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.edits.macro_uses import body_of, macros_called
-from cpprewrite.semantics.flow import Flow, To
+from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.graph.references import MAX_FILES, References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.usages import MAX_FILES, References
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, word_offsets
 from cpprewrite.syntax.tree import Node, SourceFile

@@ -4,8 +4,8 @@ from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, use_of
 from cpprewrite.rewrite.widening.wraparound import stays_wrapped
+from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.typesys.types import UNSIGNED
-from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -10,13 +10,12 @@ from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
-from cpprewrite.semantics.flow import Destination, Flow
+from cpprewrite.semantics.bounds.estimates import AssumedEstimates, Estimate, Estimates
+from cpprewrite.semantics.graph.destinations import Destination, Flow
 from cpprewrite.semantics.project.symbols import Symbol
-from cpprewrite.semantics.ranges import AssumedRanges, Ranges
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, INT64, UINT64, Type, builtin_type, common_type
-from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -31,9 +30,9 @@ class Plan:
         self.facts = facts
         # Expressions that become 64-bit, and the values of those that it starts from.
         self.changed: dict[Node, object] = {}
-        self.given: dict[Node, Value] = {}
+        self.given: dict[Node, Estimate] = {}
         # Variables, fields, aliases and results that become 64-bit, and what they must hold.
-        self.slots: dict[Variable | Symbol, Value] = {}
+        self.slots: dict[Variable | Symbol, Estimate] = {}
         # New types for declarators and for operands.
         self.retyped: dict[tuple[Node, Node], str] = {}
         self.casts: dict[Node, str] = {}
@@ -50,7 +49,7 @@ class Plan:
         self.reviews: dict[str, None] = {}
         # Places where the extra bits are put to use.
         self.benefits: dict[Node, None] = {}
-        self.ranges = AssumedRanges(facts.provider(Ranges), self.changed, self.given)
+        self.ranges = AssumedEstimates(facts.provider(Estimates), self.changed, self.given)
 
     def attempt(self, action: Callable[[], object]) -> bool:
         tables: list[dict[Any, Any]] = [
@@ -64,7 +63,8 @@ class Plan:
         except CannotFix:
             for table, length in zip(tables, lengths, strict=True):
                 while len(table) > length:
-                    self.ranges.forget(table.popitem()[0])
+                    table.popitem()
+            self.ranges.forget()
             return False
         return True
 
@@ -85,11 +85,11 @@ class Plan:
             return reduce(common_type, map(self.type_of, operands))
         return (INT64 if old.signed else UINT64) if old.is_narrow else old
 
-    def change(self, node: Node, value: Value | None = None) -> None:
+    def change(self, node: Node, value: Estimate | None = None) -> None:
         self.changed.setdefault(node)
         if value is not None:
             self.given[node] = value
-        self.ranges.forget(node)
+        self.ranges.forget()
 
     def step(self, key: Hashable, step: Step) -> None:
         """Adds an edit, once it is known that the edit can be made."""

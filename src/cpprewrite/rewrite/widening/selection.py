@@ -4,7 +4,7 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import FixBuilder
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
-from cpprewrite.semantics.flow import Destination
+from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

@@ -6,11 +6,11 @@ from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.grids import is_launched_as_x
 from cpprewrite.rewrite.widening.interfaces import widen_dependent_alias, widen_field, widen_result
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.bounds.estimates import Estimate, join
+from cpprewrite.semantics.graph.destinations import Destination, To
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, parse_spelling
-from cpprewrite.semantics.usages import References
-from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -73,7 +73,7 @@ def fit_braces(widening: Propagation, node: Node, destination: Destination) -> N
 
 
 def _return_deduced(
-    widening: Propagation, node: Node, destination: Destination, value: Value
+    widening: Propagation, node: Node, destination: Destination, value: Estimate
 ) -> None:
     function = destination.node
     if destination.type.kind == "parameter" and value.exceeds(INT):
@@ -97,13 +97,13 @@ def _refuse_narrow_instances(widening: Propagation, template: Node) -> None:
             raise CannotFix(f"the result of {shapes.quoted(call)} is 32-bit")
 
 
-def _store_deduced(widening: Propagation, node: Node, variable: Variable, value: Value) -> None:
+def _store_deduced(widening: Propagation, node: Node, variable: Variable, value: Estimate) -> None:
     if not widening.plan.attempt(lambda: widening.variable(variable, value)):
         widening.keep_type(node, "")
 
 
 def _store_narrow(
-    widening: Propagation, node: Node, destination: Destination, value: Value
+    widening: Propagation, node: Node, destination: Destination, value: Estimate
 ) -> None:
     type_, variable = destination.type, destination.variable
     write = destination.node

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cpprewrite.rewrite.edits import macro_uses
 from cpprewrite.rewrite.widening import callees, formats, wraparound
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import Destination, To
+from cpprewrite.semantics.graph.destinations import Destination, To
 from cpprewrite.semantics.typesys.typer import SEQUENCES
 from cpprewrite.semantics.typesys.types import Type, common_type, promoted
 from cpprewrite.syntax import shapes

@@ -22,13 +22,12 @@ from cpprewrite.rewrite.widening.selection import select
 from cpprewrite.rewrite.widening.stores import fit_braces, store
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, Use, use_of
 from cpprewrite.rewrite.widening.wraparound import becomes_signed, keep_operation, keep_sign
-from cpprewrite.semantics.flow import Destination, Flow, To
-from cpprewrite.semantics.overflow import Overflows
-from cpprewrite.semantics.ranges import Ranges
+from cpprewrite.semantics.bounds.estimates import Estimate, Estimates, join
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, Type
-from cpprewrite.semantics.values import Value, join
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -52,12 +51,12 @@ class Widening:
         self.plan = Plan(facts)
         self.flow = facts.provider(Flow)
         self.overflows = facts.provider(Overflows)
-        self.ranges = facts.provider(Ranges)
+        self.ranges = facts.provider(Estimates)
         self.functions_entered = 0
         # Whether casts to 64 bits go once their operands are 64-bit.
         self.drops_needless_casts = True
 
-    def variable(self, variable: Variable, value: Value) -> None:
+    def variable(self, variable: Variable, value: Estimate) -> None:
         """Makes a local or a parameter able to hold `value`."""
         type_ = self.facts.typer.variable_type(variable)
         if variable in self.plan.slots:
@@ -86,7 +85,7 @@ class Widening:
             and not placement.may_leave(body, body.start, body.end, self.facts)
         )
 
-    def _redeclare(self, variable: Variable, value: Value) -> None:
+    def _redeclare(self, variable: Variable, value: Estimate) -> None:
         name = spelling.wide_name(self.facts.typer.variable_type(variable))
         if name == "uint64_t" and becomes_signed(self, variable, value):
             name = "int64_t"
@@ -122,7 +121,7 @@ class Widening:
         is_alone = len(variable.declaration.fields("declarator")) <= 1
         return is_alone and self.plan.type_of(value).name == name
 
-    def hold(self, variable: Variable, value: Value) -> None:
+    def hold(self, variable: Variable, value: Estimate) -> None:
         """Follows the uses of a variable whose declaration becomes 64-bit."""
         known = self.plan.slots.get(variable)
         if known is not None and (known.exceeds(INT) or value.likely <= known.likely):
@@ -152,7 +151,7 @@ class Widening:
             if variable and (written := variable.declaration.field("type")):
                 self.plan.step(("rests", written), partial(_assume, written))
 
-    def spread(self, sources: dict[Node, Value | None]) -> None:
+    def spread(self, sources: dict[Node, Estimate | None]) -> None:
         """Follows expressions that have become 64-bit up to whatever takes their values."""
         for node, value in sources.items():
             self.plan.change(node, value)

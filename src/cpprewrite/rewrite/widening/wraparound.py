@@ -2,10 +2,10 @@
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.propagation import Propagation
-from cpprewrite.semantics.flow import To
+from cpprewrite.semantics.bounds.estimates import Estimate
+from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, common_type
-from cpprewrite.semantics.values import Value
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -148,7 +148,7 @@ def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> No
             widening.operands(node, "int64_t")
 
 
-def becomes_signed(widening: Propagation, variable: Variable, value: Value) -> bool:
+def becomes_signed(widening: Propagation, variable: Variable, value: Estimate) -> bool:
     """Makes an unsigned index `int64_t`, if it is never negative and meets values of that type."""
     plan = widening.plan
     operations = (

@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.codecheck.numbers import outermost_value
-from cpprewrite.semantics.conditions import key_of
-from cpprewrite.semantics.flow import Flow, To
-from cpprewrite.semantics.guards import Guards
-from cpprewrite.semantics.origins import Origins
+from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.project.words import snake_case
-from cpprewrite.semantics.ranges import Ranges
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import SIZE, Type
-from cpprewrite.semantics.values import Kind
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -27,8 +24,7 @@ class Signs:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._flow = facts.provider(Flow)
-        self._origins = facts.provider(Origins)
-        self._ranges = facts.provider(Ranges)
+        self._ranges = facts.provider(Estimates)
 
     def unsigned_type(self, node: Node) -> Type | None:
         """What a signed expression becomes, where it is kept as an unsigned value or a length."""
@@ -86,7 +82,9 @@ class Signs:
         type_ = self._facts.type_of(node)
         if depth > _MAX_DEPTH or not (type_.is_integer and type_.signed):
             return
-        if self._is_checked(node, at) or self._is_checked(node, node):
+        if self._ranges.is_checked_for_sign(node, at) or self._ranges.is_checked_for_sign(
+            node, node
+        ):
             return
         if variable := self._facts.variable(node):
             if self._may_hold_negative(variable, node, at, depth):
@@ -113,10 +111,12 @@ class Signs:
         return given if name.lower() == "min" else []
 
     def _is_size_api(self, node: Node) -> bool:
-        if node.kind == "subscript_expression":
-            return self._origins.of_element(node.children[0], node).evidence
-        value = self._origins.of_call(node) if node.kind == "call_expression" else None
-        return value is not None and value.evidence
+        place = (
+            self._ranges.place(node)
+            if node.kind in ("subscript_expression", "call_expression")
+            else None
+        )
+        return place is not None and self._ranges.is_measured(place[0])
 
     def _may_hold_negative(self, variable: Variable, use: Node, at: Node, depth: int) -> bool:
         if variable.is_parameter:
@@ -135,17 +135,7 @@ class Signs:
         function, name = parameter.scope, snake_case(parameter.name)
         if function.kind == "lambda_expression" or "static" in shapes.function_head(function):
             return False
-        return self._origins.named_kind(name) == Kind.COUNT and bool(_COUNT.fullmatch(name))
-
-    def _is_checked(self, node: Node, at: Node) -> bool:
-        """Whether a condition that holds at `at` says that `node` is not negative."""
-        return any(
-            guard.operator in (">", ">=", "==")
-            and isinstance(guard.bound, Node)
-            and self._ranges.value(guard.bound).low + (guard.operator == ">") >= 0
-            and not self._is_size_api(guard.bound)
-            for guard in self._facts.provider(Guards).on(at, key_of(node))
-        )
+        return bool(_COUNT.fullmatch(name))
 
 
 def _is_unsigned(type_: Type) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -97,6 +98,27 @@ class Variable:
     def is_address_taken(self) -> bool:
         parents = (shapes.with_parentheses(use).parent for use in self.uses)
         return any(p and p.kind == "pointer_expression" and p.operator == "&" for p in parents)
+
+
+def is_changed_between(variable: Variable, start: int, use: Node) -> bool:
+    """Whether `variable` can grow on some path from offset `start` to `use`."""
+    writes = variable.writes
+    if not writes:
+        return False
+    end = use.start
+    for ancestor in use.ancestors():
+        if ancestor.start < start:
+            break
+        if ancestor.kind in shapes.LOOPS:
+            end = ancestor.end
+    first = bisect_left(writes, start, key=lambda write: write.start)
+    for index in range(first, len(writes)):
+        write = writes[index]
+        if write.start >= end:
+            break
+        if write.end <= end and write.operator not in ("/=", "%=", ">>=", "-=", "--"):
+            return True
+    return False
 
 
 def macro_loop_arguments(loop: Node) -> list[tuple[int, int]]:

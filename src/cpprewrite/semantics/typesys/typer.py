@@ -351,18 +351,25 @@ class Typer:
     def _evaluate(self, constant: str | Symbol, context: Context) -> int | None:
         return self._constants.value(constant, context)
 
+    def place(self, expansion: SourceFile, use: Node) -> None:
+        """Names in the text of a macro's expansion mean what they do at its use."""
+        self._sites[expansion] = use
+
     def _site(self, node: Node) -> Node:
-        return self._sites.get(node.file, node)
+        while node.file in self._sites:
+            node = self._sites[node.file]
+        return node
 
     def _variable(self, node: Node) -> Variable | None:
-        variable, site = self.scopes.variable(node), self._sites.get(node.file)
-        if variable or site is None or node.kind != "identifier":
-            return variable
-        found = self.scopes.locals_at(site)
-        return found.lookup(node.code, site.start) if found else None
+        variable, site = self.scopes.variable(node), node
+        while not variable and node.kind == "identifier" and site.file in self._sites:
+            site = self._sites[site.file]
+            found = self.scopes.locals_at(site)
+            variable = found.lookup(node.code, site.start) if found else None
+        return variable
 
     def macro_local(self, node: Node) -> MacroLocal | None:
-        site = self._sites.get(node.file, node)
+        site = self._site(node)
         found = self.scopes.locals_at(site) if node.kind == "identifier" else None
         return self._macros.local(found.function, node.code, site.start) if found else None
 

@@ -1,0 +1,62 @@
+"""What 64-bit integers would cost a kernel."""
+
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+
+def is_slow_division(node: Node, facts: Facts) -> bool:
+    """A GPU has no instruction for it, unless the divisor is a power of two."""
+    if node.operator not in ("/", "%", "/=", "%=") or facts.type_of(node).is_floating:
+        return False
+    divisor = facts.provider(Estimates).value(node.children[-1])
+    is_power = divisor.low == divisor.high and divisor.low & (divisor.low - 1) == 0
+    return not is_power and facts.on_device(node)
+
+
+def is_sensitive(parameter: Variable, facts: Facts) -> bool:
+    """Whether a kernel is better off with this extent checked than with it widened."""
+    ranges, flow = facts.provider(Estimates), facts.provider(Flow)
+    for use in parameter.uses:
+        destination = None if flow.passes_to_parent(use) else flow.destination(use)
+        if destination and destination.to is To.COMPARISON:
+            other = destination.node.children[use.role == "left"]
+            if ranges.value(other).kind == Kind.THREAD and not _divides(parameter, facts):
+                return False
+    return any(
+        _is_inner_loop(n, facts) or is_slow_division(n, facts) for n in parameter.scope.walk()
+    )
+
+
+def is_hot(product: Node, facts: Facts) -> bool:
+    """Whether each turn of an inner loop computes it anew. A loop of fixed length is unrolled."""
+    loop = product.enclosing(*shapes.LOOPS)
+    condition = loop.field("condition") if loop else None
+    if loop is None or condition is None or not _is_inner_loop(loop, facts):
+        return False
+    bound = shapes.unparenthesized(condition).children[-1:]
+    if all(facts.provider(Estimates).value(each).kind == Kind.CONSTANT for each in bound):
+        return False
+    variables = filter(None, map(facts.variable, product.walk()))
+    *_, outermost = (each for each in product.ancestors() if _is_inner_loop(each, facts))
+    return any(outermost.contains(variable.node) for variable in variables)
+
+
+def _divides(parameter: Variable, facts: Facts) -> bool:
+    return any(use.parent and is_slow_division(use.parent, facts) for use in parameter.uses)
+
+
+def _is_inner_loop(node: Node, facts: Facts) -> bool:
+    """Any loop but a grid-stride one."""
+    if node.kind not in shapes.LOOPS or node.kind == "for_range_loop":
+        return False
+    update = node.field("update")
+    step = update.children[-1] if update and update.operator == "+=" else None
+    return step is None or facts.provider(Estimates).value(step).kind not in (
+        Kind.THREAD,
+        Kind.GRID,
+    )

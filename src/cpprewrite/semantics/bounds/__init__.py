@@ -1,0 +1,1 @@
+"""How large a value gets: intervals, polynomials over axes, and inputs that break it."""

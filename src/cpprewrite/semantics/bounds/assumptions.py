@@ -1,0 +1,248 @@
+"""What is assumed of a value whose origin is out of view. Only here do names count."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.intervals import Interval, by_type
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.program import outermost_function
+from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.project.words import snake_case
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import UINT64, UNSIGNED
+
+# No device holds a tensor with more elements.
+LARGEST = 2**46
+LONGEST_AXIS = 2**33
+USUAL_AXIS = 2**20
+_USUAL_COUNT = 2**22
+_ROWS = 2**30
+_COMPILE_TIME = 256
+_GRID_Y = 65535
+_TENSOR_SIZES = frozenset({"axis", "stride", "count", "span", "several"})
+
+
+class Kind(IntEnum):
+    """What a number stands for. In arithmetic the later kind wins."""
+
+    CONSTANT = 0
+    METADATA = 1  # a rank, an axis's number, a kernel width
+    BLOCK = 2  # within one thread block or tile
+    UNKNOWN = 3
+    EXTENT = 4  # of one axis
+    GRID = 5  # a block's number, or the number of blocks
+    COUNT = 6  # of elements, or an offset among them
+    THREAD = 7  # a global thread index or a grid stride
+
+
+class Assumption(NamedTuple):
+    """`is_shown` says that the code, not a name, makes it a size. `reason` says why it is small."""
+
+    kind: Kind
+    most: int
+    is_shown: bool = False
+    reason: str = ""
+
+
+# The first list that has a name decides.
+_NAMED = (
+    ("names.model", Kind.EXTENT, 256, "`{}` is a size of the model, not of its input"),
+    ("names.metadata", Kind.METADATA, 32, "`{}` is metadata, not a size"),
+    ("names.block", Kind.BLOCK, 256, "`{}` is within a block or a tile"),
+    ("names.short", Kind.EXTENT, USUAL_AXIS, "`{}` is an axis that stays far below 2^31"),
+    ("names.extents", Kind.EXTENT, LONGEST_AXIS, ""),
+    ("names.counts", Kind.COUNT, LARGEST, ""),
+)
+
+
+def name_of(quantity: Term) -> str:
+    op = quantity.op
+    if op in terms.LEAVES or op == "call":
+        return str(quantity.data.name)
+    if op == "field":
+        return str(quantity.data[0])
+    return name_of(quantity.args[0]) if quantity.args else ""
+
+
+def label(term: Term) -> str:
+    """The term as code would spell it."""
+    op, args = term.op, term.args
+    if op == "constant":
+        return str(term.data)
+    if op == "field":
+        is_own = args[0].op == "parameter" and args[0].data.name == "this"
+        return term.data[0] if is_own else f"{label(args[0])}.{term.data[0]}"
+    if op in ("element", "axis", "stride"):
+        is_plain = args[1].op in ("constant", "parameter")
+        index = label(args[1]) if is_plain else "..."
+        return (
+            f"{label(args[0])}[{index}]"
+            if op == "element"
+            else f"{label(args[0])}.{'size' if op == 'axis' else op}({index})"
+        )
+    if method := {"count": "numel", "span": "numel", "rank": "dim", "length": "size"}.get(op):
+        return f"{label(args[0])}.{method}()"
+    if op == "call":
+        is_own = args[0].op == "parameter" and args[0].data.name == "this"
+        return f"{'' if is_own else label(args[0]) + '.'}{term.data.name}()"
+    if op in terms.LEAVES:
+        return term.data.name or "a value"
+    if op == "several":
+        return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0])}"
+    if op in ("min", "max"):
+        return f"{op}({label(args[0])}, {label(args[1])})"
+    if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
+        return f" {op} ".join(_operand(each, op) for each in args)
+    if op == "view":
+        return f"{label(args[0])}[...]"
+    if op == "tensor":
+        return label(args[1]) if args[1:] else "a new tensor"
+    if op == "index":
+        return str(term.data)
+    if op in ("rising", "falling"):
+        return label(args[-1])
+    if op in ("select", "either"):
+        return f"{label(args[-2])} or {label(args[-1])}"
+    return label(args[0]) if args else "a value"
+
+
+def _operand(term: Term, outer: str) -> str:
+    is_loose = term.op in terms.EVALUATORS and term.op not in ("min", "max")
+    is_kept = (term.op == "*" and outer in ("*", "+", "-")) or term.op == outer == "+"
+    return f"({label(term)})" if is_loose and not is_kept else label(term)
+
+
+class Assumptions:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._lists = facts.profile.lists
+        self._known: dict[Term, Assumption] = {}
+
+    def of(self, quantity: Term) -> Assumption:
+        if quantity not in self._known:
+            self._known[quantity] = self._assumed(quantity)
+        return self._known[quantity]
+
+    def by_name(self, name: str) -> Assumption:
+        words = snake_case(name)
+        for key, kind, most, reason in _NAMED:
+            if self._lists(key, words):
+                return Assumption(kind, most, reason=reason.format(name))
+        return Assumption(
+            Kind.UNKNOWN,
+            LONGEST_AXIS,
+            reason=f"nothing shows `{name}` to be a size" if name else "",
+        )
+
+    def _assumed(self, quantity: Term) -> Assumption:
+        op, name = quantity.op, name_of(quantity)
+        if op == "launch":
+            is_grid = name.startswith("grid")
+            return Assumption(Kind.GRID if is_grid else Kind.BLOCK, quantity.data.limit, is_grid)
+        if op == "template":
+            return Assumption(
+                Kind.CONSTANT,
+                _COMPILE_TIME if name != "size" else 8,
+                reason=f"`{name}` is a compile-time constant",
+            )
+        if op == "rank" or (op == "length" and not quantity.data):
+            return Assumption(Kind.METADATA, 32, reason="a rank or a count of operands, not a size")
+        if self._lists("sizes.rows", name):
+            return Assumption(Kind.EXTENT, _ROWS, reason=f"`{name}` gives fewer than 2^31 rows")
+        if op == "length":
+            return Assumption(Kind.COUNT, LARGEST)
+        if op == "several":
+            inner = [
+                self.of(part)
+                for part in terms.parts(quantity.args[0])
+                if part.op in terms.QUANTITIES
+            ]
+            if not (sizes := [each for each in inner if each.kind >= Kind.EXTENT]):
+                return Assumption(Kind.UNKNOWN, USUAL_AXIS)
+            return Assumption(Kind.COUNT, LARGEST, any(each.is_shown for each in sizes))
+        if op in _TENSOR_SIZES:
+            if self._is_attribute(quantity.args[0]):
+                return self.by_name(name)
+            is_axis = op == "axis" and quantity.data is None
+            return Assumption(Kind.EXTENT if is_axis else Kind.COUNT, LARGEST, is_shown=True)
+        if self._is_metadata_here(quantity, name):
+            return Assumption(Kind.METADATA, 32, reason=f"`{name}` is metadata, not a size")
+        return self._of_element(quantity, name) if op == "element" else self.by_name(name)
+
+    def _is_metadata_here(self, quantity: Term, name: str) -> bool:
+        """`stride` beside `pad` is a window's, not a tensor's."""
+        for names, context in self._facts.profile.table("metadata_beside").items():
+            if re.fullmatch(names, snake_case(name)):
+                nodes = (root.data.node for root in quantity.roots if root.op in terms.LEAVES)
+                functions = (outermost_function(node) for node in nodes if node)
+                return any(each and re.search(context, each.code) for each in functions)
+        return False
+
+    def _is_attribute(self, holder: Term) -> bool:
+        """A list such as `padding` that only has the type of a shape."""
+        node = holder.data.node if holder.op in terms.LEAVES else None
+        if node is None or self.by_name(holder.data.name).kind != Kind.METADATA:
+            return False
+        return self._lists("sizes.shape_types", self._facts.type_of(node).name)
+
+    def _of_element(self, quantity: Term, name: str) -> Assumption:
+        words, index = snake_case(name), quantity.args[1]
+        named = self.by_name(name)
+        if not self._lists("names.shapes", words) or self._lists("names.attributes", words):
+            return named
+        # `ne[1]` is as large as a variable `ne1` is.
+        if (
+            index.op == "constant"
+            and (numbered := self.by_name(f"{name}{index.data}")).most <= USUAL_AXIS
+            and numbered.kind == Kind.EXTENT
+        ):
+            return numbered
+        if not self._lists("names.strides", words):
+            return Assumption(Kind.EXTENT, LONGEST_AXIS)
+        if (
+            quantity.data <= UNSIGNED.maximum
+            and quantity.args[0].op == "parameter"
+            and not self._facts.type_of(quantity.args[0].data.node).pointers
+        ):
+            return Assumption(Kind.METADATA, 32, reason="a window's stride, not a tensor's")
+        return Assumption(Kind.COUNT, LARGEST)
+
+    def usual(self, quantity: Term) -> Interval:
+        """How far plausible input takes it."""
+        return self._range(quantity, reaches_limit=False, is_size=False)
+
+    def as_size(self, quantity: Term) -> Interval:
+        """The same, where the code uses it as a size whatever its name."""
+        return self._range(quantity, reaches_limit=False, is_size=True)
+
+    def near_limit(self, quantity: Term) -> Interval:
+        """The same, where a 32-bit count can come as far as its type allows."""
+        return self._range(quantity, reaches_limit=True, is_size=False)
+
+    def launched(self, quantity: Term) -> Interval:
+        """The same, for an axis of a launch."""
+        low, high = self.usual(quantity)
+        words = snake_case(name_of(quantity))
+        keys = ("names.thousands", "names.grids", "names.grid_limits")
+        is_short = not self.of(quantity).is_shown and any(self._lists(key, words) for key in keys)
+        return low, min(high, _GRID_Y) if is_short else high
+
+    def _range(self, quantity: Term, *, reaches_limit: bool, is_size: bool) -> Interval:
+        low, high = by_type(quantity)
+        if quantity.op == "template" and high == UINT64.maximum:
+            return high, high
+        assumed = self.of(quantity)
+        most = assumed.most
+        if not assumed.is_shown and assumed.kind > Kind.BLOCK:
+            is_wide = UNSIGNED.maximum < high < terms.UNBOUNDED or quantity.op == "several"
+            words = snake_case(name_of(quantity))
+            if is_wide and self._lists("names.grids", words):
+                most = min(most, _ROWS)
+            elif assumed.kind == Kind.COUNT and not (
+                is_wide or self._lists("names.strides", words)
+            ):
+                most = most if reaches_limit else _USUAL_COUNT
+            elif not is_wide or (assumed.kind == Kind.UNKNOWN and not is_size):
+                most = min(most, USUAL_AXIS)
+        return low, max(low, min(high, most))

@@ -1,0 +1,353 @@
+"""Upper bounds of a term in the function's inputs, and proofs that it stays within a limit."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+from math import prod
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, by_type, enclosing
+from cpprewrite.semantics.bounds.polynomials import Monomial, Polynomial, without
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Condition
+from cpprewrite.semantics.graph.objects import Substitution
+from cpprewrite.semantics.graph.terms import UNBOUNDED, ZERO, Term, binary, constant, make
+
+_MAX_CANDIDATES = 4
+_MAX_SPLITS = 2
+
+
+class Buffer(NamedTuple):
+    """What an offset indexes: how many elements that has, and how large each is."""
+
+    extent: Term
+    element_bytes: int
+
+
+class Goal(NamedTuple):
+    """To show that `term <= limit`. With `buffers`, it is only ever an offset into one of them."""
+
+    term: Term
+    limit: Term
+    conditions: tuple[Condition, ...] = ()
+    buffers: tuple[Buffer, ...] = ()
+    # If it is an offset anywhere: the size of an element there.
+    element_bytes: int = 0
+
+    @property
+    def tests(self) -> list[Term]:
+        return [condition.test for condition in self.conditions]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [self.term, self.limit, *(each.extent for each in self.buffers), *self.tests]
+
+    def substituted(self, changed: Substitution) -> "Goal":
+        tests = (each._replace(test=terms.truth(changed[each.test])) for each in self.conditions)
+        buffers = (each._replace(extent=changed[each.extent]) for each in self.buffers)
+        conditions = tuple(dict.fromkeys(each for each in tests if each.test is not terms.ONE))
+        return Goal(
+            changed[self.term],
+            changed[self.limit],
+            conditions,
+            tuple(dict.fromkeys(buffers)),
+            self.element_bytes,
+        )
+
+
+def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
+    """The goal for each arm of its outermost choices."""
+    choices = [part for part in terms.parts(goal.term) if part.op in ("select", "either")]
+    if not choices or not splits:
+        yield goal
+        return
+    choice = choices[-1]
+    for arm, negate in zip(choice.args[-2:], (terms.truth, terms.negation), strict=True):
+        given = (Condition(negate(choice.args[0])),) if choice.op == "select" else ()
+        narrowed = goal._replace(conditions=goal.conditions + given)
+        yield from cases(narrowed.substituted(Substitution({choice: arm})), splits - 1)
+
+
+def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
+    """Whether the term is within its limit wherever the conditions hold."""
+    if goal.limit.op != "constant":
+        return binary("<=", goal.term, goal.limit) in goal.tests
+    if goal.limit.data >= 2**62 or Intervals((), ranges)[goal.term][1] <= goal.limit.data:
+        return True
+    if _is_proved_whole(goal, ranges):
+        return True
+    found = list(cases(goal))
+    return len(found) > 1 and all(_is_proved_whole(case, ranges) for case in found)
+
+
+def _is_proved_whole(goal: Goal, ranges: Ranges) -> bool:
+    goal = with_dense_buffers(goal)
+    known, limit = Intervals(goal.tests, ranges), int(goal.limit.data)
+    if not known.is_reachable or known[goal.term][1] <= limit:
+        return True
+    ceilings = Ceilings(known)
+    if goal.buffers and all(ceilings.highest(each.extent) - 1 <= limit for each in goal.buffers):
+        return True
+    return ceilings.highest(goal.term) <= limit
+
+
+def with_dense_buffers(goal: Goal) -> Goal:
+    """Code that reads none of a tensor's strides takes it to be dense."""
+    found = terms.parts(goal.term, *(each.extent for each in goal.buffers))
+    strided = {part.args[0] for part in found if part.op == "stride"}
+    spans = {
+        p: objects.count(p.args[0]) for p in found if p.op == "span" and p.args[0] not in strided
+    }
+    if not spans:
+        return goal
+    return goal.substituted(Substitution(spans))._replace(conditions=goal.conditions)
+
+
+class Ceilings:
+    """With `for_proof`, bounds are put in the checks' terms, though that can loosen them."""
+
+    def __init__(self, known: Intervals, *, for_proof: bool = True) -> None:
+        self._known, self._for_proof = known, for_proof
+        self._limits: dict[Term, list[Term]] = {}
+        self._found: dict[Term, list[Polynomial]] = {}
+        self._checked: list[tuple[Polynomial, int]] | None = None
+        for test in known.conditions:
+            if test.op in ("<", "<=", "=="):
+                lesser, greater = test.args
+                self._bound(lesser, binary("-", greater, constant(int(test.op == "<"))))
+                if test.op == "==":
+                    self._bound(greater, lesser)
+
+    def _bound(self, term: Term, limit: Term) -> None:
+        if term.op == "constant":
+            return
+        self._limits.setdefault(term, []).append(limit)
+        if term.op in ("+", "*") and term.varies:
+            for part, other in (term.args, term.args[::-1]):
+                if part.varies and not other.varies and self._known[other][0] >= 0:
+                    self._bound(part, binary("-" if term.op == "+" else "/", limit, other))
+
+    def of(self, term: Term) -> list[Polynomial]:
+        """Polynomials that do not vary within a run, each at least as large as the term."""
+        if term.op == "constant":
+            return [Polynomial.factor(term)]
+        if term not in self._found:
+            self._found[term] = [self._itself(term)]
+            own = list(islice(self._computed(term), _MAX_CANDIDATES)) or self._found[term]
+            self._found[term] = own
+            limits = [
+                p
+                for limit in self._limits.get(term, ())[:3]
+                for p in self.of(limit)[:2]
+                if self._for_proof or term.varies
+            ]
+            # A loop's condition says more than its last step does.
+            found = limits + own if term.varies else own + limits
+            unique = [p for n, p in enumerate(found) if p not in found[:n]]
+            self._found[term] = unique[:_MAX_CANDIDATES]
+        return self._found[term]
+
+    def _itself(self, term: Term) -> Polynomial:
+        return Polynomial.factor(constant(self._known[term][1]) if term.varies else term)
+
+    def _pairs(self, left: Term, right: Term) -> Iterator[tuple[Polynomial, Polynomial]]:
+        first, second = self.of(left), self.of(right)
+        places = sorted(product(range(len(first)), range(len(second))), key=sum)
+        return ((first[a], second[b]) for a, b in places)
+
+    def _computed(self, term: Term) -> Iterator[Polynomial]:
+        op, args, known = term.op, term.args, self._known
+        if op == "+":
+            yield from self._rejoined(term)
+            yield from (a.plus(b) for a, b in self._pairs(*args))
+        elif op == "-":
+            yield from self._rejoined(term)
+            least = (
+                Polynomial.factor(constant(known[args[1]][0]))
+                if args[1].varies
+                else Polynomial.of(args[1])
+            )
+            yield from (each.plus(least, -1) for each in self.of(args[0]))
+        elif op == "*" and (known[args[0]][0] >= 0 or known[args[1]][0] >= 0 or not term.varies):
+            if any(known[arg][1] < 0 for arg in args):
+                return
+            products = (a.times(b) for a, b in self._pairs(*args))
+            yield from map(cancelled, products) if self._for_proof else products
+        elif op in ("/", ">>") and known[args[1]][0] >= 0:
+            is_steady = op == "/" and not args[1].varies
+            lowest = max(known[args[1]][0], 1) if op == "/" else 1 << min(known[args[1]][0], 64)
+            divisor = args[1] if is_steady else constant(lowest)
+            yield from (_divided(each, divisor) for each in self.of(args[0]))
+        elif op == "%":
+            yield from (each.shifted(-1) for each in self.of(args[1])[:2] if known[args[1]][0] >= 0)
+            yield from self.of(args[0])
+        elif op in ("min", "&", "held"):
+            usable = [a for a in args if op != "&" or known[a][0] >= 0] or args[:1]
+            yield from (p for arg in usable for p in self.of(arg)[: _MAX_CANDIDATES // len(usable)])
+        elif op in ("max", "either", "select"):
+            yield from (self._larger(a, b) for a, b in self._pairs(*args[-2:]))
+        elif op == "|" and min(known[args[0]][0], known[args[1]][0]) >= 0:
+            yield from (a.plus(b) for a, b in self._pairs(*args))
+        elif op == "<<" and term.varies:
+            yield from (
+                Polynomial.factor(binary(op, a.term(), b.term())) for a, b in self._pairs(*args)
+            )
+        elif op == "index":
+            yield from (each.shifted(-1) for each in self.of(args[0]))
+        elif op == "rising" and term not in self._limits:
+            yield from (self._larger(a, b) for a, b in self._pairs(*args[:2]))
+        elif op == "rising":
+            yield from self.of(self._limits[term][0])
+        elif op == "falling":
+            yield from self.of(args[0])
+
+    def _rejoined(self, term: Term) -> Iterator[Polynomial]:
+        """Coordinates that were split off an index add up to that index again."""
+        found = terms.parts(term) if term.varies else []
+        if not any(part.op == "/" for part in found):
+            return
+        wholes = {
+            part.args[0] for part in found if part.op in ("/", "%") and part.args[0].op != "/"
+        }
+        # Each index stays one factor, so that the conditions on it still apply.
+        marks = {
+            whole: make("max", whole, whole) for whole in wholes if whole.op in ("+", "-", "*")
+        }
+        marked = Substitution(marks)[term]
+        exact = Polynomial.of(marked, splits_remainders=True)
+        if (
+            len(exact) == 2
+            and term.op == "-"
+            and term.args[0] in wholes
+            and min(exact.values()) < 0
+        ):
+            # `i - i / n * n`
+            quotients = [f for m, c in exact.items() if c < 0 for f in m if f.op == "/"]
+            if len(quotients) == 1 and Polynomial.of(term.args[1]) == Polynomial.of(
+                binary("*", binary("/", term.args[0], quotients[0].args[1]), quotients[0].args[1])
+            ):
+                yield from self.of(binary("%", term.args[0], quotients[0].args[1]))
+        elif len(exact) < len(Polynomial.of(marked)) and all(c > 0 for m, c in exact.items() if m):
+            original = Substitution({mark: whole for whole, mark in marks.items()})
+            yield from self.of(original[exact.term()])
+
+    def _larger(self, first: Polynomial, second: Polynomial) -> Polynomial:
+        low, high = self._known[first.plus(second, -1).term()]
+        if low >= 0 or high <= 0:
+            return first if low >= 0 else second
+        # No axis is 0, so a size less one is not below 0.
+        for small, large in ((first, second), (second, first)):
+            if not any(small) and _least(large) >= small.get((), 0):
+                return large
+        return Polynomial.factor(binary("max", first.term(), second.term()))
+
+    def highest(self, term: Term) -> int:
+        return min(self._known[term][1], *map(self._highest_of, self.of(term)))
+
+    def _highest_of(self, polynomial: Polynomial) -> int:
+        best = self._by_monomials(polynomial)
+        for checked, limit in self._checks():
+            if len(checked) > 1:
+                best = min(best, limit + self._by_monomials(polynomial.plus(checked, -1)))
+        return best
+
+    def _checks(self) -> list[tuple[Polynomial, int]]:
+        """The sums and products that the conditions hold below a number."""
+        if self._checked is None:
+            self._checked = []
+            for term, limits in self._limits.items():
+                for limit in limits if not term.varies else ():
+                    if limit.op == "/" and not limit.varies:
+                        term_, limit = binary("*", term, limit.args[1]), limit.args[0]
+                        self._checked.append((Polynomial.of(term_), self._known[limit][1]))
+                if not term.varies and self._known[term][1] < 2**62:
+                    self._checked.append((Polynomial.of(term), self._known[term][1]))
+        return self._checked
+
+    def _by_monomials(self, polynomial: Polynomial) -> int:
+        total = 0
+        for monomial, coefficient in polynomial.items():
+            ranges = [self._known[factor] for factor in monomial]
+            if any(low < 0 for low, _ in ranges) and (len(monomial) > 1 or coefficient < 0):
+                low, high = self._known[terms.folded("*", monomial)]
+                total += coefficient * (high if coefficient > 0 else low)
+            elif coefficient > 0:
+                total += coefficient * self._highest_product(monomial)
+            else:
+                total += coefficient * prod(low for low, _ in ranges)
+        return total
+
+    def _highest_product(self, monomial: Monomial) -> int:
+        known = self._known
+        best = prod(known[factor][1] for factor in monomial)
+        if len(monomial) == 1 and monomial[0].op in ("/", "max"):
+            left, right = monomial[0].args
+            first = self._by_monomials(Polynomial.of(left))
+            if monomial[0].op == "max":
+                return min(best, max(first, self._by_monomials(Polynomial.of(right))))
+            return (
+                min(best, max(first, 0) // max(known[right][0], 1))
+                if known[right][0] >= 0
+                else best
+            )
+        for checked, limit in self._checks():
+            for factors, scale in checked.items() if min(checked.values(), default=0) > 0 else ():
+                shared = tuple(_shared(monomial, factors))
+                rest = without(monomial, shared) or ()
+                if shared:
+                    best = min(best, limit // scale * prod(known[factor][1] for factor in rest))
+        for axes in _axes_by_tensor(monomial):
+            whole = enclosing(axes[0])
+            if whole and len(axes) > 1 and known[whole][1] < UNBOUNDED:
+                rest = without(monomial, axes) or ()
+                best = min(
+                    best,
+                    self._highest_product(tuple(sorted((whole, *rest), key=lambda f: f.serial))),
+                )
+        return best
+
+
+def _least(polynomial: Polynomial) -> int:
+    """With every size 1, if no size is subtracted."""
+    is_rising = all(
+        c > 0 and all(f.op in terms.QUANTITIES for f in m) for m, c in polynomial.items() if m
+    )
+    return sum(polynomial.values()) if is_rising else -UNBOUNDED
+
+
+def _shared(first: Monomial, second: Monomial) -> Iterator[Term]:
+    rest = list(second)
+    for factor in first:
+        if factor in rest:
+            rest.remove(factor)
+            yield factor
+
+
+def _axes_by_tensor(monomial: Monomial) -> Iterator[Monomial]:
+    """Axes of one tensor that are surely distinct."""
+    found: dict[tuple[Term, bool], dict[Term, None]] = {}
+    for factor in monomial:
+        if factor.op == "axis" and factor.args[1].op == "constant" and factor.data is None:
+            found.setdefault((factor.args[0], factor.args[1].data < 0), {})[factor] = None
+    return map(tuple, found.values())
+
+
+def _divided(dividend: Polynomial, divisor: Term) -> Polynomial:
+    below = Polynomial.of(divisor)
+    if (exact := dividend.over(below)) is not None:
+        return exact
+    if (exact := dividend.shifted(1).over(below)) is not None:
+        return exact.shifted(-1)
+    return Polynomial.factor(binary("/", dividend.term(), divisor))
+
+
+def cancelled(polynomial: Polynomial) -> Polynomial:
+    """`a / b * b` is at most `a`."""
+    for monomial, coefficient in polynomial.items():
+        for factor in monomial if coefficient > 0 else ():
+            if factor.op != "/" or factor.args[1] is ZERO:
+                continue
+            others = Polynomial({without(monomial, (factor,)) or (): coefficient})
+            if (rest := others.over(Polynomial.of(factor.args[1]))) is not None:
+                lowered = polynomial.plus(Polynomial({monomial: coefficient}), -1)
+                return cancelled(lowered.plus(rest.times(Polynomial.of(factor.args[0]))))
+    return polynomial

@@ -1,0 +1,247 @@
+"""The least and the greatest value of a term, given conditions that hold.
+
+An input is taken not to be negative, and an axis that multiplies another not to be 0.
+"""
+
+from collections.abc import Callable, Iterable
+
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.terms import UNBOUNDED, Term, make
+
+Interval = tuple[int, int]
+Ranges = Callable[[Term], Interval]
+ANYTHING: Interval = (-UNBOUNDED, UNBOUNDED)
+_SIZE: Interval = (0, 2**63 - 1)
+_MAX_RANK = 64
+_ROUNDS = 3
+
+
+def by_type(quantity: Term) -> Interval:
+    """What the type of an input allows."""
+    op, data = quantity.op, quantity.data
+    if op in terms.LEAVES or op == "call":
+        return int(op == "launch"), data.limit
+    if op in ("field", "element"):
+        return 0, data[1] if op == "field" else data
+    return (0, _MAX_RANK) if op == "rank" else _SIZE
+
+
+def _corners(op: str) -> Callable[[Interval, Interval], Interval]:
+    compute = terms.EVALUATORS[op]
+
+    def transfer(left: Interval, right: Interval) -> Interval:
+        found = [compute(a, b) for a in left for b in right]
+        return max(min(found), -UNBOUNDED), min(max(found), UNBOUNDED)
+
+    return transfer
+
+
+_multiply, _divide = _corners("*"), _corners("/")
+
+
+def _quotient(left: Interval, right: Interval) -> Interval:
+    if right[0] >= 0:
+        return _divide(left, (max(right[0], 1), max(right[1], 1)))
+    most = max(-left[0], left[1])
+    return -most, most
+
+
+def _ratio(left: Interval, right: Interval) -> Interval:
+    low, high = _quotient(left, right)
+    return low - (left[0] < 0), high + 1
+
+
+def _remainder(left: Interval, right: Interval) -> Interval:
+    most = max(-right[0], right[1], 1) - 1
+    return max(min(left[0], 0), -most), min(max(left[1], 0), most)
+
+
+def _and(left: Interval, right: Interval) -> Interval:
+    masks = [high for low, high in (left, right) if low >= 0]
+    return (0, min(masks)) if masks else (-UNBOUNDED, max(left[1], right[1]))
+
+
+def _or(left: Interval, right: Interval) -> Interval:
+    high = (1 << max(left[1], right[1], 0).bit_length()) - 1
+    return 0 if min(left[0], right[0]) >= 0 else -UNBOUNDED, min(
+        high, max(left[1], 0) + max(right[1], 0)
+    )
+
+
+def _hull(left: Interval, right: Interval) -> Interval:
+    return min(left[0], right[0]), max(left[1], right[1])
+
+
+def _rising(first: Interval, most: Interval, step: Interval, _: Interval) -> Interval:
+    return first[0] if step[0] >= 0 else -UNBOUNDED, max(first[1], most[1])
+
+
+def _held(value: Interval, limit: Interval) -> Interval:
+    is_unsigned = limit[1] == 2**32 - 1
+    if is_unsigned and value[0] < 0:
+        return 0, limit[1]
+    return min(max(value[0], -limit[1] - 1), limit[1]), min(value[1], limit[1])
+
+
+# One transfer function for each operation.
+_TRANSFERS: dict[str, Callable[..., Interval]] = {
+    "+": lambda a, b: (a[0] + b[0], a[1] + b[1]),
+    "-": lambda a, b: (a[0] - b[1], a[1] - b[0]),
+    "*": _multiply,
+    "/": _quotient,
+    "ratio": _ratio,
+    "%": _remainder,
+    "<<": _corners("<<"),
+    ">>": _corners(">>"),
+    "&": _and,
+    "|": _or,
+    "^": _or,
+    "min": lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
+    "max": lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
+    "either": _hull,
+    "select": lambda test, a, b: a if test[0] else b if not test[1] else _hull(a, b),
+    "index": lambda size: (0, max(size[1] - 1, 0)),
+    "rising": _rising,
+    "falling": lambda first, _: (-UNBOUNDED, max(first[1], 0)),
+    "held": _held,
+    "<": lambda a, b: (int(a[1] < b[0]), int(a[0] < b[1])),
+    "<=": lambda a, b: (int(a[1] <= b[0]), int(a[0] <= b[1])),
+    "==": lambda a, b: (int(a[0] == a[1] == b[0] == b[1]), int(a[0] <= b[1] and b[0] <= a[1])),
+    "not": lambda a: (1 - a[1], 1 - a[0]),
+    "truth": lambda a: (int(a[0] > 0), int(a != (0, 0))),
+    "all": lambda *tests: (min(t[0] for t in tests), min(t[1] for t in tests)),
+    "any": lambda *tests: (max(t[0] for t in tests), max(t[1] for t in tests)),
+}
+
+
+def enclosing(quantity: Term) -> Term | None:
+    """A size of the same tensor that is at least as large."""
+    op = quantity.op
+    if op == "axis":
+        return objects.count(quantity.args[0])
+    if op == "stride":
+        return objects.span(quantity.args[0])
+    if op in ("count", "span") and quantity.args[0].op == "view":
+        return objects.rebuilt(quantity, [quantity.args[0].args[0]])
+    return None
+
+
+def without_degenerate_case(test: Term) -> Term:
+    """`cols == 0 || rows <= limit / cols` is its second half, since no axis is 0."""
+    if test.op != "any":
+        return test
+    return terms.any_of(*(each for each in test.args if not _says_empty(each)))
+
+
+def _says_empty(test: Term) -> bool:
+    if test.op == "not":
+        return test.args[0].op == "truth" and test.args[0].args[0].op in ("count", "axis")
+    return test.op in ("==", "<=") and test.args[1] is terms.ZERO
+
+
+def conjuncts(tests: Iterable[Term]) -> list[Term]:
+    found: dict[Term, None] = {}
+    for test in tests:
+        for each in test.args if test.op == "all" else (test,):
+            simple = without_degenerate_case(each)
+            simple = each if simple is terms.ZERO else simple
+            found.update(dict.fromkeys(simple.args if simple.op == "all" else (simple,)))
+    return list(found)
+
+
+class Intervals:
+    """`is_reachable` is False if the conditions contradict each other."""
+
+    def __init__(self, conditions: Iterable[Term] = (), ranges: Ranges = by_type) -> None:
+        self.conditions = conjuncts(conditions)
+        self.is_reachable = True
+        self._ranges = ranges
+        self._narrowed: dict[Term, Interval] = {}
+        self._known: dict[Term, Interval] = {}
+        for _ in range(_ROUNDS):
+            self._is_changed = False
+            for test in self.conditions:
+                self._assume(test)
+            if not self._is_changed:
+                break
+
+    def __getitem__(self, term: Term) -> Interval:
+        found = self._known.get(term)
+        if found is None:
+            if term.op == "constant":
+                return term.data, term.data
+            if transfer := _TRANSFERS.get(term.op):
+                found = transfer(*[self[arg] for arg in term.args])
+            else:
+                found = self._of_input(term)
+            if narrowed := self._narrowed.get(term):
+                high = min(found[1], narrowed[1])
+                found = min(max(found[0], narrowed[0]), high), high
+            self._known[term] = found
+        return found
+
+    def _of_input(self, term: Term) -> Interval:
+        if term.op not in terms.QUANTITIES:
+            return ANYTHING
+        low, high = self._ranges(term)
+        if self._narrowed and (whole := enclosing(term)):
+            high = min(high, self[whole][1])
+        if term.op == "span" and terms.truth(make("dense", term.args[0])) in self.conditions:
+            high = min(high, self[objects.count(term.args[0])][1])
+        return min(low, high), high
+
+    def _assume(self, test: Term) -> None:
+        op, args = test.op, test.args
+        if op in ("<", "<="):
+            gap = int(op == "<")
+            self._narrow(args[0], -UNBOUNDED, self[args[1]][1] - gap)
+            self._narrow(args[1], self[args[0]][0] + gap, UNBOUNDED)
+        elif op == "==":
+            self._narrow(args[0], *self[args[1]])
+            self._narrow(args[1], *self[args[0]])
+        elif op == "any":
+            open_ = [each for each in args if self[each][1]]
+            for each in conjuncts(open_) if len(open_) == 1 else ():
+                self._assume(each)
+        elif op == "constant" and not test.data:
+            self.is_reachable = False
+
+    def _narrow(self, term: Term, low: int, high: int) -> None:
+        least, most = self[term]
+        if low <= least and most <= high:
+            return
+        if high < least or most < low:
+            # A test for a negative input only goes against what was taken for granted.
+            self.is_reachable &= high < 0 <= least and term.op != "constant"
+            if high < 0 <= least:
+                self._narrowed[term] = (-UNBOUNDED, high)
+                self._known.clear()
+            return
+        self._narrowed[term] = low, high = max(low, least), min(high, most)
+        self._known.clear()
+        self._is_changed = True
+        self._narrow_operands(term, low, high)
+
+    def _narrow_operands(self, term: Term, low: int, high: int) -> None:
+        op = term.op
+        if op not in ("+", "-", "*", "/", "max", "min"):
+            return
+        left, right = term.args
+        first, second = self[left], self[right]
+        if op == "+":
+            self._narrow(left, low - second[1], high - second[0])
+            self._narrow(right, low - first[1], high - first[0])
+        elif op == "-":
+            self._narrow(left, low + second[0], high + second[1])
+            self._narrow(right, first[0] - high, first[1] - low)
+        elif op in ("max", "min"):
+            for each in term.args:
+                self._narrow(each, *((-UNBOUNDED, high) if op == "max" else (low, UNBOUNDED)))
+        elif first[0] < 0 or second[0] < 0 or high < 0:
+            return
+        elif op == "/":
+            self._narrow(left, 0, (high + 1) * max(second[1], 1) - 1)
+        else:
+            for factor, other, (least, _) in ((left, right, second), (right, left, first)):
+                if least or not other.varies:
+                    self._narrow(factor, 0, high // max(least, 1))

@@ -1,0 +1,113 @@
+"""Lays a goal's tensors out densely, so that a count is the product of its tensor's axes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.assumptions import label
+from cpprewrite.semantics.bounds.ceilings import Goal
+from cpprewrite.semantics.bounds.intervals import conjuncts
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.objects import SEVERAL, Substitution
+from cpprewrite.semantics.graph.terms import ONE, Term, constant, make
+
+_MAX_RANK = 8
+
+
+class Layout(NamedTuple):
+    """`axes` has what a witness names; `rest` stands for all the others, unless there are none."""
+
+    tensor: Term
+    axes: dict[Term, Term]
+    rest: Term | None
+    elements: Term
+    is_flat: bool
+
+    def named_values(self, value_of: Callable[[Term], int]) -> dict[str, int]:
+        found = {label(axis): value_of(term) for axis, term in self.axes.items()}
+        if self.rest is None or (found and value_of(self.rest) == 1):
+            return found
+        positions = {axis.args[1].number for axis in self.axes}
+        if None not in positions and positions:
+            missing = set(range(max(p or 0 for p in positions))) - positions
+            if len(missing) == 1:
+                axis = objects.axis(self.tensor, constant(missing.pop()))
+                return found | {label(axis): value_of(self.rest)}
+        return found | {label(objects.count(self.tensor)): value_of(self.elements)}
+
+
+def laid_out(goal: Goal) -> tuple[Goal, list[Layout]]:
+    """The goal in independent inputs: those that a check makes equal become one."""
+    sizes: dict[Term, list[Term]] = {}
+    for part in terms.parts(*goal.terms):
+        if part.op in ("axis", "stride", "count", "span"):
+            sizes.setdefault(part.args[0], []).append(part)
+    tests = conjuncts(goal.tests)
+    ranks = {
+        t.args[0].args[0]: t.args[1].number
+        for t in tests
+        if t.op == "==" and t.args[0].op == "rank"
+    }
+    given: dict[Term, Term] = {}
+    layouts = [_layout(of, found, ranks.get(of), given) for of, found in sizes.items()]
+    goal = goal.substituted(_Shallow(given))
+    while equal := _equality(goal):
+        changed = _Shallow(equal)
+        goal = goal.substituted(changed)
+        layouts = [
+            Layout(
+                e.tensor,
+                {a: changed[t] for a, t in e.axes.items()},
+                e.rest and changed[e.rest],
+                changed[e.elements],
+                e.is_flat,
+            )
+            for e in layouts
+        ]
+    return goal, layouts
+
+
+class _Shallow(Substitution):
+    """An input keeps its identity, whatever its index is made of."""
+
+    def __missing__(self, term: Term) -> Term:
+        return term if term.op in terms.QUANTITIES else super().__missing__(term)
+
+
+def _layout(of: Term, sizes: list[Term], rank: int | None, given: dict[Term, Term]) -> Layout:
+    axes: dict[Term, Term] = {}
+    rank = rank if rank and rank <= _MAX_RANK else None
+    strides = [size.args[1].number for size in sizes if size.op == "stride"]
+    spanned = max((each for each in strides if each is not None), default=-2) + 2
+    for position in range(rank or min(spanned, _MAX_RANK)):
+        axis = objects.axis(of, constant(position))
+        axes[axis] = axis
+    for size in (each for each in sizes if each.op == "axis"):
+        if rank and size.data is None:
+            given[size] = objects.axis(of, constant((size.args[1].number or 0) % rank))
+        else:
+            axes[size] = size
+    is_whole = any(size.op != "axis" for size in sizes)
+    rest = make("axis", of, ONE, ONE, data=SEVERAL) if is_whole and not rank else None
+    count = terms.folded("*", axes, rest or ONE)
+    for size in sizes:
+        if size.op == "stride":
+            first = size.args[1].number or 0
+            later = (a for a in axes if first >= 0 and (a.args[1].number or 0) > first)
+            given[size] = terms.folded("*", later, rest or ONE)
+        elif size.op != "axis":
+            given[size] = count
+    return Layout(of, axes, rest, count, rank == 1)
+
+
+def _equality(goal: Goal) -> dict[Term, Term]:
+    own = set(terms.parts(goal.term))
+    for test in conjuncts(goal.tests):
+        sides = (test.args, test.args[::-1]) if test.op == "==" and not test.varies else ()
+        for input_, value in sorted(sides, key=lambda pair: pair[0] in own):
+            if (
+                input_.op in terms.QUANTITIES
+                and input_ not in terms.parts(value)
+                and value is not terms.ZERO
+            ):
+                return {input_: value}
+    return {}

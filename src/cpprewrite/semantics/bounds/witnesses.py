@@ -1,0 +1,346 @@
+"""Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind, label
+from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
+from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
+from cpprewrite.semantics.bounds.layouts import laid_out
+from cpprewrite.semantics.bounds.replay import Formula, furthest
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.terms import ONE, Term, binary
+
+# An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
+UNUSUAL_AXIS = 2**24
+USUAL_ELEMENT_BYTES = 4
+_SMALL = 1024
+_MAX_REPAIRS = 6
+_GROWTHS = (1, 1 + 1 / 64, 1.25, 2, 8)
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """An input that breaks the code, and the `bytes` that its buffers need."""
+
+    values: tuple[tuple[str, int], ...]
+    bytes: int
+    longest_axis: int
+    assumes: tuple[str, ...] = ()
+    # Whether it needs a very long axis beside others.
+    is_unusual: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        """Those that will happen sooner come first."""
+        return self.is_unusual, self.bytes, self.longest_axis
+
+
+class Outcome(NamedTuple):
+    """`sizes` are the inputs that take the term past its limit. Without any, none can.
+
+    With `sizes` but no `witness`, none was found; `is_refused` says that a check was in the way.
+    """
+
+    witness: Witness | None = None
+    sizes: tuple[Term, ...] = ()
+    is_refused: bool = False
+
+
+def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
+    found = [_Search(case, ranges, assumptions).run() for case in cases(goal)]
+    return min(
+        found,
+        key=lambda each: (
+            (0, *each.witness.rank) if each.witness else (1 + (not each.sizes), each.is_refused)
+        ),
+    )
+
+
+class _Search:
+    def __init__(self, goal: Goal, ranges: Ranges, assumptions: Assumptions) -> None:
+        self._assumptions = assumptions
+        self._is_strided = any(
+            part.op in ("stride", "span")
+            for part in terms.parts(*goal.terms[:1], *(b.extent for b in goal.buffers))
+        )
+        self._goal, self._layouts = laid_out(goal)
+        goal = self._goal
+        self._limit: int = goal.limit.data
+        self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
+        self._known = Intervals(self._tests, ranges)
+        self._is_refused = False
+
+    def run(self) -> Outcome:
+        goal, known = self._goal, self._known
+        if not known.is_reachable or known[goal.term][1] <= self._limit:
+            return Outcome()
+        candidates = [each.term() for each in Ceilings(known, for_proof=False).of(goal.term)]
+        in_view = [each.extent for each in goal.buffers if _is_in_view(each.extent)]
+        if in_view and len(in_view) == len(goal.buffers):
+            candidates.append(binary("-", terms.folded("max", in_view), ONE))
+        self._ceiling = terms.folded("min", candidates)
+        self._formula = Formula(self._ceiling)
+        counts = [each.elements for each in self._layouts]
+        self._whole = Formula(
+            goal.term,
+            self._ceiling,
+            *self._tests,
+            *counts,
+            *(t for e in self._layouts for t in e.axes.values()),
+        )
+        self._sizes = sorted(_growing(self._ceiling), key=lambda each: (label(each), each.serial))
+        self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}
+        for floor in (1, 2, 32):
+            self._least = {
+                each: min(max(known[each][0], floor), self._most[each])
+                for each in self._whole.inputs
+            }
+            if floor == 1 and not self._exceeds(self._at(self._sizes, LARGEST, self._least)):
+                return Outcome()
+            if witness := self._best():
+                return Outcome(witness, tuple(self._sizes))
+        return Outcome(None, tuple(self._sizes), self._is_refused)
+
+    def _best(self) -> Witness | None:
+        """Sizes that the code shows grow before those that names keep small."""
+        every = self._sizes
+        large = [
+            each
+            for each in every
+            if self._assumptions.of(each).most > _SMALL or each.op == "launch"
+        ]
+        for sizes in (large, every)[large == every or not large :]:
+            if self._exceeds(self._at(sizes, LARGEST, self._least)) and (
+                found := self._best_of(sizes)
+            ):
+                if sizes is every or not found.is_unusual:
+                    return found
+                return min(found, self._best_of(every) or found, key=lambda each: each.rank)
+        return None
+
+    def _best_of(self, sizes: list[Term]) -> Witness | None:
+        """All grow evenly, unless making counts large or leaving some small is better."""
+        own = set(terms.parts(self._goal.term))
+        rests = [e.rest for e in self._layouts if e.rest and e.rest in sizes and e.rest not in own]
+        flat = [each for each in sizes if self._is_flat(each)]
+        best = None
+        for large in [
+            each for n, each in enumerate((rests, [], flat)) if each not in (rests, [], flat)[:n]
+        ]:
+            best = _better(
+                best, self._witness([each for each in sizes if each not in large], large)
+            )
+            if self._is_good(best):
+                return best
+        for dropped in sizes[:6] if len(sizes) > 1 else ():
+            fewer = [each for each in sizes if each is not dropped]
+            smaller = self._witness(
+                [e for e in fewer if e not in rests], [e for e in fewer if e in rests]
+            )
+            if _better(best, smaller) is not best:
+                best, sizes = smaller, fewer
+                if self._is_good(best):
+                    break
+        return best
+
+    def _is_good(self, witness: Witness | None) -> bool:
+        return witness is not None and not witness.is_unusual and witness.bytes <= 32 * self._limit
+
+    def _is_flat(self, size: Term) -> bool:
+        kind = self._assumptions.of(size).kind
+        return kind in (Kind.COUNT, Kind.GRID) or any(
+            e.is_flat and e.elements is size for e in self._layouts
+        )
+
+    def _at(self, sizes: list[Term], scale: int, inputs: dict[Term, int]) -> dict[Term, int]:
+        return inputs | {e: max(self._least[e], min(scale, self._most[e])) for e in sizes}
+
+    def _reach(self, inputs: dict[Term, int]) -> int:
+        return self._formula.run(inputs)[self._ceiling]
+
+    def _exceeds(self, inputs: dict[Term, int]) -> bool:
+        return self._reach(inputs) > self._limit
+
+    def _scaled(
+        self, sizes: list[Term], inputs: dict[Term, int], most: int = LARGEST
+    ) -> dict[Term, int] | None:
+        scale = _least_past(
+            lambda scale: self._reach(self._at(sizes, scale, inputs)), self._limit, most
+        )
+        return self._at(sizes, scale, inputs) if scale else None
+
+    def _witness(self, even: list[Term], large: list[Term]) -> Witness | None:
+        inputs = self._scaled(even, self._at(large, LARGEST, self._least))
+        if inputs is None:
+            return None
+        sizes = even + large
+        rests = [each.rest for each in self._layouts]
+        for size in (each for each in sizes if len(sizes) > 1 and (each in large or each in rests)):
+            inputs = self._scaled([size], inputs, inputs[size]) or inputs
+        for growth in _GROWTHS:
+            grown = {
+                e: min(int(inputs[e] * growth) + (growth > 1), self._most[e])
+                for e in sizes
+                if inputs[e] > 1
+            }
+            repaired = self._repaired(inputs | grown)
+            if repaired is None:
+                return None
+            reached = furthest(
+                self._goal.term, [t for t in self._tests if t.varies], repaired, self._limit
+            )
+            if reached is not None:
+                return self._described(repaired, reached)
+        return None
+
+    def _failing(self, inputs: dict[Term, int]) -> tuple[list[Term], dict[Term, int]]:
+        values = self._whole.run(inputs)
+        return [test for test in self._tests if not test.varies and not values[test]], values
+
+    def _repaired(self, inputs: dict[Term, int]) -> dict[Term, int] | None:
+        """Changes one input at a time until every condition holds."""
+        for _ in range(_MAX_REPAIRS):
+            failing, values = self._failing(inputs)
+            if not failing:
+                return inputs
+            for trial in self._repairs(failing[0], inputs, values):
+                still, found = self._failing(trial)
+                if (
+                    failing[0] not in still
+                    and len(still) <= len(failing)
+                    and found[self._ceiling] > self._limit
+                ):
+                    inputs = trial
+                    break
+            else:
+                break
+        self._is_refused |= any(
+            each.is_check and failing[0] in conjuncts([each.test]) for each in self._goal.conditions
+        )
+        return None
+
+    def _repairs(
+        self, test: Term, inputs: dict[Term, int], values: dict[Term, int]
+    ) -> Iterator[dict[Term, int]]:
+        found = terms.parts(test)
+        sides = [values[arg] for part in found if part.op in ("<", "<=", "==") for arg in part.args]
+        steps = [values[part.args[1]] for part in found if part.op == "%"]
+        for input_ in sorted(
+            (p for p in found if p in inputs), key=lambda p: (p in self._sizes, label(p))
+        ):
+            now = inputs[input_]
+            rounded = [now + -now % step for step in steps if step > 0]
+            for value in dict.fromkeys(
+                [*rounded, *sides, *(side + 1 for side in sides), now + 1, 1, 0]
+            ):
+                is_size = self._assumptions.of(input_).is_shown
+                if value != now and max(self._known[input_][0], is_size) <= value <= LARGEST:
+                    yield inputs | {input_: value}
+
+    def _described(self, inputs: dict[Term, int], reached: int) -> Witness:
+        values, goal = self._whole.run(inputs), self._goal
+        named: dict[str, int] = {}
+        assumes, total, axes = [], 0, [1]
+        for layout in self._layouts:
+            parts = terms.parts(layout.elements)
+            if values[layout.elements] == 1 or not any(each in parts for each in self._sizes):
+                continue
+            named |= layout.named_values(values.__getitem__)
+            widths = [b.element_bytes for b in goal.buffers if b.extent is layout.elements]
+            total += values[layout.elements] * (widths[0] if widths else USUAL_ELEMENT_BYTES)
+            assumes += [f"`{label(layout.tensor)}` is dense"] * self._is_strided
+            own = [values[each] for each in layout.axes.values()]
+            axes += own + ([values[layout.rest]] if layout.rest else [])
+        owned = {part for each in self._layouts for part in terms.parts(each.elements)}
+        others = [each for each in self._sizes if each not in owned and inputs[each] > 1]
+        for size in others:
+            is_data = size.op in ("element", "unknown")
+            if not (is_data and total):
+                named[label(size)] = inputs[size]
+            axes += [inputs[size]] * (not is_data)
+            if size.op not in ("launch", "template"):
+                assumes.append(f"`{label(size)}` can be {inputs[size]:,}")
+        unseen = [
+            each
+            for each in goal.buffers
+            if not any(each.extent is e.elements for e in self._layouts)
+        ]
+        if unseen:
+            total += (reached + 1) * unseen[0].element_bytes
+            if not _is_in_view(unseen[0].extent):
+                assumes.append(f"`{label(unseen[0].extent)}` is as large as the offset reaches")
+        total = max(total, (reached + 1) * self._goal.element_bytes)
+        if not total:
+            total = max([inputs[each] for each in others] or [1]) * USUAL_ELEMENT_BYTES
+        is_unusual = any(
+            inputs[e] > UNUSUAL_AXIS
+            and not self._is_flat(e)
+            and (e.op != "element" or self._assumptions.of(e).kind == Kind.EXTENT)
+            for e in self._sizes
+        )
+        return Witness(
+            tuple(sorted(named.items())),
+            total,
+            max(axes),
+            tuple(dict.fromkeys(assumes)),
+            is_unusual,
+        )
+
+
+def _better(first: Witness | None, second: Witness | None) -> Witness | None:
+    return second if first is None or (second and second.rank < first.rank) else first
+
+
+def _is_in_view(extent: Term) -> bool:
+    return not any(part.op == "extent" for part in terms.parts(extent))
+
+
+def _is_numeric(test: Term) -> bool:
+    """The others are about types, flags and devices, which can be as the path needs them."""
+    if test.op in ("not", "all", "any"):
+        return all(map(_is_numeric, test.args))
+    return test.op in ("<", "<=", "==", "constant") and all(
+        p.op != "truth" for p in terms.parts(test)
+    )
+
+
+def _growing(term: Term) -> set[Term]:
+    """The inputs that make it larger."""
+    found, pending, seen = set(), [(term, True)], set()
+    while pending:
+        entry = pending.pop()
+        term, is_rising = entry
+        if term.op in terms.QUANTITIES:
+            found |= {term} if is_rising else set()
+        elif entry not in seen:
+            seen.add(entry)
+            operands = term.args[:1] if term.op in ("/", ">>", "ratio") else term.args
+            pending += [
+                (a, is_rising != (term.op == "-" and n == 1)) for n, a in enumerate(operands)
+            ]
+    return found
+
+
+def _least_past(reach: Callable[[int], int], limit: int, most: int) -> int | None:
+    """The least scale, up to `most`, at which a rising function is above the limit."""
+    low, high = 1, most
+    below, above = reach(low), reach(high)
+    if below > limit or above <= limit:
+        return 1 if below > limit else None
+    step = 0
+    while high - low > 1:
+        step += 1
+        if high > 4 * low and (step > 2 or above > high * 2**20):
+            middle = 1 << (low.bit_length() + high.bit_length()) // 2 - 1
+        elif step % 3:
+            middle = low + (limit + 1 - below) * (high - low) // max(above - below, 1)
+        else:
+            middle = (low + high) // 2
+        middle = min(max(middle, low + 1), high - 1)
+        if (found := reach(middle)) > limit:
+            high, above = middle, found
+        else:
+            low, below = middle, found
+    return high

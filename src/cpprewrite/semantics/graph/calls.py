@@ -1,0 +1,328 @@
+"""Lowers calls, constructions and kernel launches."""
+
+from abc import ABC, abstractmethod
+
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Call, Demand, Role, Use, Value
+from cpprewrite.semantics.graph.conversions import DIM3, UINT_LIMIT, is_wide
+from cpprewrite.semantics.graph.destinations import To
+from cpprewrite.semantics.graph.launches import AXES, as_launch
+from cpprewrite.semantics.graph.library import Library
+from cpprewrite.semantics.graph.terms import Term, binary, constant, make
+from cpprewrite.semantics.typesys.typer import SEQUENCES
+from cpprewrite.semantics.typesys.types import UNKNOWN, Type
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# The position of the object that a method is called on.
+RECEIVER = -1
+_WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
+_MAX_BLOCK = constant(1024)
+
+
+class Calls(Library, ABC):
+    @abstractmethod
+    def inlined(self, function: Node, given: list[Node]) -> Value: ...
+
+    def call(self, node: Node) -> Value:
+        function, given = shapes.unparenthesized(node.children[0]), shapes.arguments(node)
+        name = shapes.name_of(function)
+        if len(node.children) == 3:
+            return self._launch(node, function, node.children[1].children, given)
+        if function.kind == "field_expression":
+            receiver = function.children[0]
+            holder = self.value(receiver)
+            found = self.method(node, name, receiver, holder)
+            return self._with_rest(found, given) if found else self._plain(node, name, holder)
+        if slot := self.state.slots.get(function.code):
+            if slot.term.op == "lambda":
+                return self.inlined(slot.term.args[0].data.node, given)
+            return self._applied(node, self.value(function))
+        cast, macros = shapes.as_cast(node), self.shared.expansions.definitions
+        if cast and not self.typer.callees(node).symbols and not macros(name, node.file.path):
+            return self.cast(node, cast.operand)
+        return self._named(node, name, given) if name else self._applied(node, self.value(function))
+
+    def _named(self, node: Node, name: str, given: list[Node]) -> Value:
+        if name == "dim3":
+            return self.construct(DIM3, node.children[-1])
+        is_plain = node.children[0].kind == "identifier"
+        macros = self.shared.expansions.definitions(name, node.file.path) if is_plain else []
+        if found := self.checked(node, name, is_defined=bool(macros)):
+            return found
+        if found := self.function(node, name):
+            return self._with_rest(found, given)
+        if self.lists("operators.dispatchers", name) and given:
+            return self._plain(node, given[0].code, None, given[1:])
+        if self.lists("functions.configured_launchers", name) and len(given) >= 2:
+            return self._configured_launch(node, given)
+        if launch := as_launch(node, self.facts):
+            sizes = [launch.grid, launch.block]
+            return self._launch(node, given[0], sizes, launch.arguments or [])
+        has_lambda = any(shapes.unparenthesized(e).kind == "lambda_expression" for e in given)
+        if macros and not has_lambda and (found := self.expanded(macros, node)):
+            return found
+        if macros and (found := self.checked(node, name, is_defined=False)):
+            return found
+        if name in SEQUENCES or self.lists("sizes.shape_types", name):
+            return self.construct(self.typer.type_of(node), node.children[-1])
+        found = self._plain(node, name, None)
+        is_rounding = self.lists("functions.dividing", name) or self.lists(
+            "functions.rounding", name
+        )
+        if is_rounding and len(given) == 2:
+            return self._rounded(found, name)
+        return found
+
+    def _with_rest(self, modelled: Value, given: list[Node]) -> Value:
+        """A model reads only the arguments that it needs. The others may hold sites too."""
+        for each in given:
+            if each.kind == "binary_expression" and each not in self.body.values:
+                self.argument(each)
+        return modelled
+
+    def _rounded(self, called: Value, name: str) -> Value:
+        """The call stays on record, so that the helper's own sum is judged by it."""
+        size, step = self.body.calls[-1].arguments
+        term = terms.rounded_up(size.term, step.term)
+        if self.lists("functions.rounding", name):
+            term = binary("*", term, step.term)
+        return (called if called.limit else size)._replace(term=term)
+
+    def _applied(self, node: Node, callee: Value) -> Value:
+        """A functor, or a view that takes coordinates."""
+        found = self._plain(node, "operator()", callee)
+        if self.lists("sizes.view_types", callee.type.name):
+            for each, value in zip(
+                shapes.arguments(node), self.body.calls[-1].arguments, strict=True
+            ):
+                self.use(Role.WIDENED, value, each)
+        return found
+
+    def argument(self, node: Node) -> Value:
+        """As the parameter or the element that it goes to takes it."""
+        value = self.open(node)
+        term = value.term
+        if value.limit is None or not (
+            value.pending
+            or term.is_deferred
+            or is_wide(value.limit)
+            or value.limit.op != "constant"
+        ):
+            return value
+        taker = self.shared.flow.destination(node)
+        if taker.to is To.OFFSET:
+            value = self.closed(value, node)
+            self.use(Role.LENGTH, value, node)
+        elif taker.to is To.LAUNCH:
+            value = self.convert(value, DIM3, node)
+        elif taker.type.is_integer and term.op != "constant":
+            value = self.convert(value, taker.type, node)
+        return self.closed(value, node)
+
+    def _plain(
+        self, node: Node, name: str, holder: Value | None, given: list[Node] | None = None
+    ) -> Value:
+        given = node.children[-1].children if given is None else given
+        call = self._record(node, name, given)
+        call.receiver = holder.term if holder else self.this.term
+        receiver = shapes.receiver(node) if holder and node.kind == "call_expression" else None
+        is_statement = node.parent is not None and node.parent.kind == "expression_statement"
+        operands = [each.term for each in call.arguments if each.term.op != "constant"]
+        if is_statement and operands:
+            self.state.assume(make("ensured", *operands, data=call), is_check=True)
+        for position, each in enumerate(given):
+            self._pass_out(call, position, each)
+        if receiver and holder and is_statement and holder.term.op == "update":
+            self.put(
+                receiver, make("written", holder.term, self.unique(node), data=(call, RECEIVER))
+            )
+        type_ = UNKNOWN if is_statement else self.typer.type_of(node)
+        found = self.unknown(name, type_, node)
+        vague = found.term
+        if (holder and not given) or self.lists("functions.pure", name):
+            known = (call.receiver, *(each.term for each in call.arguments))
+            vague = make("call", *known, data=vague.data._replace(node=None))
+            self.body.read_at(vague, node)
+        return self.shallow(found._replace(term=make("result", vague, *operands, data=call)), node)
+
+    def _record(self, node: Node, name: str, given: list[Node]) -> Call:
+        call = Call(node, name, [self.argument(each) for each in given], self.state.path)
+        if node.kind == "call_expression" and node.children[0].code.endswith(">"):
+            call.template = list(map(self._template_argument, shapes.template_arguments(node)))
+        for position, value in enumerate(call.arguments):
+            if value.term.op != "constant":
+                self.body.uses.append(Use(Role.ARGUMENT, value.term, node, None, call, position))
+        self.body.calls.append(call)
+        return call
+
+    def _template_argument(self, node: Node) -> Term | None:
+        if node.kind != "type_descriptor":
+            return self.value(node).term
+        name = node.code
+        if slot := self.state.slots.get(name):
+            return slot.term
+        type_ = self.typer.written_type(node)
+        if type_.kind == "parameter" and not type_.pointers:
+            return self.template(type_.name)
+        symbols = (
+            self.facts.view.symbols(name, "variable", "macro", "enumerator")
+            if type_.kind in ("class", "unknown")
+            else []
+        )
+        known = self.shared.named_constant(symbols[0]) if len(symbols) == 1 else None
+        return known.term if known else self.limit_of(type_)
+
+    def _pass_out(self, call: Call, position: int, node: Node) -> None:
+        """An argument that the callee may write gets the value that its summary gives."""
+        is_address = node.kind == "pointer_expression" and node.operator == "&"
+        target = node.children[0] if is_address else node
+        value = call.arguments[position]
+        if not self.may_write(call.node, position, target, is_address=is_address):
+            return
+        earlier = value.term.args[0] if value.term.op == "address" else value.term
+        vague = self.unknown(shapes.name_of(target), self.typer.type_of(target), target).term
+        self.put(target, make("written", earlier, vague, data=(call, position)))
+
+    def may_write(self, call: Node, position: int, target: Node, *, is_address: bool) -> bool:
+        slot = self.state.slots.get(target.code)
+        if target.kind not in _WRITABLE or (slot and slot.is_const):
+            return False
+        if is_address:
+            return True
+        type_ = slot.type if slot else self.typer.type_of(target)
+        if not type_.is_integer:
+            return slot is not None and type_.kind == "class"
+        if self.lists("functions.by_reference", shapes.callee_name(call)):
+            return True
+        spellings = (
+            s.parameters[position : position + 1] for s in self.typer.callees(call).symbols
+        )
+        return any(
+            p.type.endswith("&") and "const" not in p.type for each in spellings for p in each
+        )
+
+    def construct(self, type_: Type, listed: Node) -> Value:
+        """For the arguments in parentheses or braces that make something of that type."""
+        given, owner = listed.children, listed.parent or listed
+        if type_.name == "dim3" and not type_.pointers:
+            if len(given) == 1:
+                return self.convert(self.open(given[0]), DIM3, given[0])
+            axes = [self.axis(self.open(each), each, n) for n, each in enumerate(given[:3])]
+            return Value(objects.dim3(*axes), DIM3)
+        if type_.name.endswith("counting_iterator") and len(given) == 1:
+            written = owner.parent.field("type") if owner.parent else None
+            arguments = (
+                [n for n in written.walk() if n.kind == "type_descriptor"] if written else []
+            )
+            return self.counting(given[0], arguments)
+        is_scalar = self.limit_of(type_) or type_.is_floating
+        if is_scalar or (type_.pointers and listed.kind == "argument_list"):
+            return (
+                self.convert(self.open(given[0]), type_, given[0])
+                if given
+                else self.typed(terms.ZERO, type_)
+            )
+        is_list = type_.name in SEQUENCES or type_.kind != "class" or type_.pointers
+        if is_list or self.lists("sizes.shape_types", type_.name):
+            return self._sequence(type_, listed)
+        if listed.kind == "initializer_list" and (made := self._aggregate(type_, listed)):
+            return made
+        if len(given) == 1 and self.typer.type_of(given[0]).name == type_.name:
+            return self.value(given[0])
+        return Value(self._plain(owner, type_.name, Value(self.unique(listed)), given).term, type_)
+
+    def _sequence(self, type_: Type, listed: Node) -> Value:
+        values = [self.argument(each) for each in listed.children]
+        if listed.kind == "initializer_list":
+            return self.shallow(
+                Value(objects.sequence(*(each.term for each in values)), type_), listed
+            )
+        if values and values[0].limit and type_.name in SEQUENCES:
+            return Value(self.buffer(values[0], listed.children[0]), type_)
+        return Value(values[0].term if len(values) == 1 else self.unique(listed), type_)
+
+    def _aggregate(self, type_: Type, listed: Node) -> Value | None:
+        names = [each.name for each in self.shared.flow.aggregate_fields(type_, listed.file.path)]
+        if not names and listed.children and listed.children[0].kind != "initializer_pair":
+            return None
+        made = self.unique(listed)
+        # On record, so that the class's methods find where it is made.
+        call = Call(listed, type_.name, [], self.state.path, named=[])
+        self.body.calls.append(call)
+        for position, each in enumerate(listed.children):
+            if each.kind == "initializer_pair":
+                name, value = each.children[0].code.lstrip(". "), self.value(each.children[-1])
+            else:
+                name, value = "".join(names[position : position + 1]), self.argument(each)
+            self.body.uses.append(Use(Role.STORED, value.term, each, None, call))
+            made = objects.update(made, name, value.term)
+        call.receiver = made
+        return self.shallow(Value(made, type_), listed)
+
+    def _configured_launch(self, node: Node, given: list[Node]) -> Value:
+        configuration = self.value(given[0]).term
+        call = self._kernel_call(node, given[1], given[2:])
+        grid, block = (objects.field(configuration, name) for name in ("gridDim", "blockDim"))
+        return self._start(call, grid, block, node)
+
+    def _launch(self, node: Node, kernel: Node, sizes: list[Node], given: list[Node]) -> Value:
+        if len(sizes) < 2:
+            return self._plain(node, shapes.name_of(kernel), None)
+        grid, block = (self._dimensions(each) for each in sizes[:2])
+        for each in sizes[2:3]:
+            self.use(Role.LENGTH, self.value(each), each)
+        return self._start(self._kernel_call(node, kernel, given), grid, block, sizes[1])
+
+    def _dimensions(self, node: Node) -> Term:
+        if node.kind == "initializer_list":
+            return self.construct(DIM3, node).term
+        return self.convert(self.open(node), DIM3, node).term
+
+    def _kernel_call(self, node: Node, kernel: Node, given: list[Node]) -> Call:
+        """The kernel may be named through casts, a macro or a variable that points to it."""
+        names = [kernel]
+        if slot := self.state.slots.get(kernel.code):
+            leaves = (leaf for leaf in terms.parts(slot.term) if leaf.op in terms.LEAVES)
+            names = [leaf.data.node for leaf in leaves if leaf.data.node and leaf.op != "parameter"]
+        names = [_named_function(each) for each in names]
+        call = self._record(node, shapes.name_of(names[0]) if names else "", given)
+        if names != [node.children[0]]:
+            view = self.facts.view
+            found = (view.symbols(shapes.name_of(each), "function") for each in names)
+            call.named = [s for each in found for s in view.nearest(each, node.file.path) or each]
+            listed = (
+                n for each in names[:1] for n in each.walk() if n.kind == "template_argument_list"
+            )
+            written = next(listed, None)
+            call.template = list(map(self._template_argument, written.children if written else ()))
+        return call
+
+    def _start(self, call: Call, grid: Term, block: Term, at: Node) -> Value:
+        call.grid, call.block = grid, block
+        self.body.uses += [
+            Use(Role.GRID, grid, call.node, None, call),
+            Use(Role.BLOCK, block, call.node, None, call),
+        ]
+        for name in AXES:
+            given = objects.field(grid, name, UINT_LIMIT.data)
+            if given.op == "fit" and given.data and given.data.demand is Demand.AXIS:
+                site = self.site(Demand.CLAMP, given.data.node, given.data.term, UINT_LIMIT)
+                site.position, site.launch = given.data.position, call
+        threads = terms.folded("*", (objects.field(block, name, UINT_LIMIT.data) for name in AXES))
+        if threads.op == "*":
+            self.site(Demand.BLOCK, at, threads, _MAX_BLOCK)
+        return Value(terms.ZERO)
+
+
+def _named_function(node: Node) -> Node:
+    while True:
+        node = shapes.unparenthesized(node)
+        if cast := shapes.as_cast(node):
+            node = cast.operand
+        elif node.kind == "pointer_expression":
+            node = node.children[0]
+        elif node.kind == "call_expression" and shapes.arguments(node):
+            node = shapes.arguments(node)[0]
+        else:
+            return node

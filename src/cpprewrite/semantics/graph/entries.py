@@ -1,0 +1,61 @@
+"""The functions that a framework's registration macros make operators of."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.names import owner_of
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.masking import Dialect, mask
+from cpprewrite.syntax.tree import Node
+
+
+class Registration(NamedTuple):
+    name: str
+    function: str
+    offset: int
+
+
+class Entries:
+    def __init__(self, facts: Facts) -> None:
+        self._view = facts.view
+        self._references = facts.provider(References)
+        patterns = facts.profile.table("operators").get("registrations", ())
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._marks = facts.profile.table("operators").get("registering_words", ())
+        self._in_files: dict[str, list[Registration]] = {}
+        self._names: dict[Node, str] = {}
+
+    def in_file(self, path: str) -> list[Registration]:
+        if path not in self._in_files:
+            data = self._view.read(path)
+            has_any = any(re.search(mark.encode(), data) for mark in self._marks)
+            self._in_files[path] = list(self._registrations(data)) if has_any else []
+        return self._in_files[path]
+
+    def _registrations(self, data: bytes) -> Iterator[Registration]:
+        code = mask(data, Dialect()).code
+        for pattern in self._patterns:
+            for found in pattern.finditer(code):
+                function = found["function"]
+                name = found.groupdict().get("name") or function
+                yield Registration(name.rpartition("::")[2], function, found.start())
+
+    def name_of(self, function: Node) -> str:
+        """The name that it is registered under, if it is."""
+        if function not in self._names:
+            name = shapes.function_name(function) if function.kind == "function_definition" else ""
+            is_free = name.isidentifier() and not function.enclosing(*shapes.CLASSES)
+            paths = self._view.few_files_mentioning(name) if is_free else ()
+            found = (
+                each.name for path in paths for each in self.in_file(path) if each.function == name
+            )
+            self._names[function] = min(found, default="")
+        return self._names[function]
+
+    def operator_name(self, function: Node) -> str:
+        """Of an entry: as registered, or else as written. A method goes by its class too."""
+        owner, name = owner_of(function), shapes.function_name(function)
+        return self.name_of(function) or (f"{owner}::{name}" if owner and owner != name else name)

@@ -1,0 +1,304 @@
+"""Models of the libraries that the profile describes: tensors, containers, maths and checks."""
+
+from abc import ABC
+
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Demand, Role, Value
+from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, is_wide
+from cpprewrite.semantics.graph.expressions import Expressions
+from cpprewrite.semantics.graph.launches import axis_limit
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant, make
+from cpprewrite.semantics.project.words import snake_case
+from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.typer import CONTAINERS, SEQUENCES
+from cpprewrite.semantics.typesys.types import BOOL, INT64, UNKNOWN, Type
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_COMPARISONS = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "=="}
+_ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
+_NOTHING = Value(ZERO)
+_RESIDENT_BLOCKS = 2**16
+
+
+class Library(Expressions, ABC):
+    def checked(self, node: Node, name: str, *, is_defined: bool) -> Value | None:
+        """For a check that the profile knows. The project's own are read where they are defined."""
+        lists, given, state = self.lists, shapes.arguments(node), self.state
+        if lists("checks.exits", name) and not (is_defined and "_IF" in name):
+            state.is_live = False
+            return _NOTHING
+        if not given:
+            return None
+        if lists("checks.casts", name) or lists("checks.launch", name):
+            type_ = self.typer.type_of(node)
+            limit = axis_limit(given[0].code) if lists("checks.launch", name) else type_.maximum
+            term = self.value(given[-1]).term
+            state.require(binary("<=", term, constant(limit)))
+            return self.typed(term, type_)
+        if lists("checks.int_max", name) or lists("checks.uint_max", name):
+            limit_ = INT_LIMIT if lists("checks.int_max", name) else UINT_LIMIT
+            state.require(binary("<=", self.value(given[0]).term, limit_))
+        elif lists("checks.comparisons", name) and len(given) > 1:
+            state.require(self.compare(_COMPARISONS.get(name[-2:], "!="), *given[:2]))
+        elif lists("checks.rejections", name):
+            state.require(terms.negation(self.test(given[0])))
+        elif lists("checks.assertions", name) and not is_defined:
+            state.require(self.test(given[0]))
+        else:
+            return None
+        return _NOTHING
+
+    def method(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
+        """For the size APIs and the containers."""
+        lists, given, of = self.lists, shapes.arguments(node), holder.term
+        if lists("sizes.counts", name):
+            return self._size(objects.count(of), node)
+        if given and lists("sizes.extents", name):
+            position = self.value(given[0]).term
+            if "stride" in name.lower():
+                return self._size(objects.element(make("strides", of), position), node)
+            return self._size(objects.axis(of, position), node)
+        if not given and (found := self._query(node, name, receiver, holder)):
+            return found
+        if name == "at" and len(given) == 1:
+            index = self.offset(holder, self.value(given[0]), given[0])
+            return self.element(holder, index, self.typer.type_of(node), node)
+        if lists("functions.typed_data", name):
+            type_ = self.typer.type_of(node)
+            is_list = self.is_shape(holder) or holder.type.name in SEQUENCES
+            return Value(
+                of if is_list else make("data", of),
+                type_ if type_.pointers else UNKNOWN.indirect(1),
+            )
+        if name in self.facts.profile.table("accessors"):
+            self.site(Demand.VIEW, node, objects.span(of), INT_LIMIT)
+            return Value(of, self.typer.type_of(node))
+        return self._tensor_method(node, name, receiver, holder)
+
+    def _query(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
+        lists, of = self.lists, holder.term
+        if lists("sizes.shapes", name):
+            listed = make("strides", of) if "stride" in name.lower() else objects.shape(of)
+            return Value(listed, self.typer.type_of(node))
+        if lists("sizes.ranks", name):
+            return self._size(objects.rank(of), node)
+        if name in ("size", "length"):
+            if lists("sizes.tensor_types", holder.type.name):
+                return self._size(objects.count(of), node)
+            if (
+                holder.type.kind == "class"
+                and self._has_own(holder.type, name)
+                and not self.is_shape(holder)
+            ):
+                return None
+            listed = objects.shape(of) if self.is_shape(holder) and of.op != "strides" else of
+            return self._size(objects.length(listed, self._is_bulk(holder.type, receiver)), node)
+        if name in ("front", "back"):
+            return self.element(holder, constant(-(name == "back")), self.typer.type_of(node), node)
+        if name in _ITERATORS:
+            return Value(
+                objects.shape(of) if self.is_shape(holder) else of, self.typer.type_of(node)
+            )
+        if lists("tensors.dense_tests", name):
+            return Value(terms.truth(make("dense", of)), BOOL, ONE)
+        if name == "thread_rank" and "grid" in receiver.code.lower() + holder.type.name:
+            return self._grid_rank(node)
+        return None
+
+    def _has_own(self, type_: Type, name: str) -> bool:
+        return type_.name not in CONTAINERS and bool(
+            self.typer.names.members(type_.name, name, "", "function")
+        )
+
+    def _grid_rank(self, node: Node) -> Value:
+        grid, block, size = (self.shared.builtins[n] for n in ("blockIdx", "threadIdx", "blockDim"))
+        first = binary("*", objects.field(grid, "x"), objects.field(size, "x"))
+        return self.typed(binary("+", first, objects.field(block, "x")), types.UINT64)
+
+    def _is_bulk(self, container: Type, receiver: Node) -> bool:
+        """Numbers are as many as a tensor's; operands, attributes and letters are few."""
+        element = (
+            container.arguments[0] if container.name in SEQUENCES and container.arguments else None
+        )
+        if element and (element.pointers or element.kind in ("class", "enum", "bool")):
+            return False
+        if container.name in CONTAINERS and (element is None or container.name == "array"):
+            return False
+        is_data = element is not None and (element.is_floating or element.bits == 8)
+        return is_data or self.lists("names.data", snake_case(shapes.name_of(receiver)))
+
+    def _size(self, term: Term, node: Node) -> Value:
+        type_ = self.typer.type_of(node)
+        self.body.read_at(term, node)
+        value = self.typed(term, type_ if type_.is_integer else INT64)
+        if value.limit and not is_wide(value.limit) and term.op != "constant":
+            value = value._replace(term=make("fit", term, value.limit))
+        return self.shallow(value, node)
+
+    def _tensor_method(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
+        lists, given, of = self.lists, shapes.arguments(node), holder.term
+        if holder.type.name in SEQUENCES:
+            return self._sequence_method(node, name, receiver, holder)
+        if lists("tensors.same_shape", name):
+            made = of
+            if lists("tensors.densifying", name):
+                self.state.assume(make("dense", of))
+        elif lists("tensors.resizing", name) and given:
+            made = objects.tensor(self._extents(given))
+            self.put(receiver, made)
+        elif lists("tensors.reshaping", name) and given:
+            extents = self._extents(given)
+            made = objects.tensor(extents) if "expand" in name else objects.reshaped(of, extents)
+        elif lists("tensors.allocating", name) and given:
+            made = objects.tensor(self._extents(given[:1]))
+        elif lists("tensors.views", name):
+            for each in given:
+                self.use(Role.LENGTH, self.value(each), each)
+            made = make("view", of, self.unique(node))
+        else:
+            return None
+        return self.shallow(Value(made, holder.type), node)
+
+    def _extents(self, given: list[Node]) -> Term:
+        values = [self.value(each) for each in given]
+        listed = values[0].term
+        if len(values) > 1 or values[0].limit:
+            listed = objects.sequence(*(value.term for value in values))
+        for term in listed.args if listed.op == "list" else ():
+            self.use(Role.LENGTH, Value(term), given[0])
+        return objects.shape(listed)
+
+    def _sequence_method(
+        self, node: Node, name: str, receiver: Node, holder: Value
+    ) -> Value | None:
+        given, of = shapes.arguments(node), holder.term
+        if name in ("push_back", "emplace_back") and len(given) == 1:
+            element = holder.type.arguments[0] if holder.type.arguments else UNKNOWN
+            value = self.convert(self.open(given[0]), element, given[0])
+            self.use(Role.STORED, value, receiver)
+            made = (
+                objects.sequence(*of.args, value.term) if of.op == "list" else self.unique(receiver)
+            )
+        elif name in ("resize", "assign") and given:
+            made = self.buffer(self.value(given[0]), given[0])
+            for filler in given[1:]:
+                self.convert(self.open(filler), self.typer.element_type(receiver), filler)
+        elif name in ("insert", "erase", "pop_back", "clear"):
+            self.put(receiver, terms.unknown(shapes.name_of(receiver), node=receiver))
+            return None
+        else:
+            return None
+        self.put(receiver, made)
+        return _NOTHING
+
+    def function(self, node: Node, name: str) -> Value | None:
+        lists, given = self.lists, shapes.arguments(node)
+        if not given:
+            limited = self.typer.numeric_limit(node) if name == "max" else None
+            limit = self.limit_of(limited) if limited else None
+            return Value(limit, limited, limit) if limit and limited else None
+        if lists("functions.selecting", name):
+            return self._selection(node, name.lower(), given)
+        if lists("checks.hints", name):
+            return self.value(given[0])
+        if lists("sizes.counts", name) and len(given) == 1:
+            of = self.value(given[0]).term
+            return self._size(
+                objects.count(objects.tensor(of) if of.op in ("shape", "list") else of), node
+            )
+        if lists("tensors.same_shape", name):
+            value = self.value(given[0])
+            term = (
+                objects.shape(value.term)
+                if self.is_shape(value) and value.term.op != "strides"
+                else value.term
+            )
+            return self.typed(term, self.typer.type_of(node))
+        if lists("tensors.allocating", name):
+            return Value(objects.tensor(self._extents(given[:1])), self.typer.type_of(node))
+        if lists("checks.small_tensor", name):
+            of = self.value(given[0]).term
+            fits = (binary("<", size(of), INT_LIMIT) for size in (objects.count, objects.span))
+            return Value(terms.all_of(*fits), BOOL, ONE)
+        if lists("functions.occupancy", name):
+            for each in given:
+                if each.kind == "pointer_expression":
+                    self.put(each.children[0], terms.unknown("blocks", _RESIDENT_BLOCKS, each))
+            return self.typed(
+                terms.unknown("blocks", _RESIDENT_BLOCKS, node), self.typer.type_of(node)
+            )
+        if lists("functions.shuffles", name) and len(given) > 1:
+            # Another lane's value is as large, but this lane's conditions do not bind it.
+            value = self.value(given[1])
+            other = self.unknown(shapes.name_of(given[1]), value.type, node)
+            return value._replace(term=binary("either", value.term, other.term))
+        return self._mathematics(node, name, given)
+
+    def _selection(self, node: Node, name: str, given: list[Node]) -> Value:
+        type_ = self.typer.type_of(node)
+        given = given[0].children or given if given[0].kind == "initializer_list" else given
+        values = [self.open(each) for each in given]
+        if not type_.is_known:
+            type_ = next((value.type for value in values if is_wide(value.limit)), type_)
+        found = [
+            self.convert(value, type_, each) for value, each in zip(values, given, strict=True)
+        ]
+        first = found[0].term
+        if name == "abs":
+            term = binary("max", first, binary("-", ZERO, first))
+        elif name == "clamp" and len(found) == 3:
+            term = binary("min", binary("max", first, found[1].term), found[2].term)
+        else:
+            term = terms.folded("min" if "min" in name else "max", (each.term for each in found))
+        return self.shallow(next((v for v in found if v.limit), found[0])._replace(term=term), node)
+
+    def _mathematics(self, node: Node, name: str, given: list[Node]) -> Value | None:
+        if name.removesuffix("f") in ("ceil", "floor", "round"):
+            value = self.value(given[0])
+            term = value.term
+            if term.op == "ratio":
+                term = binary("/", *term.args) if "floor" in name else terms.rounded_up(*term.args)
+            return Value(term, value.type if value.limit is None else types.DOUBLE)
+        if name == "pow" and len(given) == 2:
+            base, power = (self.value(each).term.number for each in given)
+            is_known = base is not None and power is not None and 0 <= power <= 64
+            return Value(
+                constant(pow(base or 0, power or 0)) if is_known else self.unique(node),
+                types.DOUBLE,
+            )
+        if name == "in_range" and (written := shapes.template_arguments(node)):
+            limit = self.limit_of(self.typer.written_type(written[0]))
+            return (
+                Value(binary("<=", self.value(given[0]).term, limit), BOOL, ONE) if limit else None
+            )
+        if name in ("__builtin_mul_overflow", "__builtin_add_overflow") and len(given) == 3:
+            exact = binary(
+                "*" if "mul" in name else "+", *(self.value(each).term for each in given[:2])
+            )
+            limit = self.limit_of(self.typer.element_type(given[2]))
+            if given[2].kind == "pointer_expression":
+                self.put(given[2].children[0], exact)
+            return Value(binary("<", limit, exact), BOOL, ONE) if limit else None
+        if name in ("accumulate", "reduce") and len(given) >= 3:
+            return self._accumulation(node, given)
+        if name.endswith("counting_iterator") and len(given) == 1:
+            return self.counting(given[0], shapes.template_arguments(node))
+        return None
+
+    def counting(self, seed: Node, written: list[Node]) -> Value:
+        """An iterator that counts in the type of its first value."""
+        value = self.value(seed)
+        limit = self.limit_of(self.typer.written_type(written[0])) if written else value.limit
+        if limit is not INT_LIMIT and limit is not UINT_LIMIT:
+            return Value(self.unique(seed))
+        return Value(make("counting", value.term, terms.unknown("", limit.data, seed)))
+
+    def _accumulation(self, node: Node, given: list[Node]) -> Value:
+        items, _, seed, *_ = (self.value(each) for each in given)
+        each = objects.element(items.term, self.unique(node))
+        is_product = len(given) > 3 and ("multipl" in given[3].code or "*" in given[3].code)
+        total = make("total", seed.term, each, self.unique(node), data="*" if is_product else "+")
+        if seed.limit is INT_LIMIT or seed.limit is UINT_LIMIT:
+            total = self.fitted(Demand.SEED, node, total, seed.limit)
+        return seed._replace(term=total)

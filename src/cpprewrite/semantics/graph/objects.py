@@ -1,0 +1,225 @@
+"""Terms for structs, arrays, pointers and tensors, and how reading one simplifies.
+
+A struct is a chain of `update`s and an array one of `store`s. A tensor is any term that a size is
+asked of; `tensor(shape)` is one that the code allocates, and `view(t, id)` has at most the elements
+of `t`. A pointer leads back to its `data(t)` or `buffer(length)`.
+"""
+
+from collections.abc import Callable, Mapping
+
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.terms import ONE, UNBOUNDED, ZERO, Term, binary, constant, make
+
+# The `data` of an axis that stands for several neighbouring ones.
+SEVERAL = "several"
+
+
+def _each_arm(choice: Term, read: Callable[[Term], Term]) -> Term:
+    first, second = read(choice.args[-2]), read(choice.args[-1])
+    if choice.op == "select":
+        return terms.select(choice.args[0], first, second)
+    return binary("either", first, second)
+
+
+def _is_choice(term: Term) -> bool:
+    # Reading every arm of a long chain of merges would take time that grows faster than the code.
+    return term.op in ("select", "either") and term.depth < 24
+
+
+def field(holder: Term, name: str, limit: int = UNBOUNDED) -> Term:
+    while holder.op in ("update", "address"):
+        if holder.data == name:
+            return holder.args[1]
+        holder = holder.args[0]
+    if _is_choice(holder):
+        return _each_arm(holder, lambda arm: field(arm, name, limit))
+    return ONE if holder.op == "dim3" else make("field", holder, data=(name, limit))
+
+
+def update(holder: Term, name: str, value: Term) -> Term:
+    if holder.op == "update" and holder.data == name:
+        holder = holder.args[0]
+    return make("update", holder, value, data=name)
+
+
+def dim3(*axes: Term) -> Term:
+    made = make("dim3", ONE)
+    for name, value in zip("xyz", axes, strict=False):
+        made = update(made, name, value)
+    return made
+
+
+def sequence(*items: Term) -> Term:
+    return make("list", *items) if items else terms.unknown()
+
+
+def element(holder: Term, index: Term, limit: int = UNBOUNDED) -> Term:
+    op, args = holder.op, holder.args
+    if op == "shape":
+        return axis(args[0], index)
+    if op == "strides":
+        return make("stride", args[0], index)
+    if op == "offset":
+        return element(args[0], binary("+", args[1], index), limit)
+    if op == "address" and index is ZERO:
+        return args[0]
+    if op == "list":
+        is_known = index.op == "constant" and -len(args) <= index.data < len(args)
+        return args[index.data] if is_known else terms.folded("either", args)
+    if op == "store":
+        if args[1] is index:
+            return args[2]
+        earlier = element(args[0], index, limit)
+        is_apart = args[1].op == index.op == "constant"
+        return earlier if is_apart else binary("either", args[2], earlier)
+    if _is_choice(holder):
+        return _each_arm(holder, lambda arm: element(arm, index, limit))
+    return make("element", holder, index, data=limit)
+
+
+def store(holder: Term, index: Term, value: Term) -> Term:
+    if holder.op == "list" and index.op == "constant" and 0 <= index.data < len(holder.args):
+        return sequence(*holder.args[: index.data], value, *holder.args[index.data + 1 :])
+    return make("store", holder, index, value)
+
+
+def _pointee(term: Term) -> Term:
+    """A pointer to an object stands for the object."""
+    return term.args[0] if term.op == "address" else term
+
+
+def shape(of: Term) -> Term:
+    of = _pointee(of)
+    if of.op in ("shape", "list", "store"):
+        return of
+    return of.args[0] if of.op == "tensor" else make("shape", of)
+
+
+def tensor(extents: Term, *source: Term) -> Term:
+    """One that has another's shape stands for that other: only sizes matter here.
+
+    With a `source`, it has the elements of that tensor in another shape.
+    """
+    return extents.args[0] if extents.op == "shape" else make("tensor", extents, *source)
+
+
+def axis(of: Term, position: Term, data: str | None = None) -> Term:
+    of = _pointee(of)
+    if of.op == "tensor" and data is None:
+        return element(of.args[0], position)
+    if _is_choice(of):
+        return _each_arm(of, lambda arm: axis(arm, position, data))
+    if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
+        position = constant(-position.args[1].data)
+    return make("axis", of, position, data=data)
+
+
+def count(of: Term) -> Term:
+    of = _pointee(of)
+    if of.op == "tensor" and len(of.args) == 2:
+        return count(of.args[1])
+    if of.op == "tensor" and of.args[0].op == "list":
+        return terms.folded("*", of.args[0].args)
+    return _each_arm(of, count) if _is_choice(of) else make("count", of)
+
+
+def rank(of: Term) -> Term:
+    of = _pointee(of)
+    return length(of.args[0]) if of.op == "tensor" else make("rank", of)
+
+
+def length(of: Term, is_bulk: bool = False) -> Term:
+    """The size of a container. One that `is_bulk` holds a tensor's worth of items."""
+    if of.op in ("shape", "strides"):
+        return rank(of.args[0])
+    if of.op == "store":
+        return length(of.args[0], is_bulk)
+    if of.op in ("list", "buffer"):
+        return constant(len(of.args)) if of.op == "list" else of.args[0]
+    return make("length", of, data=is_bulk)
+
+
+def extent(pointer: Term) -> Term:
+    """How many elements lie behind a pointer."""
+    while pointer.op in ("offset", "store"):
+        pointer = pointer.args[0]
+    if pointer.op == "address" and pointer.args[0].op == "element":
+        return extent(pointer.args[0].args[0])
+    if pointer.op == "data":
+        viewed = pointer.args[0]
+        while viewed.op == "view":
+            viewed = viewed.args[0]
+        return span(viewed)
+    if pointer.op == "bytes":
+        return binary("*", extent(pointer.args[0]), constant(pointer.data))
+    if pointer.op in ("list", "buffer"):
+        return length(pointer)
+    if pointer is ZERO:
+        return ZERO
+    return _each_arm(pointer, extent) if _is_choice(pointer) else make("extent", pointer)
+
+
+def span(of: Term) -> Term:
+    """One past the largest offset in a tensor: its count, unless it is a strided view."""
+    of = _pointee(of)
+    if _is_choice(of):
+        return _each_arm(of, span)
+    return count(of) if of.op == "tensor" else make("span", of)
+
+
+def reshaped(source: Term, extents: Term) -> Term:
+    """A -1 among the extents takes what the others leave."""
+    if extents.op != "list" or constant(-1) not in extents.args:
+        return tensor(extents, source)
+    given = terms.folded("*", (each for each in extents.args if each.number != -1), ONE)
+    rest = binary("/", count(source), given)
+    return tensor(sequence(*(rest if each.number == -1 else each for each in extents.args)), source)
+
+
+_BUILDERS: dict[str, Callable[..., Term]] = {
+    "select": terms.select,
+    "truth": terms.truth,
+    "not": terms.negation,
+    "all": terms.all_of,
+    "any": terms.any_of,
+    **{each.__name__: each for each in (store, shape, tensor, count, rank, extent, span)},
+}
+
+
+def rebuilt(term: Term, args: list[Term]) -> Term:
+    """The same operation on other operands, simplified."""
+    op, data = term.op, term.data
+    if builder := _BUILDERS.get(op):
+        return builder(*args)
+    if op in terms.EVALUATORS:
+        return binary(op, *args)
+    if op == "field":
+        return field(args[0], *data)
+    if op == "element":
+        return element(args[0], args[1], data)
+    if op == "axis":
+        return axis(args[0], args[1], data)
+    if op == "length":
+        return length(args[0], data)
+    if op in ("stride", "strides", "data", "view", "dense"):
+        args[0] = _pointee(args[0])
+    return make(op, *args, data=data)
+
+
+class Substitution(dict[Term, Term]):
+    """Maps a term to itself with the given parts replaced."""
+
+    def __init__(self, given: Mapping[Term, Term], *, renews_unknowns: bool = False) -> None:
+        super().__init__(given)
+        self._renews_unknowns = renews_unknowns
+
+    def __missing__(self, term: Term) -> Term:
+        if term.args:
+            args = [self[arg] for arg in term.args]
+            made = term if args == list(term.args) else rebuilt(term, args)
+        elif self._renews_unknowns and term.op == "unknown":
+            made = Term("unknown", (), term.data)
+        else:
+            made = term
+        self[term] = made
+        return made

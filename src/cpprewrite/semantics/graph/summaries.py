@@ -1,0 +1,236 @@
+"""Resolves what lowering defers: the results and writes of calls, and what loops carry."""
+
+import re
+from collections.abc import Callable
+
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Body, Call, Carried, Change, Exit, Loop
+from cpprewrite.semantics.graph.calls import RECEIVER
+from cpprewrite.semantics.graph.objects import SEVERAL, Substitution
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.graph.statements import chosen
+from cpprewrite.semantics.graph.terms import ONE, UNBOUNDED, ZERO, Term, binary, make
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# With more overloads than this, nothing is known of a call.
+_MAX_TARGETS = 3
+# A function that checks its arguments compares something, or hands them to one that is named so.
+_MAY_CHECK = re.compile(r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(")
+_MAX_CHECKER_BYTES = 3_000
+_MAX_DEPTH = 120
+
+
+class Summaries(dict[Term, Term]):
+    """Maps a term to its exact value: as in mathematics, and in the function's own inputs.
+
+    A callee's summary is in terms of its parameters, so it is worked out once and substituted.
+    """
+
+    def __init__(self, facts: Facts) -> None:
+        self._program = facts.provider(Program)
+        self._lists = facts.profile.lists
+        self._in_progress: set[Body] = set()
+        self._substitutions: dict[tuple[Call, Body], Substitution] = {}
+
+    def __missing__(self, term: Term) -> Term:
+        if not term.is_deferred:
+            return term
+        op = term.op
+        if op == "fit":
+            found = self[term.args[0]]
+        elif op == "carried":
+            self[term] = term.data.vague
+            found = self._carried(term.data)
+        elif op == "result":
+            found = self._result(term.data) or self[term.args[0]]
+        elif op == "written":
+            call, position = term.data
+            found = self._written(call, position, term.args[0], term.args[1])
+        elif op == "ensured":
+            found = self._ensured(term.data)
+        elif op == "total":
+            found = _total(term.data, *(self[arg] for arg in term.args))
+        else:
+            found = objects.rebuilt(term, [self[arg] for arg in term.args])
+        self[term] = found = found if found.depth < _MAX_DEPTH else terms.unknown()
+        return found
+
+    def _applied(
+        self, call: Call, functions: list[Node], summary: Callable[[Body], Term | None]
+    ) -> Term | None:
+        """One of what the callees give, with the call's arguments in place."""
+        found = []
+        for function in functions if len(functions) <= _MAX_TARGETS else ():
+            callee = self._program.body(function)
+            if callee in self._in_progress:
+                return None
+            self._in_progress.add(callee)
+            term = summary(callee)
+            term = term and self[term]
+            self._in_progress.remove(callee)
+            if term is None:
+                return None
+            found.append(self.substitution(call, callee, term)[term])
+        return terms.folded("either", found) if found else None
+
+    def substitution(
+        self, call: Call, callee: Body, *needed: Term, made: Term | None = None, renews: bool = True
+    ) -> Substitution:
+        """Into the caller's terms. Only the arguments that are `needed` are resolved."""
+        given = self._program.binding(call, callee, made)
+        roots = {root for term in needed for root in term.roots}
+        key = (call, callee)
+        if not renews or key not in self._substitutions:
+            found = Substitution({}, renews_unknowns=renews)
+            if renews:
+                self._substitutions[key] = found
+        else:
+            found = self._substitutions[key]
+        found.update({leaf: self[term] for leaf, term in given.items() if leaf in roots})
+        return found
+
+    def _result(self, call: Call) -> Term | None:
+        def result(callee: Body) -> Term | None:
+            if shapes.function_name(callee.function) == call.name and not callee.function.field(
+                "type"
+            ):
+                return _left_in(callee, callee.this)
+            return chosen(callee.exits, lambda each: each.result)
+
+        found = self._applied(call, self._program.targets(call), result)
+        return None if found and found.op == "unknown" else found
+
+    def _written(self, call: Call, position: int, earlier: Term, vague: Term) -> Term:
+        callees = self._program.callees(call)
+        spelled = [p.type for s in callees for p in s.parameters[position : position + 1]]
+        is_object = vague.data.limit == UNBOUNDED
+        if position != RECEIVER and spelled and not any(map(_is_writable, spelled)):
+            return self[earlier]
+        functions = self._program.targets(call)
+        if position != RECEIVER and is_object:
+            functions = [each for each in functions if self._may_write(each, position)]
+
+        def written(callee: Body) -> Term | None:
+            leaves = [callee.this] if position == RECEIVER else callee.parameters[position:][:1]
+            if not leaves:
+                return None
+            term = _left_in(callee, leaves[0])
+            is_pointer = not is_object and any(each.endswith("*") for each in spelled)
+            return objects.element(term, ZERO, vague.data.limit) if is_pointer else term
+
+        # An object that goes out of view is taken to keep its size.
+        is_kept = is_object and not _is_pointer_to_pointer(call, position)
+        return self._applied(call, functions, written) or (self[earlier] if is_kept else vague)
+
+    def _may_write(self, function: Node, position: int) -> bool:
+        """Cheaper than lowering it."""
+        declared = shapes.parameters(function)[position:][:1]
+        name = shapes.declared_name(declared[0].field("declarator"))[0] if declared else None
+        if name is None:
+            return False
+        uses = re.finditer(
+            rf"\b{name.code}\b((?:(?:\.|->)\w+|\[[^]]*\])*)\s*([-+*/]?=(?!=)|\()", function.code
+        )
+        return any(
+            "=" in use[2] or self._lists("tensors.resizing", use[1].lstrip(".->")) for use in uses
+        )
+
+    def _ensured(self, call: Call) -> Term:
+        def ensured(callee: Body) -> Term:
+            if not callee.exits:
+                return ONE
+            path = callee.exits[0].path
+            for each in callee.exits:
+                path = path.shared_with(each.path)
+            return terms.all_of(*(each.test for each in path))
+
+        functions = self._program.targets(call) if call.grid is None else []
+        is_checker = (
+            len(functions) == 1 and functions[0].end - functions[0].start < _MAX_CHECKER_BYTES
+        )
+        if not is_checker or not _MAY_CHECK.search(functions[0].children[-1].code):
+            return ONE
+        return self._applied(call, functions, ensured) or ONE
+
+    def _carried(self, carried: Carried) -> Term:
+        first, changes = self[carried.first], carried.changes
+        if not changes:
+            return first
+        if carried.is_pointer and all(_is_moved(each.operand) for each in changes):
+            return make("offset", first, carried.vague)
+        # What an earlier round computed is not bound by this round's conditions.
+        earlier = _EarlierRound(carried.loop, self)
+        kinds = {each.op for each in changes}
+        assigned = [earlier[each.operand] for each in changes if each.op == "="]
+        start = terms.folded("either", assigned, first)
+        if carried.vague in start.roots:
+            return carried.vague
+        name = terms.unknown(carried.vague.data.name, node=carried.vague.data.node)
+        if "*" in kinds:
+            factor = terms.folded("max", (earlier[e.operand] for e in changes if e.op == "*"))
+            return carried.vague if "+" in kinds else _total("*", start, factor, carried.vague)
+        if "+" not in kinds:
+            return make("falling", start, name) if "-" in kinds else start
+        steps = [(earlier[each.operand], each) for each in changes if each.op == "+"]
+        step = terms.folded("max", (step for step, _ in steps))
+        if carried.bound and len(steps) == 1 and steps[0][1].loops[-1] is carried.loop:
+            most = binary("+", self[carried.bound], step)
+        else:
+            most = terms.folded("+", (self._growth(carried, *each) for each in steps), start)
+        is_steady = kinds == {"+"} and len(steps) == 1
+        least = make("falling", start, name) if "-" in kinds else start
+        return make("rising", least, most, step if is_steady else ONE, name)
+
+    def _growth(self, carried: Carried, step: Term, change: Change) -> Term:
+        loops = change.loops[change.loops.index(carried.loop) :]
+        if any(loop.rounds is None for loop in loops):
+            return _total("+", ZERO, step, carried.vague)
+        earlier = _EarlierRound(carried.loop, self)
+        return terms.folded("*", (earlier[loop.rounds or ONE] for loop in loops), step)
+
+
+class _EarlierRound:
+    def __init__(self, loop: Loop, exact: Summaries) -> None:
+        self._loop, self._exact = loop, exact
+
+    def __getitem__(self, term: Term) -> Term:
+        own = [root for root in term.roots if root.op == "carried" and root.data.loop is self._loop]
+        own.sort(key=lambda root: root.serial)
+        counters = [found for root in own if (found := self._exact[root]).op in terms.VARYING]
+        renewed = {
+            c: make(c.op, *c.args[:-1], Term("unknown", (), c.args[-1].data)) for c in counters
+        }
+        return Substitution(renewed)[self._exact[term]]
+
+
+def _total(op: str, start: Term, each: Term, vague: Term) -> Term:
+    """The product or the sum of `start` and any number of values like `each`."""
+    axes = [part for part in terms.parts(each) if part.op == "axis"]
+    if axes and op == "*":
+        return binary("*", start, objects.axis(axes[0].args[0], vague, SEVERAL))
+    if each.op == "constant" or not any(
+        p.op in ("axis", "count", "element") for p in terms.parts(each)
+    ):
+        return binary("max", start, vague)
+    return binary(op, start, make("several", each, vague, data=op))
+
+
+def _left_in(callee: Body, leaf: Term) -> Term:
+    def pick(each: Exit) -> Term:
+        return each.written.get(leaf, leaf)
+
+    return chosen(callee.exits, pick) or leaf
+
+
+def _is_moved(pointer: Term) -> bool:
+    return pointer.op == "offset"
+
+
+def _is_writable(spelled: str) -> bool:
+    return spelled.endswith(("&", "*")) and not spelled.startswith("const")
+
+
+def _is_pointer_to_pointer(call: Call, position: int) -> bool:
+    return position != RECEIVER and call.arguments[position].type.pointers > 1

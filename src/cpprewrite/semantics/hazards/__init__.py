@@ -1,0 +1,1 @@
+"""Which obligations are broken, by what input, and to what harm."""

@@ -1,0 +1,249 @@
+"""What each kind of site needs in order to be right, or why it does not matter."""
+
+from collections.abc import Callable
+
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
+from cpprewrite.semantics.bounds.polynomials import Polynomial
+from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Body, Demand, Role, Site
+from cpprewrite.semantics.graph.conversions import INT_LIMIT, WIDE_LIMIT, is_wide
+from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.terms import Term, binary, constant, make
+from cpprewrite.semantics.hazards.harm import TOO_LATE, Harms
+from cpprewrite.semantics.hazards.judging import Claim, Fault
+from cpprewrite.semantics.hazards.launch_claims import LaunchClaims
+from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+
+# A claim, or the reason to make none. An empty reason is not worth listing.
+Claims = list[Claim] | str
+
+_ON_PURPOSE = "a hash or a random generator, which wraps on purpose"
+_HARMLESS = "it reaches no offset in a tensor, no length and no 64-bit value"
+
+
+class SiteClaims:
+    def __init__(self, facts: Facts) -> None:
+        self._lists = facts.profile.lists
+        self._exact = facts.provider(Summaries)
+        self._harms = facts.provider(Harms)
+        self._assumptions = facts.provider(Assumptions)
+        self._goal = facts.provider(Obligations).goal
+        launches = facts.provider(LaunchClaims)
+        self._makers: dict[Demand, Callable[[Body, Site], Claims]] = {
+            Demand.CONVERSION: self._conversion,
+            Demand.PRODUCT: self._product,
+            Demand.SUM: self._sum,
+            Demand.STEP: self._step,
+            Demand.SEED: lambda _, site: self._plain(Fault.SEED, site),
+            Demand.VIEW: lambda _, site: self._plain(Fault.VIEW, site),
+            Demand.AXIS: launches.axis,
+            Demand.BLOCK: launches.block,
+            Demand.CLAMP: launches.clamp,
+            Demand.FLOAT: launches.rounding,
+        }
+
+    def of(self, body: Body, site: Site) -> Claims:
+        return self._makers[site.demand](body, site)
+
+    def _plain(self, fault: Fault, site: Site) -> Claims:
+        return [
+            Claim(
+                fault, site, self._goal(site.term, site.limit, site.path), self._assumptions.usual
+            )
+        ]
+
+    def _conversion(self, body: Body, site: Site) -> Claims:
+        if reason := self._why_it_is_meant(body, site):
+            return reason
+        limit = site.limit
+        if site.source and site.source.op != "constant":
+            limit = terms.select(binary("<=", site.source, limit), WIDE_LIMIT, limit)
+        goal = self._goal(site.term, limit, site.path)
+        ranges = self._assumptions.usual
+        if any(self._assumptions.of(each).kind == Kind.UNKNOWN for each in _inputs(goal.term)):
+            uses = self._harms.uses(body, site)
+            names = body.holders.get(make("fit", site.term, site.limit, data=site), ())
+            if any(
+                self._assumptions.by_name(name.code).kind == Kind.COUNT for name in names
+            ) or any(
+                use.role in (Role.OFFSET, Role.LENGTH) and use.term.data is site for use, _ in uses
+            ):
+                ranges = self._assumptions.as_size
+        return [Claim(Fault.TRUNCATION, site, goal, ranges)]
+
+    def _why_it_is_meant(self, body: Body, site: Site) -> str:
+        uses = [use for use, _ in self._harms.uses(body, site)]
+        if uses and all(use.role is Role.SCRAMBLED for use in uses):
+            return _ON_PURPOSE
+        if any(
+            u.role is Role.COMPARED
+            and u.other
+            and u.other.term is site.term
+            and u.term.data is site
+            for u in uses
+        ):
+            return "it is compared with the 64-bit value"
+        fit = make("fit", site.term, site.limit, data=site)
+        is_kept = fit in body.holders
+        if (
+            uses
+            and not is_kept
+            and all(use.call and self._is_any_width(use.call.name) for use in uses)
+        ):
+            return "it is only printed, or seeds a generator"
+        names = (use.call.name if use.call else shapes.name_of(use.node) for use in uses)
+        if any(self._lists("functions.on_chip", name) for name in names):
+            return "a length in an on-chip buffer"
+        high_half = binary("/", site.term, constant(2**32))
+        if (
+            site.source is not None and any(term is high_half for term, _ in body.values.values())
+            if ">>" in body.function.code
+            else False
+        ):
+            return "the low half of a value whose high half is kept too"
+        return ""
+
+    def _is_any_width(self, name: str) -> bool:
+        return self._lists("functions.printing", name) or self._lists("functions.seeding", name)
+
+    def _product(self, body: Body, site: Site) -> Claims:
+        harm = self._harms.of(body, site)
+        term = self._exact[site.term] if harm or site.term.varies else site.term
+        if site.term.varies and _has_thread_product(term):
+            uses = [use for use, _ in self._harms.uses(body, site)]
+            is_macro = not body.function.file.path
+            if not is_macro and all(
+                use.role is Role.SCRAMBLED or (use.call and self._is_any_width(use.call.name))
+                for use in uses
+            ):
+                return "it only seeds a random generator" if uses else "it is never used"
+            fault = Fault.THREAD_INDEX
+        elif harm is None:
+            return _ON_PURPOSE if self._harms.is_only(body, site, Role.SCRAMBLED) else _HARMLESS
+        elif _is_power(term) and harm.what != TOO_LATE:
+            return "a power of two that stays in 32 bits"
+        else:
+            fault = Fault.THREAD_INDEX if _has_thread_product(term) else Fault.PRODUCT
+        goal = self._goal(site.term, site.limit, site.path, harm.buffers if harm else ())
+        goal = goal._replace(element_bytes=harm.element_bytes if harm else 0)
+        return [Claim(fault, site, goal, self._assumptions.usual, harm.what if harm else "")]
+
+    def _sum(self, body: Body, site: Site) -> Claims:
+        outer = shapes.with_parentheses(site.node)
+        divisor = (
+            body.values.get(outer.parent.children[-1])
+            if outer.parent and outer.parent.operator == "/"
+            else None
+        )
+        if divisor and _is_rounded_up(site.term, divisor[0]):
+            harm = self._harms.of(body, site)
+            is_launched = harm is not None and Role.GRID in harm.roles
+            goal = self._goal(site.term, site.limit, site.path)
+            return [
+                Claim(
+                    Fault.ROUND_UP,
+                    site,
+                    goal,
+                    self._assumptions.near_limit,
+                    needs_shown=not is_launched,
+                    needs_usual=True,
+                )
+            ]
+        if site.term.op != "+" or not all(self._is_count(arg) for arg in site.term.args):
+            return ""
+        if (harm := self._harms.of(body, site)) is None:
+            return _HARMLESS
+        goal = self._goal(site.term, site.limit, site.path, harm.buffers)
+        return [
+            Claim(
+                Fault.SUM,
+                site,
+                goal,
+                self._assumptions.usual,
+                harm.what,
+                needs_shown=True,
+                needs_usual=True,
+            )
+        ]
+
+    def _is_count(self, term: Term) -> bool:
+        while term.op == "fit":
+            term = term.args[0]
+        return term.op in terms.QUANTITIES and self._assumptions.of(term).kind == Kind.COUNT
+
+    def _step(self, body: Body, site: Site) -> Claims:
+        assert site.bound
+        bound, ranges = site.bound[1], self._assumptions.near_limit
+        if is_wide(bound.limit):
+            counters = {root for root in site.term.roots if root.op == "carried"}
+            is_index = any(
+                u.role is Role.OFFSET and not counters.isdisjoint(u.term.roots) for u in body.uses
+            )
+            ranges = self._assumptions.as_size if is_index else self._assumptions.usual
+            return [
+                Claim(Fault.COUNTER, site, self._goal(site.term, site.limit, site.path), ranges)
+            ]
+        # An unsigned counter has room for a grid above any `int`.
+        is_signed = site.limit is INT_LIMIT or site.limit.op != "constant"
+        if not is_signed or not any(map(_is_grid_size, _inputs(self._exact[site.term]))):
+            return ""
+        goal = self._goal(site.term, site.limit, site.path)._replace(
+            element_bytes=USUAL_ELEMENT_BYTES
+        )
+        return [Claim(Fault.LAST_STEP, site, goal, ranges)]
+
+
+def _inputs(term: Term) -> list[Term]:
+    return [part for part in terms.parts(term) if part.op in terms.QUANTITIES]
+
+
+def _is_grid_size(term: Term) -> bool:
+    return term.op == "launch" and term.data.name.startswith("grid")
+
+
+def _is_block_number(term: Term) -> bool:
+    if term.op in ("+", "-"):
+        return any(map(_is_block_number, term.args)) and all(
+            a.op == "constant" or _is_block_number(a) for a in term.args
+        )
+    return _is_grid_size(term) or (term.op == "index" and term.data.startswith("block"))
+
+
+def is_thread_product(term: Term) -> bool:
+    """A block's number, or the number of blocks, times the work of one block."""
+    if term.op not in ("*", "<<"):
+        return False
+    for blocks, work in (term.args, term.args[::-1]):
+        is_fixed = all(
+            each.op == "template" or (each.op == "launch" and not _is_grid_size(each))
+            for each in _inputs(work)
+        )
+        if _is_block_number(blocks) and is_fixed and not work.varies:
+            return True
+    return False
+
+
+def _has_thread_product(term: Term) -> bool:
+    """At the top of a sum, or scaled by constants."""
+    if term.op in ("+", "-"):
+        return any(map(_has_thread_product, term.args))
+    if term.op == "*" and not is_thread_product(term):
+        scales = [
+            all(e.op == "template" for e in _inputs(arg)) and not arg.varies for arg in term.args
+        ]
+        return any(scales) and _has_thread_product(term.args[scales[0]])
+    return is_thread_product(term)
+
+
+def _is_power(term: Term) -> bool:
+    return any(part.op == "<<" and part.args[0].op == "constant" for part in terms.parts(term)[-3:])
+
+
+def _is_rounded_up(addition: Term, divisor: Term) -> bool:
+    """Whether a term of the sum is the divisor, or one less."""
+    if divisor.op == "constant":
+        return divisor.data > 2 and divisor.data - Polynomial.of(addition).get((), 0) in (0, 1)
+    return divisor in terms.parts(addition)

@@ -1,0 +1,201 @@
+"""Whether a value that has wrapped goes on to do harm: what it reaches, and through what."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
+from cpprewrite.semantics.bounds.ceilings import Buffer
+from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Body, Call, Demand, Role, Site, Use
+from cpprewrite.semantics.graph.conversions import is_wide
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+
+Source = Site | Term | Call
+# Each maps to whether the value that it flows into is at least as large.
+Sources = dict[Source, bool]
+
+OFFSET = "is an index, an offset or a length"
+TOO_LATE = "is widened to 64 bits too late"
+LAUNCH = "sizes a launch"
+_MONOTONE = frozenset({"+", "*", "<<", "fit", "max", "|"})
+_MAX_SOURCES = 200
+_MAX_CALLERS = 8
+
+
+class Harm(NamedTuple):
+    """`what` ends a sentence. With `buffers`, the value is only ever an offset into those."""
+
+    what: str
+    buffers: tuple[Buffer, ...] = ()
+    roles: frozenset[Role] = frozenset()
+    element_bytes: int = 0
+
+
+class Harms:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._program = facts.provider(Program)
+        self._assumptions = facts.provider(Assumptions)
+        self._sources: dict[Term, Sources] = {}
+        self._uses: dict[Body, dict[Source, list[tuple[Use, bool]]]] = {}
+        self._harms: dict[Source, Harm | None] = {}
+
+    def sources(self, term: Term) -> Sources:
+        """The sites, parameters and calls whose values flow into a term."""
+        if term not in self._sources:
+            self._sources[term] = {}
+            self._sources[term] = self._find_sources(term)
+        return self._sources[term]
+
+    def _find_sources(self, term: Term) -> Sources:
+        op, args = term.op, term.args
+        found: Sources = {}
+        if op == "parameter":
+            return {term: True}
+        if op == "carried":
+            args = (term.data.first, *(change.result for change in term.data.changes))
+        elif op in ("fit", "result") and term.data:
+            found[term.data] = True
+            args = args[:1] if op == "fit" else ()
+        elif op in ("element", "axis", "stride", "select"):
+            args = args[1:] if op == "select" else args[:1]
+        elif (
+            op == "^"
+            or op in terms.TESTS
+            or (op in ("%", "&") and args[1].op == "constant" and args[1].data >= 0)
+        ):
+            return found
+        is_choice = op in ("select", "either", "carried")
+        for position, arg in enumerate(args):
+            keeps_size = op in _MONOTONE or is_choice or (op == "-" and not position)
+            for source, is_monotone in self.sources(arg).items():
+                if len(found) < _MAX_SOURCES:
+                    found[source] = found.get(source, True) and is_monotone and keeps_size
+        return found
+
+    def uses(self, body: Body, source: Source) -> list[tuple[Use, bool]]:
+        if body not in self._uses:
+            by_source = self._uses[body] = {}
+            for use in body.uses:
+                for each, is_monotone in self.sources(use.term).items():
+                    by_source.setdefault(each, []).append((use, is_monotone))
+        return self._uses[body].get(source, [])
+
+    def of(self, body: Body, source: Source) -> Harm | None:
+        if source not in self._harms:
+            self._harms[source] = None
+            self._harms[source] = self._find_harm(body, source)
+        return self._harms[source]
+
+    def _find_harm(self, body: Body, source: Source) -> Harm | None:
+        uses = self.uses(body, source)
+        near = [(u, m) for u, m in uses if u.role not in (Role.ARGUMENT, Role.RETURNED)]
+        found = [(use, m, what) for use, m in near if (what := self._harm_of(use))]
+        roles = frozenset(use.role for use, _, _ in found)
+        if found:
+            offsets = [
+                use for use, is_monotone, _ in found if is_monotone and use.role is Role.OFFSET
+            ]
+            # An index that is tested before it is used takes values past its buffer.
+            is_bounded = bool(offsets) and roles <= {Role.OFFSET, Role.WIDENED}
+            what = min(
+                (what for _, _, what in found), key=lambda what: (what != TOO_LATE, what != OFFSET)
+            )
+            return Harm(
+                what,
+                tuple(dict.fromkeys(map(_buffer, offsets))) if is_bounded else (),
+                roles,
+                min((_buffer(each).element_bytes for each in offsets), default=0),
+            )
+        for use, _ in uses:
+            if harm := self._elsewhere(body, use):
+                return harm
+        return None
+
+    def _harm_of(self, use: Use) -> str:
+        role, other = use.role, use.other
+        if role is Role.OFFSET:
+            return "" if other and _is_on_chip(other.term) else OFFSET
+        if role is Role.COMPARED and other:
+            if other.term.varies or any(root.op == "carried" for root in other.term.roots):
+                return "bounds a thread index or a loop"
+            return (
+                "is compared with a 64-bit size"
+                if is_wide(other.limit) and other.term.op != "constant"
+                else ""
+            )
+        if role is Role.STORED:
+            is_count = self._assumptions.by_name(shapes.name_of(use.node)).kind == Kind.COUNT
+            return "is stored as a count or a stride" if is_count else ""
+        if role is Role.WIDENED:
+            is_generic = other is not None and other.term.op != "constant"
+            return (
+                f"is widened to `{other.term!r}` too late"
+                if other and other.term.op == "template"
+                else ""
+                if is_generic and not use.term.is_deferred
+                else TOO_LATE
+            )
+        return {Role.LENGTH: OFFSET, Role.GRID: LAUNCH, Role.BLOCK: LAUNCH}.get(role, "")
+
+    def _elsewhere(self, body: Body, use: Use) -> Harm | None:
+        if use.role is Role.RETURNED:
+            return self._returned(body)
+        if use.call is None:
+            return None
+        call, position = use.call, use.position
+        functions = self._program.targets(call)
+        for callee in map(self._program.body, functions[:3]):
+            for leaf in callee.parameters[position : position + 1]:
+                if harm := self.of(callee, leaf):
+                    where = (
+                        ""
+                        if " in `" in harm.what
+                        else f" in `{shapes.function_name(callee.function)}`"
+                    )
+                    return harm._replace(what=harm.what + where, buffers=())
+        for symbol in self._program.callees(call)[:1] if not functions else ():
+            for parameter in symbol.parameters[position : position + 1]:
+                if self._assumptions.by_name(parameter.name).kind == Kind.COUNT:
+                    return Harm(f"is the count `{parameter.name}` of `{symbol.name}`")
+        if is_wide(call.arguments[position].limit) or self._facts.profile.lists(
+            "functions.wide", call.name
+        ):
+            return Harm(TOO_LATE)
+        return None
+
+    def _returned(self, body: Body) -> Harm | None:
+        for caller in islice(self._program.callers(body), _MAX_CALLERS):
+            if harm := self.of(caller.body, caller.call):
+                return harm._replace(buffers=())
+        is_count = self._assumptions.by_name(shapes.function_name(body.function)).kind == Kind.COUNT
+        return Harm("is returned as a count or an offset") if is_count else None
+
+    def is_only(self, body: Body, site: Site, role: Role) -> bool:
+        uses = self.uses(body, site)
+        return bool(uses) and all(use.role is role for use, _ in uses)
+
+    def upstream(self, site: Site) -> list[Site]:
+        """The sites that its value has passed through."""
+        given = [site.term]
+        if site.bound:
+            given += [arg for each in islice(site.path, 2) for arg in each.test.args]
+        found = (each for term in given for each in self.sources(term) if isinstance(each, Site))
+        return [each for each in found if each is not site and each.demand is not Demand.FLOAT]
+
+
+def _is_on_chip(pointer: Term) -> bool:
+    while pointer.op in ("offset", "store", "bytes", "address", "element", "carried"):
+        pointer = pointer.data.first if pointer.op == "carried" else pointer.args[0]
+    return pointer.op == "list" or (pointer.op == "buffer" and pointer.data == "on chip")
+
+
+def _buffer(offset: Use) -> Buffer:
+    assert offset.other
+    type_ = offset.other.type
+    width = type_.bits // 8 if type_.pointers == 1 else 0
+    return Buffer(objects.extent(offset.other.term), width or USUAL_ELEMENT_BYTES)

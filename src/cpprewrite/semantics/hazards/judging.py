@@ -1,0 +1,219 @@
+"""Judges one site: it is proved, harmless, broken by a witness, or unknown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import islice
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, label, name_of
+from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.bounds.intervals import Intervals, Ranges
+from cpprewrite.semantics.bounds.witnesses import Outcome, Witness, search
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Body, Call, Site
+from cpprewrite.semantics.graph.entries import Entries
+from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.hazards.obligations import Context, Obligations
+from cpprewrite.semantics.project.words import snake_case
+from cpprewrite.semantics.typesys.facts import Facts
+
+DEFAULT_MEMORY = 256 * 2**30
+# Witnesses from more callers than this seldom differ.
+_MAX_WITNESSES = 2
+
+
+class Fault(Enum):
+    """What is wrong at a site. Each value is the rule that reports it, and a name of its own."""
+
+    TRUNCATION = "narrowing", "truncation"
+    SEED = "narrowing", "seed"
+    VIEW = "narrowing", "view"
+    PRODUCT = "product-overflow", "product"
+    SUM = "product-overflow", "sum"
+    THREAD_INDEX = "thread-index", "index"
+    COUNTER = "loop-counter", "counter"
+    LAST_STEP = "loop-counter", "step"
+    AXIS = "launch-dims", "axis"
+    ROUND_UP = "launch-dims", "round-up"
+    BLOCK = "launch-dims", "block"
+    CLAMP = "launch-dims", "clamp"
+    FLOAT = "launch-dims", "float"
+
+    @property
+    def rule(self) -> str:
+        return str(self.value[0])
+
+
+class Claim(NamedTuple):
+    """What a site needs, in its own function's terms, and how its witness may be chosen.
+
+    With `needs_shown`, only sizes that the code shows count; with `needs_usual`, only usual shapes.
+    """
+
+    fault: Fault
+    site: Site
+    goal: Goal
+    ranges: Ranges
+    harm: str = ""
+    needs_shown: bool = False
+    needs_usual: bool = False
+    # For an axis of a launch: `grid` or `block`, and the launches in this function.
+    role: str = ""
+    launches: tuple[Call, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """With no `sizes` the site is left alone, for that `reason`. `unknown` says what is missing."""
+
+    reason: str = ""
+    is_proved: bool = False
+    context: Context | None = None
+    sizes: tuple[Term, ...] = ()
+    witness: Witness | None = None
+    unknown: str = ""
+    # The witness needs more memory than there is.
+    is_too_large: bool = False
+    # It is left alone, but neither a proof nor a stated assumption says that it holds.
+    is_doubtful: bool = False
+    # It enters the code at a registered operator.
+    is_registered: bool = False
+
+    @property
+    def is_hazard(self) -> bool:
+        return not self.reason
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        if self.is_hazard:
+            if self.witness is None:
+                return (1,)
+            return 0, self.witness.is_unusual, not self.is_registered, *self.witness.rank
+        return (2 + self.is_proved + (not self.is_too_large),)
+
+
+def size_text(size: int) -> str:
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if size >= 2**power:
+            return f"{size / 2**power:,.{int(size < 100 * 2**power)}f} {unit}".replace(".0 ", " ")
+    return f"{size} bytes"
+
+
+class Judge:
+    def __init__(self, facts: Facts) -> None:
+        self._obligations = facts.provider(Obligations)
+        self._assumptions = facts.provider(Assumptions)
+        self._entries = facts.provider(Entries)
+        self._kind = facts.provider(Estimates).kind
+        self._lists = facts.profile.lists
+        self.memory: int = facts.profile.table("target").get("memory", DEFAULT_MEMORY)
+        self._outcomes: dict[tuple[Goal, Ranges], Outcome] = {}
+
+    def verdict(self, claim: Claim, body: Body) -> Verdict:
+        """Over all the callers in view."""
+        if self._obligations.holds_locally(claim.goal, claim.site.term):
+            return self.proof(claim.goal)
+        if (
+            self._is_closed(claim.goal)
+            and not (local := self.at(claim, Context(claim.goal, body))).is_hazard
+        ):
+            return local
+        best = Verdict("bounded at every call", is_proved=True)
+        found = 0
+        for verdict in islice(self._verdicts(claim, body), 12):
+            best = min(best, verdict, key=lambda each: each.rank)
+            found += verdict.witness is not None
+            if found == _MAX_WITNESSES or (best.witness and best.is_registered):
+                break
+        return best
+
+    def _verdicts(self, claim: Claim, body: Body) -> Iterator[Verdict]:
+        return (self.at(claim, context) for context in self._obligations.unproved(claim.goal, body))
+
+    def _is_closed(self, goal: Goal) -> bool:
+        """Whether no caller can make it larger than it is taken to be here."""
+        inputs = (
+            part for part in terms.parts(goal.term, goal.limit) if part.op in terms.QUANTITIES
+        )
+        return all(
+            each.op in ("rank", "unknown", "element", "call")
+            or (each.op == "length" and not each.data)
+            or (each.op == "launch" and each.data.limit <= 1024)
+            for each in inputs
+        )
+
+    def proof(self, goal: Goal) -> Verdict:
+        if is_proved(goal._replace(conditions=(), buffers=())):
+            return Verdict(f"it is at most {Intervals()[goal.term][1]:,}", is_proved=True)
+        if goal.buffers and is_proved(goal._replace(term=terms.unknown())):
+            return Verdict("bounded by the buffer that it indexes", is_proved=True)
+        declared = [each.declared for each in goal.conditions if each.declared]
+        if declared and not is_proved(
+            goal._replace(conditions=tuple(c for c in goal.conditions if not c.declared))
+        ):
+            return Verdict(f"bounded by `{declared[0]}` in [bounds]", is_proved=True)
+        return Verdict(
+            "bounded by a check" if is_proved(goal) else "bounded by its operands' types",
+            is_proved=True,
+        )
+
+    def at(self, claim: Claim, context: Context) -> Verdict:
+        """At one entry, where the goal is not proved."""
+        goal = context.goal
+        if goal.limit.op != "constant":
+            return Verdict("no instantiation in view makes it 32-bit")
+        if goal.buffers and all(map(self._is_on_chip, goal.buffers)):
+            return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
+        if (goal, claim.ranges) not in self._outcomes:
+            self._outcomes[goal, claim.ranges] = search(goal, claim.ranges, self._assumptions)
+        witness, sizes, is_refused = self._outcomes[goal, claim.ranges]
+        if witness is None and not sizes:
+            return Verdict(self._why_small(goal))
+        if witness is None and is_refused:
+            return Verdict("no input that passes the checks was found", is_doubtful=True)
+        if (
+            witness
+            and claim.fault in (Fault.TRUNCATION, Fault.COUNTER)
+            and self._is_quotient(goal.term)
+        ):
+            witness = replace(witness, is_unusual=True)
+        if claim.needs_shown and not any(self.is_measured(each) for each in sizes):
+            return Verdict("nothing in view makes it a tensor's size")
+        is_registered = bool(self._entries.name_of(context.body.function))
+        verdict = Verdict(
+            context=context, sizes=sizes, witness=witness, is_registered=is_registered
+        )
+        if witness is None:
+            return replace(
+                verdict,
+                unknown=f"no input was found that reaches it with a large `{label(sizes[0])}`",
+            )
+        if witness.bytes > self.memory:
+            needed, there = size_text(witness.bytes), size_text(self.memory)
+            reason = f"it takes {needed} of buffers, more than {there}"
+            return replace(verdict, reason=reason, is_too_large=True)
+        if claim.needs_usual and witness.is_unusual:
+            return replace(verdict, reason="it takes one axis that is nearly as long as the limit")
+        return verdict
+
+    def _is_on_chip(self, buffer: Buffer) -> bool:
+        is_unseen = buffer.extent.op == "extent"
+        return is_unseen and self._lists("names.on_chip", snake_case(name_of(buffer.extent)))
+
+    def _is_quotient(self, term: Term) -> bool:
+        """A count over other axes is an axis, however the witness came by it."""
+        if term.op == "+" and term.args[0].op == "rising":
+            term = term.args[0].args[1].args[0] if term.args[0].args[1].args else term
+        return term.op == "/" and self._kind(term) == Kind.EXTENT
+
+    def is_measured(self, size: Term) -> bool:
+        return size.op != "launch" and self._assumptions.of(size).is_shown
+
+    def _why_small(self, goal: Goal) -> str:
+        found = (
+            self._assumptions.of(p) for p in terms.parts(goal.term) if p.op in terms.QUANTITIES
+        )
+        reasons = sorted((each.kind == Kind.CONSTANT, each.reason) for each in found if each.reason)
+        return reasons[0][1] if reasons else "plausible sizes keep it small"

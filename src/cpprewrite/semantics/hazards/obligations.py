@@ -1,0 +1,131 @@
+"""Turns a site into a goal, and restates that in the terms of each caller."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
+from cpprewrite.semantics.bounds.estimates import relevant
+from cpprewrite.semantics.bounds.intervals import conjuncts
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Path
+from cpprewrite.semantics.graph.entries import Entries
+from cpprewrite.semantics.graph.program import Caller, Program
+from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.terms import Term, binary
+from cpprewrite.semantics.typesys.facts import Facts
+
+# For one site. Calls can fan out at every level, though few differ in what matters to a goal.
+_MAX_CONTEXTS = 150
+# Leaving a condition out can cost a proof, but never makes a false one.
+_MAX_CONDITIONS, _MAX_NEW_SUBJECTS, _MAX_CHOICE_DEPTH = 24, 6, 6
+
+
+class Context(NamedTuple):
+    """A goal in the terms of `body`, which reaches the site through `calls`, innermost first."""
+
+    goal: Goal
+    body: Body
+    calls: tuple[tuple[Body, Call], ...] = ()
+
+
+class Obligations:
+    def __init__(self, facts: Facts) -> None:
+        self._program = facts.provider(Program)
+        self._exact = facts.provider(Summaries)
+        self._entries = facts.provider(Entries)
+
+    def goal(self, term: Term, limit: Term, path: Path, buffers: tuple[Buffer, ...] = ()) -> Goal:
+        exact = self._exact
+        buffers = tuple(each._replace(extent=exact[each.extent]) for each in buffers)
+        goal = Goal(exact[term], exact[limit], (), tuple(dict.fromkeys(buffers)))
+        return self._under(goal, path, term)
+
+    def _under(self, goal: Goal, path: Path, *raw: Term) -> Goal:
+        """With the conditions on the path that bear on it."""
+        passed = {part for part in terms.parts(*raw) if part.op == "fit"}
+        found = list(goal.conditions)
+        for each in relevant(path, *raw, *goal.terms):
+            if self._is_sound(each.test, passed):
+                test = terms.truth(self._exact[each.test])
+                found += [each._replace(test=part) for part in conjuncts([test])]
+        return goal._replace(conditions=bearing_on(goal, found))
+
+    def _is_sound(self, test: Term, passed: set[Term]) -> bool:
+        """A test of a product that has wrapped by then says nothing of the true product."""
+        if test.op in ("all", "any"):
+            return all(self._is_sound(each, passed) for each in test.args)
+        if test.op not in ("<", "<=") or not test.is_deferred:
+            return True
+        fits = (
+            p for p in terms.parts(test.args[0]) if p.op == "fit" and p.data and p not in passed
+        )
+        products = (fit for fit in fits if fit.data.demand is Demand.PRODUCT and not fit.varies)
+        return all(is_proved(Goal(self._exact[fit], self._exact[fit.args[1]])) for fit in products)
+
+    def holds_locally(self, goal: Goal, raw: Term) -> bool:
+        """Whether it holds once the sites before it do, each of which is judged on its own."""
+        fits = [
+            part
+            for part in terms.parts(raw)
+            if part.op == "fit"
+            and not (part.data and part.data.demand in (Demand.FLOAT, Demand.AXIS))
+        ]
+        held = (
+            Condition(terms.truth(binary("<=", self._exact[fit], self._exact[fit.args[1]])))
+            for fit in fits
+        )
+        return is_proved(goal._replace(conditions=(*goal.conditions, *held)))
+
+    def lifted(self, goal: Goal, callee: Body, caller: Caller) -> Goal:
+        changed = self._exact.substitution(
+            caller.call, callee, *goal.terms, made=caller.made, renews=False
+        )
+        given = self._program.binding(caller.call, callee, caller.made)
+        roots = frozenset().union(*(term.roots for term in goal.terms))
+        raw = [term for leaf, term in given.items() if leaf in roots]
+        return self._under(goal.substituted(changed), caller.call.path, *raw)
+
+    def unproved(self, goal: Goal, body: Body) -> Iterator[Context]:
+        """The goal at each entry to the code where it does not hold."""
+        return self._outward(Context(goal, body), {(goal, body)})
+
+    def _outward(self, context: Context, seen: set[tuple[Goal, Body]]) -> Iterator[Context]:
+        goal, body, calls = context
+        is_entry = len(seen) > _MAX_CONTEXTS or bool(self._entries.name_of(body.function))
+        if is_entry:
+            yield context
+            return
+        callers, is_called = self._program.callers(body), False
+        for caller in callers:
+            if any(caller.body is each for each, _ in calls):
+                continue
+            is_called, outer = True, self.lifted(goal, body, caller)
+            if (outer, caller.body) not in seen:
+                seen.add((outer, caller.body))
+                if not is_proved(outer):
+                    through = (*calls, (caller.body, caller.call))
+                    yield from self._outward(Context(outer, caller.body, through), seen)
+        if callers.is_open or not is_called:
+            yield context
+
+
+def bearing_on(goal: Goal, conditions: list[Condition]) -> tuple[Condition, ...]:
+    """Those about what the goal is about, or about what such a one brings in. Nearest first."""
+    subjects = goal.term.subjects.union(
+        goal.limit.subjects, *(each.extent.subjects for each in goal.buffers)
+    )
+    rest = [each for each in dict.fromkeys(conditions) if each.test is not terms.ONE]
+    # A template's flag can switch the code off.
+    found = [each for each in rest if all(root.op == "template" for root in each.test.roots)]
+    for most_new in (_MAX_NEW_SUBJECTS, 1):
+        near = [
+            each
+            for each in rest
+            if each not in found
+            and not subjects.isdisjoint(each.test.subjects)
+            and len(each.test.subjects - subjects) <= most_new
+            and (each.test.op != "any" or each.test.depth <= _MAX_CHOICE_DEPTH)
+        ]
+        found += near
+        subjects = subjects.union(*(each.test.subjects for each in near))
+    return tuple(found[:_MAX_CONDITIONS])

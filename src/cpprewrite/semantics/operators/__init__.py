@@ -1,0 +1,1 @@
+"""Operators: the entry points of a library, and a verdict on each."""

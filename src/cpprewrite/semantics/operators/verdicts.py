@@ -1,0 +1,247 @@
+"""The verdict on an operator: every obligation that it reaches, in the terms of its inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
+from cpprewrite.semantics.bounds.witnesses import Witness
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Body, Call
+from cpprewrite.semantics.graph.entries import Entries
+from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
+from cpprewrite.semantics.hazards.claims import SiteClaims
+from cpprewrite.semantics.hazards.judging import Claim, Judge, Verdict
+from cpprewrite.semantics.hazards.obligations import Context, Obligations
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node, SourceFile
+
+_GPU_SUFFIXES = (".cu", ".cuh", ".hip")
+
+
+class Reached(NamedTuple):
+    """The lines of a function that an operator runs."""
+
+    path: str
+    line: int
+    end_line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Operator:
+    """A host entry point, with the kernels and helpers that it reaches.
+
+    `bounds` are the entries of the config's `[bounds]` that the verdict rests on. `functions` has
+    all that it runs, so the findings in those are its own.
+    """
+
+    name: str
+    path: str
+    line: int
+    kernels: tuple[str, ...]
+    verdict: Literal["breaks", "guarded", "safe", "unknown"]
+    witness: Witness | None
+    reason: str
+    bounds: tuple[str, ...] = ()
+    functions: tuple[Reached, ...] = ()
+
+
+class Obligation(NamedTuple):
+    """A claim of the function `origin` that does not hold yet, in a caller's terms."""
+
+    claim: Claim
+    goal: Goal
+    origin: Body
+
+
+@dataclass
+class Summary:
+    """Of a function and all that it calls. Each table is an ordered set."""
+
+    open: list[Obligation] = field(default_factory=list)
+    functions: dict[Node, None] = field(default_factory=dict)
+    # What could not be seen, the checks that proofs rest on, and the declared bounds that they do.
+    unseen: dict[str, None] = field(default_factory=dict)
+    checks: dict[str, None] = field(default_factory=dict)
+    bounds: dict[str, None] = field(default_factory=dict)
+    has_claims: bool = False
+
+
+class Operators:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._program = facts.provider(Program)
+        self._entries = facts.provider(Entries)
+        self._claims = facts.provider(SiteClaims)
+        self._obligations = facts.provider(Obligations)
+        self._judge = facts.provider(Judge)
+        self._summaries: dict[Body, Summary] = {}
+
+    def registered_in(self, file: SourceFile) -> list[Operator]:
+        """Those whose entry the file defines."""
+        return [self.judged(each) for each in self._hosts(file) if self._entries.name_of(each)]
+
+    def outermost_in(self, file: SourceFile) -> list[Operator]:
+        """For a tree that registers none: the functions that handle sizes and have no caller."""
+        found = []
+        for function in self._hosts(file):
+            listed = shapes.parameter_list(function)
+            if listed is None or not (
+                "ensor" in listed.code or "*" in listed.code or "<<<" in function.code
+            ):
+                continue
+            body = self._program.body(function)
+            if not any(self._program.callers(body)) and self.summary(body).has_claims:
+                found.append(self.judged(function))
+        return found
+
+    def _hosts(self, file: SourceFile) -> Iterator[Node]:
+        for function in file.find(frozenset({"function_definition"})):
+            if outermost_function(function) is function and not self._facts.on_device(function):
+                yield function
+
+    def summary(self, body: Body) -> Summary:
+        if body not in self._summaries:
+            # A function that calls itself adds nothing to what it needs.
+            self._summaries[body] = Summary()
+            self._summaries[body] = self._summarised(body)
+        return self._summaries[body]
+
+    def _summarised(self, body: Body) -> Summary:
+        function, found = body.function, Summary(functions={body.function: None})
+        if not function.file.is_parsed(function.start, function.end):
+            name = shapes.function_name(function)
+            found.unseen[f"`{name}` in {function.file.path} does not parse"] = None
+        for site in body.sites:
+            claims = self._claims.of(body, site)
+            for claim in () if isinstance(claims, str) else claims:
+                found.has_claims = True
+                if self._obligations.holds_locally(claim.goal, site.term):
+                    self._note_proof(found, claim.goal, body)
+                else:
+                    found.open.append(Obligation(claim, claim.goal, body))
+        for call in body.calls:
+            functions = self._program.targets(call)
+            found.has_claims |= call.grid is not None
+            if not functions and self._is_out_of_view(call):
+                name = call.name or shapes.one_line(call.node.children[0].code, 40)
+                found.unseen[f"`{name}` is out of view"] = None
+            for callee in map(self._program.body, functions):
+                self._add_callee(found, callee, Caller(body, call))
+            for callee in map(self._program.body, self._program.backward_of(call)):
+                self._add_callee(found, callee, None)
+        found.open = list({(each.claim.site, each.goal): each for each in found.open}.values())
+        return found
+
+    def _add_callee(self, found: Summary, callee: Body, caller: Caller | None) -> None:
+        inner = self.summary(callee)
+        found.has_claims |= inner.has_claims
+        for table in ("functions", "unseen", "checks", "bounds"):
+            getattr(found, table).update(getattr(inner, table))
+        for each in inner.open:
+            goal = self._obligations.lifted(each.goal, callee, caller) if caller else each.goal
+            if caller and is_proved(goal):
+                self._note_proof(found, goal, caller.body)
+            else:
+                found.open.append(each._replace(goal=goal))
+
+    def _note_proof(self, found: Summary, goal: Goal, body: Body) -> None:
+        """Which of the checks and of the declared bounds it cannot do without."""
+        declared = [each for each in goal.conditions if each.declared]
+        if declared and not is_proved(
+            goal._replace(conditions=tuple(c for c in goal.conditions if not c.declared))
+        ):
+            found.bounds.update(dict.fromkeys(each.declared for each in declared))
+        if found.checks or self._facts.on_device(body.function):
+            return
+        own = {each.test for each in goal.conditions if each.is_check and not each.test.varies}
+        unchecked = goal._replace(conditions=tuple(c for c in goal.conditions if c.test not in own))
+        if own and is_proved(goal) and not is_proved(unchecked):
+            found.checks[shapes.function_name(body.function)] = None
+
+    def _is_out_of_view(self, call: Call) -> bool:
+        """A kernel, the project's own function, or a stranger that is handed a tensor's memory."""
+        if call.grid is not None or self._facts.profile.lists(
+            "operators.dispatchers", shapes.callee_name(call.node)
+        ):
+            return True
+        if call.node.kind != "call_expression" or shapes.receiver(call.node):
+            return False
+        if callees := self._program.callees(call):
+            takes_data = any(
+                "*" in p.type or "ensor" in p.type for each in callees for p in each.parameters
+            )
+            return takes_data and all(each.path for each in callees)
+        is_known = (
+            self._facts.profile.lists("functions.wide", call.name)
+            or "::" in call.node.children[0].code
+        )
+        handed = (
+            part for each in call.arguments if each.type.pointers for part in terms.parts(each.term)
+        )
+        return not is_known and any(part.op == "data" for part in handed)
+
+    def verdicts(self, function: Node) -> list[tuple[Obligation, Verdict]]:
+        """On each obligation that does not hold at the entry, worst first."""
+        body = self._program.body(function)
+        judged = [
+            (each, self._judge.at(each.claim, Context(each.goal, body)))
+            for each in self.summary(body).open
+        ]
+        return sorted(judged, key=lambda each: _rank(*each))
+
+    def judged(self, function: Node) -> Operator:
+        summary, judged = self.summary(self._program.body(function)), self.verdicts(function)
+        verdict, witness, reason = self._outcome(summary, judged)
+        kernels = (
+            shapes.function_name(each)
+            for each in summary.functions
+            if self._facts.execution_space(each) == "kernel"
+        )
+        return Operator(
+            self._entries.operator_name(function),
+            function.file.path,
+            function.line,
+            tuple(dict.fromkeys(kernels)),
+            verdict,
+            witness,
+            reason,
+            tuple(sorted(summary.bounds)),
+            tuple(
+                Reached(each.file.path, each.line, each.file.line_of(each.end - 1))
+                for each in summary.functions
+            ),
+        )
+
+    def _outcome(
+        self, summary: Summary, judged: list[tuple[Obligation, Verdict]]
+    ) -> tuple[Literal["breaks", "guarded", "safe", "unknown"], Witness | None, str]:
+        for obligation, verdict in judged:
+            if verdict.is_hazard or verdict.is_doubtful:
+                node = self._program.expansions.spelling(obligation.claim.site.node).node
+                place = f"{shapes.quoted(node)} at {node.file.path}:{node.line}"
+                if verdict.is_hazard and verdict.witness:
+                    return (
+                        "breaks",
+                        verdict.witness,
+                        f"{place} passes {obligation.goal.limit.data:,}",
+                    )
+                return "unknown", None, f"{place}: {verdict.unknown or verdict.reason}"
+        if summary.unseen:
+            return "unknown", None, "; ".join(list(summary.unseen)[:3])
+        reasons = dict.fromkeys(verdict.reason for _, verdict in judged)
+        rest = f", as far as this holds: {'; '.join(list(reasons)[:3])}" * bool(reasons)
+        if summary.checks:
+            return (
+                "guarded",
+                None,
+                f"a check in `{next(iter(summary.checks))}` refuses large inputs{rest}",
+            )
+        return "safe", None, f"no size that fits the memory breaks it{rest}"
+
+
+def _rank(obligation: Obligation, verdict: Verdict) -> tuple[int, ...]:
+    """Among usual shapes, the GPU's code comes before a fallback's."""
+    is_fallback = not obligation.origin.function.file.path.endswith(_GPU_SUFFIXES)
+    return *verdict.rank[:2], is_fallback, *verdict.rank[2:]
