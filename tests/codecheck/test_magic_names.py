@@ -8,6 +8,8 @@ CONTEXT = """
     #include <cmath>
     #include <cstdint>
     int Split(int total, int partCount);
+    int& arg(const char*);
+    float shuffle(float, int);
     template <int N> int Run();
     template <class T> int Fill();
     enum { DT_FLOAT16, DT_FLOAT };
@@ -32,6 +34,9 @@ NAMED = {
     "if (tileSize < 32) tileSize = 32;": "MIN_TILE_SIZE",
     "int c = mode ? shape[1] : shape[3]; return c;": "CHANNEL_DIM",
     "int stages[2] = {}; return stages[i % 2];": "STAGE_COUNT",
+    "return tileSize / 8 * 8;  // 8 for casts": "CASTS_ALIGNMENT",
+    'arg("beam_size") = 4;': "DEFAULT_BEAM_SIZE",
+    "for (int lane = 16; lane; lane >>= 1) x += shuffle(x, lane);": "HALF_WARP_SIZE",
     "if (rank != 4) return -1;": "EXPECTED_RANK",
     "bool isVolume = rank >= 5; return isVolume;": "MIN_RANK_FOR_VOLUME",
     "bool isReflect = mode == 2; return isReflect;": "MODE_REFLECT",
@@ -152,3 +157,8 @@ def test_a_new_member_does_not_hide_a_constant_that_its_methods_use(tree):
     assert "shape[8]" not in tree.read("a.h")
     tree.run("g++", "a.cc")
     tree.run("./a.out")
+
+
+def test_the_profile_names_the_sizes_of_the_hardware(tree):
+    source = "template <class T>\nint Count() {\n    return 1 + 32 / sizeof(T);\n}\n"
+    assert "UB_BLOCK_BYTES / sizeof(T)" in tree.fix(source, profile="cann")

@@ -286,7 +286,7 @@ def from_assignment(site: Site) -> Meaning | None:
     if value.parent and value.parent.kind == "initializer_list":
         value = value.parent
     target = target_of(value)
-    if target and target.kind != "subscript_expression":
+    if target and target.kind not in ("subscript_expression", "call_expression"):
         subject, evidence = subject_of(target), f"the variable {shapes.quoted(target)}"
     elif value.parent and value.parent.kind == "return_statement":
         function = value.enclosing(*shapes.FUNCTIONS)

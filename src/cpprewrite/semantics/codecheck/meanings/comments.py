@@ -60,14 +60,19 @@ def quoted_comment(text: str) -> str:
 
 
 def _definition(text: str, site: Site) -> Words:
-    """From `2: ping pong`, `2 is the halo`, `reflect = 2` or `3 input buffers`."""
+    """From `2: ping pong`, `2 is the halo` or `3 input buffers`."""
     literal = re.escape(site.number.text.rstrip("uUlL"))
     for found in re.finditer(rf"(?<![\w.*/+^<>-]){literal}(?![\w.])", text, re.ASCII):
         before, after = text[: found.start()].rstrip(), text[found.end() :]
         if not before.endswith(tuple("*/+-^<>=")) and (
             said := re.match(_DEFINES + _PHRASE, after, re.ASCII)
         ):
-            return _phrase(said[1])
+            words, usage = _phrase(said[1]), site.usage
+            # `3 for int8` says when the number applies, and leaves what it is to the code.
+            is_case = (
+                bool(words) and after.startswith(" for ") and site.operator not in ("==", "!=")
+            )
+            return joined(words, usage.suffix or usage.subject[-3:]) if is_case else words
         if counted := re.match(r" ((?:[a-z]+ )?[a-z]{2,}[^s\W]s)\s*(?:$|[,;.])", after):
             words = _phrase(counted[1])
             if words and words[-1] not in ("bytes", "bits", "times"):

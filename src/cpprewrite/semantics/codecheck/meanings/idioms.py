@@ -1,6 +1,7 @@
 """Numbers that every reader knows by one name: constants of mathematics, masks and units."""
 
 import math
+import re
 
 from cpprewrite.semantics.codecheck.meanings.site import (
     Meaning,
@@ -95,6 +96,9 @@ def from_idiom(site: Site) -> Meaning | None:
 
 
 def _warp(site: Site, value: float) -> Meaning | None:
+    loop = shapes.statement_of(site.node) if value == 16 and target_of(site.node) else None
+    if loop and loop.kind == "for_statement" and re.search("(?i)shfl|shuffle", loop.code[:400]):
+        return idiom("half warp size", "a reduction across a warp starts there")
     name = _WARP.get((site.operator, int(value))) if site.is_right else None
     if name and (
         site.other.code == "threadIdx.x" or subject_of(site.other) in (("tid",), ("thread", "id"))

@@ -1,7 +1,9 @@
 """Names an argument after its parameter, and an operand after what it computes."""
 
 import re
+from collections.abc import Mapping
 
+from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.codecheck.meanings.site import (
     Meaning,
     Site,
@@ -60,6 +62,13 @@ def from_parameter(site: Site) -> Meaning | None:
                 )
     if site.call and (attribute := _declared_attribute(site.call)):
         return Meaning(("default", *attribute), Strength.NAMED, "the attribute that it is set for")
+    # `py::arg("beam_size") = 4`
+    if site.parent.operator == "=" and (
+        keyword := re.fullmatch(r'[\w:]*arg\("(\w+)"\)', site.other.code)
+    ):
+        return Meaning(
+            ("default", *words_of(keyword[1])), Strength.NAMED, f"the argument `{keyword[1]}`"
+        )
     if not usage.parameter or site.parent.kind.endswith("expression"):
         return None
     evidence = f"the parameter `{'_'.join(usage.parameter)}`"
@@ -153,7 +162,9 @@ def _alignment(site: Site, rounded: Node) -> Meaning | None:
         or "sizeof" in rounded.code[:200]
     ):
         subject = ("byte",)
-    subject = () if is_vague(subject) else subject[-2:]
+    if is_vague(subject):
+        return Meaning(("alignment",))
+    subject = subject[-2:]
     evidence = f"{shapes.quoted(rounded)} is to be a multiple of it"
     return Meaning((*subject, "alignment"), Strength.CONTEXT, evidence, source=subject)
 
@@ -161,6 +172,8 @@ def _alignment(site: Site, rounded: Node) -> Meaning | None:
 def _byte_size(site: Site) -> Meaning | None:
     """The 32 of `32 / sizeof(T)`."""
     sizes = site.facts.profile.table("constants").get("byte_sizes", {})
+    if not isinstance(sizes, Mapping):
+        raise CppRewriteError("constants.byte_sizes must be a table of names and sizes")
     if name := next((name for name, size in sizes.items() if size == site.value), ""):
         return Meaning(words_of(name), Strength.IDIOM, "a size of the hardware, by the profile")
     target = target_of(outermost_value(site.parent))
