@@ -143,6 +143,8 @@ class OverflowCodemod(Codemod):
             )
 
     def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        if dispatched := self.remedies.indexing.for_hazard(hazard):
+            return dispatched
         if hazard.site.limit.op != "constant":
             return self.remedies.instantiation(hazard)
         return self.remedies.in_macro(hazard) if hazard.macro else fix()

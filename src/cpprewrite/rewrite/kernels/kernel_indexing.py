@@ -8,6 +8,8 @@ from cpprewrite.rewrite.widening.costs import is_hot
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph.launches import launches_of
+from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.judging import Fault
 from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
@@ -22,6 +24,10 @@ class KernelIndexing:
         self._overflows = facts.provider(Overflows)
         self._made: dict[Node, Fix | None] = {}
         self._hot: dict[Node, list[Node]] = {}
+
+    def for_hazard(self, hazard: Hazard) -> Fix | None:
+        """Asked before any other remedy. None leaves the site to be widened in place."""
+        return self.dispatch(hazard.place) if hazard.fault is Fault.THREAD_INDEX else None
 
     def dispatch(self, inside: Node) -> Fix | None:
         """For the kernel around a node, if that is wanted and can be done."""

@@ -40,7 +40,7 @@ class Remedies:
         self._ranges = facts.provider(Estimates)
         self._flow = facts.provider(Flow)
         self._overflows = facts.provider(Overflows)
-        self._indexing = KernelIndexing(facts, options.get("kernel-index") or "auto")
+        self.indexing = KernelIndexing(facts, options.get("kernel-index") or "auto")
         facts.provider(Checks).header = options.get("check-header") or DEFAULT_HEADER
         # A widened declaration serves every site that needs it.
         self._widened: dict[Hashable, Fix] = {}
@@ -147,7 +147,7 @@ class Remedies:
             if (variable := self._facts.variable(top.children[0])) is None:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
             return self.variable(variable)
-        if fix := self._indexing.dispatch(top) or self._through_declaration(top):
+        if fix := self.indexing.dispatch(top) or self._through_declaration(top):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
@@ -198,7 +198,7 @@ class Remedies:
         return self._product_counts[variable]
 
     def thread_index(self, top: Node) -> Fix:
-        if fix := self._indexing.dispatch(top):
+        if fix := self.indexing.dispatch(top):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
@@ -212,7 +212,7 @@ class Remedies:
             return self._widened[counter]
         value = self._ranges.value(bound)
         if self._ranges.held_by(counter).kind == Kind.THREAD:
-            if not counter.is_macro_counter and (fix := self._indexing.dispatch(counter.node)):
+            if not counter.is_macro_counter and (fix := self.indexing.dispatch(counter.node)):
                 return fix
             value = value.large()._replace(kind=Kind.THREAD)
         widening = Widening(self._facts)
@@ -232,7 +232,7 @@ class Remedies:
             return None
         if not fixes_its_type(counter, self._facts):
             return None
-        if not self._indexing.is_wanted(widening, kernel):
+        if not self.indexing.is_wanted(widening, kernel):
             return None
         fix = FixBuilder()
         write_out_loop(fix, counter, "int", self._facts)
