@@ -77,6 +77,8 @@ class Codemod:
         start, end = _span(place)
         if not self.file.is_parsed(start, end):
             return
+        if callable(fix) and self.options.get("build-fixes") is False:
+            fix = None
         try:
             made = fix() if callable(fix) else fix
             if made and (frozen := sorted(filter(self.facts.view.is_frozen, made.paths))):
