@@ -145,7 +145,7 @@ class Harms:
     def _elsewhere(self, body: Body, use: Use) -> Harm | None:
         if use.role is Role.RETURNED:
             return self._returned(body)
-        if use.call is None:
+        if use.role is not Role.ARGUMENT or use.call is None:
             return None
         call, position = use.call, use.position
         functions = self._program.targets(call)
