@@ -82,6 +82,7 @@ _SHARED: dict[str, Any] = {
         Path, "--names", "FILE", "Write a plan of names for constants, or apply the edited plan."
     ),
     "memory": _option(str, "--memory", "SIZE", "The most that buffers can take. Default: 256GiB."),
+    "strategy": _choice("strategy", "Make large inputs work (the default), or raise an error."),
     "kernel_index": _choice("kernel-index", "How to fix a kernel's index type. Default: auto."),
     "compile_commands": _option(
         Path, "-p --compile-commands", "PATH", "compile_commands.json, or its folder."

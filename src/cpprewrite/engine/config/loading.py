@@ -17,6 +17,7 @@ CHOICES = {
     "fixes": ("safe", "all"),
     "min-confidence": ("high", "medium", "low"),
     "kernel-index": ("widen", "dispatch", "auto"),
+    "strategy": ("widen", "guard"),
     "data-model": ("LP64", "LLP64"),
 }
 
@@ -48,6 +49,8 @@ _KEYS = {
     "templates": _TEXT,
     "check-header": _TEXT,
     "kernel-index": _TEXT,
+    "strategy": _TEXT,
+    "strategies": _GLOB_TABLE,
     "data-model": _TEXT,
     "memory": _TEXT,
     "bounds": _BOUND_TABLE,
@@ -69,7 +72,7 @@ _FLAG_ONLY = {
 _PATH_KEYS = ("baseline", "templates", "compile-commands")
 _GLOB_KEYS = ("include", "exclude", "frozen")
 _ADDED_TO = ("ignore", "exclude", "frozen", "compile-flags")
-_RULE_OPTIONS = ("check-header", "kernel-index")
+_RULE_OPTIONS = ("check-header", "kernel-index", "strategy", "strategies")
 
 
 def load_settings(
@@ -96,6 +99,8 @@ def load_settings(
     given = _with_globs(given, "", top, top, warnings)
     if "select" in given:
         values["ignore"] = [n for n in values.get("ignore", ()) if n not in given["select"]]
+    if "strategy" in given:
+        values.pop("strategies", None)
     for key, value in given.items():
         values[key] = [*values.get(key, ()), *value] if key in _ADDED_TO else value
     values |= flag_only
@@ -240,8 +245,8 @@ def _with_globs(
         return [moved for glob in found if (moved := rebased(glob, below))]
 
     result = {key: globs(key, v) if key in _GLOB_KEYS else v for key, v in values.items()}
-    if "modules" in values:
-        result["modules"] = {n: globs(f"modules.{n}", v) for n, v in values["modules"].items()}
+    for key in (key for key in values if _KEYS.get(key) == _GLOB_TABLE):
+        result[key] = {name: globs(f"{key}.{name}", v) for name, v in values[key].items()}
     idle = unmatched((glob for own in written.values() for glob in own), base)
     warnings += [
         f"{entry} matches nothing under {base}"
@@ -296,6 +301,9 @@ def _checked(table: Mapping[str, Any], where: str, folder: Path) -> dict[str, An
         if key in CHOICES and value not in CHOICES[key]:
             allowed = ", ".join(CHOICES[key])
             raise CppRewriteError(f"{where}'{key}' must be one of {allowed}, not '{value}'")
+    for name in table.get("strategies", ()):
+        if name not in CHOICES["strategy"]:
+            raise CppRewriteError(f"{where}[strategies] takes 'widen' and 'guard', not '{name}'")
     header = Path(table.get("check-header", "inside"))
     if header.is_absolute() or ".." in header.parts or not header.name:
         raise CppRewriteError(

@@ -9,7 +9,9 @@ from typing import Any
 
 from cpprewrite.engine.results import Covered, Related, Report
 from cpprewrite.engine.rules.codemod import Codemod, run_codemods
-from cpprewrite.rewrite.edits.fix import Fix, Span
+from cpprewrite.engine.rules.strategy import Strategies
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
+from cpprewrite.rewrite.guarding.guards import Guards
 from cpprewrite.rewrite.kernels.remedies import Remedies
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow, To
@@ -79,6 +81,10 @@ class OverflowCodemod(Codemod):
     def remedies(self) -> Remedies:
         return Remedies(self.facts, self.options)
 
+    @cached_property
+    def _strategies(self) -> Strategies:
+        return Strategies(self.options)
+
     def hazard(
         self,
         node: Node,
@@ -90,6 +96,8 @@ class OverflowCodemod(Codemod):
     ) -> None:
         """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit."""
         related = [line for each in narrow for line in self._declarations(each)]
+        if self._strategies.of(self.file.path) == "guard":
+            fix = _check_by_hand
         self.report(
             node,
             message,
@@ -143,11 +151,21 @@ class OverflowCodemod(Codemod):
             )
 
     def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
-        if dispatched := self.remedies.indexing.for_hazard(hazard):
+        remedies = self.remedies
+        if self._is_to_guard(hazard):
+            return self.facts.provider(Guards).for_hazard(hazard)
+        if dispatched := remedies.indexing.for_hazard(hazard):
             return dispatched
         if hazard.site.limit.op != "constant":
             return self.remedies.instantiation(hazard)
         return self.remedies.in_macro(hazard) if hazard.macro else fix()
+
+    def _is_to_guard(self, hazard: Hazard) -> bool:
+        """Code that one operator needs wide is widened, whatever the others ask for."""
+        strategies, own = self._strategies, self.file.path
+        entries = self.facts.provider(Guards).entries(hazard) if strategies.depend_on_path else []
+        paths = [entry.function.file.path for entry in entries] or [own]
+        return all(strategies.of(path, own) == "guard" for path in paths)
 
     def _same_cause(self, hazard: Hazard) -> Iterator[Related]:
         spelling = self._hazards.spelling(hazard)
@@ -227,6 +245,10 @@ class OverflowCodemod(Codemod):
             name = shapes.function_name(destination.node) or "the lambda"
             return f"the `{type_}` result of `{name}`", []
         return f"an element of type `{type_}`", []
+
+
+def _check_by_hand() -> Fix:
+    raise CannotFix("a guard changes no type; check the size by hand where it is stored")
 
 
 def _spans(sites: Iterable[tuple[str, Node]]) -> tuple[Covered, ...]:

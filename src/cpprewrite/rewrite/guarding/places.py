@@ -1,0 +1,63 @@
+"""Where in a function a check goes: early, but only on the way to the code that needs it."""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+
+from cpprewrite.rewrite.checks import parallel
+from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.guarding.naming import Name
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# What holds these runs many times, or later, or can be entered in its middle.
+_NOT_ENTERED = (*shapes.LOOPS, "lambda_expression", "switch_statement", "try_statement")
+_CHECKS = ("assertions", "comparisons", "rejections", "int_max", "uint_max")
+
+
+def statement_for(function: Node, uses: list[Node], names: Iterable[Name], facts: Facts) -> Node:
+    """The statement that the check goes before. It follows the function's own checks."""
+    names = list(names)
+    first = min(use.start for use in uses)
+    anchors = uses + [name.until for name in names if name.until and name.until.start < first]
+    declared = max((name.variable.declaration.end for name in names), default=0)
+    block = _block_for(function, anchors, declared)
+    first = min(each.start for each in anchors)
+    earlier = list(takewhile(lambda each: each.end <= first, block.children))
+    passed = [
+        position + 1
+        for position, each in enumerate(earlier)
+        if each.start < declared or _may_turn_away(each, facts)
+    ]
+    return block.children[max(passed, default=0)]
+
+
+def _block_for(function: Node, anchors: list[Node], declared: int) -> Node:
+    shared = [
+        outer
+        for outer in takewhile(lambda each: each is not function, anchors[0].ancestors())
+        if all(map(outer.contains, anchors))
+    ]
+    block, is_repeated = None, False
+    for outer in reversed(shared):
+        is_repeated |= outer.kind in _NOT_ENTERED or bool(parallel.regions_around(outer))
+        is_repeated |= outer.kind == "function_definition"
+        if outer.kind == "compound_statement" and (not is_repeated or outer.start < declared):
+            block = outer
+    if block is None:
+        raise CannotFix(f"no statement can go before line {anchors[0].line}")
+    return block
+
+
+def _may_turn_away(statement: Node, facts: Facts) -> bool:
+    """A check of the arguments, or an early return."""
+    if statement.kind == "if_statement":
+        return any(
+            each.kind in ("return_statement", "throw_statement") for each in statement.walk()
+        )
+    if statement.kind != "expression_statement" or not statement.children:
+        return False
+    name = shapes.callee_name(statement.children[0])
+    is_listed = any(facts.profile.lists(f"checks.{key}", name) for key in _CHECKS)
+    return is_listed or re.search(r"(?i)check|assert", name) is not None

@@ -1,0 +1,51 @@
+"""Rounds a limit down to a number that a reader can tell the origin of."""
+
+from typing import NamedTuple
+
+INT_MAX, UINT_MAX, GRID_Y_MAX = 2**31 - 1, 2**32 - 1, 65535
+# Headroom from here up is written as a power of two.
+_LONGEST_PLAIN = 4096
+_MOST_DIVISOR = 4096
+
+
+class Rounded(NamedTuple):
+    """`base * factor / divisor - headroom`."""
+
+    base: int
+    factor: int = 1
+    divisor: int = 1
+    headroom: int = 0
+
+    @property
+    def number(self) -> int:
+        return self.base * self.factor // self.divisor - self.headroom
+
+    def text(self, names: dict[int, str]) -> str:
+        text = names.get(self.base, str(self.base))
+        if self.factor > 1:
+            text += f" * {self.factor}" + "LL" * (self.base * self.factor > INT_MAX)
+        if self.divisor > 1:
+            text += f" / {self.divisor}"
+        if self.headroom >= _LONGEST_PLAIN:
+            return f"{text} - (1 << {self.headroom.bit_length() - 1})"
+        return f"{text} - {self.headroom}" if self.headroom else text
+
+
+def rounded(most: int) -> Rounded:
+    """At most `most`. Rounding its number again changes nothing."""
+    if most >= UINT_MAX and most % INT_MAX == 0:
+        return Rounded(INT_MAX, most // INT_MAX)
+    if most > GRID_Y_MAX and most % GRID_Y_MAX == 0 and most < UINT_MAX:
+        return Rounded(GRID_Y_MAX, most // GRID_Y_MAX)
+    if most < INT_MAX // _MOST_DIVISOR:
+        return Rounded(most)
+    if most > UINT_MAX + 1:
+        return Rounded(INT_MAX, most // INT_MAX)
+    base = UINT_MAX if most > UINT_MAX * 3 // 4 else INT_MAX
+    divisor = max(round(base / most), 1)
+    headroom = max(base // divisor - most, 0)
+    if headroom > base // divisor // 16:
+        return Rounded(base, divisor=divisor + 1)
+    if headroom >= _LONGEST_PLAIN:
+        headroom = 1 << (headroom - 1).bit_length()
+    return Rounded(base, 1, divisor, headroom)

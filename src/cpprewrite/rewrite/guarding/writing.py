@@ -1,0 +1,65 @@
+"""Writes a guard's statements with the macro that the file's other checks get."""
+
+from typing import NamedTuple
+
+from cpprewrite.rewrite.checks import parallel
+from cpprewrite.rewrite.checks.error_paths import error_path
+from cpprewrite.rewrite.checks.providers import checks_table
+from cpprewrite.rewrite.checks.writer import Checks
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.guarding.planning import Check
+from cpprewrite.rewrite.guarding.rounding import INT_MAX, UINT_MAX, rounded
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+from cpprewrite.templating import render
+
+
+class Comparison(NamedTuple):
+    """`test` is the whole condition. It is `value <= limit`, unless it is a library's predicate."""
+
+    test: str
+    value: str
+    limit: str
+
+
+class GuardWriter(Checks):
+    def write(self, fix: FixBuilder, statement: Node, checks: list[Check], order: int) -> None:
+        """Puts one statement for the checks, which are on one tensor, before `statement`."""
+        facts, file = self._facts, statement.file
+        path = error_path(fix, statement, facts)
+        macros = [path.macro] if path else self._framework_macros(file)
+        throws, name = facts.may_throw(statement), shapes.function_name(checks[0].body.function)
+        if macros and not path and not throws:
+            raise CannotFix(f"`{name}` must not throw; check the sizes in its callers")
+        if not path and throws and parallel.is_called_in_a_region(statement):
+            fix.needs_review(f"a parallel region calls `{name}`, and cannot pass an error on")
+        text = render(
+            facts.profile,
+            "guard",
+            comparisons=[self._comparison(fix, each, has_macros=bool(macros)) for each in checks],
+            tensor=checks[0].spelled.tensor,
+            macros=macros,
+            arguments=self._arguments_of(macros[0]) if macros else "",
+            path=path,
+            throws=throws,
+            width=self._room(statement),
+        )
+        fix.insert_before(statement, text.strip(), order)
+        if not path:
+            self._include(fix, file, macros)
+
+    def _comparison(self, fix: FixBuilder, check: Check, *, has_macros: bool) -> Comparison:
+        file, value = check.body.function.file, check.spelled.text
+        table = checks_table(file, self._facts)
+        names = {INT_MAX: "INT32_MAX", UINT_MAX: "UINT32_MAX"}
+        if has_macros and table.get("has_climits"):
+            names = {INT_MAX: "INT_MAX", UINT_MAX: "UINT_MAX"}
+        elif has_macros:
+            spelling.type_name(fix, file, "int64_t")
+        limit = rounded(check.limit.most).text(names)
+        fix.checked.append(f"`{value}` above {check.limit.most:,} ({file.path})")
+        if check.limit.value.op == "span":
+            fix.include(file, table["span_header"])
+            return Comparison(value, value, limit)
+        return Comparison(f"{value} <= {limit}", value, limit)
