@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from cpprewrite.errors import CppRewriteError
 
-__all__ = ["CppRewriteError", "Outcome", "apply", "check", "diff", "rules", "split"]
+__all__ = ["CppRewriteError", "Outcome", "apply", "check", "diff", "operators", "rules", "split"]
 
 if TYPE_CHECKING:
-    from cpprewrite.library import Outcome, apply, check, diff, rules, split
+    from cpprewrite.library import Outcome, apply, check, diff, operators, rules, split
 else:
 
     def __getattr__(name: str) -> object:

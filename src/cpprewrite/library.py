@@ -11,7 +11,7 @@ from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.config.loading import load_settings
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.fixing.rewriting import rewrite
-from cpprewrite.engine.results import Finding, Report, Rewrite, Unparsed, Withdrawn
+from cpprewrite.engine.results import Finding, Operator, Report, Rewrite, Unparsed, Withdrawn
 from cpprewrite.engine.rules.registry import selected_rules
 from cpprewrite.engine.workers.interpreter import tuned_for_trees
 from cpprewrite.errors import CppRewriteError
@@ -35,6 +35,10 @@ class Outcome:
     branches: dict[str, list[str]] = field(default_factory=dict)
 
 
+def _warnings(settings: Settings) -> list[str]:
+    return [*settings.warnings, *interruption_warnings(folders_above(settings.root))]
+
+
 def _outcome(result: Rewrite, settings: Settings) -> Outcome:
     return Outcome(
         patch=unified_diff(result.changes),
@@ -43,18 +47,23 @@ def _outcome(result: Rewrite, settings: Settings) -> Outcome:
         remaining=result.remaining,
         withdrawn=result.withdrawn,
         unparsed=result.report.unparsed,
-        notes=[
-            *settings.warnings,
-            *interruption_warnings(folders_above(settings.root)),
-            *result.notes,
-        ],
+        notes=[*_warnings(settings), *result.report.notes, *result.notes],
     )
 
 
 @tuned_for_trees()
 def check(*paths: str | Path, **options: Any) -> Report:
     """The findings in `paths`, by path and line."""
-    return Analysis(load_settings(paths, **options)).report()
+    settings = load_settings(paths, **options)
+    report = Analysis(settings).report()
+    return replace(report, notes=[*_warnings(settings), *report.notes])
+
+
+@tuned_for_trees()
+def operators(*paths: str | Path, **options: Any) -> list[Operator]:
+    """The verdict on each operator that `paths` define, worst first."""
+    settings = load_settings(paths, **options)
+    return Analysis(replace(settings, baseline=None, since=None)).operators()
 
 
 @tuned_for_trees()

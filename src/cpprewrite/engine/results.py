@@ -11,6 +11,8 @@ from cpprewrite.semantics.operators.verdicts import Operator as Operator
 
 Confidence = Literal["high", "medium", "low"]
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+# Of an operator, worst first.
+VERDICTS = ("breaks", "unknown", "guarded", "safe")
 
 # Why a finding is hidden.
 NOLINT = "silenced by NOLINT"
@@ -82,10 +84,13 @@ class Unparsed:
 
 @dataclass
 class Report:
+    """`notes` are warnings about the run as a whole."""
+
     findings: list[Finding] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unparsed: list[Unparsed] = field(default_factory=list)
     files_checked: int = 0
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from cpprewrite.engine.results import CONFIDENCES, Finding, Report
+from cpprewrite.report.witnesses import evidence_lines, severity
 
 # GitHub makes annotations of the first so many commands of each level in a step.
 SHOWN_PER_LEVEL = 10
@@ -18,6 +19,7 @@ def _command(level: str, message: str, **properties: object) -> str:
 def _message(finding: Finding, prefix: str) -> str:
     lines = [finding.message]
     lines += [f"Breaks: {finding.breaks_when}"] if finding.breaks_when else []
+    lines += evidence_lines(finding)
     lines += [f"{prefix}{note.path}:{note.line}: {note.message}" for note in finding.related]
     lines += [f"Fix ({finding.fix.safety}): {finding.fix.summary}"] if finding.fix else []
     return "\n".join(lines)
@@ -46,8 +48,8 @@ def _level(finding: Finding) -> str:
 def github_report(report: Report, prefix: str) -> str:
     """`prefix` leads from the top of the repository to the root."""
     findings, commands = report.findings, []
-    if sum(_level(finding) == "warning" for finding in findings) > SHOWN_PER_LEVEL:
-        findings = sorted(findings, key=lambda finding: CONFIDENCES.index(finding.confidence))
+    if max(Counter(map(_level, findings)).values(), default=0) > SHOWN_PER_LEVEL:
+        findings = sorted(findings, key=lambda f: (CONFIDENCES.index(f.confidence), severity(f)))
     written: Counter[str] = Counter()
     for finding in findings:
         written[_level(finding)] += 1

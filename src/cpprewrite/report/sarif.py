@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from cpprewrite.engine.results import CONFIDENCES, Finding, Fix, Related, Report, Unparsed
+from cpprewrite.report.json import witness_record
 from cpprewrite.report.sources import Read, Source, source_reader
+from cpprewrite.report.witnesses import evidence_lines
 
 Json = dict[str, Any]
 
@@ -45,6 +47,7 @@ def sarif_report(
     kept, has_fixes = ranked[:MAX_RESULTS], True
     results = {n: writer.result(findings[n], positions[findings[n].rule]) for n in sorted(kept)}
     gaps = [writer.notification(gap) for gap in report.unparsed]
+    gaps += [{"level": "warning", "message": _message(note)} for note in report.notes]
     while True:
         cuts = [] if has_fixes else ["the fixes"]
         if dropped := len(findings) - len(kept):
@@ -128,13 +131,19 @@ class _Writer:
         lines = {"startLine": finding.line, "endLine": finding.end_line}
         region = _region(source, finding.start, finding.end) if source else lines
         breaks = f" ({finding.breaks_when})" * bool(finding.breaks_when)
+        properties = {
+            "confidence": finding.confidence,
+            "operator": finding.operator,
+            "witness": witness_record(finding.witness),
+            "unknown": finding.unknown,
+        }
         result = {
             "ruleId": finding.rule,
             "ruleIndex": rule_index,
             "level": _LEVELS[finding.confidence],
-            "message": _message(finding.message + breaks),
+            "message": _message("\n".join([finding.message + breaks, *evidence_lines(finding)])),
             "locations": [self._location(finding.path, region)],
-            "properties": {"confidence": finding.confidence},
+            "properties": {key: value for key, value in properties.items() if value},
         }
         if finding.related:
             notes = enumerate(map(self._note, finding.related[:_SHOWN_LOCATIONS]))

@@ -3,7 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from cpprewrite.engine.results import REASONS, Finding, KernelCost, Report, Rewrite, Withdrawn
+from cpprewrite.engine.results import (
+    REASONS,
+    VERDICTS,
+    Finding,
+    KernelCost,
+    Operator,
+    Report,
+    Rewrite,
+    Withdrawn,
+)
 
 _FILES_NAMED = 5
 
@@ -18,6 +27,7 @@ def _by_safety(findings: Sequence[Finding]) -> Counter[str | None]:
 
 def gap_warnings(report: Report) -> Iterator[str]:
     """A clean result must mean clean, so whatever was not analysed is owned up to."""
+    yield from (f"warning: {note}" for note in report.notes)
     for gap in report.unparsed:
         if gap.reason:
             yield f"warning: {gap.path} was not analysed: {gap.reason}"
@@ -69,6 +79,17 @@ def check_summary(report: Report) -> Iterator[str]:
         yield f"  {safety['review']:,} with a fix to review: add `--fixes all` to `diff` or `apply`"
     if safety[None]:
         yield f"  {safety[None]:,} with no automatic fix"
+
+
+def operators_summary(operators: Sequence[Operator], files: int) -> Iterator[str]:
+    if not operators:
+        yield f"No operator is defined in the {counted(files, 'file')} checked."
+        return
+    counts: Counter[str] = Counter(operator.verdict for operator in operators)
+    parts = [f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]]
+    yield f"{counted(len(operators), 'operator')}: {', '.join(parts)}."
+    if counts["breaks"]:
+        yield "  `check` shows each site that breaks, `diff` the fixes"
 
 
 def _kernel_cost(cost: KernelCost) -> str:

@@ -2,17 +2,21 @@
 
 import os.path
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from cpprewrite.engine.results import Finding, Related, Report
+from cpprewrite.engine.results import Finding, Operator, Related, Report
+from cpprewrite.report.operators import bounds_text, verdict_text
 from cpprewrite.report.sources import Read, Source, source_reader
+from cpprewrite.report.summary import counted
 from cpprewrite.report.terminal import BOLD, CYAN, DIM, GREEN, RED, YELLOW, painted, printable
+from cpprewrite.report.witnesses import by_operator, evidence, values_text
 
 _MAX_LINES = 3
 _MAX_WIDTH = 160
 _LEAD_IN = 60
+_VERDICT_STYLES = {"breaks": f"{BOLD};{RED}", "unknown": YELLOW, "guarded": GREEN, "safe": GREEN}
 
 
 def _width(text: str) -> int:
@@ -31,7 +35,37 @@ class TextReport:
         self._shown = cache(lambda path: printable(os.path.relpath(root / path, here)))
 
     def findings(self, report: Report) -> str:
-        return "".join(f"{line}\n" for found in report.findings for line in self._finding(found))
+        lines = (line for each in report.findings for line in self._finding(each, each.operator))
+        return "".join(f"{line}\n" for line in lines)
+
+    def grouped(self, report: Report) -> str:
+        """Under a heading for each operator, if there are several."""
+        groups, lines = by_operator(report.findings), []
+        if len(groups) < 2:
+            return self.findings(report)
+        for name, findings in groups.items():
+            heading = f"== {name or 'no operator in view'}: {counted(len(findings), 'finding')}"
+            lines += [self._paint(printable(heading), BOLD), ""]
+            lines += [line for finding in findings for line in self._finding(finding)]
+        return "".join(f"{line}\n" for line in lines)
+
+    def operators(self, operators: Sequence[Operator], bounds: Mapping[str, int]) -> str:
+        return "".join(f"{line}\n" for each in operators for line in self._operator(each, bounds))
+
+    def _operator(self, operator: Operator, bounds: Mapping[str, int]) -> Iterator[str]:
+        place = self._paint(f"{self._shown(operator.path)}:{operator.line}:", BOLD)
+        verdict = self._paint(verdict_text(operator), _VERDICT_STYLES[operator.verdict])
+        yield f"{place} {printable(operator.name)}: {verdict}"
+        if witness := operator.witness:
+            yield self._detail("witness", values_text(witness), YELLOW)
+            if witness.assumes:
+                yield self._detail("assumes", "; ".join(witness.assumes), YELLOW)
+        yield self._detail("why", operator.reason, CYAN)
+        if operator.bounds:
+            yield self._detail("rests on", bounds_text(operator, bounds), CYAN)
+        if operator.kernels:
+            yield self._detail("kernels", ", ".join(operator.kernels), CYAN)
+        yield ""
 
     def skipped(self, report: Report, left_out: dict[str, str]) -> str:
         lines = [
@@ -47,7 +81,7 @@ class TextReport:
         ]
         return "".join(f"{line}\n" for line in lines)
 
-    def _finding(self, finding: Finding) -> Iterator[str]:
+    def _finding(self, finding: Finding, operator: str | None = None) -> Iterator[str]:
         paint = self._paint
         place = paint(f"{self._shown(finding.path)}:{finding.line}:{finding.column}:", BOLD)
         doubt = f" [{finding.confidence} confidence]" * (finding.confidence != "high")
@@ -57,6 +91,10 @@ class TextReport:
             yield from self._excerpt(finding, source)
         if finding.breaks_when:
             yield self._detail("breaks", finding.breaks_when, YELLOW)
+        if operator:
+            yield self._detail("operator", operator, YELLOW)
+        for label, text in evidence(finding):
+            yield self._detail(label, text, YELLOW)
         # A trace that never leaves the excerpt tells nothing new.
         is_local = all((s.path, s.line) == (finding.path, finding.line) for s in finding.trace)
         for label, notes in (

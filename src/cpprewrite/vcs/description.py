@@ -10,6 +10,7 @@ from typing import Any
 from cpprewrite.engine.results import REASONS as HIDDEN
 from cpprewrite.engine.results import AppliedFix, Rewrite
 from cpprewrite.errors import CppRewriteError
+from cpprewrite.report.markdown import code, one_line, prose
 from cpprewrite.report.sources import Read
 from cpprewrite.syntax.masking import Dialect
 from cpprewrite.templating import Templates, render
@@ -24,26 +25,6 @@ class Description:
     title: str
     commit_message: str
     body: str
-
-
-def _code(text: str) -> str:
-    """`text` as a Markdown code span, which nothing in it can end."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * (len(fence) > 1)
-    return f"{fence}{padding}{_printable(text)}{padding}{fence}"
-
-
-def _printable(text: str) -> str:
-    return " ".join(text.split()).encode(errors="replace").decode()
-
-
-def _prose(text: str) -> str:
-    """Keeps the code spans of a message. The rest can make no markup, mention or reference."""
-    pieces = re.split(r"(`[^`]+`)", _printable(text))
-    for index in range(0, len(pieces), 2):
-        plain = re.sub(r"[\\`*<>\[\]|~&$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", pieces[index])
-        pieces[index] = re.sub(r"[@#](?=\w)", "\\g<0>\u2060", plain)
-    return "".join(pieces)
 
 
 def _sentence(phrases: Iterable[str]) -> str:
@@ -63,7 +44,7 @@ def _listing(remarks: Iterable[Remark], limit: int, folder: str) -> dict[str, An
         phrases[path.removeprefix(f"{folder}/"), scope].append(text)
     files: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for (path, scope), texts in phrases.items():
-        files[path].append((scope, _printable(_sentence(texts))))
+        files[path].append((scope, one_line(_sentence(texts))))
     return {"files": files, "count": len(distinct), "omitted": max(len(distinct) - limit, 0)}
 
 
@@ -95,14 +76,14 @@ class Describer:
     ) -> Description:
         """Describes the part `name`, which changes `paths` and stacks on `base`."""
         values = self._overview(fixes, set(paths))
-        values |= {"name": name, "base": base, "code": _code, "prose": _prose}
+        values |= {"name": name, "base": base, "code": code, "prose": prose}
         remarks = self._remarks_on(fixes, set(paths))
         for limit in (1000, 300, 100, 30, 3):
             values |= {key: _listing(own, limit, values["folder"]) for key, own in remarks.items()}
             values["kernel_costs"] = values["kernel_costs"][:limit]
             message = render(self._profile, "commit_message", **values).strip()
             subject, _, rest = message.encode(errors="replace").decode().partition("\n")
-            subject = _printable(title or subject)
+            subject = one_line(title or subject)
             if not subject:
                 raise CppRewriteError("template commit_message.j2 gives an empty message")
             body = render(self._profile, "pull_request", **values, title=subject).strip()

@@ -1,5 +1,6 @@
 import sys
 from enum import StrEnum
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ from cpprewrite.report.github import github_report
 from cpprewrite.report.json import json_report
 from cpprewrite.report.summary import check_summary
 from cpprewrite.report.text import TextReport
+from cpprewrite.report.witnesses import by_operator
 
 
 class Format(StrEnum):
@@ -25,6 +27,7 @@ class Format(StrEnum):
 
 
 class Order(StrEnum):
+    operator = "operator"
     path = "path"
     confidence = "confidence"
 
@@ -33,7 +36,10 @@ class Order(StrEnum):
 def check(
     settings: Settings,
     format: Annotated[Format, typer.Option(help="How to write the report.")] = Format.text,
-    sort: Annotated[Order, typer.Option(help="`confidence` puts the certain first.")] = Order.path,
+    sort: Annotated[
+        Order | None,
+        typer.Option(help="Default: by operator, worst first, for text; else by path."),
+    ] = None,
     show_skipped: Annotated[
         bool, typer.Option("--show-skipped", help="Also list what was left alone, and why.")
     ] = False,
@@ -44,14 +50,19 @@ def check(
     """Report findings. The exit status is 1 if there are any."""
     analysis = start_analysis(settings)
     report = analysis.report()
-    if sort is Order.confidence:
+    sort = sort or (Order.operator if format is Format.text else Order.path)
+    if sort is Order.operator:
+        report.findings = list(chain.from_iterable(by_operator(report.findings).values()))
+    elif sort is Order.confidence:
         report.findings.sort(key=lambda finding: CONFIDENCES.index(finding.confidence))
-    write_result(_written(report, analysis, format, show_skipped))
+    write_result(_written(report, analysis, format, sort, show_skipped))
     tell(*check_summary(report))
     raise typer.Exit(int(bool(report.findings) and not exit_zero))
 
 
-def _written(report: Report, analysis: Analysis, format: Format, show_skipped: bool) -> str:
+def _written(
+    report: Report, analysis: Analysis, format: Format, sort: Order, show_skipped: bool
+) -> str:
     root = analysis.settings.root
     # A hosting service knows files by their path in the repository.
     top = git_top_level(root) or root
@@ -73,4 +84,5 @@ def _written(report: Report, analysis: Analysis, format: Format, show_skipped: b
         modules = analysis.settings.modules
         return html_report(report, analysis.read, analysis.profile, root.name, modules)
     text = TextReport(root, analysis.read, colour=wants_colour(sys.stdout))
-    return text.findings(report) + (text.skipped(report, analysis.left_out) if show_skipped else "")
+    findings = text.grouped(report) if sort is Order.operator else text.findings(report)
+    return findings + (text.skipped(report, analysis.left_out) if show_skipped else "")

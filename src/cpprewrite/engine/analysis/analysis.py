@@ -8,7 +8,9 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
+from cpprewrite.engine.analysis import operators
 from cpprewrite.engine.analysis.causes import key_of, merged_by_cause
+from cpprewrite.engine.analysis.declared_bounds import unmatched_bounds
 from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
 from cpprewrite.engine.cache.index import Share, TreeIndex
 from cpprewrite.engine.cache.indexing import share_of
@@ -33,7 +35,6 @@ from cpprewrite.engine.suppression.hiding import Suppression
 from cpprewrite.engine.workers.interpreter import tune_for_trees
 from cpprewrite.engine.workers.scheduling import run_forked, worker_count
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.semantics.operators.verdicts import Operators
 from cpprewrite.semantics.project.copies import find_copies
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.project.view import Project, ProjectView
@@ -81,12 +82,6 @@ def _is_all_unparsed(file: SourceFile) -> bool:
     return bool(file.unparsed) and not any(map(str.strip, parsed))
 
 
-def _worst_first(operator: Operator) -> tuple[object, ...]:
-    severity = ("breaks", "unknown", "guarded", "safe").index(operator.verdict)
-    rank = operator.witness.rank if operator.witness else ()
-    return severity, rank, operator.name, operator.path, operator.line
-
-
 class Analysis:
     """The findings of a tree, kept current while `update` lays rewritten files over it.
 
@@ -120,33 +115,27 @@ class Analysis:
         self._on_disk = self._new_project({})
         self._choose_targets(tree, requested)
 
-        key = ["results", settings.root, name, rules_fingerprint(settings), settings.options]
+        key = [settings.root, name, rules_fingerprint(settings), settings.options]
         key += [settings.frozen, sorted(self._frozen), oracle_fingerprint(settings), self._copies]
-        store = CacheFile(key, 1, enabled=settings.cache)
-        self._results = ResultStore(store, self._index, self._file_digest)
+        self._results_key = key
+        self._results = self._store("results")
         self._has_reported = False
 
     def read(self, path: str) -> bytes:
         """The file as the updates so far leave it."""
         return self.project.read(path)
 
+    @property
+    def notes(self) -> list[str]:
+        """Warnings about the run as a whole."""
+        return list(unmatched_bounds(self.settings.bounds, self._index))
+
     def report(self, *, merges_alike: bool = True) -> Report:
         """Unless it `merges_alike`, each site that needs a fix of its own has a finding."""
-        tree = self._index.tree_digest()
-        failures = dict(self._unindexed)
-        wanted = [path for path in self.targets if path not in failures]
-        stale = self._results.stale(wanted, tree)
-        unpacking = map(self._results.get, set(wanted).difference(stale))
-        for path, entry in self._map("Checking", self._analyse, stale, unpacking):
-            if isinstance(entry, _Failure):
-                failures[path] = entry
-            else:
-                self._results.put(path, entry, tree)
-        if not self.overlay:
-            self._results.save()
+        failures = self._refresh(self._results, "Checking", self._analyse)
         self._has_reported = True
 
-        total = Report()
+        total = Report(notes=self.notes)
         total.unparsed = [
             Unparsed(p, 1, 1, str(why)) for p, why in (self._problems | failures).items()
         ]
@@ -170,27 +159,62 @@ class Analysis:
         return total
 
     def operators(self) -> list[Operator]:
-        """Those that the targets define, worst first. Registered ones, or else the outermost."""
-        found: list[Operator] = []
-        for search in (Operators.registered_in, Operators.outermost_in):
-            for path, result in self._map(
-                "Judging", partial(self._operators_in, search), self.targets
-            ):
-                if isinstance(result, _Failure):
-                    found.append(Operator(path, path, 1, (), "unknown", None, str(result)))
-                else:
-                    found += result
-            if any(each.name != each.path for each in found):
-                break
-        return sorted(set(found), key=_worst_first)
+        """Those that the targets define, worst first. Registered ones, or else the outermost.
 
-    def _operators_in(
-        self, search: Callable[[Operators, SourceFile], list[Operator]], path: str
-    ) -> list[Operator]:
+        A file that was not analysed may define any, so it is listed as one that is unknown.
+        """
+        for search in (operators.registered, operators.outermost):
+            store = self._store(search.__name__)
+            failures = self._refresh(store, "Judging", partial(self._judge, store, search))
+            results = [store.get(path) for path in self.targets if path not in failures]
+            if found := [each for result in results for each in result.operators]:
+                break
+        gaps = {gap.path: gap.reason for result in results for gap in result.report.unparsed}
+        found += [
+            operators.unknown_operator(path, path, 1, f"the file was not analysed: {why}")
+            for path, why in (self._problems | failures | gaps).items()
+        ]
+        return sorted(set(found), key=operators.worst_first)
+
+    def _store(self, name: str) -> ResultStore:
+        file = CacheFile([name, *self._results_key], 1, enabled=self.settings.cache)
+        return ResultStore(file, self._index, self._file_digest)
+
+    def _refresh(
+        self, store: ResultStore, stage: str, task: Callable[[str], str]
+    ) -> dict[str, str]:
+        """Brings each target's entry up to date. Returns those that have none, with the cause."""
+        tree = self._index.tree_digest()
+        failures = dict(self._unindexed)
+        wanted = [path for path in self.targets if path not in failures]
+        stale = store.stale(wanted, tree)
+        unpacking = map(store.get, set(wanted).difference(stale))
+        for path, entry in self._map(stage, task, stale, unpacking):
+            if isinstance(entry, _Failure):
+                failures[path] = entry
+            else:
+                store.put(path, entry, tree)
+        if not self.overlay:
+            store.save()
+        return failures
+
+    def _judge(
+        self, store: ResultStore, search: Callable[[SourceFile, Facts], list[Operator]], path: str
+    ) -> str:
         view = ProjectView(self.project, path)
-        file = view.open(path)
-        with closing(Facts(view)) as facts:
-            return search(facts.provider(Operators), file) if file else []
+        try:
+            file = self._readable(view, path)
+            with closing(Facts(view)) as facts:
+                result = FileResult(Report(), operators=search(file, facts))
+        except UnreadableSource as cause:
+            result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
+        return store.entry(result, view)
+
+    def _readable(self, view: ProjectView, path: str) -> SourceFile:
+        file = view.open(path) or self.project.parse(path)
+        if _is_all_unparsed(file):
+            raise UnreadableSource("none of it parses")
+        return file
 
     def update(self, contents: Mapping[str, bytes | None]) -> None:
         """Lays each text over its file. None takes an earlier one away."""
@@ -320,9 +344,7 @@ class Analysis:
     def _analyse(self, path: str) -> str:
         view = ProjectView(self.project, path)
         try:
-            file = view.open(path) or self.project.parse(path)
-            if _is_all_unparsed(file):
-                raise UnreadableSource("none of it parses")
+            file = self._readable(view, path)
             with closing(Facts(view)) as facts:
                 report = run_codemods(self.rules, file, facts, self.settings.options)
         except UnreadableSource as cause:

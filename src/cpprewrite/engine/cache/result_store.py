@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from cpprewrite.engine.cache import records
 from cpprewrite.engine.cache.index import TreeIndex
 from cpprewrite.engine.cache.tables import CacheFile, digest
-from cpprewrite.engine.results import Report
+from cpprewrite.engine.results import Operator, Report
 from cpprewrite.semantics.project.view import FEW_FILES, ProjectView
 
 
@@ -19,6 +19,7 @@ class FileResult:
 
     report: Report
     silenced: list[int] = field(default_factory=list)
+    operators: list[Operator] = field(default_factory=list)
 
 
 @cache
@@ -50,7 +51,7 @@ class ResultStore:
         """Made in the worker. Its first field is left for `put`."""
         packed, needs = records.dump(result), view.dependencies
         # A declaration that only moved matters to a result that points at its file.
-        may_point = result.report.findings or result.report.skipped
+        may_point = result.report.findings or result.report.skipped or result.operators
         declaring = view.files_consulted() - needs.files if may_point else ()
         cited = {path for path in declaring if _as_cited(path) in packed}
         questions = list(
