@@ -9,6 +9,7 @@ from cpprewrite.api import Facts, Node, SourceFile, Variable, shapes
 from .usage import CcclUsage, Span
 
 ARROW = "->"
+_MANY_FILES = 60
 _ARITHMETIC = re.compile(
     r"(?:(?:const|unsigned|bool|char|short|int|long|float|double|(?:std::)?(?:u?int\d+|size)_t)\s*)+"
 )
@@ -174,11 +175,8 @@ class ProjectMembers:
             paths.update(self._templates_given(spelling))
             declared, is_type = _declared_with(spelling)
             is_shared = spelling.file.is_header and not spelling.enclosing("compound_statement")
-            users = (
-                {*view.files_mentioning(declared)}
-                if declared and is_shared
-                else {spelling.file.path}
-            )
+            users = self._users(declared, spelling.file) if declared and is_shared else set()
+            users.add(spelling.file.path)
             paths.update(users)
             if is_type and declared not in type_names:
                 # An alias or a derived class stands for it from here on.
@@ -202,6 +200,12 @@ class ProjectMembers:
     def _opened(self, paths: set[str]) -> list[CcclUsage]:
         return [self.usage(file) for file in map(self._facts.view.open, sorted(paths)) if file]
 
+    def _users(self, name: str, header: SourceFile) -> set[str]:
+        """Of a name as common as `type`, only the files that include its header count."""
+        view, included = self._facts.view, header.path.rpartition("/")[2].encode()
+        paths = view.files_mentioning(name)
+        return {path for path in paths if len(paths) <= _MANY_FILES or included in view.read(path)}
+
     def _templates_given(self, spelling: Node) -> Iterator[str]:
         """The files of the templates that it is an argument of."""
         for outer in spelling.ancestors():
@@ -213,16 +217,18 @@ class ProjectMembers:
         self, usage: CcclUsage, class_name: str, reach: Reach
     ) -> Iterator[Variable]:
         facts = self._facts
-        for call in usage.file.root.walk():
-            if call.kind != "call_expression":
+        for call in (node for node in usage.file.root.walk() if node.kind == "call_expression"):
+            declared = facts.symbols(shapes.callee_name(call), "function")
+            templates = [callee for callee in declared if callee.template]
+            if not templates:
                 continue
             for position, value in enumerate(shapes.arguments(call)):
                 if facts.variable(value) not in reach.parameters and not is_a(
                     usage, value, class_name, 0, ""
                 ):
                     continue
-                for callee in facts.symbols(shapes.callee_name(call), "function"):
-                    file = facts.view.open(callee.path) if callee.template else None
+                for callee in templates:
+                    file = facts.view.open(callee.path)
                     function = file and file.node_at(callee.offset).enclosing(*shapes.FUNCTIONS)
                     for taker in (shapes.parameters(function) if function else [])[position:][:1]:
                         name = shapes.declared_name(taker.field("declarator"))[0]

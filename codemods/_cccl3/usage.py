@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from cpprewrite.api import Directive, Facts, Node, SourceFile, layout, shapes
+from cpprewrite.api import Directive, Facts, Node, SourceFile, Symbol, layout, shapes
 
 from .catalog import version_of
 from .conditions import may_compile
@@ -81,6 +81,7 @@ class CcclUsage:
             lambda m: (" " if m[0][0] in "/\\" else "0") * len(m[0]), file.data.decode("latin-1")
         )
         self.includes = [d for d in file.directives if d.name == "include"]
+        self._declared: dict[tuple[str, str], str | None] = {}
 
     def is_compiled_by(self, version: str, offset: int) -> bool:
         return may_compile(self.file, offset, partial(_with_cccl, version))
@@ -247,7 +248,15 @@ class CcclUsage:
         if not symbols:
             opened = self._unqualified(parts, offset, [offset + len(parts[0])])
             return next(("::".join(each.parts) for each in opened), "")
-        if any(symbol.owner == name for symbol in self.facts.symbols(member)):
+        if (name, member) not in self._declared:
+            # Hundreds of aliases may share a name, and lead back to it.
+            self._declared[name, member] = None
+            nearest = self.facts.view.nearest(symbols, self.file.path) or symbols
+            self._declared[name, member] = self._class_declared_by(nearest, member, depth)
+        return self._declared[name, member]
+
+    def _class_declared_by(self, symbols: list[Symbol], member: str, depth: int) -> str | None:
+        if any(symbol.owner == symbols[0].name for symbol in self.facts.symbols(member)):
             return ""
         found = {
             None if target in symbol.template else self.class_of(target, 0, member, depth + 1)

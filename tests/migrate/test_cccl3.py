@@ -376,3 +376,9 @@ def test_needs_review(tmp_path, source, reason):
     fix = report_of(tmp_path, {"a.cu": source})[-1].fix
     assert fix.safety == "review"
     assert reason in fix.summary
+
+
+def test_many_aliases_of_one_name_that_lead_back_to_it(tmp_path):
+    aliases = "".join(f"namespace n{n} {{ using Kind = n{n + 1}::Kind; }}\n" for n in range(40))
+    files = {"a.h": aliases, "b.cu": "bool b = n0::Kind::PRIMITIVE;\ncub::Sum sum;\n"}
+    assert [finding.line for finding in report_of(tmp_path, files)] == [2]
