@@ -17,6 +17,7 @@ from cpprewrite.syntax.tree import Node
 Bindings = Mapping[str, Type]
 
 _CALLERS_DEEP = 3
+_MOST_INSTANCES = 64
 _DEREFERENCE = ("pointer_expression", "*")
 _NAMES = frozenset({"identifier", "type_identifier", "field_identifier"})
 
@@ -186,49 +187,54 @@ class OperandTypes:
         return agreed([names.type_of_symbol(member, holder) for member in members])
 
 
-def instances(facts: Facts, node: Node, depth: int = 0) -> list[Bindings] | None:
-    """The arguments that the project gives the innermost template around `node`.
+class Instances:
+    """The arguments that the project gives its templates."""
 
-    None if there is no template. An instance out of view is one that binds nothing.
-    """
-    template = next((a for a in node.ancestors() if shapes.template_parameters(a)), None)
-    if template is None:
-        return None
-    is_class = template.kind in shapes.CLASSES
-    name = shapes.name_of(template.field("name")) if is_class else shapes.function_name(template)
-    paths = facts.view.few_files_mentioning(name) if name else ()
-    if len(paths) > FEW_FILES or depth == _CALLERS_DEEP:
-        return [{}]
-    found: list[Bindings] = []
-    for file in filter(None, map(facts.view.open, paths)):
-        if any(name in d.argument for d in file.directives if d.name == "define"):
-            found.append({})
-        for use in file.find(_NAMES):
-            if use.code == name and not template.contains(use):
-                found += _instances_at(facts, template, use, depth)
-    return found or [{}]
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._known: dict[tuple[Node, int], list[Bindings]] = {}
 
+    def around(self, node: Node, depth: int = 0) -> list[Bindings]:
+        """Of the innermost template around `node`. An instance out of view binds nothing."""
+        template = next((a for a in node.ancestors() if shapes.template_parameters(a)), None)
+        if template is None or depth == _CALLERS_DEEP:
+            return [{}]
+        if (template, depth) not in self._known:
+            found = {frozenset(each.items()): each for each in self._find(template, depth)}
+            is_listed = 0 < len(found) <= _MOST_INSTANCES
+            self._known[template, depth] = list(found.values()) if is_listed else [{}]
+        return self._known[template, depth]
 
-def _instances_at(facts: Facts, template: Node, use: Node, depth: int) -> Iterator[Bindings]:
-    listed = use.parent.child("template_argument_list") if use.parent else None
-    call = use.enclosing("call_expression")
-    if call is None or shapes.last_name(call.children[0]) is not use:
-        call = None
-    if listed is None and call is None:
-        return
-    parameters = [shapes.template_parameter_name(p) for p in shapes.template_parameters(template)]
-    for outer in instances(facts, use, depth + 1) or [{}]:
-        types, bound = OperandTypes(facts, outer), dict[str, Type]()
-        if call and template.kind not in shapes.CLASSES:
-            for taker, value in zip(
-                shapes.parameters(template), shapes.arguments(call), strict=False
-            ):
+    def _find(self, template: Node, depth: int) -> Iterator[Bindings]:
+        view, name = self._facts.view, shapes.function_name(template)
+        if template.kind in shapes.CLASSES:
+            name = shapes.name_of(template.field("name"))
+        paths = view.few_files_mentioning(name) if name else ()
+        for file in filter(None, map(view.open, paths if len(paths) <= FEW_FILES else ())):
+            if any(name in d.argument for d in file.directives if d.name == "define"):
+                yield {}
+            for use in file.find(_NAMES):
+                if use.code == name and not template.contains(use):
+                    yield from self._at(template, use, depth)
+
+    def _at(self, template: Node, use: Node, depth: int) -> Iterator[Bindings]:
+        listed = use.parent.child("template_argument_list") if use.parent else None
+        call = use.enclosing("call_expression")
+        is_called = call is not None and shapes.last_name(call.children[0]) is use
+        if listed is None and not is_called:
+            return
+        values = shapes.arguments(call) if call and is_called else []
+        takers = [] if template.kind in shapes.CLASSES else shapes.parameters(template)
+        names = [shapes.template_parameter_name(p) for p in shapes.template_parameters(template)]
+        for outer in self.around(use, depth + 1):
+            types, bound = OperandTypes(self._facts, outer), dict[str, Type]()
+            for taker, value in zip(takers, values, strict=False):
                 if name := shapes.declared_name(taker.field("declarator"))[0]:
-                    _deduce(facts.type_of(name), types.of(value), bound)
-        for parameter, given in zip(parameters, listed.children if listed else (), strict=False):
-            bound[parameter] = types.written(given.code, given)
-        # The caller's own parameters mean nothing here.
-        yield {key: type_ for key, type_ in bound.items() if type_.kind != "parameter"}
+                    _deduce(self._facts.type_of(name), types.of(value), bound)
+            for parameter, given in zip(names, listed.children if listed else (), strict=False):
+                bound[parameter] = types.written(given.code, given)
+            # The caller's own parameters mean nothing here.
+            yield {key: type_ for key, type_ in bound.items() if type_.kind != "parameter"}
 
 
 def _deduce(pattern: Type, given: Type, bound: dict[str, Type]) -> None:

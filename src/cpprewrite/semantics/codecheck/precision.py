@@ -2,7 +2,7 @@
 
 import re
 
-from cpprewrite.semantics.codecheck.operand_types import Bindings, OperandTypes, instances
+from cpprewrite.semantics.codecheck.operand_types import Bindings, Instances, OperandTypes
 from cpprewrite.semantics.typesys import device_libraries as libraries
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
@@ -68,12 +68,11 @@ class Precisions:
         """Its type in each instance of the template around it; or `class`, or `unknown`."""
         function = operand.enclosing("function_definition")
         if function not in self._instances:
-            found = instances(self._facts, operand) or []
-            distinct = {tuple(sorted(each.items())): each for each in found}.values()
-            self._instances[function] = [Precisions(self._facts, each) for each in distinct]
+            found = self._facts.provider(Instances).around(operand)
+            self._instances[function] = [Precisions(self._facts, each) for each in found]
         return {
             each.of(operand) or ("class" if each._is_no_number(operand) else "unknown")
-            for each in self._instances[function] or [self]
+            for each in self._instances[function]
         }
 
     def in_builds(self, operand: Node) -> set[str]:
