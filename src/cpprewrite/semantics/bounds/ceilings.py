@@ -84,10 +84,28 @@ def _is_proved_whole(goal: Goal, ranges: Ranges) -> bool:
     known, limit = Intervals(goal.tests, ranges), int(goal.limit.data)
     if not known.is_reachable or known[goal.term][1] <= limit:
         return True
+    if not _is_checked(goal, known):
+        return False
     ceilings = Ceilings(known)
     if goal.buffers and all(ceilings.highest(each.extent) - 1 <= limit for each in goal.buffers):
         return True
     return ceilings.highest(goal.term) <= limit
+
+
+def _is_checked(goal: Goal, known: Intervals) -> bool:
+    """Whether polynomials can show more than intervals: they need a check or a quotient to work on."""
+    if any(part.op in ("/", "%", "-") for part in terms.parts(goal.term)) or any(
+        each.extent.op not in terms.QUANTITIES or known[each.extent][1] < 2**62
+        for each in goal.buffers
+    ):
+        return True
+    tests = (test for test in known.conditions if test.op in ("<", "<=", "=="))
+    return any(
+        test.args[0].op not in ("constant", "rank")
+        and (not test.args[0].varies or test.args[1].op == "/")
+        and (test.args[0].op not in ("parameter", "field") or test.args[1].op != "constant")
+        for test in tests
+    )
 
 
 def with_dense_buffers(goal: Goal) -> Goal:

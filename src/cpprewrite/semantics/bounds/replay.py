@@ -1,6 +1,8 @@
 """Runs terms on given inputs, choosing the thread and the loop rounds that go furthest."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from math import isqrt, log
 
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import EVALUATORS, Term
@@ -32,7 +34,12 @@ class Formula:
         get = values.__getitem__
         for term, evaluate in self._steps:
             if evaluate:
-                values[term] = evaluate(*map(get, term.args))
+                args = term.args
+                values[term] = (
+                    evaluate(get(args[0]), get(args[1]))
+                    if len(args) == 2
+                    else evaluate(*map(get, args))
+                )
                 continue
             done = rounds.get(term, 0) if rounds else 0
             if term.op == "index":
@@ -49,36 +56,85 @@ def _stride(counter: Term, values: Inputs) -> int:
     return 1 if counter.args[0].varies else max(values[counter.args[2]], 1)
 
 
-def furthest(term: Term, tests: Sequence[Term], inputs: Inputs, limit: int) -> int | None:
-    """A value past the limit that the term takes in some thread and round where the tests hold."""
-    formula = Formula(term, *tests)
-    rounds: dict[Term, int] = {}
-    values = formula.run(inputs, rounds)
-    # A test that fails in the first thread, such as `i > 0`, may hold further on.
-    ceilings = [test for test in tests if values[test]]
-    if len(ceilings) == len(tests) and values[term] > limit:
-        return values[term]
+def least_past(reach: Callable[[int], int], limit: int, low: int, high: int) -> int | None:
+    """The least number from `low` to `high` at which a rising function is above the limit."""
+    above = reach(high)
+    if above <= limit:
+        return None
+    below = reach(low)
+    if below > limit:
+        return low
+    step = 0
+    while high - low > 1:
+        step += 1
+        # Most are straight lines, or else powers. Every third step halves, whatever the shape.
+        if step % 3 == 0:
+            middle = isqrt(max(low, 1) * high) if high > 4 * low else (low + high) // 2
+        elif below > 0 and low > 0 and above * low > 2 * below * high:
+            power = log(above / below) / log(high / low)
+            middle = round(low * ((limit + 1) / below) ** (1 / power))
+        else:
+            middle = low + (limit + 1 - below) * (high - low) // (above - below)
+        middle = min(max(middle, low + 1), high - 1)
+        if (found := reach(middle)) > limit:
+            high, above = middle, found
+        else:
+            low, below = middle, found
+    return high
 
-    def holds(varying: Term, done: int) -> bool:
-        rounds[varying] = done
-        found = formula.run(inputs, rounds)
-        return all(found[test] for test in ceilings)
 
-    for varying in sorted(
-        formula.varying, key=lambda v: str(v.data).startswith("thread") + 2 * (v.op != "index")
-    ):
-        if varying.op == "falling":
-            continue
-        low, high = 0, _rounds_of(varying, values, ceilings)
-        while low < high:
-            middle = high if not low and varying not in rounds else (low + high + 1) // 2
-            low, high = (middle, high) if holds(varying, middle) else (low, middle - 1)
-        rounds[varying] = low
-        values, earlier = formula.run(inputs, rounds), values
-        if low > 1 and values[term] <= max(earlier[term], 0) and _is_divisor(varying, term):
-            rounds[varying] = 1
-            values = formula.run(inputs, rounds)
-    return values[term] if values[term] > limit and all(values[test] for test in tests) else None
+class Replay:
+    def __init__(self, term: Term, tests: Sequence[Term]) -> None:
+        self._term, self._tests = term, tests
+        self._formula = Formula(term, *tests)
+        # Blocks first, then threads, then counters: each moves the next one's start.
+        self._varying = sorted(
+            (each for each in self._formula.varying if each.op != "falling"),
+            key=lambda each: str(each.data).startswith("thread") + 2 * (each.op != "index"),
+        )
+
+    def past(self, inputs: Inputs, limit: int) -> int | None:
+        """A value past the limit that the term takes in a thread and round where the tests hold."""
+        term = self._term
+        rounds: dict[Term, int] = {}
+        values = self._formula.run(inputs)
+        # A test that fails in the first thread, such as `i > 0`, may hold further on.
+        ceilings = [test for test in self._tests if values[test]]
+        for varying in self._varying:
+            if values[term] > limit and all(values[test] for test in self._tests):
+                break
+            most, bearing = (
+                _rounds_of(varying, values, ceilings),
+                [t for t in ceilings if varying in t.subjects],
+            )
+            excess = partial(self._excess, inputs, rounds, bearing, varying)
+            too_far = least_past(excess, 0, 0, most) if bearing and most else None
+            rounds[varying] = most if too_far is None else max(too_far - 1, 0)
+            values, earlier = self._formula.run(inputs, rounds), values
+            if (
+                rounds[varying] > 1
+                and values[term] <= max(earlier[term], 0)
+                and _is_divisor(varying, term)
+            ):
+                rounds[varying] = 1
+                values = self._formula.run(inputs, rounds)
+        return (
+            values[term] if values[term] > limit and all(values[t] for t in self._tests) else None
+        )
+
+    def _excess(
+        self, inputs: Inputs, rounds: dict[Term, int], tests: list[Term], varying: Term, done: int
+    ) -> int:
+        """How far the tests are from holding; 0 or less if they do."""
+        values = self._formula.run(inputs, rounds | {varying: done})
+        return max(
+            values[test.args[0]] - values[test.args[1]] + (test.op == "<")
+            if test.op in ("<", "<=")
+            else -(2**62)
+            if values[test]
+            else 1
+            for test in tests
+        )
 
 
 def _rounds_of(varying: Term, values: Inputs, tests: Sequence[Term]) -> int:

@@ -8,7 +8,7 @@ from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind, 
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
 from cpprewrite.semantics.bounds.layouts import laid_out
-from cpprewrite.semantics.bounds.replay import Formula, furthest
+from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import ONE, Term, binary
 
@@ -17,7 +17,9 @@ UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
 _SMALL = 1024
 _MAX_REPAIRS = 6
-_GROWTHS = (1, 1 + 1 / 64, 1.25, 2, 8)
+_GROWTHS = (1, 1 + 1 / 64, 2)
+# Sets of sizes to try for one goal.
+_MAX_TRIALS = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,11 @@ class Outcome(NamedTuple):
 
 
 def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
-    found = [_Search(case, ranges, assumptions).run() for case in cases(goal)]
+    found = []
+    for case in cases(goal):
+        found.append(_Search(case, ranges, assumptions).run())
+        if (witness := found[-1].witness) and not witness.is_unusual:
+            break
     return min(
         found,
         key=lambda each: (
@@ -71,6 +77,7 @@ class _Search:
         self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
         self._known = Intervals(self._tests, ranges)
         self._is_refused = False
+        self._trials = 0
 
     def run(self) -> Outcome:
         goal, known = self._goal, self._known
@@ -90,6 +97,7 @@ class _Search:
             *counts,
             *(t for e in self._layouts for t in e.axes.values()),
         )
+        self._replay = Replay(goal.term, [test for test in self._tests if test.varies])
         self._sizes = sorted(_growing(self._ceiling), key=lambda each: (label(each), each.serial))
         self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}
         for floor in (1, 2, 32):
@@ -101,6 +109,9 @@ class _Search:
                 return Outcome()
             if witness := self._best():
                 return Outcome(witness, tuple(self._sizes))
+            if not self._is_refused:
+                break
+            self._trials = _MAX_TRIALS - 2
         return Outcome(None, tuple(self._sizes), self._is_refused)
 
     def _best(self) -> Witness | None:
@@ -166,15 +177,18 @@ class _Search:
     def _scaled(
         self, sizes: list[Term], inputs: dict[Term, int], most: int = LARGEST
     ) -> dict[Term, int] | None:
-        scale = _least_past(
-            lambda scale: self._reach(self._at(sizes, scale, inputs)), self._limit, most
+        scale = least_past(
+            lambda scale: self._reach(self._at(sizes, scale, inputs)), self._limit, 1, most
         )
         return self._at(sizes, scale, inputs) if scale else None
 
     def _witness(self, even: list[Term], large: list[Term]) -> Witness | None:
+        if self._trials >= _MAX_TRIALS:
+            return None
         inputs = self._scaled(even, self._at(large, LARGEST, self._least))
         if inputs is None:
             return None
+        self._trials += 1
         sizes = even + large
         rests = [each.rest for each in self._layouts]
         for size in (each for each in sizes if len(sizes) > 1 and (each in large or each in rests)):
@@ -188,11 +202,11 @@ class _Search:
             repaired = self._repaired(inputs | grown)
             if repaired is None:
                 return None
-            reached = furthest(
-                self._goal.term, [t for t in self._tests if t.varies], repaired, self._limit
-            )
+            reached = self._replay.past(repaired, self._limit)
             if reached is not None:
                 return self._described(repaired, reached)
+        # What no thread reaches at these sizes, it seldom reaches at others.
+        self._trials += 2
         return None
 
     def _failing(self, inputs: dict[Term, int]) -> tuple[list[Term], dict[Term, int]]:
@@ -321,26 +335,3 @@ def _growing(term: Term) -> set[Term]:
                 (a, is_rising != (term.op == "-" and n == 1)) for n, a in enumerate(operands)
             ]
     return found
-
-
-def _least_past(reach: Callable[[int], int], limit: int, most: int) -> int | None:
-    """The least scale, up to `most`, at which a rising function is above the limit."""
-    low, high = 1, most
-    below, above = reach(low), reach(high)
-    if below > limit or above <= limit:
-        return 1 if below > limit else None
-    step = 0
-    while high - low > 1:
-        step += 1
-        if high > 4 * low and (step > 2 or above > high * 2**20):
-            middle = 1 << (low.bit_length() + high.bit_length()) // 2 - 1
-        elif step % 3:
-            middle = low + (limit + 1 - below) * (high - low) // max(above - below, 1)
-        else:
-            middle = (low + high) // 2
-        middle = min(max(middle, low + 1), high - 1)
-        if (found := reach(middle)) > limit:
-            high, above = middle, found
-        else:
-            low, below = middle, found
-    return high

@@ -129,6 +129,8 @@ class Call:
     path: Path
     receiver: Term | None = None
     template: list[Term | None] = field(default_factory=list)
+    # Those of the class in `Class<T>::method()`.
+    owner_template: list[Term | None] = field(default_factory=list)
     grid: Term | None = None
     block: Term | None = None
     named: list[Symbol] | None = None

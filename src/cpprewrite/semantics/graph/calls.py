@@ -150,6 +150,13 @@ class Calls(Library, ABC):
         call = Call(node, name, [self.argument(each) for each in given], self.state.path)
         if node.kind == "call_expression" and node.children[0].code.endswith(">"):
             call.template = list(map(self._template_argument, shapes.template_arguments(node)))
+        if node.kind == "call_expression" and ">::" in node.children[0].code:
+            name_ = shapes.last_name(node.children[0])
+            scope = name_.enclosing("qualified_identifier") if name_ else None
+            listed = scope.children[0].field("arguments") if scope else None
+            call.owner_template = list(
+                map(self._template_argument, listed.children if listed else ())
+            )
         for position, value in enumerate(call.arguments):
             if value.term.op != "constant":
                 self.body.uses.append(Use(Role.ARGUMENT, value.term, node, None, call, position))

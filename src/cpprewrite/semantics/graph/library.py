@@ -7,7 +7,7 @@ from cpprewrite.semantics.graph.body import Demand, Role, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.expressions import Expressions
 from cpprewrite.semantics.graph.launches import axis_limit
-from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant, make
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.typer import CONTAINERS, SEQUENCES
@@ -200,6 +200,8 @@ class Library(Expressions, ABC):
             return Value(limit, limited, limit) if limit and limited else None
         if lists("functions.selecting", name):
             return self._selection(node, name.lower(), given)
+        if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
+            return self.typed(Term("template", (), Leaf(f"size of {given[0].code}")), types.SIZE)
         if lists("checks.hints", name):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:

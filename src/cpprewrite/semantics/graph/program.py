@@ -209,9 +209,21 @@ class Program:
             if default and (term := constant_value(self, default).term).op == "constant":
                 given[leaf] = term
         names = map(shapes.template_parameter_name, shapes.template_parameters(callee.function))
-        for name, argument in zip(names, call.template, strict=False):
+        owner = callee.function.enclosing(*shapes.CLASSES)
+        outer = map(
+            shapes.template_parameter_name, shapes.template_parameters(owner) if owner else ()
+        )
+        for name, argument in (
+            *zip(names, call.template, strict=False),
+            *zip(outer, call.owner_template, strict=False),
+        ):
             if name in callee.templates:
                 given[callee.templates[name]] = argument or callee.templates[name]
+        for parameter in shapes.template_parameters(callee.function):
+            unbound = callee.templates.get(shapes.template_parameter_name(parameter))
+            default = parameter.field("default_type")
+            if unbound and default and (type_ := self.facts.typer.written_type(default)).is_integer:
+                given.setdefault(unbound, terms.constant(type_.maximum))
         for name, sizes in (("gridDim", call.grid), ("blockDim", call.block)):
             for axis in AXES if sizes else ():
                 assert sizes

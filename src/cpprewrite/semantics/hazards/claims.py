@@ -14,6 +14,7 @@ from cpprewrite.semantics.hazards.harm import TOO_LATE, Harms
 from cpprewrite.semantics.hazards.judging import Claim, Fault
 from cpprewrite.semantics.hazards.launch_claims import LaunchClaims
 from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 
@@ -46,7 +47,23 @@ class SiteClaims:
         }
 
     def of(self, body: Body, site: Site) -> Claims:
+        if site.demand is not Demand.SUM and self._is_generic_data(body, site):
+            return ""
         return self._makers[site.demand](body, site)
+
+    def _is_generic_data(self, body: Body, site: Site) -> bool:
+        """Arithmetic in a template's type is on the tensor's values, unless it indexes here."""
+        types = site.limit.roots | (site.source.roots if site.source else frozenset())
+        if (
+            not types
+            or site.bound
+            or any(self._lists("names.index_types", snake_case(t.data.name)) for t in types)
+        ):
+            return False
+        return not any(
+            use.role in (Role.OFFSET, Role.LENGTH, Role.GRID)
+            for use, _ in self._harms.uses(body, site)
+        )
 
     def _plain(self, fault: Fault, site: Site) -> Claims:
         return [

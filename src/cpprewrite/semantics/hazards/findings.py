@@ -18,6 +18,7 @@ from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
 from cpprewrite.semantics.hazards.overflows import Overflows
+from cpprewrite.semantics.hazards.screening import Screening
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
@@ -107,8 +108,9 @@ class Hazards:
         return self._in_files[file]
 
     def _functions(self, file: SourceFile) -> Iterator[Node]:
+        may_have_sites = self._facts.provider(Screening).may_have_sites
         for function in file.find(frozenset({"function_definition"})):
-            if outermost_function(function) is function:
+            if outermost_function(function) is function and may_have_sites(function):
                 yield function
         for found in _CONSTANT_PRODUCT.finditer(file.code):
             node = file.node_at(found.end() - 1)

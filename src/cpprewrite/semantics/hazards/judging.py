@@ -22,6 +22,8 @@ from cpprewrite.semantics.typesys.facts import Facts
 DEFAULT_MEMORY = 256 * 2**30
 # Witnesses from more callers than this seldom differ.
 _MAX_WITNESSES = 2
+_MAX_ENTRIES = 6
+_MAX_THREADS = 1024
 
 
 class Fault(Enum):
@@ -122,7 +124,7 @@ class Judge:
             return local
         best = Verdict("bounded at every call", is_proved=True)
         found = 0
-        for verdict in islice(self._verdicts(claim, body), 12):
+        for verdict in islice(self._verdicts(claim, body), _MAX_ENTRIES):
             best = min(best, verdict, key=lambda each: each.rank)
             found += verdict.witness is not None
             if found == _MAX_WITNESSES or (best.witness and best.is_registered):
@@ -134,13 +136,11 @@ class Judge:
 
     def _is_closed(self, goal: Goal) -> bool:
         """Whether no caller can make it larger than it is taken to be here."""
-        inputs = (
-            part for part in terms.parts(goal.term, goal.limit) if part.op in terms.QUANTITIES
-        )
-        return all(
-            each.op in ("rank", "unknown", "element", "call")
+        inputs = (part for part in terms.parts(goal.term) if part.op in terms.QUANTITIES)
+        return goal.limit.op == "constant" and all(
+            each.op in ("rank", "unknown", "template")
             or (each.op == "length" and not each.data)
-            or (each.op == "launch" and each.data.limit <= 1024)
+            or (each.op == "launch" and each.data.limit <= _MAX_THREADS)
             for each in inputs
         )
 

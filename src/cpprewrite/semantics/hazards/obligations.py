@@ -15,7 +15,7 @@ from cpprewrite.semantics.graph.terms import Term, binary
 from cpprewrite.semantics.typesys.facts import Facts
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
-_MAX_CONTEXTS = 150
+_MAX_CONTEXTS = 60
 # Leaving a condition out can cost a proof, but never makes a false one.
 _MAX_CONDITIONS, _MAX_NEW_SUBJECTS, _MAX_CHOICE_DEPTH = 24, 6, 6
 
