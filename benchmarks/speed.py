@@ -1,4 +1,4 @@
-"""Times `cpprewrite check` beside ast-grep and clang-tidy, on Paddle's headers.
+"""Times `check`, `diff` and `server` beside ast-grep and clang-tidy, on Paddle's headers.
 
 Needs `pip install ast-grep-cli clang-tidy`, and for clang-tidy the headers of Eigen, glog and
 OpenBLAS. Wall times mean little unless the machine is idle.
@@ -18,6 +18,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from corpora import paddle_headers
+from editing import typed_into
 from measuring import CPPREWRITE, Run, compile_bytecode, measured
 
 SIZE_CALL = {"kind": "call_expression", "regex": r"(numel|size|dims|strides)\(\)$"}
@@ -103,12 +104,38 @@ def clang_tidy(headers: Sequence[Path], tree: Path, scratch: Path) -> None:
     row("clang-tidy, one header", mean_run(runs), f"mean of {len(runs)}; {failed} did not compile")
 
 
+def percentile(values: Sequence[float], rank: int) -> float:
+    return sorted(values)[min(len(values) - 1, len(values) * rank // 100)]
+
+
+def server(tree: Path, scratch: Path, rival: Callable[[], Run], edits: int) -> None:
+    """Types into every header of about 1,000 lines that defines a kernel, all open at once."""
+    texts = {file: file.read_bytes() for file in sorted(tree.rglob("*.h"))}
+    files = [f for f, t in texts.items() if b"__global__" in t and 900 <= t.count(b"\n") <= 1200]
+    before = rival()
+    typing = typed_into(files, tree, scratch, edits)
+    wall = statistics.mean([before.wall, rival().wall])
+    print(f"\nThe server: {edits:,} edits in {len(files)} files; ast-grep takes {wall:.2f} s")
+    print("| From an edit to | Median s | 95th percentile s | |\n|---|---|---|---|")
+    for name, seconds, limit in (
+        ("Its diagnostics", typing.answers, 0.1),
+        ("The end of all analysis", typing.settlings, None),
+    ):
+        slow = percentile(seconds, 95)
+        outcome = verdict([slow / wall], limit, "ast-grep's wall") if limit else ""
+        print(f"| {name} | {percentile(seconds, 50):.3f} | {slow:.3f} | {outcome} |")
+    sizes = ", ".join(f"{megabytes:.0f}" for megabytes in typing.megabytes)
+    print(f"Resident MB after each tenth of the edits: {sizes}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7, help="times to take each ratio")
     parser.add_argument("--sample", type=int, default=5, help="headers for clang-tidy; 0 skips it")
     parser.add_argument("--copies", type=int, default=10, help="for the large tree; 0 skips it")
     parser.add_argument("--every", type=int, default=1, help="copy only one header in so many")
+    parser.add_argument("--edits", type=int, default=1000, help="for the server; 0 skips it")
+    parser.add_argument("--only-server", action="store_true", help="skip all the commands")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -123,6 +150,10 @@ def main() -> None:
             shutil.rmtree(scratch / "cache", ignore_errors=True)
             return check(cwd=cwd)
 
+        def cold_diff() -> Run:
+            shutil.rmtree(scratch / "cache", ignore_errors=True)
+            return measured(CPPREWRITE, "diff", "--fixes", "all", cwd=tree, scratch=scratch)
+
         def after_an_edit(*, only_that_file: bool) -> Run:
             header = edits.choice(kernels)
             added = f"inline int added_{time.time_ns()}(const long& n) {{ return 0; }}\n"
@@ -130,23 +161,32 @@ def main() -> None:
             return check(*[header] * only_that_file)
 
         print(f"Python {platform.python_version()}; load before the run: {os.getloadavg()[0]:.1f}")
-        print("| Run | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
         compile_bytecode(scratch)
-        # A shared machine's speed drifts, so each ratio is of runs that follow one another.
         rival, rounds = ast_grep(tree, scratch), []
+        if options.edits:
+            server(tree, scratch, rival, options.edits)
+        if options.only_server:
+            return
+        print("\n| Run | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
+        # A shared machine's speed drifts, so each ratio is of runs that follow one another.
         for _ in range(options.rounds):
+            diff = cold_diff()
             before, cold, after, warm = rival(), cold_check(), rival(), check()
             assert warm.stdout == cold.stdout, "the cache changed the output"
             hook, whole = (after_an_edit(only_that_file=alone) for alone in (True, False))
-            rounds.append((before, cold, after, warm, hook, whole))
-        befores, colds, afters, warms, hooks, wholes = zip(*rounds, strict=True)
+            rounds.append((before, cold, after, warm, hook, whole, diff))
+        befores, colds, afters, warms, hooks, wholes, diffs = zip(*rounds, strict=True)
 
         matches = len(befores[0].stdout.splitlines())
         row("ast-grep, five rules", median_run(befores + afters), f"{matches:,} matches")
         ratios = [2 * cold.cpu / (before.cpu + after.cpu) for before, cold, after, *_ in rounds]
-        row("Cold", median_run(colds), verdict(ratios, 5, "ast-grep's CPU"))
+        row("Cold", median_run(colds), verdict(ratios, 3, "ast-grep's CPU"))
+        ratios = [diff.cpu / cold.cpu for diff, cold in zip(diffs, colds, strict=True)]
+        row(
+            "Cold `diff --fixes all`", median_run(diffs), verdict(ratios, 1.5, "a cold check's CPU")
+        )
         for name, runs, limit in (
-            ("Nothing changed", warms, 0.5),
+            ("Nothing changed", warms, 0.2),
             ("One file changed, that file", hooks, 0.25),
             ("One file changed, whole tree", wholes, 0.25),
         ):

@@ -21,7 +21,7 @@ def parse_location(text: str) -> tuple[str, int, int | None]:
 
 def describe_place(file: SourceFile, facts: Facts, line: int, column: int | None) -> Iterator[str]:
     """With a column, its statement, with a `>` at its node; else all that starts on the line."""
-    start, end = _span(file, line, column)
+    start, end = span_at(file, line, column)
     if not file.is_parsed(start, end):
         yield "This code does not parse, so no rule reports on it or edits it."
     focus = file.node_at(start)
@@ -50,7 +50,8 @@ def describe_place(file: SourceFile, facts: Facts, line: int, column: int | None
     yield f"(cut after {_MAX_NODES} nodes)"
 
 
-def _span(file: SourceFile, line: int, column: int | None) -> tuple[int, int]:
+def span_at(file: SourceFile, line: int, column: int | None) -> tuple[int, int]:
+    """The byte at the column; without one, the line less its indentation."""
     lines = file.data.removesuffix(b"\n").split(b"\n")
     if not 1 <= line <= len(lines):
         raise CppRewriteError(f"{file.path} has lines 1 to {len(lines)}, not {line}")

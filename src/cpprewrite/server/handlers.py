@@ -1,0 +1,280 @@
+"""Answers the editor's messages, and decides when to analyse."""
+
+import asyncio
+import gc
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcContentModified
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from cpprewrite.engine.config.loading import CONFIG_NAME
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.report.terminal import printable
+from cpprewrite.server.actions import actions_for
+from cpprewrite.server.forking import described, in_a_fork
+from cpprewrite.server.presenting import (
+    NAME,
+    SHOW_VERDICT,
+    Presenter,
+    capability,
+    problem_diagnostic,
+)
+from cpprewrite.server.questions import operators_in, value_at
+from cpprewrite.server.roots import Root, real_path, root_of
+from cpprewrite.server.session import Session
+from cpprewrite.syntax.tree import SOURCE_SUFFIXES
+
+Result = TypeVar("Result")
+
+# Long enough to read the messages that came during an analysis, so that only the last is analysed.
+_GATHERING_SECONDS = 0.005
+# A whole analysis starts once typing pauses for this long.
+_PAUSE_SECONDS = 0.1
+_WATCHED = [*(f"**/*{suffix}" for suffix in SOURCE_SUFFIXES), f"**/{CONFIG_NAME}", "**/*.json"]
+
+
+class _Opened(NamedTuple):
+    root: Root
+    path: str
+
+
+class Server(LanguageServer):
+    """`options` are the command's, as `load_settings` takes them."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        # pygls applies a partial change by Python's idea of lines, in which a form feed ends one.
+        super().__init__(NAME, version("cpprewrite"), lsp.TextDocumentSyncKind.Full)
+        self._options = options
+        self._roots: dict[Path, Root] = {}
+        self._opened: dict[str, _Opened] = {}
+        self._published: dict[str, list[lsp.Diagnostic]] = {}
+        self._unanswered: set[str] = set()
+        self._refreshing: asyncio.Task[None] | None = None
+        self._questions: set[asyncio.Task[Any]] = set()
+        quick_fixes = lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix])
+        handlers: list[tuple[str, Callable[..., Any], object]] = [
+            (lsp.INITIALIZED, Server._on_initialized, None),
+            (lsp.TEXT_DOCUMENT_DID_OPEN, Server._on_open, None),
+            (lsp.TEXT_DOCUMENT_DID_CHANGE, Server._on_change, None),
+            (lsp.TEXT_DOCUMENT_DID_CLOSE, Server._on_close, None),
+            (lsp.TEXT_DOCUMENT_DID_SAVE, Server._on_disk_change, None),
+            (lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, Server._on_disk_change, None),
+            (lsp.TEXT_DOCUMENT_HOVER, Server._on_hover, None),
+            (lsp.TEXT_DOCUMENT_CODE_LENS, Server._on_code_lens, lsp.CodeLensOptions()),
+            (lsp.TEXT_DOCUMENT_CODE_ACTION, Server._on_code_action, quick_fixes),
+        ]
+        for method, handler, details in handlers:
+            self.feature(method, details)(partial(handler, self))
+        self.command(SHOW_VERDICT)(lambda text: self._tell(str(text), lsp.MessageType.Info))
+
+    def _tell(self, text: str, level: lsp.MessageType = lsp.MessageType.Warning) -> None:
+        self.window_show_message(lsp.ShowMessageParams(level, f"{NAME}: {printable(text)}"))
+
+    def _can(self, name: str) -> bool:
+        return bool(capability(self.client_capabilities, name))
+
+    def _on_initialized(self, _: lsp.InitializedParams) -> None:
+        if self._can("workspace.did_change_watched_files.dynamic_registration"):
+            watchers = [lsp.FileSystemWatcher(glob) for glob in _WATCHED]
+            options = lsp.DidChangeWatchedFilesRegistrationOptions(watchers)
+            wanted = lsp.Registration(NAME, lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self.client_register_capability(lsp.RegistrationParams([wanted]))
+
+    def _on_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        name = to_fs_path(uri)
+        if not name or not name.endswith(SOURCE_SUFFIXES):
+            return
+        names = [to_fs_path(each.uri) for each in self.workspace.folders.values()]
+        folders = [Path(each).resolve() for each in names or [self.workspace.root_path] if each]
+        file = real_path(name)
+        if (folder := root_of(file, folders, self._options)) is None:
+            return
+        # A link to a source under the root is checked under that source's name.
+        file = real if (real := Path(os.path.realpath(file))).is_relative_to(folder) else file
+        root = self._roots.setdefault(folder, Root(folder, self._options, self._tell))
+        root.doubts_disk = True
+        self._opened[uri] = _Opened(root, file.relative_to(folder).as_posix())
+        self._take_text(uri)
+
+    def _on_change(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        if params.text_document.uri in self._opened:
+            self._take_text(params.text_document.uri)
+
+    def _take_text(self, uri: str) -> None:
+        root, path = self._opened[uri]
+        root.texts[path] = self.workspace.get_text_document(uri).source.encode(errors="replace")
+        self._unanswered.add(uri)
+        for question in self._questions:
+            question.cancel()
+        self._schedule()
+
+    def _on_close(self, params: lsp.DidCloseTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        if opened := self._opened.pop(uri, None):
+            if opened not in self._opened.values():
+                del opened.root.texts[opened.path]
+            self._published.pop(uri, None)
+            self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
+            self._on_disk_change(params)
+
+    def _on_disk_change(self, _: object) -> None:
+        for root in self._roots.values():
+            root.doubts_disk = True
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
+        self._refreshing = asyncio.create_task(self._refresh())
+
+    async def _refresh(self) -> None:
+        await asyncio.sleep(_GATHERING_SECONDS)
+        try:
+            self._catch_up()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            for root in list(self._roots.values()):
+                if root.session:
+                    await self._settle(root, root.session)
+        except Exception as error:
+            self._tell(described(error))
+
+    def _catch_up(self) -> None:
+        for root in self._roots.values():
+            if root.texts:
+                self._publish(root, root.catch_up())
+        # pygls keeps a record of each notification for ever.
+        records = self.protocol._request_futures
+        for key in [key for key, future in records.items() if future.done()]:
+            del records[key]
+
+    async def _settle(self, root: Root, session: Session) -> None:
+        """Analyses the open files that the changes so far can bear on, one after another."""
+        gc.collect(0)
+        stale = session.stale()
+        for path in stale:
+            analysed = await in_a_fork(partial(session.analyse, [path]))
+            if root.session is not session:
+                break
+            session.adopt(analysed)
+            self._publish(root, {path})
+        if session.tree.project.is_behind_disk:
+            self._catch_up()
+        elif not stale:
+            session.adopt(session.analyse([]))
+        self._publish(root, set(root.texts))
+        if stale and self._can("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+
+    def _presenter(self, root: Root, session: Session) -> Presenter:
+        documents = {
+            opened.path: self.workspace.get_text_document(uri)
+            for uri, opened in self._opened.items()
+            if opened.root is root
+        }
+        encoding = lsp.PositionEncodingKind(self.workspace.position_encoding).value
+        read = session.tree.project.read
+        return Presenter(root.folder, read, documents, encoding, self.client_capabilities)
+
+    def _publish(self, root: Root, paths: set[str]) -> None:
+        """Each text gets one answer, and more only if its diagnostics change."""
+        for uri, (owner, path) in self._opened.items():
+            if owner is root and (path in paths or uri in self._unanswered):
+                found = self._diagnostics(root, path)
+                if uri in self._unanswered or found != self._published.get(uri):
+                    self._unanswered.discard(uri)
+                    self._published[uri] = found
+                    number = self.workspace.get_text_document(uri).version
+                    params = lsp.PublishDiagnosticsParams(uri, found, number)
+                    self.text_document_publish_diagnostics(params)
+
+    def _diagnostics(self, root: Root, path: str) -> list[lsp.Diagnostic]:
+        if (session := root.session) is None:
+            return [problem_diagnostic(root.problem)]
+        presenter, report = self._presenter(root, session), session.reports.get(path)
+        gaps = presenter.gaps(report.unparsed if report else [])
+        return [*map(presenter.diagnostic, session.shown(path)), *gaps]
+
+    def _current(self, uri: str) -> tuple[Session, str, Presenter] | None:
+        """None for a file that is not checked."""
+        if uri not in self._opened:
+            return None
+        if self._unanswered:
+            self._catch_up()
+        root, path = self._opened[uri]
+        if root.session is None or path not in root.session.reports:
+            return None
+        return root.session, path, self._presenter(root, root.session)
+
+    async def _asked(self, work: Callable[[], Result]) -> Result | None:
+        """None if it fails: the diagnostics already say why the file is not checked."""
+        question = asyncio.create_task(in_a_fork(work))
+        self._questions.add(question)
+        try:
+            await asyncio.wait([question])
+            if question.cancelled():
+                raise JsonRpcContentModified
+            return question.result()
+        except CppRewriteError as error:
+            self.window_log_message(lsp.LogMessageParams(lsp.MessageType.Warning, str(error)))
+            return None
+        finally:
+            question.cancel()
+            self._questions.discard(question)
+
+    async def _on_hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
+        if not (current := self._current(params.text_document.uri)):
+            return None
+        session, path, presenter = current
+        offset = presenter.text(path).offset(params.position)
+        value = await self._asked(partial(value_at, session.tree, path, offset))
+        return presenter.hover(path, value) if value else None
+
+    async def _on_code_lens(self, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
+        if not (current := self._current(params.text_document.uri)):
+            return []
+        session, path, presenter = current
+        operators = await self._asked(partial(operators_in, session.tree, path))
+        return list(map(presenter.lens, operators or ()))
+
+    async def _on_code_action(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        only = params.context.only
+        current = self._current(params.text_document.uri)
+        if not current or (only and lsp.CodeActionKind.QuickFix not in only):
+            return []
+        session, path, presenter = current
+        first, last = params.range.start.line, params.range.end.line
+        last -= last > first and params.range.end.character == 0
+        findings = [
+            finding
+            for finding in session.shown(path)
+            if finding.line - 1 <= last and first <= presenter.diagnostic(finding).range.end.line
+        ]
+        offset = presenter.text(path).offset(params.range.start)
+        actions = await self._asked(partial(actions_for, session.tree, path, findings, offset))
+        return list(filter(None, map(presenter.code_action, actions or ())))
+
+
+def serve(options: Mapping[str, Any]) -> int:
+    """Speaks the protocol on stdin and stdout until the editor leaves. Returns the exit status."""
+    # What a plugin prints, or a forked worker reads, must not reach the protocol's streams.
+    reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(sys.stderr.fileno(), 1)
+    # pygls logs a traceback for each request that an edit overtakes. Faults reach the editor.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    server = Server(options)
+    with suppress(BrokenPipeError):
+        server.start_io(reader, writer)
+    return int(not server.protocol._shutdown)
