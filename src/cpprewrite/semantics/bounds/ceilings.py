@@ -215,7 +215,7 @@ class Ceilings:
             yield from (self._larger(a, b) for a, b in self._pairs(*args[:2]))
         elif op == "rising":
             yield from self.of(self._limits[term][0])
-        elif op == "falling":
+        elif op == "falling" and known[args[1]][0] >= 0:
             yield from self.of(args[0])
 
     def _rejoined(self, term: Term) -> Iterator[Polynomial]:

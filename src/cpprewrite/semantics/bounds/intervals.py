@@ -21,6 +21,8 @@ def by_type(quantity: Term) -> Interval:
     op, data = quantity.op, quantity.data
     if op in terms.LEAVES or op == "call":
         return int(op == "launch"), data.limit
+    if op == "mixed":
+        return by_type(quantity.args[0])
     if op in ("field", "element"):
         return 0, data[1] if op == "field" else data
     return (0, _MAX_RANK) if op == "rank" else _SIZE
@@ -76,6 +78,12 @@ def _rising(first: Interval, most: Interval, step: Interval, _: Interval) -> Int
     return first[0] if step[0] >= 0 else -UNBOUNDED, max(first[1], most[1])
 
 
+def _falling(first: Interval, taken: Interval, _: Interval) -> Interval:
+    return -UNBOUNDED if taken[1] > 0 else min(first[0], 0), UNBOUNDED if taken[0] < 0 else max(
+        first[1], 0
+    )
+
+
 def _held(value: Interval, limit: Interval) -> Interval:
     is_unsigned = limit[1] == 2**32 - 1
     if is_unsigned and value[0] < 0:
@@ -102,7 +110,7 @@ _TRANSFERS: dict[str, Callable[..., Interval]] = {
     "select": lambda test, a, b: a if test[0] else b if not test[1] else _hull(a, b),
     "index": lambda size: (0, max(size[1] - 1, 0)),
     "rising": _rising,
-    "falling": lambda first, _: (-UNBOUNDED, max(first[1], 0)),
+    "falling": _falling,
     "held": _held,
     "<": lambda a, b: (int(a[1] < b[0]), int(a[0] < b[1])),
     "<=": lambda a, b: (int(a[1] <= b[0]), int(a[0] <= b[1])),
@@ -184,6 +192,11 @@ class Intervals:
         if term.op not in terms.QUANTITIES:
             return ANYTHING
         low, high = self._ranges(term)
+        signs = (
+            term.args[1:] if term.op == "mixed" else term.args[:1] if term.op == "several" else ()
+        )
+        if any(self[each][0] < 0 for each in signs):
+            low = -high - 1
         if self._narrowed and (whole := enclosing(term)):
             high = min(high, self[whole][1])
         if term.op == "span" and terms.truth(make("dense", term.args[0])) in self.conditions:

@@ -1,6 +1,6 @@
 """Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -270,7 +270,7 @@ class _Search:
         owned = {part for each in self._layouts for part in terms.parts(each.elements)}
         others = [each for each in self._sizes if each not in owned and inputs[each] > 1]
         for size in others:
-            is_data = size.op in ("element", "unknown")
+            is_data = size.op in ("element", "unknown", "mixed")
             if not (is_data and total):
                 named[label(size)] = inputs[size]
             axes += [inputs[size]] * (not is_data)

@@ -144,7 +144,10 @@ class Loop:
 
 
 class Change(NamedTuple):
-    """A write in a loop: `op` is +, - (any decrease), * or =. `loops` are all those around it."""
+    """A write in a loop: `op` is +, *, = or -, which with an operand of 0 is any other decrease.
+
+    `loops` are all those around it.
+    """
 
     op: str
     operand: Term

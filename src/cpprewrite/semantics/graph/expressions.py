@@ -551,7 +551,7 @@ def _change(earlier: Term | None, later: Term) -> tuple[str, Term]:
         if step.op == "<<" and step.args[0] is earlier:
             return "*", binary("<<", ONE, other)
         if step.op in _FALLING and (step.args[0] is earlier or step.op in ("&", "min")):
-            return "-", other
+            return "-", other if step.op == "-" else ZERO
         if step.op == "max":
             return "=", other
     return "=", later

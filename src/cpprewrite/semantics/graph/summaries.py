@@ -165,23 +165,34 @@ class Summaries(dict[Term, Term]):
         kinds = {each.op for each in changes}
         assigned = [earlier[each.operand] for each in changes if each.op == "="]
         start = terms.folded("either", assigned, first)
+        taken = [earlier[each.operand] for each in changes if each.op == "-"]
+        operands = [earlier[each.operand] for each in changes if each.op in "+*"]
+        # Nothing is known of it, but that it is not negative unless one of these can be.
+        signs = [start, *operands, *(binary("-", ZERO, each) for each in taken)]
+        mixed = make("mixed", carried.vague, *signs)
         if carried.vague in start.roots:
-            return carried.vague
-        name = terms.unknown(carried.vague.data.name, node=carried.vague.data.node)
+            return mixed
         if "*" in kinds:
-            factor = terms.folded("max", (earlier[e.operand] for e in changes if e.op == "*"))
-            return carried.vague if "+" in kinds else _total("*", start, factor, carried.vague)
+            factor = terms.folded("either", operands)
+            return _total("*", start, factor, mixed) if kinds <= {"*", "="} else mixed
+        name = terms.unknown(carried.vague.data.name, node=carried.vague.data.node)
+        least = make("falling", start, terms.folded("either", taken), name) if taken else start
         if "+" not in kinds:
-            return make("falling", start, name) if "-" in kinds else start
-        steps = [(earlier[each.operand], each) for each in changes if each.op == "+"]
-        step = terms.folded("max", (step for step, _ in steps))
-        if carried.bound and len(steps) == 1 and steps[0][1].loops[-1] is carried.loop:
-            most = binary("+", self[carried.bound], step)
+            return least
+        rises = [each for each in changes if each.op == "+"]
+        if carried.bound and len(rises) == 1 and rises[0].loops[-1] is carried.loop:
+            most = binary("+", self[carried.bound], operands[0])
         else:
-            most = terms.folded("+", (self._growth(carried, *each) for each in steps), start)
-        is_steady = kinds == {"+"} and len(steps) == 1
-        least = make("falling", start, name) if "-" in kinds else start
-        return make("rising", least, most, step if is_steady else ONE, name)
+            steps = zip(operands, rises, strict=True)
+            most = terms.folded("+", (self._growth(carried, *each) for each in steps), least)
+        is_steady = kinds == {"+"} and len(rises) == 1
+        return make(
+            "rising",
+            least,
+            most,
+            operands[0] if is_steady else terms.folded("min", operands, ONE),
+            name,
+        )
 
     def _growth(self, carried: Carried, step: Term, change: Change) -> Term:
         loops = change.loops[change.loops.index(carried.loop) :]
@@ -213,7 +224,7 @@ def _total(op: str, start: Term, each: Term, vague: Term) -> Term:
     if each.op == "constant" or not any(
         p.op in ("axis", "count", "element") for p in terms.parts(each)
     ):
-        return binary("max", start, vague)
+        return vague if vague.op == "mixed" else binary("max", start, vague)
     return binary(op, start, make("several", each, vague, data=op))
 
 

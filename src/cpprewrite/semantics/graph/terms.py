@@ -16,7 +16,7 @@ LEAVES = frozenset({"parameter", "template", "launch", "unknown"})
 # Numbers that no arithmetic in view computes: what a witness gives values to.
 QUANTITIES = LEAVES | {
     "field", "element", "call", "axis", "stride", "count", "span", "rank", "length", "extent",
-    "several",
+    "several", "mixed",
 }  # fmt: skip
 # Numbers that take many values in one run: thread indices and loop counters.
 VARYING = frozenset({"index", "rising", "falling"})
@@ -178,8 +178,8 @@ def binary(op: str, left: Term, right: Term) -> Term:
             return constant(max(-UNBOUNDED, min(EVALUATORS[op](left.data, right.data), UNBOUNDED)))
         if _NEUTRAL.get(op) == right.data:
             return left
-        if op in ("<<", ">>") and 0 < right.data < 64:
-            return binary("*" if op == "<<" else "/", left, constant(1 << right.data))
+        if op == "<<" and 0 < right.data < 64:
+            return binary("*", left, constant(1 << right.data))
     if op in _NESTED_DIVISIONS and left.op == op:
         return binary(op, left.args[0], binary("*", left.args[1], right))
     if op == "either" and left.serial == right.serial and left.data < right.data:

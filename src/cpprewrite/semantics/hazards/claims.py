@@ -114,7 +114,7 @@ class SiteClaims:
         names = (use.call.name if use.call else shapes.name_of(use.node) for use in uses)
         if any(self._lists("functions.on_chip", name) for name in names):
             return "a length in an on-chip buffer"
-        high_half = binary("/", site.term, constant(2**32))
+        high_half = binary(">>", site.term, constant(32))
         if (
             site.source is not None and any(term is high_half for term, _ in body.values.values())
             if ">>" in body.function.code
@@ -129,7 +129,7 @@ class SiteClaims:
     def _product(self, body: Body, site: Site) -> Claims:
         harm = self._harms.of(body, site)
         term = self._exact[site.term] if harm or site.term.varies else site.term
-        if site.term.varies and _has_thread_product(term):
+        if site.term.varies and has_thread_product(term):
             uses = [use for use, _ in self._harms.uses(body, site)]
             is_macro = not body.function.file.path
             if not is_macro and all(
@@ -143,7 +143,7 @@ class SiteClaims:
         elif _is_power(term) and harm.what != TOO_LATE:
             return "a power of two that stays in 32 bits"
         else:
-            fault = Fault.THREAD_INDEX if _has_thread_product(term) else Fault.PRODUCT
+            fault = Fault.THREAD_INDEX if has_thread_product(term) else Fault.PRODUCT
         goal = self._goal(site.term, site.limit, site.path, harm.buffers if harm else ())
         goal = goal._replace(element_bytes=harm.element_bytes if harm else 0)
         return [Claim(fault, site, goal, self._assumptions.usual, harm.what if harm else "")]
@@ -243,15 +243,15 @@ def is_thread_product(term: Term) -> bool:
     return False
 
 
-def _has_thread_product(term: Term) -> bool:
+def has_thread_product(term: Term) -> bool:
     """At the top of a sum, or scaled by constants."""
     if term.op in ("+", "-"):
-        return any(map(_has_thread_product, term.args))
+        return any(map(has_thread_product, term.args))
     if term.op == "*" and not is_thread_product(term):
         scales = [
             all(e.op == "template" for e in _inputs(arg)) and not arg.varies for arg in term.args
         ]
-        return any(scales) and _has_thread_product(term.args[scales[0]])
+        return any(scales) and has_thread_product(term.args[scales[0]])
     return is_thread_product(term)
 
 

@@ -14,7 +14,7 @@ from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term
-from cpprewrite.semantics.hazards.claims import SiteClaims
+from cpprewrite.semantics.hazards.claims import SiteClaims, has_thread_product
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
 from cpprewrite.semantics.hazards.overflows import Overflows
@@ -146,6 +146,7 @@ class Hazards:
             judged = [(claim, self._judge.verdict(claim, body)) for claim in claims]
             for claim, verdict in sorted(judged, key=lambda each: each[1].rank)[:1]:
                 if verdict.is_hazard:
+                    claim = self._as_at_entry(claim, verdict)
                     place = node if macro else self._place(site, node)
                     bound = (
                         self._program.expansions.spelling(site.bound[0]).node
@@ -164,6 +165,18 @@ class Hazards:
         heads = self._folded(by_site, list(by_place.values()))
         _join_alike(heads)
         return heads
+
+    def _as_at_entry(self, claim: Claim, verdict: Verdict) -> Claim:
+        """A helper's product is a thread's index if that is what its kernel makes of it."""
+        is_product = claim.fault is Fault.PRODUCT and Fault.THREAD_INDEX.rule in self.rules
+        if (
+            is_product
+            and not claim.goal.term.varies
+            and verdict.context
+            and has_thread_product(verdict.context.goal.term)
+        ):
+            return claim._replace(fault=Fault.THREAD_INDEX)
+        return claim
 
     def _folded(self, by_site: dict[Site, Hazard], hazards: list[Hazard]) -> list[Hazard]:
         """A hazard goes with one that its value has passed through, unless that is a mere axis."""

@@ -138,7 +138,7 @@ class Judge:
         """Whether no caller can make it larger than it is taken to be here."""
         inputs = (part for part in terms.parts(goal.term) if part.op in terms.QUANTITIES)
         return goal.limit.op == "constant" and all(
-            each.op in ("rank", "unknown", "template")
+            each.op in ("rank", "unknown", "mixed", "template")
             or (each.op == "length" and not each.data)
             or (each.op == "launch" and each.data.limit <= _MAX_THREADS)
             for each in inputs

@@ -9,7 +9,7 @@ from cpprewrite.semantics.project.view import ProjectView
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.typer import SEQUENCES
-from cpprewrite.semantics.typesys.types import Type, builtin_type, bits_of_long, parse_spelling
+from cpprewrite.semantics.typesys.types import Type, bits_of_long, builtin_type, parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 

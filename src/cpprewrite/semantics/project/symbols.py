@@ -9,6 +9,8 @@ from cpprewrite.syntax.tree import Node, SourceFile
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _ONLY_WORDS = {code: code if re.match(r"\w", chr(code)) else ord(" ") for code in range(128)}
+_LOOP = re.compile(r"for\(int ")
+_NAME_BYTES = re.compile(rb"\w+")
 _MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
 _FLAG_WORDS = re.compile(
     r"\b(?:static|virtual|override|constexpr|const|inline|__global__)\b", re.ASCII
@@ -99,6 +101,9 @@ def _identifiers(code: str) -> set[str]:
 
 def summarize(file: SourceFile) -> FileSummary:
     words = _identifiers(file.masked)
+    # A loop macro's name is masked.
+    loops = (_NAME_BYTES.match(file.data, each.start()) for each in _LOOP.finditer(file.masked))
+    words.update(name[0].decode() for name in loops if name)
     symbols = list(_symbols_under(file.root, _Place()))
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
