@@ -80,7 +80,7 @@ class Outcomes:
             outcome.state = "withdrawn" if outcome.reason else "left"
         else:
             outcome.state = "settled"
-            lines = [(each.path, each.line) for each in (finding, *finding.related)]
+            lines = [(finding.path, finding.line), *((n.path, n.line) for n in finding.related)]
             for edit in finding.fix.edits if finding.fix else ():
                 lines.append((edit.path, self._line(Span(edit.path, edit.start, edit.end))))
             outcome.changes = [c for path, n in lines for c in self._patch.at(path, (n, n))]
