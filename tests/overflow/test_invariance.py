@@ -48,7 +48,8 @@ class Operator:
         return (
             f"void op_{self.number}(at::Tensor x) {{\n  {self.check}\n"
             "  const int rows = x.size(0), cols = x.size(1), depth = x.size(2);\n"
-            f"  kernel_{self.number}<<<{self.grid}, 32>>>(x.data_ptr<float>(), rows, cols, depth);\n}}\n"
+            f"  kernel_{self.number}<<<{self.grid}, 32>>>"
+            "(x.data_ptr<float>(), rows, cols, depth);\n}\n"
         )
 
 

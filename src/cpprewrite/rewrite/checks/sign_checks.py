@@ -13,7 +13,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
 from cpprewrite.rewrite.edits.statements import indent_unit
 from cpprewrite.semantics.codecheck.numbers import outermost_value
-from cpprewrite.semantics.codecheck.roles import Words, subject_of, words_of
+from cpprewrite.semantics.codecheck.words import Words, subject_of, words_of
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type

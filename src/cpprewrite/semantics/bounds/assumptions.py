@@ -94,6 +94,8 @@ def label(term: Term) -> str:
         return f"{op}({label(args[0])}, {label(args[1])})"
     if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
         return f" {op} ".join(_operand(each, op) for each in args)
+    if op == "buffer":
+        return label(args[1])
     if op == "view":
         return f"{label(args[0])}[...]"
     if op == "tensor":

@@ -61,10 +61,16 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
         yield goal
         return
     choice = choices[-1]
-    for arm, negate in zip(choice.args[-2:], (terms.truth, terms.negation), strict=True):
-        given = (Condition(negate(choice.args[0])),) if choice.op == "select" else ()
-        narrowed = goal._replace(conditions=goal.conditions + given)
-        yield from cases(narrowed.substituted(Substitution({choice: arm})), splits - 1)
+    for arm, holds in zip(choice.args[-2:], (True, False), strict=True):
+        if choice.op == "either":
+            case = goal.substituted(Substitution({choice: arm}))
+        else:
+            # Every other choice on the same test goes the same way.
+            test = choice.args[0]
+            case = goal.substituted(Substitution({test: constant(int(holds))}))
+            taken = Condition(test if holds else terms.negation(test))
+            case = case._replace(conditions=(*case.conditions, taken))
+        yield from cases(case, splits - 1)
 
 
 def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
@@ -93,7 +99,7 @@ def _is_proved_whole(goal: Goal, ranges: Ranges) -> bool:
 
 
 def _is_checked(goal: Goal, known: Intervals) -> bool:
-    """Whether polynomials can show more than intervals: they need a check or a quotient to work on."""
+    """Whether there is a check or a quotient, from which polynomials show more than intervals."""
     if any(part.op in ("/", "%", "-") for part in terms.parts(goal.term)) or any(
         each.extent.op not in terms.QUANTITIES or known[each.extent][1] < 2**62
         for each in goal.buffers

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind, label
@@ -15,6 +16,7 @@ from cpprewrite.semantics.graph.terms import ONE, Term, binary
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
 UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
+_NO_AXES = ("launch", "template", "element", "unknown", "mixed")
 _SMALL = 1024
 _MAX_REPAIRS = 6
 _GROWTHS = (1, 1 + 1 / 64, 2)
@@ -165,6 +167,12 @@ class _Search:
             e.is_flat and e.elements is size for e in self._layouts
         )
 
+    def _is_unusual(self, size: Term, value: int) -> bool:
+        if size.op == "launch":
+            return value > 2 * UNUSUAL_AXIS
+        is_index = size.op == "element" and self._assumptions.of(size).kind != Kind.EXTENT
+        return value > UNUSUAL_AXIS and not is_index and not self._is_flat(size)
+
     def _at(self, sizes: list[Term], scale: int, inputs: dict[Term, int]) -> dict[Term, int]:
         return inputs | {e: max(self._least[e], min(scale, self._most[e])) for e in sizes}
 
@@ -285,15 +293,15 @@ class _Search:
             total += (reached + 1) * unseen[0].element_bytes
             if not _is_in_view(unseen[0].extent):
                 assumes.append(f"`{label(unseen[0].extent)}` is as large as the offset reaches")
-        total = max(total, (reached + 1) * self._goal.element_bytes)
+        total = max(total, (reached + 1) * goal.element_bytes)
+        sizes = [each for each in self._sizes if inputs[each] > 1 and each.op not in _NO_AXES]
+        if len(frozenset().union(*(each.subjects for each in sizes))) > 1:
+            # Axes of several tensors that are multiplied are those of one more.
+            joined = min(prod(inputs[each] for each in sizes), reached + 1)
+            total = max(total, joined * USUAL_ELEMENT_BYTES)
         if not total:
             total = max([inputs[each] for each in others] or [1]) * USUAL_ELEMENT_BYTES
-        is_unusual = any(
-            inputs[e] > UNUSUAL_AXIS
-            and not self._is_flat(e)
-            and (e.op != "element" or self._assumptions.of(e).kind == Kind.EXTENT)
-            for e in self._sizes
-        )
+        is_unusual = any(self._is_unusual(each, inputs[each]) for each in self._sizes)
         return Witness(
             tuple(sorted(named.items())),
             total,

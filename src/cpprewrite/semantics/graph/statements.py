@@ -214,7 +214,7 @@ class _Lowering(Calls):
         return value
 
     def _on_chip(self, name: Node) -> Term:
-        return make("buffer", _ON_CHIP_BYTES, self.unique(name), data="on chip")
+        return make("buffer", _ON_CHIP_BYTES, terms.unknown(name.code, node=name), data="on chip")
 
     def _is_on_chip(self, declaration: Node, name: Node) -> bool:
         file, start = name.file, declaration.start

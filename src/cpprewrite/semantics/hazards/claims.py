@@ -16,6 +16,7 @@ from cpprewrite.semantics.hazards.launch_claims import LaunchClaims
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.names import owner_of
 from cpprewrite.syntax import shapes
 
 # A claim, or the reason to make none. An empty reason is not worth listing.
@@ -60,9 +61,10 @@ class SiteClaims:
             or any(self._lists("names.index_types", snake_case(t.data.name)) for t in types)
         ):
             return False
-        return not any(
-            use.role in (Role.OFFSET, Role.LENGTH, Role.GRID)
-            for use, _ in self._harms.uses(body, site)
+        roles = {use.role for use, _ in self._harms.uses(body, site)}
+        is_helper = site.demand is Demand.PRODUCT and not owner_of(body.function)
+        return roles.isdisjoint({Role.OFFSET, Role.LENGTH, Role.GRID}) and not (
+            is_helper and Role.RETURNED in roles
         )
 
     def _plain(self, fault: Fault, site: Site) -> Claims:

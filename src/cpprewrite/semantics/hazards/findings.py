@@ -28,7 +28,7 @@ _CONSTANT_PRODUCT = re.compile(r"=[^;(){}]*?\d\s*(?:\*|<<)\s*\d")
 _ONE_DEVICE = 80 * 2**30
 _MAX_TRACE = 6
 # One tensor that is too large breaks these again and again in a function.
-_REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS)
+_REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS, Fault.BLOCK)
 _RULES = {
     Demand.CONVERSION: Fault.TRUNCATION,
     Demand.PRODUCT: Fault.PRODUCT,
