@@ -91,15 +91,17 @@ def apply(
 def split(
     *paths: str | Path,
     prefix: str = SplitOptions.prefix,
-    by: Literal["module", "owners"] = "module",
+    by: Literal["module", "owners", "operator"] = "module",
     max_files: int = SplitOptions.max_files,
     max_lines: int = SplitOptions.max_lines,
     dry_run: bool = False,
     **options: Any,
 ) -> Outcome:
     """Commits the fixes on one branch a module. The checkout stays as it is."""
-    if by not in ("module", "owners") or min(max_files, max_lines) < 1:
-        raise CppRewriteError("`by` must be 'module' or 'owners', and each cap at least 1")
+    if by not in ("module", "owners", "operator") or min(max_files, max_lines) < 1:
+        raise CppRewriteError(
+            "`by` must be 'module', 'owners' or 'operator', and each cap at least 1"
+        )
     settings = load_settings(paths, **options)
     job = Split(settings, SplitOptions(prefix, by, max_files, max_lines, dry_run=dry_run))
     outcome = _outcome(job.run(Analysis(settings)), settings)

@@ -11,6 +11,7 @@ from cpprewrite.semantics.operators.verdicts import Operator as Operator
 
 Confidence = Literal["high", "medium", "low"]
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+OVERFLOW_RULES = ("narrowing", "product-overflow", "thread-index", "loop-counter", "launch-dims")
 # Of an operator, worst first.
 VERDICTS = ("breaks", "unknown", "guarded", "safe")
 

@@ -7,14 +7,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cpprewrite.engine.results import OVERFLOW_RULES, AppliedFix, Rewrite
 from cpprewrite.engine.results import REASONS as HIDDEN
-from cpprewrite.engine.results import AppliedFix, Rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.report.markdown import code, one_line, prose
 from cpprewrite.report.sources import Read
+from cpprewrite.report.witnesses import severity, witness_text
 from cpprewrite.syntax.masking import Dialect
 from cpprewrite.templating import Templates, render
-from cpprewrite.vcs.remarks import OVERFLOW_RULES, Remark, Remarks
+from cpprewrite.vcs.remarks import Remark, Remarks
 
 # GitHub refuses a body of more characters.
 MAX_BODY = 65_536
@@ -59,6 +60,23 @@ def _place(paths: Collection[str], folder: str) -> str:
     return short
 
 
+def _witnesses(fixes: Sequence[AppliedFix]) -> list[tuple[str, str]]:
+    """For each operator, worst first, the input that breaks it or what is unknown.
+
+    A file stands in where no operator is in view. Later passes saw code that is never committed.
+    """
+    rows: dict[str, str] = {}
+    for finding in sorted((each.finding for each in fixes if each.pass_number == 1), key=severity):
+        if witness := finding.witness:
+            text = witness_text(witness, "`")
+            text += f", assuming {'; '.join(witness.assumes)}" * bool(witness.assumes)
+        else:
+            text = finding.unknown and f"unknown: {finding.unknown}"
+        if text:
+            rows.setdefault(finding.operator or posixpath.basename(finding.path), text)
+    return list(rows.items())
+
+
 class Describer:
     def __init__(self, rewrite: Rewrite, profile: Templates, dialect: Dialect, read: Read) -> None:
         self._rewrite = rewrite
@@ -73,10 +91,16 @@ class Describer:
         name: str = "",
         title: str = "",
         base: str = "",
+        operators: Sequence[str] = (),
+        is_shared: bool = False,
     ) -> Description:
-        """Describes the part `name`, which changes `paths` and stacks on `base`."""
+        """Describes the part `name`, which changes `paths` and stacks on `base`.
+
+        It is the `operators`' own, unless it `is_shared` by them.
+        """
         values = self._overview(fixes, set(paths))
         values |= {"name": name, "base": base, "code": code, "prose": prose}
+        values |= {"operators": operators, "is_shared": is_shared, "witnesses": _witnesses(fixes)}
         remarks = self._remarks_on(fixes, set(paths))
         for limit in (1000, 300, 100, 30, 3):
             values |= {key: _listing(own, limit, values["folder"]) for key, own in remarks.items()}

@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ BASE = "base"
 _TINY = 1 / 5
 _HANDFUL = 5
 _LONGEST_NAME = 60
+_LONGEST_WORD_BYTES = 200
 
 
 def _size(units: Iterable[Unit]) -> tuple[int, int]:
@@ -64,11 +65,16 @@ class Part:
 
 
 def slug(text: str) -> str:
-    """`text` as one component of a branch name."""
-    return "-".join(re.findall(r"\w+", text))[-_LONGEST_NAME:].strip("-")
+    """`text` as one component of a branch name. A long one loses its first words, each whole."""
+    name = "-".join(re.findall(r"\w+", text))
+    starts = [word.start() for word in re.finditer(r"[^-_]+", name)]
+    if len(name) > _LONGEST_NAME and starts:
+        name = name[next((n for n in starts if len(name) - n <= _LONGEST_NAME), starts[-1]) :]
+    # A reference is a file, whose name has a limit.
+    return name if len(name.encode()) <= _LONGEST_WORD_BYTES else ""
 
 
-def _unused(name: str, taken: Collection[str], first_number: int = 2) -> str:
+def unused_name(name: str, taken: Collection[str], first_number: int = 2) -> str:
     """Case is ignored, as some file systems ignore it in the names of references."""
     names = chain([name], (f"{name}-{number}" for number in count(first_number)))
     folded = {other.casefold() for other in taken}
@@ -93,7 +99,7 @@ def group_by_module(units: Sequence[Unit], module_of: ModuleOf, caps: Caps) -> l
         members[homes[unit]].append(unit)
     parts = [Part(BASE, members.pop(None, []))]
     for modules, own in _with_tiny_merged({m: u for m, u in members.items() if m}, caps):
-        parts.append(Part(_unused(_name(modules), [part.name for part in parts]), own))
+        parts.append(Part(unused_name(_name(modules), [part.name for part in parts]), own))
     return [part for part in parts if part.units]
 
 
@@ -104,7 +110,7 @@ def _name(modules: Sequence[Module]) -> str:
     below = sorted({m.name.removeprefix(common).strip("/").partition("/")[0] for m in modules})
     if "" in below:
         return slug(common) or "root"
-    return slug(f"{common}/{' and '.join(below) if len(below) <= 2 else 'misc'}")
+    return slug(f"{common}/{' and '.join(below) if len(below) <= 2 else 'misc'}") or "misc"
 
 
 def _with_tiny_merged(
@@ -160,16 +166,21 @@ def settle(parts: Sequence[Part], units: Sequence[Unit]) -> list[tuple[Unit, Par
     return list(moved.items())
 
 
-def divide(parts: Sequence[Part], caps: Caps, named: Collection[str] = ()) -> list[Part]:
-    """Cuts the parts that exceed a cap. The first piece of one in `named` keeps the name."""
+def divide(
+    parts: Sequence[Part], caps: Caps, named: Collection[str] = (), whole: Collection[Part] = ()
+) -> list[Part]:
+    """Cuts the parts that exceed a cap, but for the `whole` ones.
+
+    The first piece of one in `named` keeps the name.
+    """
     result: list[Part] = []
     taken = {*named, *(part.name for part in parts)}
     for part in parts:
-        pieces = _pieces(part.units, caps)
+        pieces = [part.units] if part in whole else _pieces(part.units, caps)
         if len(pieces) == 1 or (pieces and part.name in named):
             result.append(Part(part.name, pieces.pop(0), part.title))
         for piece in pieces:
-            result.append(Part(_unused(part.name, taken, 1 + (part.name in named)), piece))
+            result.append(Part(unused_name(part.name, taken, 1 + (part.name in named)), piece))
             taken.add(result[-1].name)
     return result
 
@@ -192,8 +203,13 @@ def _pieces(units: Sequence[Unit], caps: Caps) -> list[list[Unit]]:
     return pieces
 
 
-def stack(parts: Sequence[Part]) -> list[Part]:
-    """Puts each part above those that it needs or shares a file with, so no merge can conflict."""
+def stack(
+    parts: Sequence[Part], uses: Callable[[Part], Iterable[Unit]] = lambda _: ()
+) -> list[Part]:
+    """Puts each part above those that it needs or shares a file with, so no merge can conflict.
+
+    It also goes above the earlier parts with the units that it `uses`.
+    """
     part_of: dict[Unit | str, Part] = {}
     given: set[Hunk] = set()
     order: dict[Part, int] = {}
@@ -204,6 +220,7 @@ def stack(parts: Sequence[Part]) -> list[Part]:
             continue
         order[part] = len(order)
         wanted = [*(need for unit in part.units for need in unit.needs), *(h.path for h in hunks)]
+        wanted += uses(part)
         below = {lower for each in wanted if each in part_of for lower in part_of[each].lineage()}
         # A pull request has one base, so stacks that a part needs together become one stack.
         for lower, upper in pairwise([*sorted(below, key=order.__getitem__), part]):

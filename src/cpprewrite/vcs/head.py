@@ -25,7 +25,7 @@ class Head:
         self._out_of_reach: set[str] = set()
 
     def rewrite(self, analysis: Analysis) -> Rewrite:
-        self._show_to(analysis)
+        """Of an analysis that has been shown HEAD."""
         result = rewrite(analysis, self._can_commit)
         result.changes = self._against_head(result)
         result.notes += self._notes()
@@ -40,7 +40,7 @@ class Head:
                 "look for an edit made just now, --assume-unchanged, or unnormalised line ends"
             )
 
-    def _show_to(self, analysis: Analysis) -> None:
+    def show_to(self, analysis: Analysis) -> None:
         """An untracked file counts as empty, unless a fix would add it: `apply` may have."""
         texts = {
             path: b""

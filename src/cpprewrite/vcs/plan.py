@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ class PlannedPart:
     name: str
     title: str
     files: tuple[str, ...]
-    keys: tuple[str, ...]
+    # By key, what the plan says of each fix that it names.
+    keys: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Plan:
     parts: tuple[PlannedPart, ...] = ()
     scope: str = ""
     layout: str = ""
+    # The grouping that it was made by, if titles depend on that.
+    by: str = ""
 
 
 def _quoted(text: str) -> str:
@@ -66,7 +69,7 @@ def read_plan(file: Path) -> Plan:
         if b"\0" in data:
             raise ValueError("it is UTF-16 or binary; save it as UTF-8")
         table = tomllib.loads(data.decode("utf-8-sig", errors="surrogateescape"))
-        _require_keys(table, {"version": int, "scope": str, "layout": str, "part": list})
+        _require_keys(table, {"version": int, "scope": str, "layout": str, "by": str, "part": list})
         if table.get("version") != FORMAT_VERSION:
             raise ValueError(f"this release reads plans with `version = {FORMAT_VERSION}`")
         parts = tuple(_planned_part(entry) for entry in table.get("part", []))
@@ -78,7 +81,7 @@ def read_plan(file: Path) -> Plan:
         raise CppRewriteError(f"{file}: {error.strerror}") from error
     except ValueError as error:
         raise CppRewriteError(f"{file}: {error}") from error
-    return Plan(parts, table.get("scope", ""), table.get("layout", ""))
+    return Plan(parts, table.get("scope", ""), table.get("layout", ""), table.get("by", ""))
 
 
 def require_replaceable(file: Path) -> None:
@@ -119,7 +122,7 @@ def _planned_part(table: Any) -> PlannedPart:
         raise ValueError("a part has no name")
     if not all(isinstance(entry, str) for entry in (*files, *fixes)):
         raise ValueError(f"the lists of the part '{table['name']}' must hold strings")
-    keys = tuple(entry.strip().partition(" ")[0] for entry in fixes)
+    keys = {entry.strip().partition(" ")[0]: entry.strip() for entry in fixes}
     return PlannedPart(table["name"], table.get("title", ""), tuple(files), keys)
 
 

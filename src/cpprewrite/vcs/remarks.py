@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from cpprewrite.engine.results import AppliedFix, Finding, Rewrite
+from cpprewrite.engine.results import OVERFLOW_RULES, AppliedFix, Finding, Rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.report.sources import Read
 from cpprewrite.syntax.edits import Edit, apply_edits
@@ -16,7 +16,6 @@ from cpprewrite.syntax.masking import Dialect
 from cpprewrite.syntax.shapes import one_line
 from cpprewrite.vcs.outline import Outline
 
-OVERFLOW_RULES = ("narrowing", "product-overflow", "thread-index", "loop-counter", "launch-dims")
 _LONGEST_QUOTE = 70
 _PLACED = re.compile(r"(.*) \(((?:[^()]|\([^()]*\))+):(\d+)\)", re.DOTALL)
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +11,7 @@ from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.config.settings import Settings
-from cpprewrite.engine.results import Rewrite
+from cpprewrite.engine.results import Operator, Rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs import grouping, modules, publishing
 from cpprewrite.vcs.branches import Branch, Branches
@@ -18,6 +20,7 @@ from cpprewrite.vcs.git import Repository
 from cpprewrite.vcs.grouping import Caps, Part
 from cpprewrite.vcs.head import Head
 from cpprewrite.vcs.hunks import hunks_by_file, text_with
+from cpprewrite.vcs.operators import OTHER, Users, group_by_operator, users_of
 from cpprewrite.vcs.outline import OutlineOf, outlines
 from cpprewrite.vcs.plan import Plan, follow, plan_text, read_plan, require_replaceable
 from cpprewrite.vcs.units import Unit, find_units
@@ -68,6 +71,9 @@ class Split:
         self._repository = repository = Repository(settings.root)
         self._head = Head(repository)
         self._plan = read_plan(options.plan) if options.plan else None
+        self._by_operator = "operator" in (options.by, self._plan and self._plan.by)
+        self._operators: list[Operator] = []
+        self._users: Users = {}
         self._require_usable_options()
         self._base = options.base or self._upstream_name(repository.current_branch())
         if not options.dry_run:
@@ -86,8 +92,8 @@ class Split:
 
     def _require_usable_options(self) -> None:
         options, repository = self._options, self._repository
-        if options.by not in ("module", "owners"):
-            raise CppRewriteError(f"parts are grouped by module or owners, not by '{options.by}'")
+        if options.by not in ("module", "owners", "operator"):
+            raise CppRewriteError(f"`by` must be module, owners or operator, not '{options.by}'")
         if min(options.max_files, options.max_lines) < 1:
             raise CppRewriteError("a part must be allowed at least one file and one line")
         for name in [p.name for p in self._plan.parts] if self._plan else [grouping.BASE]:
@@ -115,11 +121,15 @@ class Split:
                 raise CppRewriteError("HEAD is detached; name the branch to merge into with --base")
 
     def run(self, analysis: Analysis) -> Rewrite:
+        self._head.show_to(analysis)
+        if self._by_operator:
+            self._operators = analysis.operators(anywhere=True)
         self._rewrite = result = self._head.rewrite(analysis)
         profile = analysis.profile
         self._arrange(outlines(result, profile.dialect))
         if self._options.save_plan:
-            self._options.save_plan.write_bytes(plan_text(self.parts, self._label))
+            header = {"by": "operator"} if self._by_operator else {}
+            self._options.save_plan.write_bytes(plan_text(self.parts, self._label, **header))
         if not self._options.dry_run:
             self._write_branches(Describer(result, profile, profile.dialect, analysis.read))
         result.notes += self._notes
@@ -154,14 +164,31 @@ class Split:
     def _arrange(self, outline: OutlineOf) -> None:
         self._hunks = hunks_by_file(self._rewrite)
         units = find_units(self._rewrite, self._hunks, outline)
+        self._users = users_of(units, self._operators, self._rewrite, self._hunks)
         parts = self._as_planned(self._plan, units) if self._plan else self._grouped(units)
-        self.parts = grouping.stack(parts)
+        self.parts = grouping.stack(parts, self._run_by)
         for part in self.parts:
             if not self._plan and self._caps.load(part.units) > 1:
+                what = some(self._operators_of(part)) if self._is_whole(part) else ""
                 self._notes.append(
                     f"{self.branch_name(part)} exceeds a cap, but cannot be divided: "
-                    f"{self._label(part.units[0])}"
+                    f"{what or self._label(part.units[0])}"
                 )
+
+    def _operators_of(self, part: Part) -> list[str]:
+        """Those that need the most of it come first."""
+        counts = Counter(name for unit in part.units for name in self._users[unit])
+        return sorted(counts, key=lambda name: (-counts[name], name))
+
+    def _run_by(self, part: Part) -> list[Unit]:
+        """All that its operators need, so that they are wholly fixed on its branch."""
+        names = self._operators_of(part) if self._is_whole(part) else ()
+        return [unit for unit, users in self._users.items() if not users.isdisjoint(names)]
+
+    def _is_whole(self, part: Part) -> bool:
+        """Whether it is some operators' own, and so is never divided."""
+        is_pool = re.fullmatch(rf"({grouping.BASE}|{OTHER})(-\d+)*", part.name)
+        return not is_pool and bool(self._operators_of(part))
 
     def _grouped(self, units: Sequence[Unit]) -> list[Part]:
         """Fixes stay in the parts that they had last time, since those may be under review."""
@@ -170,13 +197,22 @@ class Split:
             previous = Plan()
         parts, new_units = follow(previous, units)
         known = {part.name: part for part in parts}
-        for part in grouping.group_by_module(new_units, self._module_of, caps):
+        for part in self._new_parts(new_units):
             if part.name in known:
                 known[part.name].units += part.units
             else:
                 parts.insert(0 if part.name == grouping.BASE else len(parts), part)
         grouping.settle(parts, units)
-        return grouping.divide(parts, caps, known)
+        return grouping.divide(parts, caps, known, list(filter(self._is_whole, parts)))
+
+    def _new_parts(self, units: Sequence[Unit]) -> list[Part]:
+        if not self._by_operator:
+            return grouping.group_by_module(units, self._module_of, self._caps)
+        # What is shared depends on all the units, so all are grouped.
+        parts, new = group_by_operator(self._users, self._operators, self._caps), set(units)
+        for part in parts:
+            part.units = [unit for unit in part.units if unit in new]
+        return [part for part in parts if part.units]
 
     def _as_planned(self, plan: Plan, units: Sequence[Unit]) -> list[Part]:
         parts, left_out = follow(plan, units)
@@ -193,8 +229,16 @@ class Split:
         self._left_out = [unit for unit in left_out if unit not in moves]
         if missing := {path for unit in self._left_out for path in unit.paths}:
             self._notes.append(f"the plan leaves out fixes in {some(missing)}")
-        if idle := listed.keys() - self._hunks.keys():
-            self._notes.append(f"the plan lists {some(idle)}, where nothing is to be fixed")
+        if idle := sorted(listed.keys() - self._hunks.keys()):
+            self._notes.append(f"the plan lists {', '.join(idle)}, where nothing is to be fixed")
+        present = {unit.key for unit in units}
+        self._notes += [
+            f"a fix that the plan gives to {planned.name} no longer exists: {entry}"
+            for planned in plan.parts
+            for key, entry in planned.keys.items()
+            if key not in present
+        ]
+        self._notes += [f"{p.name} has no fix, so no branch" for p in parts if not p.units]
         return parts
 
     def _label(self, unit: Unit) -> str:
@@ -218,6 +262,8 @@ class Split:
                 name=part.name,
                 title=part.title,
                 base=self.branch_name(part.parent) if part.parent else "",
+                operators=self._operators_of(part),
+                is_shared=not self._is_whole(part),
             )
             name = self.branch_name(part)
             below = self.branches[part.parent] if part.parent else None

@@ -8,14 +8,15 @@ from cpprewrite.report.summary import counted, gap_warnings
 
 
 @with_settings(
-    *("baseline", "select", "ignore", "exclude", "profile", "root", "config", "plugins"),
+    *("baseline", "memory", "select", "ignore", "exclude", "profile", "root", "config", "plugins"),
     *("kernel_index", "compile_commands", "compile_flags", "jobs", "cache"),
 )
 def baseline(settings: Settings) -> None:
     """Accept today's findings, so that only new ones are reported."""
     file = settings.baseline or settings.root / DEFAULT_NAME
     analysis = start_analysis(replace(settings, baseline=None, since=None, min_confidence="low"))
-    report = analysis.report(merges_alike=False)
+    # A later run may be on a few files, in which a site is not seen to go with another.
+    report = analysis.report(merges_alike=False, folds_covered=False)
     rules = [rule.name for rule in analysis.rules]
     count = write_baseline(file, report, analysis.read, settings.root, analysis.targets, rules)
     tell(*gap_warnings(report), f"Wrote {counted(count, 'finding')} to {file}.")

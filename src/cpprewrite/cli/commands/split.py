@@ -15,6 +15,7 @@ from cpprewrite.vcs.splitting import Split, SplitOptions
 class Grouping(StrEnum):
     module = "module"
     owners = "owners"
+    operator = "operator"
 
 
 @with_settings()
@@ -24,7 +25,8 @@ def split(
         str, typer.Option(metavar="NAME", help="Branches are named NAME/PART.")
     ] = SplitOptions.prefix,
     by: Annotated[
-        Grouping, typer.Option(help="Folders and the config's [modules], or CODEOWNERS.")
+        Grouping,
+        typer.Option(help="Folders and the config's [modules]; CODEOWNERS; or whole operators."),
     ] = Grouping.module,
     max_files: Annotated[
         int, typer.Option(min=1, metavar="N", help="Most files in a part.")

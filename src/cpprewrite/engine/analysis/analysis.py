@@ -130,9 +130,12 @@ class Analysis:
         """Warnings about the run as a whole."""
         return list(unmatched_bounds(self.settings.bounds, self._index))
 
-    def report(self, *, merges_alike: bool = True) -> Report:
-        """Unless it `merges_alike`, each site that needs a fix of its own has a finding."""
-        failures = self._refresh(self._results, "Checking", self._analyse)
+    def report(self, *, merges_alike: bool = True, folds_covered: bool = True) -> Report:
+        """Unless it `merges_alike`, each site that needs a fix of its own has a finding.
+
+        Unless it `folds_covered`, so has each axis that feeds a finding in another file.
+        """
+        failures = self._refresh(self._results, "Checking", self._analyse, self.targets)
         self._has_reported = True
 
         total = Report(notes=self.notes)
@@ -148,25 +151,28 @@ class Analysis:
             each
             for path, result in results.items()
             for finding, reason in zip(result.report.findings, reasons[path], strict=True)
-            if reason != UNCHANGED
+            if folds_covered and reason != UNCHANGED
             for each in finding.covers
         }
         for path, result in results.items():
             self._add_visible(total, result.report, reasons[path], covered)
         if merges_alike:
             total.findings = merged_by_cause(total.findings)
+        total.notes += self._suppression.notes(total.findings)
         total.unparsed.sort(key=lambda gap: (gap.path, gap.line))
         return total
 
-    def operators(self) -> list[Operator]:
+    def operators(self, *, anywhere: bool = False) -> list[Operator]:
         """Those that the targets define, worst first. Registered ones, or else the outermost.
 
+        With `anywhere`, those of the whole root, since any of them may run a target's code.
         A file that was not analysed may define any, so it is listed as one that is unknown.
         """
+        paths = sorted(self._index.files.keys() - self._frozen) if anywhere else self.targets
         for search in (operators.registered, operators.outermost):
             store = self._store(search.__name__)
-            failures = self._refresh(store, "Judging", partial(self._judge, store, search))
-            results = [store.get(path) for path in self.targets if path not in failures]
+            failures = self._refresh(store, "Judging", partial(self._judge, store, search), paths)
+            results = [store.get(path) for path in paths if path not in failures]
             if found := [each for result in results for each in result.operators]:
                 break
         gaps = {gap.path: gap.reason for result in results for gap in result.report.unparsed}
@@ -181,12 +187,12 @@ class Analysis:
         return ResultStore(file, self._index, self._file_digest)
 
     def _refresh(
-        self, store: ResultStore, stage: str, task: Callable[[str], str]
+        self, store: ResultStore, stage: str, task: Callable[[str], str], paths: list[str]
     ) -> dict[str, str]:
-        """Brings each target's entry up to date. Returns those that have none, with the cause."""
+        """Brings each path's entry up to date. Returns those that have none, with the cause."""
         tree = self._index.tree_digest()
         failures = dict(self._unindexed)
-        wanted = [path for path in self.targets if path not in failures]
+        wanted = [path for path in paths if path not in failures]
         stale = store.stale(wanted, tree)
         unpacking = map(store.get, set(wanted).difference(stale))
         for path, entry in self._map(stage, task, stale, unpacking):
@@ -355,7 +361,7 @@ class Analysis:
                 for start, end in file.unparsed
             ]
             groups = {rule.name: rule.group for rule in self.rules}
-            result = FileResult(report, nolint.silenced(file, report.findings, groups))
+            result = FileResult(report, nolint.silenced(file, report.findings, groups, view.open))
         return self._results.entry(result, view)
 
     def _map(

@@ -1,8 +1,7 @@
 """Hides findings: by NOLINT, the baseline, `--since` and `--min-confidence`."""
 
 from bisect import bisect_left
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cpprewrite.engine.cache.result_store import FileResult
@@ -11,12 +10,15 @@ from cpprewrite.engine.results import (
     CONFIDENCES,
     IN_BASELINE,
     NOLINT,
+    OVERFLOW_RULES,
     UNCERTAIN,
     UNCHANGED,
     Finding,
 )
 from cpprewrite.engine.suppression import baseline
 from cpprewrite.engine.suppression.changed_lines import changed_lines
+from cpprewrite.engine.suppression.older_baseline import OlderBaseline
+from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.alignment import changed_hunks, origin, split_lines
 
 
@@ -35,7 +37,9 @@ class Suppression:
 
     def __init__(self, settings: Settings, read_original: Callable[[str], bytes]) -> None:
         self._read_original = read_original
-        self._baseline = baseline.read_baseline(settings.baseline) if settings.baseline else {}
+        file = settings.baseline
+        self._baseline = baseline.read_baseline(file) if file else baseline.Baseline({}, {})
+        self._older = OlderBaseline(self._baseline.older, self._read_if_there)
         since = settings.since
         self._changed = None if since is None else changed_lines(settings.root, since)
         self._too_low = CONFIDENCES[CONFIDENCES.index(settings.min_confidence) + 1 :]
@@ -43,6 +47,20 @@ class Suppression:
 
     def can_show(self, path: str) -> bool:
         return self._changed is None or path in self._changed
+
+    def notes(self, shown: Iterable[Finding]) -> list[str]:
+        if self._baseline.older and any(each.rule in OVERFLOW_RULES for each in shown):
+            return [
+                "the baseline is from a version that found fewer hazards, so some findings may be "
+                "in old code; `cpprewrite baseline` accepts them"
+            ]
+        return []
+
+    def _read_if_there(self, path: str) -> bytes:
+        try:
+            return self._read_original(path)
+        except CppRewriteError:
+            return b""
 
     def reasons(self, path: str, result: FileResult, edited: bytes | None) -> list[str]:
         """Why each finding is hidden. The first call for a path must be for the tree on disk."""
@@ -61,12 +79,13 @@ class Suppression:
 
     def _on_disk(self, path: str, findings: list[Finding]) -> list[str]:
         reasons = [""] * len(findings)
-        if findings and path in self._baseline:
+        listed = [entry for by_path in self._baseline for entry in by_path.get(path, ())]
+        if findings and listed:
             present = baseline.entries_for(findings, self._read_original(path))
-            for position in baseline.accepted(present, self._baseline[path]):
+            for position in baseline.accepted(present, listed):
                 reasons[position] = IN_BASELINE
-        for position, finding in enumerate(findings) if self._baseline else ():
-            if not reasons[position] and self._covers_accepted(finding):
+        for position, finding in enumerate(findings) if self._baseline.older else ():
+            if not reasons[position] and self._older.accepts(finding):
                 reasons[position] = IN_BASELINE
         if self._changed is not None:
             changed = [lines for lines in self._changed[path] if lines]
@@ -75,16 +94,6 @@ class Suppression:
                 if after == len(changed) or changed[after].start > finding.end_line:
                     reasons[position] = UNCHANGED
         return reasons
-
-    def _covers_accepted(self, finding: Finding) -> bool:
-        """An older baseline lists the axes of a product, or a site that now goes with its cause."""
-        for rule, (path, start, end) in finding.covers:
-            if path in self._baseline:
-                member = replace(finding, rule=rule, path=path, start=start, end=end)
-                present = baseline.entries_for([member], self._read_original(path))
-                if baseline.accepted(present, self._baseline[path], least_fields=4):
-                    return True
-        return False
 
     def _inherited(self, path: str, findings: list[Finding], edited: bytes | None) -> list[str]:
         originals = self._originals[path]

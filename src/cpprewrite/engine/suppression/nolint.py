@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
+from itertools import starmap
 
-from cpprewrite.engine.results import Finding
+from cpprewrite.engine.results import OVERFLOW_RULES, Finding, Related, Span
 from cpprewrite.syntax.tree import SourceFile
 
 _MARK = re.compile(rb"\bNOLINT(NEXTLINE|BEGIN|END)?\b(?:\(([^)\n]*)\))?")
@@ -13,23 +15,75 @@ _MARK = re.compile(rb"\bNOLINT(NEXTLINE|BEGIN|END)?\b(?:\(([^)\n]*)\))?")
 _Globs = frozenset[str]
 
 
-def silenced(file: SourceFile, findings: Sequence[Finding], groups: Mapping[str, str]) -> list[int]:
-    """The positions of the findings that a comment covers. `groups` has each rule's group."""
-    if not findings or b"NOLINT" not in file.data:
-        return []
-    lines, blocks = _marks(file)
-    positions = []
-    for position, finding in enumerate(findings):
-        globs = set(lines[finding.line])
+def silenced(
+    file: SourceFile,
+    findings: Sequence[Finding],
+    groups: Mapping[str, str],
+    open_file: Callable[[str], SourceFile | None] = lambda _: None,
+) -> list[int]:
+    """The positions of the findings that comments cover. `groups` has each rule's group.
+
+    A comment counts at the finding, or in the macro that spells it. So do comments at all the
+    sites that it covers, if those are in its function.
+    """
+
+    @cache
+    def comments(path: str) -> _Comments | None:
+        source = file if path == file.path else open_file(path)
+        return _Comments(source, groups) if source and b"NOLINT" in source.data else None
+
+    def is_silenced(rule: str, span: Span) -> bool:
+        found = comments(span.path)
+        return found is not None and found.cover(rule, span.start, span.end)
+
+    def is_silenced_at_its_sites(finding: Finding) -> bool:
+        if not finding.covers or not all(starmap(is_silenced, finding.covers)):
+            return False
+        function = file.node_at(finding.start).enclosing("function_definition")
+        return function is not None and all(
+            span.path == file.path and function.start <= span.start < function.end
+            for _, span in finding.covers
+        )
+
+    def is_in_silenced_macro(rule: str, place: Related) -> bool:
+        found = comments(place.path)
+        return found is not None and found.cover_macro(rule, place.line)
+
+    return [
+        position
+        for position, each in enumerate(findings)
+        if is_silenced(each.rule, Span(file.path, each.start, each.end))
+        or is_silenced_at_its_sites(each)
+        or (
+            each.rule in OVERFLOW_RULES
+            and any(is_in_silenced_macro(each.rule, place) for place in each.related)
+        )
+    ]
+
+
+class _Comments:
+    def __init__(self, file: SourceFile, groups: Mapping[str, str]) -> None:
+        self._file = file
+        self._groups = groups
+        self._lines, self._blocks = _marks(file)
+        self._macros = {file.line_of(d.start): d for d in file.directives if d.name == "define"}
+
+    def cover(self, rule: str, start: int, end: int) -> bool:
         # Any line of a wrapped statement will do, but not a line in the body of a loop.
-        if "{" not in file.code[finding.start : finding.end]:
-            globs.update(*(lines[line] for line in range(finding.line, finding.end_line + 1)))
-        globs.update(*(named for span, named in blocks if finding.line in span))
-        names = [finding.rule, groups.get(finding.rule, finding.rule)]
+        last = start if "{" in self._file.code[start:end] else max(start, end - 1)
+        return self._name(rule, self._file.line_of(start), self._file.line_of(last))
+
+    def cover_macro(self, rule: str, line: int) -> bool:
+        macro = self._macros.get(line)
+        return macro is not None and self._name(rule, line, self._file.line_of(macro.end - 1))
+
+    def _name(self, rule: str, first: int, last: int) -> bool:
+        """Whether a comment on those lines, or a block round the first, names the rule."""
+        globs = set[str]().union(*(self._lines[line] for line in range(first, last + 1)))
+        globs.update(*(named for span, named in self._blocks if first in span))
+        names = [rule, self._groups.get(rule, rule)]
         names += ["cpprewrite", *(f"cpprewrite-{name}" for name in names)]
-        if any(fnmatchcase(name, glob) for name in names for glob in globs):
-            positions.append(position)
-    return positions
+        return any(fnmatchcase(name, glob) for name in names for glob in globs)
 
 
 def _marks(file: SourceFile) -> tuple[dict[int, set[str]], list[tuple[range, _Globs]]]:

@@ -1,0 +1,145 @@
+"""Sorts units into parts that each hold whole operators."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import PurePosixPath
+
+from cpprewrite.engine.results import Operator, Rewrite
+from cpprewrite.vcs.grouping import BASE, Caps, Part, slug, unused_name
+from cpprewrite.vcs.hunks import Hunk
+from cpprewrite.vcs.units import Unit
+
+# For the fixes that no operator runs.
+OTHER = "other"
+# So few parts are no burden, however alike they are.
+_HANDFUL = 5
+
+# The names of the operators that need each unit.
+Users = Mapping[Unit, frozenset[str]]
+
+
+def users_of(
+    units: Sequence[Unit],
+    operators: Sequence[Operator],
+    rewrite: Rewrite,
+    hunks: Mapping[str, list[Hunk]],
+) -> Users:
+    """`operators` are those of the text before the rewrite. A unit follows those that it needs."""
+    functions = defaultdict(list)
+    for operator in operators:
+        for path, line, end_line in operator.functions:
+            functions[path].append((line, end_line, operator.name))
+    lines = dict(_lines_before(rewrite, hunks))
+
+    users: dict[Unit, set[str]] = defaultdict(set)
+    for unit in reversed(units):
+        edits = [hunk for hunk in unit.hunks if hunk in lines and not hunk.only_adds_includes]
+        users[unit].update(
+            name
+            for hunk in edits
+            for line, end_line, name in functions[hunk.path]
+            if line <= lines[hunk][-1] and lines[hunk][0] <= end_line
+        )
+        # An edit outside any function, as of a macro or a member, serves its findings' functions.
+        findings = (rewrite.applied[fix] for fix in unit.fixes)
+        users[unit].update(
+            name
+            for each in findings
+            if each.pass_number == 1
+            for line, end_line, name in functions[each.finding.path]
+            if line <= each.finding.line <= end_line
+        )
+        for need in unit.needs:
+            users[need] |= users[unit]
+    return {unit: frozenset(users[unit]) for unit in units}
+
+
+def _lines_before(
+    rewrite: Rewrite, hunks: Mapping[str, list[Hunk]]
+) -> Iterator[tuple[Hunk, tuple[int, int]]]:
+    """The first and the last line that each hunk replaces."""
+    for change in (each for each in rewrite.changes if each.before is not None):
+        line, done = 1, 0
+        for hunk in hunks[change.path]:
+            line += change.after.count(b"\n", done, hunk.start)
+            count = hunk.before.count(b"\n")
+            yield hunk, (line, line + max(count - 1, 0))
+            line, done = line + count, hunk.end
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Operators that go into one part, and all the units that they need."""
+
+    names: frozenset[str]
+    units: frozenset[Unit]
+
+
+def group_by_operator(users: Users, operators: Sequence[Operator], caps: Caps) -> list[Part]:
+    """The base part first, with what several parts need. What no operator runs comes last."""
+    needed = defaultdict(set)
+    for unit, names in users.items():
+        for name in names:
+            needed[name].add(unit)
+    families = [_Family(frozenset([name]), frozenset(needed[name])) for name in sorted(needed)]
+    families = _merged(families, _fixes, users, caps)
+    if len(families) > _HANDFUL:
+        families = _merged(families, _files, users, caps)
+
+    parts = [Part(BASE, []), Part(OTHER, [])]
+    for family in families:
+        if own := [unit for unit in users if users[unit] and users[unit] <= family.names]:
+            name = unused_name(_name(family.names, operators), [part.name for part in parts])
+            parts.insert(-1, Part(name, own))
+    placed = {unit for part in parts for unit in part.units}
+    for unit in (each for each in users if each not in placed):
+        parts[0 if users[unit] else -1].units.append(unit)
+    return [part for part in parts if part.units]
+
+
+def _fixes(family: _Family) -> Counter[object]:
+    return Counter({unit: len(unit.fixes) for unit in family.units})
+
+
+def _files(family: _Family) -> Counter[object]:
+    return Counter({path for unit in family.units if unit.fixes for path in unit.paths})
+
+
+def _merged(
+    families: list[_Family], traits: Callable[[_Family], Counter[object]], users: Users, caps: Caps
+) -> list[_Family]:
+    """Joins those that have most of their traits in common, the most alike first.
+
+    A part may exceed a cap only if one of its operators alone needs all of it.
+    """
+    weights = [traits(family) for family in families]
+    holders = defaultdict(list)
+    for index, own in enumerate(weights):
+        for trait in own:
+            holders[trait].append(index)
+    pairs = {pair for indices in holders.values() for pair in combinations(indices, 2)}
+    likeness = {
+        (a, b): (weights[a] & weights[b]).total() / max((weights[a] | weights[b]).total(), 1)
+        for a, b in pairs
+    }
+    homes = list(families)
+    for a, b in sorted(pairs, key=lambda pair: (-likeness[pair], pair)):
+        first, second = homes[a], homes[b]
+        if likeness[a, b] < 1 / 2 or first is second:
+            continue
+        both = _Family(first.names | second.names, first.units | second.units)
+        part = [unit for unit in both.units if users[unit] <= both.names]
+        if both.units in (first.units, second.units) or caps.load(part) <= 1:
+            homes = [both if home is first or home is second else home for home in homes]
+    return list(dict.fromkeys(homes))
+
+
+def _name(names: Collection[str], operators: Sequence[Operator]) -> str:
+    """Several go by the files that define them, if those are few."""
+    first, *others = sorted(names)
+    stems = sorted({PurePosixPath(each.path).stem for each in operators if each.name in names})
+    if others and len(stems) <= 2:
+        return slug(" and ".join(stems)) or "operators"
+    return (slug(first) or "operator") + f"-and-{len(others)}-more" * bool(others)
