@@ -262,7 +262,7 @@ def test_the_operators_sort_plot_and_lead_to_their_findings_and_diff(show):
     page.click(".name:text-is('conv')")
     assert "x.numel() = 2,147,483,648 (60 GiB)" in page.text_content(".panel")
     assert texts(page, ".finding .heading .place") == ["conv.cu:2", "macros.h:2"]
-    page.click("text=Its diff")
+    page.click("text='2 changes by apply'")
     assert texts(page, ".changed-file .heading .place") == ["conv.cu", "macros.h"]
 
 
@@ -383,6 +383,14 @@ def test_a_clean_page_owns_up_to_all_that_it_leaves_out(workspace, check):
     for caveat, place in (("generated", "made.cc"), ("baseline", "a.cc:4")):
         page.click(f"#caveats a:has-text('{caveat}')")
         assert texts(page, ".site-card .place") == [place]
+
+
+def test_a_verdict_shows_its_declared_bounds_and_the_run_its_warnings(show):
+    bounded = replace(operator("add", verdict="safe"), bounds=("head_dim",))
+    report = Report(notes=["the bound `typo` matches nothing"])
+    page = show(report, operators=[bounded], bounds={"head_dim": 1024, "typo": 1})
+    assert "head_dim <= 1,024" in page.text_content(".operator")
+    assert page.inner_text("#warnings") == "Warning: the bound typo matches nothing"
 
 
 def test_lines_that_did_not_parse_are_named_and_shown(show):

@@ -27,6 +27,7 @@ def review_of(analysis: Analysis, report: Report) -> Review:
         title=settings.root.name,
         fixes=settings.fixes,
         operators=analysis.operators() if seeks_overflow else (),
+        bounds=settings.bounds,
         left_out=analysis.left_out,
         modules=settings.modules,
     )

@@ -37,6 +37,7 @@ class Review:
     title: str = ""
     fixes: str = "safe"
     operators: Sequence[Operator] = ()
+    bounds: Mapping[str, int] = field(default_factory=dict)
     left_out: Mapping[str, str] = field(default_factory=dict)
     modules: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -102,6 +103,7 @@ class _Writer:
             "rules": list(review.rules),
             "fixes": review.fixes,
             "filesChecked": report.files_checked,
+            "warnings": report.notes,
             "operators": _with_ids(operators, names),
             "findings": self._findings(report.findings),
             "patches": {fixes: self._patch(result) for fixes, result in review.rewrites.items()},
@@ -153,7 +155,7 @@ class _Writer:
             "verdict": operator.verdict,
             "witness": _witness(operator.witness),
             "message": operator.reason,
-            "bounds": operator.bounds,
+            "bounds": [f"{name} <= {self._review.bounds[name]:,}" for name in operator.bounds],
         }
 
     def _findings(self, findings: Sequence[Finding], prefix: str = "") -> list[Record]:
