@@ -11,6 +11,7 @@ from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import UINT64, UNSIGNED
+from cpprewrite.syntax.tree import Node
 
 # No device holds a tensor with more elements.
 LARGEST = 2**46
@@ -120,6 +121,7 @@ class Assumptions:
         self._facts = facts
         self._lists = facts.profile.lists
         self._known: dict[Term, Assumption] = {}
+        self._searches: dict[tuple[Node, str], bool] = {}
 
     def of(self, quantity: Term) -> Assumption:
         if quantity not in self._known:
@@ -178,8 +180,13 @@ class Assumptions:
             if re.fullmatch(names, snake_case(name)):
                 nodes = (root.data.node for root in quantity.roots if root.op in terms.LEAVES)
                 functions = (outermost_function(node) for node in nodes if node)
-                return any(each and re.search(context, each.code) for each in functions)
+                return any(each and self._holds(each, context) for each in functions)
         return False
+
+    def _holds(self, function: Node, pattern: str) -> bool:
+        if (function, pattern) not in self._searches:
+            self._searches[function, pattern] = re.search(pattern, function.code) is not None
+        return self._searches[function, pattern]
 
     def _is_attribute(self, holder: Term) -> bool:
         """A list such as `padding` that only has the type of a shape."""

@@ -12,7 +12,7 @@ from cpprewrite.semantics.bounds.intervals import Interval, Intervals, Ranges, b
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Condition, Path, Role
-from cpprewrite.semantics.graph.program import Program, outermost_function
+from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import UNBOUNDED, Term, constant, make
 from cpprewrite.semantics.typesys.facts import Facts
@@ -86,12 +86,16 @@ class _Held(dict[Term, Term]):
     """Maps a term to what C's types let it hold. Those of the nodes in `widened` hold anything."""
 
     def __init__(
-        self, exact: Summaries, given: Mapping[Term, Term], widened: Container[Node]
+        self,
+        exact: Summaries,
+        widened: Container[Node] = (),
+        given: Callable[[Term], Term | None] | None = None,
     ) -> None:
-        super().__init__(given)
-        self._exact, self._widened, self._is_plain = exact, widened, not given
+        self._exact, self._widened, self._given = exact, widened, given
 
     def __missing__(self, term: Term) -> Term:
+        if self._given and (stand_in := self._given(term)):
+            return stand_in
         op = term.op
         if not term.args and op != "carried":
             return term
@@ -108,7 +112,7 @@ class _Held(dict[Term, Term]):
                 and found.op != "constant"
             ):
                 found = make("held", found, constant(vague.data.limit))
-        elif self._is_plain and not term.is_deferred:
+        elif not self._given and not term.is_deferred:
             return term
         else:
             args = [self[arg] for arg in term.args]
@@ -133,8 +137,9 @@ class Estimates:
         self._program = facts.provider(Program)
         self._exact = facts.provider(Summaries)
         self._assumptions = facts.provider(Assumptions)
-        self._held = _Held(self._exact, {}, ())
+        self._held = _Held(self._exact)
         self._given: dict[Term, Estimate] = {}
+        self._stand_ins: dict[tuple[Term, Estimate], Term] = {}
         self._kinds: dict[Term, Kind] = {}
         self._values: dict[Node, Estimate] = {}
         self._known: dict[tuple[Term, Path], Estimate] = {}
@@ -149,7 +154,7 @@ class Estimates:
         elif node not in self._values:
             is_nested = node.kind == "binary_expression" and node.operator not in ("+", "-", "*")
             self._values[node] = self.of_node(
-                node, self.assuming({}, _Within(node)) if is_nested else self._held
+                node, self.assuming(_Within(node)) if is_nested else self._held
             )
         return self._values[node].large() if node in self.broken else self._values[node]
 
@@ -327,14 +332,17 @@ class Estimates:
             return kinds[0]
         return Kind.THREAD if op == "rising" and kinds[0] == Kind.THREAD else max(kinds)
 
-    def assuming(self, given: Mapping[Node, Estimate], widened: Container[Node]) -> _Held:
-        leaves: dict[Term, Term] = {}
-        for node, value in given.items():
-            place = self.place(node)
-            if place and place[0].op != "constant":
-                leaf = leaves.setdefault(place[0], terms.unknown())
-                self._given[leaf] = join([value, self._given.get(leaf, value)])
-        return _Held(self._exact, leaves or {terms.unknown(): terms.ZERO}, widened)
+    def assuming(
+        self, widened: Container[Node], given: Callable[[Term], Term | None] | None = None
+    ) -> _Held:
+        return _Held(self._exact, widened, given)
+
+    def stand_in(self, term: Term, value: Estimate) -> Term:
+        """An input with that value, to take the place of the term."""
+        if (term, value) not in self._stand_ins:
+            leaf = self._stand_ins[term, value] = terms.unknown()
+            self._given[leaf] = value
+        return self._stand_ins[term, value]
 
 
 class _Likely(Intervals):
@@ -354,16 +362,35 @@ class AssumedEstimates:
     """Values as they would be if the nodes in `changed` were 64-bit, with the values in `given`."""
 
     def __init__(
-        self, base: Estimates, changed: Mapping[Node, object], given: Mapping[Node, Estimate]
+        self, base: Estimates, changed: Mapping[Node, object], given: dict[Node, Estimate]
     ) -> None:
         self._base, self._changed, self._given = base, changed, given
-        self._held: dict[Node | None, _Held] = {}
+        self._held = base.assuming(changed, self._stand_in)
         self._values: dict[Node, Estimate] = {}
+        # The nodes of `given` in order, each with its term; and the same by term.
+        self._order: list[tuple[Node, Term]] = []
+        self._by_term: dict[Term, list[Node]] = {}
 
     def forget(self) -> None:
-        """For when either table has changed."""
+        """For when either table has grown, or has been cut back."""
         self._held.clear()
         self._values.clear()
+        while self._order and self._order[-1][0] not in self._given:
+            self._by_term[self._order.pop()[1]].pop()
+
+    def _catch_up(self) -> None:
+        added = list(islice(reversed(self._given), len(self._given) - len(self._order)))
+        for node in reversed(added):
+            place = self._base.place(node)
+            term = place[0] if place else terms.ZERO
+            self._order.append((node, term))
+            self._by_term.setdefault(term, []).append(node)
+
+    def _stand_in(self, term: Term) -> Term | None:
+        nodes = self._by_term.get(term) if term.op != "constant" else None
+        if not nodes:
+            return None
+        return self._base.stand_in(term, join([self._given[nodes[0]], self._given[nodes[-1]]]))
 
     def value(self, node: Node) -> Estimate:
         if node not in self._changed:
@@ -381,9 +408,6 @@ class AssumedEstimates:
         if place is None or (place[0].op in ("result", "unknown") and node not in self._given):
             inner = shapes.arguments(node) or node.children
             return join([self.value(each) for each in inner] or [self._base.value(node)])
-        function = outermost_function(node)
-        if function not in self._held:
-            near = {n: v for n, v in self._given.items() if function and function.contains(n)}
-            self._held[function] = self._base.assuming(near, self._changed)
-        found = self._base.of_node(node, self._held[function])
+        self._catch_up()
+        found = self._base.of_node(node, self._held)
         return found.large() if node in self._base.broken and not found.fits(INT) else found

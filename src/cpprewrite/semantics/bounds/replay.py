@@ -71,7 +71,7 @@ def least_past(reach: Callable[[int], int], limit: int, low: int, high: int) -> 
         if step % 3 == 0:
             middle = isqrt(max(low, 1) * high) if high > 4 * low else (low + high) // 2
         elif below > 0 and low > 0 and above * low > 2 * below * high:
-            power = log(above / below) / log(high / low)
+            power = (log(above) - log(below)) / log(high / low)
             middle = round(low * ((limit + 1) / below) ** (1 / power))
         else:
             middle = low + (limit + 1 - below) * (high - low) // (above - below)

@@ -18,6 +18,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _WRITES = frozenset({"assignment_expression", "update_expression", "call_expression"})
+_BREAKS = frozenset({"break_statement"})
 _JUMPS = frozenset({"break_statement", "continue_statement"})
 _IGNORED = frozenset(
     {"alias_declaration", "type_definition", "using_declaration", "static_assert_declaration"}
@@ -349,8 +350,15 @@ class _Lowering(Calls):
                 state.path = path
                 for counter in counters:
                     self._step(*counter)
-            if node.kind != "do_statement" and not any(body.find(frozenset({"break_statement"}))):
-                state.assume(terms.negation(test) if test is not ONE else ONE)
+            # A counter that the loop declares is gone after it, and so is what was known of it.
+            is_own = start is not None and start.kind == "declaration"
+            if (
+                node.kind != "do_statement"
+                and not is_own
+                and test is not ONE
+                and not any(body.find(_BREAKS))
+            ):
+                state.assume(terms.negation(test))
 
     def _round(self, body: Node) -> None:
         """The next round can follow a `continue` anywhere in the body."""

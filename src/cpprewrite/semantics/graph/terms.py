@@ -24,6 +24,7 @@ VARYING = frozenset({"index", "rising", "falling"})
 DEFERRED = frozenset({"fit", "result", "written", "ensured", "carried", "total"})
 TESTS = frozenset({"<", "<=", "==", "not", "all", "any", "truth"})
 _OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense"})
+_MAX_JOINED = 32
 _serials = count(1)
 _of_constants: dict[object, Term] = {}
 
@@ -227,7 +228,10 @@ def any_of(*tests: Term) -> Term:
 
 
 def _joined(op: str, tests: Iterable[Term], neutral: Term, deciding: Term) -> Term:
-    parts = {p: None for t in map(truth, tests) for p in (t.args if t.op == op else (t,))}
+    parts: dict[Term, None] = {}
+    for test in map(truth, tests):
+        is_flattened = test.op == op and len(test.args) < _MAX_JOINED
+        parts.update(dict.fromkeys(test.args if is_flattened else (test,)))
     parts.pop(neutral, None)
     if deciding in parts:
         return deciding

@@ -33,6 +33,7 @@ class SiteClaims:
         self._harms = facts.provider(Harms)
         self._assumptions = facts.provider(Assumptions)
         self._goal = facts.provider(Obligations).goal
+        self._terms: dict[Body, set[Term]] = {}
         launches = facts.provider(LaunchClaims)
         self._makers: dict[Demand, Callable[[Body, Site], Claims]] = {
             Demand.CONVERSION: self._conversion,
@@ -116,14 +117,14 @@ class SiteClaims:
         names = (use.call.name if use.call else shapes.name_of(use.node) for use in uses)
         if any(self._lists("functions.on_chip", name) for name in names):
             return "a length in an on-chip buffer"
-        high_half = binary(">>", site.term, constant(32))
-        if (
-            site.source is not None and any(term is high_half for term, _ in body.values.values())
-            if ">>" in body.function.code
-            else False
-        ):
+        if binary(">>", site.term, constant(32)) in self._terms_of(body):
             return "the low half of a value whose high half is kept too"
         return ""
+
+    def _terms_of(self, body: Body) -> set[Term]:
+        if body not in self._terms:
+            self._terms[body] = {term for term, _ in body.values.values()}
+        return self._terms[body]
 
     def _is_any_width(self, name: str) -> bool:
         return self._lists("functions.printing", name) or self._lists("functions.seeding", name)
@@ -197,10 +198,9 @@ class SiteClaims:
         assert site.bound
         bound, ranges = site.bound[1], self._assumptions.near_limit
         if is_wide(bound.limit):
-            counters = {root for root in site.term.roots if root.op == "carried"}
-            is_index = any(
-                u.role is Role.OFFSET and not counters.isdisjoint(u.term.roots) for u in body.uses
-            )
+            counters = (root for root in site.term.roots if root.op == "carried")
+            uses = (use for each in counters for use, _ in self._harms.uses(body, each))
+            is_index = any(use.role is Role.OFFSET for use in uses)
             ranges = self._assumptions.as_size if is_index else self._assumptions.usual
             return [
                 Claim(Fault.COUNTER, site, self._goal(site.term, site.limit, site.path), ranges)

@@ -45,7 +45,7 @@ class Harms:
         self._harms: dict[Source, Harm | None] = {}
 
     def sources(self, term: Term) -> Sources:
-        """The sites, parameters and calls whose values flow into a term."""
+        """The sites, parameters, counters and calls whose values flow into a term."""
         if term not in self._sources:
             self._sources[term] = {}
             self._sources[term] = self._find_sources(term)
@@ -57,6 +57,7 @@ class Harms:
         if op == "parameter":
             return {term: True}
         if op == "carried":
+            found[term] = True
             args = (term.data.first, *(change.result for change in term.data.changes))
         elif op in ("fit", "result") and term.data:
             found[term.data] = True
