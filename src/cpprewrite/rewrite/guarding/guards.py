@@ -120,7 +120,7 @@ class Guards:
             writer.write(fix, before, checks, order)
         if frozen := sorted(e.path for e in fix.edits if facts.view.is_frozen(e.path)):
             raise CannotFix(f"{frozen[0]} is frozen")
-        met = (need for needs in plan.checks.values() for need in needs if need not in plan.unmet)
+        met = (need for needs in plan.checks.values() for need in needs)
         name = facts.provider(Entries).operator_name(entry.function)
         return _Guard(name, fix, {need.claim.site for need in met}, plan.unmet)
 

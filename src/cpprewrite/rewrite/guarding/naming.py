@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cpprewrite.rewrite.checks import parallel
 from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.guarding.variables import Name, Variables
 from cpprewrite.semantics.bounds.polynomials import Polynomial
-from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Demand
-from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -22,13 +20,6 @@ Readers = Callable[[str], str]
 _SUM, _PRODUCT, _ATOM = range(3)
 
 
-class Name(NamedTuple):
-    """A variable that keeps its first value up to the node `until`."""
-
-    variable: Variable
-    until: Node | None
-
-
 class Spelled(NamedTuple):
     """`tensor` is the variable that it is a size of, if it is no more than that."""
 
@@ -37,6 +28,7 @@ class Spelled(NamedTuple):
     is_wide: bool = True
     binding: int = _ATOM
     tensor: str = ""
+    is_count: bool = False
 
 
 class Scope:
@@ -44,90 +36,65 @@ class Scope:
 
     def __init__(self, body: Body, facts: Facts, readers: Readers) -> None:
         self._body, self._facts, self._readers = body, facts, readers
-        self._names: dict[Term, list[Name]] = {}
-        exact = facts.provider(Summaries)
-        for node, given in body.held.items():
-            variable = facts.variable(node) if node.file is body.function.file else None
-            if variable is None or not self._is_usable(variable) or _may_have_wrapped(given[0][0]):
-                continue
-            first = exact[given[0][0]]
-            if first.op == "constant" or first.varies:
-                continue
-            is_steady = all(exact[term] is first for term, _ in given)
-            until = None if is_steady else self._first_change(variable)
-            if is_steady or until:
-                self._names.setdefault(first, []).append(Name(variable, until))
-        # A new tensor's count is a product of its axes in the graph.
-        self._allocated = {
-            objects.count(term): term for term in reversed(self._names) if term.op == "tensor"
-        }
-
-    def _is_usable(self, variable: Variable) -> bool:
-        node = variable.node
-        if variable.is_parameter:
-            return variable.scope is self._body.function
-        return (
-            variable.initializer is not None
-            and variable.scope.kind == "compound_statement"
-            and variable.declaration.parent is variable.scope
-            and not self._facts.on_device(node)
-            and not parallel.regions_around(node)
-        )
-
-    def _first_change(self, variable: Variable) -> Node | None:
-        lists = self._facts.profile.lists
-        resized = [
-            use
-            for use in variable.uses
-            if use.parent and lists("tensors.resizing", shapes.name_of(use.parent))
-        ]
-        return min([*variable.writes, *resized], key=lambda node: node.start, default=None)
+        self._variables = Variables(body, facts)
+        self._operations: dict[Node, dict[Term, Spelled | None]] = {}
 
     def spell(self, term: Term, at: Node) -> Spelled | None:
         """With the variables that are declared before `at`."""
         if term.op == "constant":
             return Spelled(str(term.data), is_wide=False) if term.data >= 0 else None
-        if term.op in SIZES and (found := self._size(term.op, term.args[0], term.args[1:], at)):
-            return None if term.data else found
-        tensor = self._allocated.get(term) if term.op == "*" else None
-        if tensor and (found := self._size("count", tensor, (), at)):
+        if term.op in SIZES and not term.data:
+            holder = self._variables.holding(term.args[0], at)
+            if found := self._size(term.op, holder, term.args[1:]):
+                return found
+        if term.op != "axis" and (found := self._size("count", self._variables.counting(term, at))):
             return found
+        if term not in self._operations.setdefault(at, {}):
+            self._operations[at][term] = self._computed(term, at)
+        return self._operations[at][term]
+
+    def _computed(self, term: Term, at: Node) -> Spelled | None:
+        if term.op in ("+", "-", "*"):
+            forms = (
+                self._polynomial(Polynomial.of(term), at),
+                self._variable(term, at),
+                self._operation(term, at),
+            )
+            return min(filter(None, forms), key=_plainness, default=None)
         if found := self._variable(term, at):
             return found
-        if term.op in ("+", "-", "*"):
-            return self._polynomial(Polynomial.of(term), at)
+        # A divisor that is no constant may be 0 where the check stands.
         if term.op == "/" and (term.args[1].number or 0) > 0:
-            dividend = self.spell(term.args[0], at)
-            return dividend and self._joined("/", [dividend, Spelled(str(term.args[1].data))])
+            return self._operation(term, at)
         return self._member(term, at)
 
-    def _name(self, term: Term, at: Node) -> Name | None:
-        visible = (
-            name
-            for name in self._names.get(term, ())
-            if name.variable.scope.contains(at) and name.variable.declaration.end <= at.start
-        )
-        return next(visible, None)
+    def _operation(self, term: Term, at: Node) -> Spelled | None:
+        operands = [found for each in term.args if (found := self.spell(each, at))]
+        if term.op in "+*":
+            operands.sort(key=_written_first)
+        return self._joined(term.op, operands) if len(operands) == 2 else None
 
     def _variable(self, term: Term, at: Node) -> Spelled | None:
-        name = self._name(term, at)
+        name = self._variables.holding(term, at)
         type_ = name and self._facts.typer.variable_type(name.variable)
         if not name or not type_ or not type_.is_integer:
             return None
         return Spelled(name.variable.name, frozenset([name]), type_.is_wide)
 
-    def _object(self, term: Term, at: Node) -> tuple[Spelled, str] | None:
+    def _object(self, name: Name | None) -> tuple[Spelled, str] | None:
         """With the operator that reaches its members."""
-        if name := self._name(term, at):
-            type_ = self._facts.typer.variable_type(name.variable)
-            is_indirect = type_.pointers or re.search(r"optional|_ptr\b", name.variable.spelling)
-            # An optional input may be absent, and its size must not be asked then.
-            if is_indirect and not self._is_dereferenced(name.variable, at):
-                return None
-            return Spelled(name.variable.name, frozenset([name])), "->" if is_indirect else "."
-        return None
+        if name is None:
+            return None
+        variable = name.variable
+        is_indirect = self._facts.typer.variable_type(variable).pointers or re.search(
+            r"[Oo]ptional|_ptr\b", variable.spelling
+        )
+        # An optional input may be absent, and its size must not be asked then.
+        if is_indirect and not self._is_dereferenced(variable):
+            return None
+        return Spelled(variable.name, frozenset([name])), "->" if is_indirect else "."
 
-    def _is_dereferenced(self, variable: Variable, at: Node) -> bool:
+    def _is_dereferenced(self, variable: Variable) -> bool:
         """Whether the function reads through it, and never asks if it is there."""
         uses = [use.parent for use in variable.uses if use.parent and use is not variable.node]
         is_tested = any(
@@ -138,8 +105,9 @@ class Scope:
         )
         return not is_tested and any(use.kind == "field_expression" for use in uses)
 
-    def _size(self, op: str, of: Term, rest: tuple[Term, ...], at: Node) -> Spelled | None:
-        holder, form = self._object(of, at), self._readers(op)
+    def _size(self, op: str, name: Name | None, rest: tuple[Term, ...] = ()) -> Spelled | None:
+        holder = self._object(name)
+        form = holder and self._readers(op)
         if not holder or not form or any(each.op != "constant" for each in rest):
             return None
         tensor, arrow = holder
@@ -148,10 +116,11 @@ class Scope:
         text = form.format(
             tensor="*" * is_handed_over + tensor.text, position=rest[0].data if rest else ""
         )
-        return tensor._replace(text=text, tensor=tensor.text)
+        return tensor._replace(text=text, tensor=tensor.text, is_count=op == "count")
 
     def _member(self, term: Term, at: Node) -> Spelled | None:
-        holder = self._object(term.args[0], at) if term.op in ("field", "length") else None
+        is_member = term.op in ("field", "length")
+        holder = self._object(self._variables.holding(term.args[0], at)) if is_member else None
         if holder is None:
             return None
         owner, arrow = holder
@@ -168,7 +137,7 @@ class Scope:
             factors = [found for each in monomial if (found := self.spell(each, at))]
             if len(factors) < len(monomial):
                 return None
-            factors.sort(key=lambda each: (not each.is_wide, _declared_at(each), each.text))
+            factors.sort(key=_written_first)
             if abs(coefficient) != 1 or not factors:
                 factors.append(Spelled(str(abs(coefficient)), is_wide=False))
             products.append((coefficient < 0, self._joined("*", factors)))
@@ -203,13 +172,11 @@ class Scope:
         )
 
 
-def _declared_at(spelled: Spelled) -> int:
-    return min((name.variable.node.start for name in spelled.names), default=0)
+def _plainness(spelled: Spelled) -> tuple[int, int]:
+    return sum(name.may_wrap for name in spelled.names), len(spelled.text)
 
 
-def _may_have_wrapped(raw: Term) -> bool:
-    """A variable that holds a 32-bit product says nothing of the true one."""
-    return raw.op != "tensor" and any(
-        part.op == "fit" and part.data and part.data.demand is Demand.PRODUCT
-        for part in terms.parts(raw)
-    )
+def _written_first(spelled: Spelled) -> tuple[object, ...]:
+    """A 64-bit operand spares a cast, and constants come last."""
+    starts = [name.variable.node.start for name in spelled.names]
+    return not starts, not spelled.is_wide, min(starts, default=0), spelled.text

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from cpprewrite.rewrite.checks import parallel
 from cpprewrite.rewrite.edits.fix import CannotFix
-from cpprewrite.rewrite.guarding.naming import Name
+from cpprewrite.rewrite.guarding.variables import Name
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -21,8 +21,8 @@ def statement_for(function: Node, uses: list[Node], names: Iterable[Name], facts
     names = list(names)
     first = min(use.start for use in uses)
     anchors = uses + [name.until for name in names if name.until and name.until.start < first]
-    declared = max((name.variable.declaration.end for name in names), default=0)
-    block = _block_for(function, anchors, declared)
+    declared = max((name.since for name in names), default=0)
+    block = _block_for(function, anchors, [name.block for name in names])
     first = min(each.start for each in anchors)
     earlier = list(takewhile(lambda each: each.end <= first, block.children))
     passed = [
@@ -33,7 +33,7 @@ def statement_for(function: Node, uses: list[Node], names: Iterable[Name], facts
     return block.children[max(passed, default=0)]
 
 
-def _block_for(function: Node, anchors: list[Node], declared: int) -> Node:
+def _block_for(function: Node, anchors: list[Node], required: list[Node]) -> Node:
     shared = [
         outer
         for outer in takewhile(lambda each: each is not function, anchors[0].ancestors())
@@ -43,7 +43,7 @@ def _block_for(function: Node, anchors: list[Node], declared: int) -> Node:
     for outer in reversed(shared):
         is_repeated |= outer.kind in _NOT_ENTERED or bool(parallel.regions_around(outer))
         is_repeated |= outer.kind == "function_definition"
-        if outer.kind == "compound_statement" and (not is_repeated or outer.start < declared):
+        if outer.kind == "compound_statement" and (not is_repeated or outer in required):
             block = outer
     if block is None:
         raise CannotFix(f"no statement can go before line {anchors[0].line}")

@@ -1,26 +1,36 @@
 """Chooses the least set of checks under which an operator's obligations hold."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
+from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.guarding.naming import Scope, Spelled
 from cpprewrite.rewrite.guarding.readers import SizeReaders
-from cpprewrite.rewrite.guarding.rounding import rounded
+from cpprewrite.rewrite.guarding.rounding import INT_MAX, rounded
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
+from cpprewrite.semantics.bounds.intervals import enclosing
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.program import Caller
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.hazards.obligations import Context, Obligations, bearing_on
-from cpprewrite.semantics.operators.limits import Limit, alternatives
-from cpprewrite.semantics.operators.needs import Need, Needs
+from cpprewrite.semantics.operators.limits import Limit, alternatives, splits
+from cpprewrite.semantics.operators.needs import Need, Needs, own_route
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node, SourceFile, is_header
 
 # A check that reads worse than this is looked for further in, or left to a person.
 _LONGEST_VALUE = 120
+# Limits from here up differ from INT_MAX only by headroom.
+_NEAR_INT_MAX = INT_MAX - 2**25
+# Room for what a window's padding or a round-up adds to an axis.
+_PADDING = 511
 
 
 class Check(NamedTuple):
@@ -29,18 +39,16 @@ class Check(NamedTuple):
     spelled: Spelled
 
     def can_precede(self, step: Need) -> bool:
-        return step.body is self.body and all(
-            name.variable.scope.contains(step.at) and name.variable.declaration.end <= step.at.start
-            for name in self.spelled.names
-        )
+        names = self.spelled.names
+        return step.body is self.body and all(name.precedes(step.at) for name in names)
 
 
 @dataclass
 class Plan:
     """Each check with the needs that rest on it, and the needs that no check can meet."""
 
-    checks: dict[Check, list[Need]] = field(default_factory=dict)
-    unmet: list[Need] = field(default_factory=list)
+    checks: dict[Check, list[Need]]
+    unmet: list[Need]
 
 
 class Planner:
@@ -50,24 +58,69 @@ class Planner:
         readers = SizeReaders(entry, facts)
         self._scope = cache(lambda body: Scope(body, facts, readers.__getitem__))
         self._is_proved = cache(is_proved)
+        self._lifted = cache(self._obligations.lifted)
+        self._needs = [n for n in facts.provider(Needs)[entry] if self._breaks(n, n.goal)]
+        self._met: list[Need] = []
+        # Each check with the need that asked for it, which is the likeliest to miss it.
+        self._asking: dict[Check, Need] = {}
 
     def plan(self) -> Plan:
-        needs = [n for n in self._facts.provider(Needs)[self._entry] if self._breaks(n, n.goal)]
-        chosen: list[Check] = []
-        met: list[Need] = []
-        plan = Plan()
-        for need in sorted(needs, key=_offsets_first):
-            found = [] if self._is_proved(self._under(need, chosen)) else self._checks_for(need)
-            chosen += [each for each in found or () if each not in chosen]
-            (plan.unmet if found is None else met).append(need)
-        for check in sorted(chosen, key=_least_wanted_first):
+        unmet: list[Need] = []
+        for need in sorted(self._needs, key=_offsets_first):
+            is_met = self._is_proved(self._under(need, self._asking))
+            found = [] if is_met else self._checks_for(need)
+            self._asking = dict.fromkeys(found or (), need) | self._asking
+            (unmet if found is None else self._met).append(need)
+        chosen = self._without_implied(self._by_tensor(sorted(self._asking, key=_least_wanted)))
+        chosen = self._with_headroom(chosen)
+        unmet = [need for need in unmet if not self._holds(need, chosen)]
+        met = [need for need in self._needs if need not in unmet]
+        return Plan({c: [need for need in met if self._bears_on(c, need)] for c in chosen}, unmet)
+
+    def _can_replace(self, removed: list[Check], rest: list[Check]) -> bool:
+        likeliest = [self._asking[check] for check in removed]
+        resting = (n for n in self._met if any(self._bears_on(check, n) for check in removed))
+        return all(self._holds(need, rest) for need in chain(likeliest, resting))
+
+    def _without_implied(self, chosen: list[Check]) -> list[Check]:
+        for check in list(chosen):
             rest = [each for each in chosen if each is not check]
-            if all(self._holds(need, rest) for need in met if self._bears_on(check, need)):
+            if self._can_replace([check], rest):
                 chosen = rest
-        plan.unmet = [need for need in plan.unmet if not self._holds(need, chosen)]
+        return chosen
+
+    def _by_tensor(self, chosen: list[Check]) -> list[Check]:
+        """One check of a tensor's count, in the place of one for each of its axes."""
+        groups: dict[tuple[Body, Term], list[Check]] = defaultdict(list)
         for check in chosen:
-            plan.checks[check] = [need for need in needs if self._bears_on(check, need)]
-        return plan
+            if check.limit.most >= _NEAR_INT_MAX and (whole := enclosing(check.limit.value)):
+                groups[check.body, whole].append(check)
+        for (body, whole), axes in groups.items():
+            need = self._asking[axes[0]]
+            step = next(step for step in need.route if step.body is body)
+            limit = Limit(whole, min(each.limit.most for each in axes))
+            if len(axes) > 1 and (merged := self._check(step, limit)):
+                rest = [each for each in chosen if each not in (*axes, merged)] + [merged]
+                if self._can_replace(axes, rest):
+                    self._asking.setdefault(merged, need)
+                    chosen = rest
+        return chosen
+
+    def _with_headroom(self, chosen: list[Check]) -> list[Check]:
+        """A slightly lower limit on a tensor can stand for a check of what is derived from it."""
+        for check in [each for each in chosen if _NEAR_INT_MAX <= each.limit.most <= INT_MAX]:
+            need, most = self._asking[check], min(check.limit.most, INT_MAX - _PADDING)
+            for tensor in reversed(chosen) if check in chosen else ():
+                is_count = tensor.spelled.is_count and tensor.limit.most > most
+                if tensor is check or not is_count or not self._bears_on(tensor, need):
+                    continue
+                lower = tensor._replace(limit=tensor.limit._replace(most=most))
+                rest = [lower if each is tensor else each for each in chosen if each is not check]
+                if self._can_replace([check], rest):
+                    self._asking[lower] = self._asking[tensor]
+                    chosen = rest
+                    break
+        return chosen
 
     def _breaks(self, need: Need, goal: Goal) -> bool:
         verdict = self._judge.at(need.claim, Context(goal, self._entry))
@@ -89,9 +142,7 @@ class Planner:
         if need.inner and need.call:
             inner = self._under(need.inner, checks)
             if inner is not need.inner.goal:
-                goal = self._obligations.lifted(
-                    inner, need.inner.body, Caller(need.body, need.call)
-                )
+                goal = self._lifted(inner, need.inner.body, Caller(need.body, need.call))
         added = [c for each in checks if each.can_precede(need) for c in each.limit.conditions]
         if not added:
             return goal
@@ -99,38 +150,76 @@ class Planner:
         return goal._replace(conditions=conditions) if set(added) & set(conditions) else goal
 
     def _checks_for(self, need: Need) -> list[Check] | None:
-        """In the outermost function that can name what has to be limited."""
-        for step in need.route:
-            if self._facts.on_device(step.at) or step.goal.limit.op != "constant":
-                continue
-            found: list[Check] = []
-            for case, options in alternatives(step.goal):
-                if not self._is_proved(case):
-                    found += next(self._proofs(step, case, options), ())
+        """In the outermost function that can name what has to be limited.
+
+        Tensors that are made on the way and handed to one helper are checked once, in that helper.
+        """
+        steps = own_route(need, self._facts)
+        steps[1:] = [step for step in steps[1:] if self._can_check_in(step.body)]
+        proofs = ((step, found) for step in steps if (found := self._checks_at(step, need)))
+        step, found = next(proofs, (need, []))
+        if found and not _is_on_parameters(found) and self._is_one_of_several(step):
+            inner = (each for _, each in proofs if all(check.spelled.tensor for check in each))
+            return next(filter(_is_on_parameters, inner), found)
+        return found or None
+
+    def _can_check_in(self, body: Body) -> bool:
+        function, file = body.function, body.function.file
+        if "constexpr" in shapes.function_head(function) or not self._facts.may_throw(
+            function.children[-1]
+        ):
+            return False
+        # A header that knows nothing of the framework may be built without it.
+        needs_framework = checks_table(file, self._facts).get("external")
+        return not (needs_framework and is_header(file.path)) or has_tensors(file, self._facts)
+
+    def _is_one_of_several(self, step: Need) -> bool:
+        alike = (each for each in self._facts.provider(Needs)[step.body] if each.inner)
+        return any(each.claim.site is step.claim.site and each.at is not step.at for each in alike)
+
+    def _checks_at(self, step: Need, need: Need) -> list[Check]:
+        for split in splits(step.goal) if step.goal.limit.op == "constant" else ():
+            proofs = [self._proof(step, case) for case in split if not self._is_proved(case)]
+            found = [check for proof in proofs for check in proof]
             if found and self._holds(need, found):
                 return found
-        return None
+        return []
 
-    def _proofs(
-        self, step: Need, case: Goal, options: list[tuple[Limit, ...]]
-    ) -> Iterator[list[Check]]:
-        for limits in options:
+    def _proof(self, step: Need, case: Goal) -> list[Check]:
+        for limits in alternatives(case):
             checks = [check for each in limits if (check := self._check(step, each))]
             added = tuple(c for each in checks for c in each.limit.conditions)
             goal = case._replace(conditions=case.conditions + added)
             if len(checks) == len(limits) and self._is_proved(goal):
-                yield checks
+                return checks
+        return []
 
     def _check(self, step: Need, limit: Limit) -> Check | None:
         value, at = limit.value, step.at
         if step.claim.fault is Fault.VIEW and step.goal.term.op == "span":
             value = step.goal.term if self._spelled(step.body, step.goal.term, at) else value
+        most = rounded(limit.most).number
+        if value.op == "span":
+            # The library's test of a view knows one limit.
+            if most < INT_MAX:
+                return None
+            most = INT_MAX
         spelled = self._spelled(step.body, value, at)
-        return spelled and Check(step.body, Limit(value, rounded(limit.most).number), spelled)
+        return spelled and Check(step.body, Limit(value, most), spelled)
 
     def _spelled(self, body: Body, value: Term, at: Node) -> Spelled | None:
         spelled = self._scope(body).spell(value, at)
         return spelled if spelled and len(spelled.text) <= _LONGEST_VALUE else None
+
+
+def has_tensors(file: SourceFile, facts: Facts) -> bool:
+    """Whether it uses the framework's tensor class, which comes with the framework's checks."""
+    types = "|".join(facts.profile.table("tensors").get("types", ()))
+    return bool(types and re.search(rf"\b(?:{types})\b", file.code))
+
+
+def _is_on_parameters(checks: list[Check]) -> bool:
+    return all(name.variable.is_parameter for each in checks for name in each.spelled.names)
 
 
 def _offsets_first(need: Need) -> tuple[bool, bool]:
@@ -138,6 +227,6 @@ def _offsets_first(need: Need) -> tuple[bool, bool]:
     return not need.goal.buffers, need.goal.term.op == "axis"
 
 
-def _least_wanted_first(check: Check) -> tuple[object, ...]:
-    is_whole_tensor = check.limit.value.op in ("count", "span")
+def _least_wanted(check: Check) -> tuple[object, ...]:
+    is_whole_tensor = check.spelled.is_count + 2 * (check.limit.value.op == "span")
     return is_whole_tensor, -len(check.spelled.text), check.spelled.text, -check.limit.most

@@ -44,8 +44,8 @@ def rounded(most: int) -> Rounded:
     base = UINT_MAX if most > UINT_MAX * 3 // 4 else INT_MAX
     divisor = max(round(base / most), 1)
     headroom = max(base // divisor - most, 0)
-    if headroom > base // divisor // 16:
-        return Rounded(base, divisor=divisor + 1)
     if headroom >= _LONGEST_PLAIN:
         headroom = 1 << (headroom - 1).bit_length()
+    if headroom > base // divisor // (4 * divisor + 12):
+        return Rounded(base, divisor=divisor + 1)
     return Rounded(base, 1, divisor, headroom)

@@ -8,7 +8,7 @@ from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
-from cpprewrite.rewrite.guarding.planning import Check
+from cpprewrite.rewrite.guarding.planning import Check, has_tensors
 from cpprewrite.rewrite.guarding.rounding import INT_MAX, UINT_MAX, rounded
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -46,7 +46,7 @@ class GuardWriter(Checks):
             width=self._room(statement),
         )
         fix.insert_before(statement, text.strip(), order)
-        if not path:
+        if not path and not (macros and has_tensors(file, facts)):
             self._include(fix, file, macros)
 
     def _comparison(self, fix: FixBuilder, check: Check, *, has_macros: bool) -> Comparison:

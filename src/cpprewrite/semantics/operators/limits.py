@@ -5,11 +5,14 @@ from math import gcd
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases, with_dense_buffers
-from cpprewrite.semantics.bounds.intervals import Intervals
+from cpprewrite.semantics.bounds.intervals import Intervals, enclosing
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Condition
+from cpprewrite.semantics.graph.objects import Substitution
 from cpprewrite.semantics.graph.terms import Term, binary, constant
+
+_SMALL = 1024
 
 
 class Limit(NamedTuple):
@@ -27,42 +30,84 @@ class Limit(NamedTuple):
         return [Condition(binary("<=", v, constant(self.most)), is_check=True) for v in values]
 
 
-def alternatives(goal: Goal) -> list[tuple[Goal, list[tuple[Limit, ...]]]]:
-    """Each case of the goal, with the sets of limits that may prove it, least refusing first."""
-    found = map(with_dense_buffers, cases(goal))
-    return [(case, list(dict.fromkeys(filter(None, _for_case(case))))) for case in found]
+def splits(goal: Goal) -> Iterator[list[Goal]]:
+    """The goal as a whole, and then as its cases."""
+    yield [with_dense_buffers(goal)]
+    if len(found := list(cases(goal))) > 1:
+        yield list(map(with_dense_buffers, found))
 
 
-def _for_case(goal: Goal) -> Iterator[tuple[Limit, ...]]:
+def alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
+    """The sets of limits that may prove it, least refusing first."""
+    seen: set[tuple[Limit, ...]] = {()}
+    for limits in _alternatives(goal):
+        for each in (limits, tuple(arm for limit in limits for arm in _for_each_arm(limit))):
+            if each not in seen:
+                seen.add(each)
+                yield each
+
+
+def _alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     known, most = Intervals(goal.tests), int(goal.limit.data)
-    if not goal.term.varies and not goal.buffers:
-        yield _solved(Polynomial.of(goal.term), most)
     ceilings = Ceilings(known)
     extents = [each.extent for each in goal.buffers if ceilings.highest(each.extent) - 1 > most]
-    yield tuple(limit for each in extents for limit in _solved(Polynomial.of(each), most))
+    yield tuple(Limit(each, most) for each in extents)
+    if not goal.term.varies:
+        yield _solved(goal.term, most)
     found = [*Ceilings(known, for_proof=False).of(goal.term), *ceilings.of(goal.term)]
-    rising = [Polynomial({m: c for m, c in each.items() if c > 0 or not m}) for each in found]
-    solved = [limits for each in (*found, *rising) if (limits := _solved(each, most))]
+    rising = [_loosened(each, known) for each in found]
+    solved = [limits for each in (*found, *rising) if (limits := _solved(each.term(), most))]
     yield from sorted(solved, key=_complexity)
+    # Where an axis or a stride has no name, its tensor may have one.
+    wholes = dict.fromkeys(filter(None, map(_whole, terms.parts(goal.term))))
+    if most >= 2**31 - 1:
+        yield from ((Limit(whole, most),) for whole in wholes)
+        yield tuple(Limit(whole, most) for whole in wholes)
+
+
+def _loosened(polynomial: Polynomial, known: Intervals) -> Polynomial:
+    """Without what it subtracts, and with each small factor, such as a remainder, at its most."""
+    rising = Polynomial({m: c for m, c in polynomial.items() if c > 0 or not m})
+    factors = (factor for monomial in rising for factor in monomial)
+    small = {each: constant(known[each][1]) for each in factors if known[each][1] <= _SMALL}
+    return Polynomial.of(Substitution(small)[rising.term()])
+
+
+def _whole(size: Term) -> Term | None:
+    return size if size.op in ("count", "span") else enclosing(size)
+
+
+def _for_each_arm(limit: Limit) -> Iterator[Limit]:
+    if limit.value.op not in ("max", "either", "select"):
+        yield limit
+        return
+    for arm in limit.value.args[-2:]:
+        for each in _solved(arm, limit.most):
+            yield from _for_each_arm(each)
 
 
 def _complexity(limits: tuple[Limit, ...]) -> tuple[int, int]:
     return sum(len(terms.parts(each.value)) for each in limits), -min(e.most for e in limits)
 
 
-def _solved(polynomial: Polynomial, most: int) -> tuple[Limit, ...]:
-    """`(2 * n + 7) / 8 <= most` as a limit on `n`."""
-    rest = Polynomial({monomial: c for monomial, c in polynomial.items() if monomial})
+def _solved(value: Term, most: int) -> tuple[Limit, ...]:
+    """`(2 * n + 7) / 8 <= most` as a limit on `n`. The rest keeps its form, and so its name."""
+    if value.op == "constant" or most <= 0:
+        return ()
+    step = value.args[1].number if value.op in ("+", "-", "*", "/") else None
+    if step is not None and value.op in "+-":
+        return _solved(value.args[0], most - step if value.op == "+" else most + step)
+    if step is not None and step > 0:
+        return _solved(value.args[0], most // step if value.op == "*" else (most + 1) * step - 1)
+    polynomial = Polynomial.of(value)
+    rest = {monomial: c for monomial, c in polynomial.items() if monomial}
     if not rest:
         return ()
     scale = gcd(*rest.values())
-    most = (most - polynomial.get((), 0)) // scale
-    value = Polynomial({monomial: c // scale for monomial, c in rest.items()}).term()
-    if value.op == "/" and (divisor := value.args[1].number or 0) > 0:
-        return _solved(Polynomial.of(value.args[0]), (most + 1) * divisor - 1)
-    if value.op in ("max", "either", "select"):
-        return tuple(e for arm in value.args[-2:] for e in _solved(Polynomial.of(arm), most))
-    return (Limit(value, most),) if most > 0 else ()
+    if scale == 1 and () not in polynomial:
+        return (Limit(value, most),)
+    reduced = Polynomial({monomial: c // scale for monomial, c in rest.items()})
+    return _solved(reduced.term(), (most - polynomial.get((), 0)) // scale)
 
 
 def exact_limit(goal: Goal) -> Limit | None:
@@ -71,5 +116,5 @@ def exact_limit(goal: Goal) -> Limit | None:
         return None
     if any(part.op in ("either", "select", "unknown") for part in terms.parts(goal.term)):
         return None
-    found = _solved(Polynomial.of(goal.term), goal.limit.data)
+    found = _solved(goal.term, goal.limit.data)
     return found[0] if len(found) == 1 else None

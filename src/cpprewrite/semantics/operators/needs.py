@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
 from cpprewrite.semantics.graph.body import Body, Call
@@ -10,6 +11,7 @@ from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.judging import Claim
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
@@ -28,6 +30,35 @@ class Need:
     def route(self) -> list["Need"]:
         """From here to the function that has the site."""
         return [self, *(self.inner.route if self.inner else ())]
+
+
+def own_route(need: Need, facts: Facts) -> list[Need]:
+    """The host steps from which on the input is sure to be on the device that has the site.
+
+    Each device's implementation is an entry of its own: what breaks one may work on another.
+    """
+    steps = list(takewhile(lambda step: not facts.on_device(step.at), need.route))
+    forks = [n for n, step in enumerate(steps[:-1]) if _chooses_device(step, facts)]
+    if not forks:
+        return steps
+    steps = steps[forks[-1] + 1 :]
+    while len(steps) > 1 and _only_forwards(steps[0]):
+        steps.pop(0)
+    return steps
+
+
+def _chooses_device(step: Need, facts: Facts) -> bool:
+    lists = facts.profile.lists
+    if step.call and lists("operators.dispatchers", shapes.callee_name(step.call.node)):
+        return True
+    tests = (each.field("condition") for each in shapes.around(step.at, "if_statement"))
+    names = (shapes.callee_name(node) for test in tests if test for node in test.walk())
+    return any(name and lists("operators.device_tests", name) for name in names)
+
+
+def _only_forwards(step: Need) -> bool:
+    block = step.body.function.field("body")
+    return block is not None and block.children == [shapes.statement_of(step.at)]
 
 
 class Needs(dict[Body, list[Need]]):

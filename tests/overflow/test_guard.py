@@ -1,0 +1,292 @@
+"""`--strategy guard`: the guarded code is built and run, on tensors that hold no memory."""
+
+import random
+import re
+import subprocess
+
+import pytest
+
+import cpprewrite
+import emulation
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.rewrite.guarding.rounding import rounded
+from support import analysis_of, apply_fixes, run_cli, write_tree
+
+GUARD = {"strategy": "guard"}
+
+TORCH = {
+    "torch/extension.h": """
+#pragma once
+#include <climits>
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+#define TORCH_CHECK(test, ...) if (!(test)) throw std::runtime_error(#test)
+namespace at {
+struct Tensor {
+  std::vector<int64_t> shape, steps;
+  int64_t dim() const { return shape.size(); }
+  int64_t size(int axis) const { return shape.at(axis); }
+  int64_t stride(int axis) const { return steps.at(axis); }
+  int64_t numel() const { int64_t n = 1; for (auto each : shape) n *= each; return n; }
+  int options() const { return 0; }
+  template <class T> T* data_ptr() const {
+    static T* data = emulation::lazy_array<T>(1LL << 32);
+    return data;
+  }
+};
+inline Tensor empty(std::vector<int64_t> shape, int) { return {shape, {}}; }
+}
+""",
+    "ATen/native/CanUse32BitIndexMath.h": """
+#include <torch/extension.h>
+namespace at::native {
+inline bool canUse32BitIndexMath(const Tensor& t) {
+  int64_t last = 0;
+  for (int axis = 0; axis < t.dim(); ++axis) last += (t.size(axis) - 1) * t.stride(axis);
+  return t.numel() < INT_MAX && last < INT_MAX;
+}
+}
+""",
+}
+
+ZERO = """\
+__global__ void zero(float* x, int rows, int cols) {
+  const int r = blockIdx.x;
+  for (int c = threadIdx.x; c < cols; c += blockDim.x) x[r * cols + c] = 0;
+}
+"""
+CLEAR = """\
+void clear(at::Tensor x) {
+  TORCH_CHECK(x.dim() == 2);
+  zero<<<x.size(0), 4>>>(x.data_ptr<float>(), x.size(0), x.size(1));
+}
+"""
+HEAD = "#include <torch/extension.h>\n"
+
+OPERATORS = """
+__global__ void step(float* x, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) x[i] = 0;
+}
+void sweep(at::Tensor x) {
+  step<<<4096, 512>>>(x.data_ptr<float>(), x.numel());
+}
+__global__ void pairs(float* out, int across) {
+  out[static_cast<int>(blockIdx.x) * across + across - 1] = 1;
+}
+at::Tensor outer(at::Tensor a, at::Tensor b) {
+  at::Tensor out = at::empty({a.size(0), b.size(0)}, a.options());
+  pairs<<<a.size(0), 1>>>(out.data_ptr<float>(), b.size(0));
+  return out;
+}
+__global__ void pick(float* x, int step) {
+  x[static_cast<int>(blockIdx.x) * step] = 0;
+}
+void column(at::Tensor x) {
+  pick<<<x.size(0), 1>>>(x.data_ptr<float>(), x.stride(0));
+}
+__global__ void wide(float* x) {
+  x[static_cast<int64_t>(blockIdx.y) * 32 + threadIdx.x] = 0;
+}
+void batched(at::Tensor x) {
+  wide<<<dim3(1, x.size(0)), 32>>>(x.data_ptr<float>());
+}
+"""
+# The largest input that each takes, and one that would break it.
+CALLS = {
+    "clear": ("{{65535, 32768}}", "{{65537, 32768}}"),
+    "sweep": ("{{INT_MAX - (1 << 21)}}", "{{INT_MAX}}"),
+    "outer": ("{{46340}}, {{46340}}", "{{46341}}, {{46341}}"),
+    "column": ("{{1024}, {1 << 21}}", "{{1025}, {1 << 21}}"),
+    "batched": ("{{65535, 1 << 20}}", "{{65536, 32}}"),
+}
+
+
+def guarded(root, files, **settings):
+    """The lines that the guards add to each file. No other line may change."""
+    write_tree(root, files)
+    result = apply_fixes(root, options=GUARD, **settings)
+    added = {}
+    for change in result.changes:
+        before, after = files.get(change.path, "").splitlines(), change.after.decode().splitlines()
+        assert [line for line in after if line in before] == before
+        added[change.path] = [line.strip() for line in after if line not in before]
+    return added
+
+
+def verdicts(root):
+    return {each.name: each.verdict for each in analysis_of(root).operators()}
+
+
+def findings(root, files):
+    return analysis_of(write_tree(root, files), options=GUARD).report().findings
+
+
+def test_guarded_operators_take_what_fits_and_refuse_the_rest(tmp_path):
+    root = write_tree(tmp_path / "tree", {"a.cu": HEAD + ZERO + CLEAR + OPERATORS})
+    assert verdicts(root) == dict.fromkeys(CALLS, "breaks")
+    added = guarded(root, {"a.cu": HEAD + ZERO + CLEAR + OPERATORS})
+    assert verdicts(root) == dict.fromkeys(CALLS, "guarded")
+    assert not re.search(r"\d{7}", "".join(added["a.cu"]))
+
+    calls = "".join(
+        f'  try {{ {name}({given}); puts("ran"); }} catch (...) {{ puts("refused"); }}\n'
+        for name, pair in CALLS.items()
+        for given in pair
+    )
+    main = f'#include "a.cu"\nint main() {{\n  emulation::last_block_only = true;\n{calls}}}\n'
+    write_tree(root, {"main.cc": "#include <cstdio>\n" + main})
+    headers = write_tree(tmp_path / "headers", TORCH)
+    program = emulation.build(root, ["main.cc"], tmp_path / "build", ["-I", headers])
+    ran = subprocess.run([program], capture_output=True, text=True)
+    assert ran.stdout.split() == ["ran", "refused"] * len(CALLS), ran.stderr
+
+
+def test_a_count_stands_for_the_axes_and_follows_the_own_checks(tmp_path):
+    guarded(tmp_path, {"a.cu": HEAD + ZERO + CLEAR})
+    assert (tmp_path / "a.cu").read_text() == HEAD + ZERO + CLEAR.replace(
+        "  zero<<<", '  TORCH_CHECK(x.numel() <= INT_MAX, "x is too large");\n  zero<<<'
+    )
+
+
+def test_a_kernel_in_a_header_is_fixed_by_the_guard_of_each_operator(tmp_path):
+    host = HEAD + '#include "k.cuh"\n'
+    files = {"k.cuh": ZERO, "a.cu": host + CLEAR, "b.cu": host + CLEAR.replace("clear", "wipe")}
+    [finding] = [each for each in findings(tmp_path, files) if each.path == "k.cuh"]
+    assert finding.fix.paths == {"a.cu", "b.cu"}
+    assert [len(lines) for lines in guarded(tmp_path, files).values()] == [1, 1]
+
+
+def test_a_kernel_with_no_launch_in_view_is_left_to_a_person(tmp_path):
+    [finding] = findings(tmp_path, {"k.cuh": ZERO})
+    assert finding.fix is None
+    assert "check by hand" in finding.message
+
+
+def test_only_the_device_that_breaks_refuses(tmp_path):
+    entry = """\
+void fill(at::Tensor x) {
+  if (x.is_cuda()) {
+    clear(x);
+  } else {
+    x.zero_();
+  }
+}
+"""
+    guarded(tmp_path, {"a.cu": HEAD + ZERO + CLEAR + entry})
+    assert (tmp_path / "a.cu").read_text().endswith(entry)
+    assert verdicts(tmp_path) == {"fill": "guarded"}
+
+
+def test_an_output_that_is_given_or_made_is_checked_once_it_is_chosen(tmp_path):
+    source = """\
+void clear(at::Tensor x, std::optional<at::Tensor> given, int64_t rows) {
+  at::Tensor out;
+  if (given.has_value()) {
+    out = given.value();
+  } else {
+    out = at::empty({rows, x.size(1)}, x.options());
+  }
+  zero<<<out.size(0), 4>>>(out.data_ptr<float>(), out.size(0), out.size(1));
+}
+"""
+    guarded(tmp_path, {"a.cu": HEAD + ZERO + source})
+    text = (tmp_path / "a.cu").read_text()
+    assert text.index("at::empty") < text.index("out.numel() <= INT_MAX") < text.index("zero<<<")
+
+
+@pytest.mark.parametrize(
+    ("body", "safety"),
+    [
+        ("  const int n = x.numel();\n  use(n);\n", "safe"),
+        ("  if (flag) return;\n  const int n = x.numel();\n  use(n);\n", "safe"),
+        ("  if (flag) {\n    const int n = x.numel();\n    use(n);\n  }\n", "safe"),
+        (
+            "  for (int k = 0; k < flag; ++k) {\n    int n = x.numel();\n    use(n);\n  }\n",
+            "review",
+        ),
+        # An input of just 2^31 elements works today.
+        ("  zero<<<x.size(0), 4>>>(x.data_ptr<float>(), x.size(0), x.size(1));\n", "review"),
+    ],
+)
+def test_a_guard_that_refuses_a_working_input_is_for_review(tmp_path, body, safety):
+    source = f"{HEAD}{ZERO}void use(int);\nvoid run(at::Tensor x, int flag) {{\n{body}}}\n"
+    fixes = {each.fix for each in findings(tmp_path, {"a.cu": source}) if each.fix}
+    assert [fix.safety for fix in fixes] == [safety]
+
+
+def test_plain_code_is_guarded_in_64_bits_with_the_header_of_checks(tmp_path):
+    source = "void launch(float* x, int rows, int cols) {\n  zero<<<rows, 4>>>(x, rows, cols);\n}\n"
+    root = tmp_path / "tree"
+    guarded(root, {"a.cu": ZERO + source})
+    main = """#include "a.cu"
+int main() {
+  emulation::last_block_only = true;
+  float* x = emulation::lazy_array<float>(1LL << 31);
+  launch(x, 65535, 32768);
+  try { launch(x, 65537, 65536); } catch (std::overflow_error&) { return 0; }
+  return 1;
+}
+"""
+    write_tree(root, {"main.cc": main})
+    assert subprocess.run([emulation.build(root, ["main.cc"], tmp_path / "build")]).returncode == 0
+
+
+def test_a_project_s_own_size_api_is_copied(tmp_path):
+    source = """\
+struct Blob { long nelements() const; };
+void use(int);
+void run(const Blob* blob) {
+  const int n = blob->nelements();
+  use(n);
+}
+"""
+    assert (
+        "CPPREWRITE_CHECK_LE(blob->nelements(), INT32_MAX);"
+        in guarded(tmp_path, {"a.cc": source})["a.cc"]
+    )
+
+
+def test_line_ends_and_tabs_are_kept(tmp_path):
+    def laid_out(text):
+        return text.replace("  ", "\t").replace("\n", "\r\n")
+
+    guarded(tmp_path / "plain", {"a.cu": HEAD + ZERO + CLEAR})
+    guarded(tmp_path / "other", {"a.cu": laid_out(HEAD + ZERO + CLEAR)})
+    expected = laid_out((tmp_path / "plain/a.cu").read_text())
+    assert (tmp_path / "other/a.cu").read_bytes() == expected.encode()
+
+
+def test_the_config_sets_the_strategy_by_path_and_the_flag_overrides_it(tmp_path):
+    source = HEAD + ZERO + CLEAR
+    renamed = source.replace("zero", "blank").replace("clear", "wipe")
+    config = '[strategies]\nguard = ["old/"]\n'
+    write_tree(tmp_path, {"old/a.cu": source, "new/b.cu": renamed, "cpprewrite.toml": config})
+    new, old = cpprewrite.diff(root=tmp_path, fixes="all", jobs=1).patch.split(b"--- a/old")
+    assert b"int64_t" in new
+    assert b"int64_t" not in old
+    assert b"x is too large" in old
+    patch = run_cli("diff", "--fixes", "all", "--strategy", "guard", cwd=tmp_path).stdout
+    assert (patch.count(b"x is too large"), patch.count(b"int64_t")) == (2, 0)
+
+
+@pytest.mark.parametrize("config", ['strategy = "wide"', '[strategies]\nwide = ["a.cu"]'])
+def test_an_unknown_strategy_is_refused(tmp_path, config):
+    write_tree(tmp_path, {"a.cu": "", "cpprewrite.toml": config})
+    with pytest.raises(CppRewriteError, match="not 'wide'"):
+        cpprewrite.check(root=tmp_path)
+
+
+def test_a_rounded_limit_is_never_higher_and_reads_as_its_number():
+    generator = random.Random(15)
+    near = [
+        (2**bits - 1) // divisor - generator.randrange(2**slack)
+        for bits in (31, 32)
+        for divisor in (1, 2, 3, 5, 32, 100)
+        for slack in range(24)
+    ]
+    for most in near + [generator.randrange(1, 2**bits) for bits in range(2, 45) for _ in range(9)]:
+        limit = rounded(most)
+        assert most // 3 <= limit.number <= most
+        assert rounded(limit.number).number == limit.number
+        assert eval(limit.text({}).replace("/", "//").replace("LL", "")) == limit.number
