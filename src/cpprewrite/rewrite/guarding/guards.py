@@ -1,21 +1,20 @@
 """The guard of an operator, and the guards that a hazard needs."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cpprewrite.rewrite.checks.writer import Checks
-from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder, Span
 from cpprewrite.rewrite.guarding.places import statement_for
 from cpprewrite.rewrite.guarding.planning import Check, Plan, Planner
 from cpprewrite.rewrite.guarding.refusals import why_it_refuses_more
+from cpprewrite.rewrite.guarding.sharing import shared
 from cpprewrite.rewrite.guarding.writing import GuardWriter
 from cpprewrite.semantics.graph.body import Body, Site
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.hazards.findings import Hazard
-from cpprewrite.semantics.hazards.judging import Judge
 from cpprewrite.semantics.hazards.obligations import Obligations
-from cpprewrite.semantics.operators.needs import Need
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -33,76 +32,74 @@ def guard_for(function: Node, facts: Facts) -> Fix:
 
 @dataclass
 class _Guard:
-    """`sites` are those that it makes sound."""
+    """`sites` are those that it makes sound, and `unmet` quotes one that it does not.
+
+    With an `obstacle`, none of it can be written.
+    """
 
     name: str
-    fix: FixBuilder
-    sites: set[Site]
-    unmet: list[Need]
+    fix: FixBuilder = field(default_factory=FixBuilder)
+    sites: frozenset[Span] = frozenset()
+    unmet: str = ""
+    obstacle: str = ""
 
 
 class Guards:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._program = facts.provider(Program)
-        self._guards: dict[Body, _Guard | CannotFix] = {}
 
     def for_entry(self, entry: Body) -> Fix:
         guard = self._guard(entry)
-        if not guard.fix.edits:
-            if guard.unmet:
-                raise _by_hand(guard.unmet[0].route[-1].at, guard.name)
-            raise CannotFix(f"no size was found that breaks `{guard.name}`")
-        return _merged([guard])
+        if guard.fix.edits:
+            return _merged([guard])
+        if guard.obstacle or guard.unmet:
+            raise CannotFix(_by_hand(guard, guard.unmet))
+        raise CannotFix(f"no size was found that breaks `{guard.name}`")
 
     def entries(self, hazard: Hazard) -> list[Body]:
-        """The host functions from which an input can break it."""
-        judge, found = self._facts.provider(Judge), {}
-        for each in _with_folded(hazard):
-            for context in self._facts.provider(Obligations).unproved(each.claim.goal, each.body):
-                function = context.body.function
-                is_host = function.kind == "function_definition" and not self._facts.on_device(
-                    function
-                )
-                if (
-                    is_host
-                    and context.body not in found
-                    and judge.at(each.claim, context).is_hazard
-                ):
-                    found[context.body] = function.file.path, function.start
-        return sorted(found, key=found.__getitem__)
+        """The outermost host functions that do not prove it."""
+        unproved = self._facts.provider(Obligations).unproved
+        bodies = {
+            context.body
+            for each in _with_folded(hazard)
+            for context in unproved(each.claim.goal, each.body)
+        }
+        hosts = (
+            body
+            for body in bodies
+            if body.function.kind == "function_definition"
+            and not self._facts.on_device(body.function)
+        )
+        return sorted(hosts, key=lambda body: _span(body.function))
 
     def for_hazard(self, hazard: Hazard) -> Fix:
-        sites, guards = {each.site for each in _with_folded(hazard)}, []
-        obstacle = CannotFix(
-            f"no host code in view leads here; before each launch or call, check by hand that "
-            f"{shapes.quoted(hazard.node)} stays at most {hazard.limit:,}"
+        sites = {self._place_of(each.site) for each in _with_folded(hazard)}
+        guards = list(map(self._guard, self.entries(hazard)))
+        if useful := [guard for guard in guards if sites & guard.sites]:
+            return _merged(useful)
+        shown = shapes.quoted(hazard.node)
+        if stuck := next((guard for guard in guards if guard.obstacle or guard.unmet), None):
+            raise CannotFix(_by_hand(stuck, shown))
+        raise CannotFix(
+            "no host code in view leads here with such sizes; before each launch or call, check by "
+            f"hand that {shown} stays at most {hazard.limit:,}"
         )
-        for entry in self.entries(hazard):
-            try:
-                guard = self._guard(entry)
-            except CannotFix as cause:
-                obstacle = cause
-                continue
-            if sites & guard.sites:
-                guards.append(guard)
-            else:
-                obstacle = _by_hand(hazard.node, guard.name)
-        if not guards:
-            raise obstacle
-        return _merged(guards)
 
     def _guard(self, entry: Body) -> _Guard:
-        if entry not in self._guards:
+        def planned() -> _Guard:
+            name = self._facts.provider(Entries).operator_name(entry.function)
             try:
-                self._guards[entry] = self._written(entry, Planner(entry, self._facts).plan())
+                return self._written(name, Planner(entry, self._facts).plan())
             except CannotFix as cause:
-                self._guards[entry] = cause
-        if isinstance(found := self._guards[entry], CannotFix):
-            raise found
-        return found
+                return _Guard(name, obstacle=str(cause))
 
-    def _written(self, entry: Body, plan: Plan) -> _Guard:
+        return shared(self._facts.view, _span(entry.function), planned)
+
+    def _place_of(self, site: Site) -> Span:
+        return _span(self._program.expansions.spelling(site.node).node)
+
+    def _written(self, name: str, plan: Plan) -> _Guard:
         facts, fix = self._facts, FixBuilder()
         lines: dict[tuple[Node, str], list[Check]] = defaultdict(list)
         for check in sorted(plan.checks, key=_as_declared):
@@ -120,9 +117,13 @@ class Guards:
             writer.write(fix, before, checks, order)
         if frozen := sorted(e.path for e in fix.edits if facts.view.is_frozen(e.path)):
             raise CannotFix(f"{frozen[0]} is frozen")
-        met = (need for needs in plan.checks.values() for need in needs)
-        name = facts.provider(Entries).operator_name(entry.function)
-        return _Guard(name, fix, {need.claim.site for need in met}, plan.unmet)
+        sites = (need.claim.site for needs in plan.checks.values() for need in needs)
+        unmet = shapes.quoted(plan.unmet[0].route[-1].at) if plan.unmet else ""
+        return _Guard(name, fix, frozenset(map(self._place_of, sites)), unmet)
+
+
+def _span(node: Node) -> Span:
+    return Span(node.file.path, node.start, node.end)
 
 
 def _with_folded(hazard: Hazard) -> list[Hazard]:
@@ -135,10 +136,12 @@ def _as_declared(check: Check) -> tuple[object, ...]:
     return not check.spelled.tensor, min(starts, default=0), check.spelled.text
 
 
-def _by_hand(site: Node, operator: str) -> CannotFix:
-    return CannotFix(
-        f"no size that `{operator}` can name bounds {shapes.quoted(site)}; check by hand the "
-        "values that it is computed from, or use `--strategy widen`"
+def _by_hand(guard: _Guard, site: str) -> str:
+    if guard.obstacle:
+        return f"{guard.obstacle}, so check by hand that {site or 'each size'} fits"
+    return (
+        f"no size that `{guard.name}` can name bounds {site}; check by hand the values that it is "
+        "computed from, or use `--strategy widen`"
     )
 
 
@@ -147,10 +150,10 @@ def _merged(guards: list[_Guard]) -> Fix:
     fix, names = FixBuilder(), []
     for guard in guards:
         own = guard.fix
-        shared = own.assumes & fix.assumes
+        both = own.assumes & fix.assumes
         if any(
             span.path == edit.path and span.start <= edit.start < span.end
-            for span in shared
+            for span in both
             for edit in own.edits ^ fix.edits
         ):
             continue

@@ -31,7 +31,7 @@ class GuardWriter(Checks):
         macros = [path.macro] if path else self._framework_macros(file)
         throws, name = facts.may_throw(statement), shapes.function_name(checks[0].body.function)
         if macros and not path and not throws:
-            raise CannotFix(f"`{name}` must not throw; check the sizes in its callers")
+            raise CannotFix(f"`{name}` must not throw")
         if not path and throws and parallel.is_called_in_a_region(statement):
             fix.needs_review(f"a parallel region calls `{name}`, and cannot pass an error on")
         text = render(
