@@ -123,7 +123,10 @@ class Describer:
             if gap.path in paths:
                 unparsed[gap.path] += gap.end_line - gap.line + 1
         return {
-            "widened": [remark for each in fixes for remark in say.widened(each)],
+            # A signature that many fixes widen may be another part's edit.
+            "widened": [
+                remark for each in fixes for remark in say.widened(each) if remark.path in paths
+            ],
             "checked": [remark for each in fixes for remark in say.checked(each)],
             "other": [remark for each in fixes for remark in say.other(each)],
             "review": [remark for each in fixes for remark in say.review(each)],

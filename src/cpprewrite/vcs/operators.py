@@ -1,7 +1,7 @@
 """Sorts units into parts that each hold whole operators."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import PurePosixPath
@@ -84,9 +84,9 @@ def group_by_operator(users: Users, operators: Sequence[Operator], caps: Caps) -
         for name in names:
             needed[name].add(unit)
     families = [_Family(frozenset([name]), frozenset(needed[name])) for name in sorted(needed)]
-    families = _merged(families, _fixes, users, caps)
+    families = _merged(families, _fixes(families), users, caps)
     if len(families) > _HANDFUL:
-        families = _merged(families, _files, users, caps)
+        families = _merged(families, _files(families), users, caps)
 
     parts = [Part(BASE, []), Part(OTHER, [])]
     for family in families:
@@ -99,33 +99,41 @@ def group_by_operator(users: Users, operators: Sequence[Operator], caps: Caps) -
     return [part for part in parts if part.units]
 
 
-def _fixes(family: _Family) -> Counter[object]:
-    return Counter({unit: len(unit.fixes) for unit in family.units})
+def _fixes(families: Sequence[_Family]) -> list[Mapping[object, float]]:
+    return [{unit: len(unit.fixes) for unit in family.units} for family in families]
 
 
-def _files(family: _Family) -> Counter[object]:
-    return Counter({path for unit in family.units if unit.fixes for path in unit.paths})
+def _files(families: Sequence[_Family]) -> list[Mapping[object, float]]:
+    """A file that many of them change says little."""
+    files = [{p for unit in each.units if unit.fixes for p in unit.paths} for each in families]
+    counts = Counter(path for own in files for path in own)
+    return [{path: 1 / max(counts[path] - 1, 1) for path in sorted(own)} for own in files]
+
+
+def _likeness(traits: Sequence[Mapping[object, float]]) -> dict[tuple[int, int], float]:
+    """For each pair that has any in common, the share of their traits' weight that both have."""
+    holders = defaultdict(list)
+    for index, own in enumerate(traits):
+        for trait in (trait for trait, weight in own.items() if weight):
+            holders[trait].append(index)
+    common: dict[tuple[int, int], float] = defaultdict(float)
+    for trait, indices in holders.items():
+        for pair in combinations(indices, 2):
+            common[pair] += traits[indices[0]][trait]
+    totals = [sum(own.values()) for own in traits]
+    return {(a, b): both / (totals[a] + totals[b] - both) for (a, b), both in common.items()}
 
 
 def _merged(
-    families: list[_Family], traits: Callable[[_Family], Counter[object]], users: Users, caps: Caps
+    families: list[_Family], traits: Sequence[Mapping[object, float]], users: Users, caps: Caps
 ) -> list[_Family]:
     """Joins those that have most of their traits in common, the most alike first.
 
     A part may exceed a cap only if one of its operators alone needs all of it.
     """
-    weights = [traits(family) for family in families]
-    holders = defaultdict(list)
-    for index, own in enumerate(weights):
-        for trait in own:
-            holders[trait].append(index)
-    pairs = {pair for indices in holders.values() for pair in combinations(indices, 2)}
-    likeness = {
-        (a, b): (weights[a] & weights[b]).total() / max((weights[a] | weights[b]).total(), 1)
-        for a, b in pairs
-    }
+    likeness = _likeness(traits)
     homes = list(families)
-    for a, b in sorted(pairs, key=lambda pair: (-likeness[pair], pair)):
+    for a, b in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
         first, second = homes[a], homes[b]
         if likeness[a, b] < 1 / 2 or first is second:
             continue
