@@ -17,12 +17,12 @@ from measuring import CPPREWRITE
 
 STATEMENT_END = re.compile(r"^  +(?!return|using|typedef|static)\w[^\n#\\/]* = [^\n\\/]*;$", re.M)
 PATIENCE_SECONDS = 300
-# After so many edits the typist waits for the whole analysis, and moves to another place.
-BURST = 5
+# After so many edits the typist moves to another place, or waits for the whole analysis.
+EDITS_A_PLACE, EDITS_A_PAUSE = 5, 25
 
 
 class Typing(NamedTuple):
-    """Seconds to each edit's diagnostics, and to the end of the analysis after each burst."""
+    """Seconds to each edit's diagnostics, and to the end of the analysis at each pause."""
 
     answers: list[float]
     settlings: list[float]
@@ -64,7 +64,7 @@ async def _typed_into(files: Sequence[Path], tree: Path, scratch: Path, edits: i
 
     typing, chance = Typing([], [], []), random.Random(0)
     for version in range(1, edits + 1):
-        if version % BURST == 1:
+        if version % EDITS_A_PLACE == 1:
             uri = chance.choice(list(texts))
             place = chance.choice(list(STATEMENT_END.finditer(texts[uri]))).end()
         line = f"\n  int typed_{version} = blockIdx.x * 256 + threadIdx.x;"
@@ -78,10 +78,11 @@ async def _typed_into(files: Sequence[Path], tree: Path, scratch: Path, edits: i
         await answer_to(uri, version)
         typing.answers.append(time.perf_counter() - start)
         settled.clear()
-        if version % BURST == 0:
+        if version % EDITS_A_PLACE == 0:
+            texts[uri] = text
+        if version % EDITS_A_PAUSE == 0:
             await asyncio.wait_for(settled.wait(), PATIENCE_SECONDS)
             typing.settlings.append(time.perf_counter() - start)
-            texts[uri] = text
         if version % max(edits // 10, 1) == 0:
             typing.megabytes.append(_resident_megabytes(client._server.pid))
     await client.shutdown_async(None)

@@ -121,6 +121,8 @@ def server(tree: Path, scratch: Path, rival: Callable[[], Run], edits: int) -> N
         ("Its diagnostics", typing.answers, 0.1),
         ("The end of all analysis", typing.settlings, None),
     ):
+        if not seconds:
+            continue
         slow = percentile(seconds, 95)
         outcome = verdict([slow / wall], limit, "ast-grep's wall") if limit else ""
         print(f"| {name} | {percentile(seconds, 50):.3f} | {slow:.3f} | {outcome} |")

@@ -50,7 +50,7 @@ local function run()
   vim.lsp.util.apply_workspace_edit(actions[1].edit, "utf-16")
   await(kernel, 0)
   vim.cmd("silent wall")
-  vim.lsp.get_client_by_id(client).stop()
+  vim.lsp.stop_client(client)
   vim.wait(60000, function() return seen.status ~= nil end, 10)
 end
 

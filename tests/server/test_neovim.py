@@ -29,7 +29,11 @@ def test_a_session_in_neovim(workspace, tmp_path):
     assert "error" not in seen, seen["error"]
     assert seen["marked"] == "(n * channels + c) * plane + i" and "8 GiB" in seen["message"]
     assert seen["hover"].startswith("`channels` is `int`") and seen["lens"].startswith("breaks")
-    assert [title.split()[0] for title in seen["actions"]] == ["Fix:", "Guard:", "Silence"]
+    assert [title.split()[0].rstrip(":") for title in seen["actions"]] == [
+        "Fix",
+        "Guard",
+        "Silence",
+    ]
     assert seen["status"] == 0
     fixed = workspace.read("zero.cuh").decode()
     assert fixed != kernel and "/* 😀 */" in fixed and fixed.count("\n") == fixed.count("\r\n")

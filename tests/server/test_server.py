@@ -253,3 +253,19 @@ def test_columns_are_in_the_units_that_the_client_chose(start, encoding, column)
     (plain,) = editor.open("a.cc")
     (moved,) = editor.change("a.cc", HAZARD.replace("  int", "  /*😀é */int"))
     assert moved["range"]["start"]["character"] - plain["range"]["start"]["character"] == 4 + column
+
+
+def test_a_fix_that_adds_a_header_needs_an_editor_that_can_add_files(start):
+    text = "#include <vector>\nvoid take(int);\nvoid f(std::vector<int>& v) { take(v.size()); }\n"
+    able, unable = start({"a.cc": text}), start({}, capabilities={})
+    able.open("a.cc"), unable.open("a.cc")
+    edited = able.edited(able.actions("a.cc", "v.size")["Fix"])
+    (header,) = edited.keys() - {"a.cc"}
+    assert header in edited["a.cc"] and edited[header]
+    assert list(unable.actions("a.cc", "v.size")) == ["Silence"]
+
+
+def test_a_bound_that_matches_nothing_gets_a_message(start):
+    editor = start({"a.cc": HAZARD, "cpprewrite.toml": "[bounds]\nnowhere = 4"})
+    assert places(editor.open("a.cc")) == NARROWING
+    assert ["nowhere" in message for message in editor.messages()] == [True]

@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator
 from cpprewrite.engine.analysis.examination import Standing
 from cpprewrite.engine.analysis.explanation import Explanation, SiteFacts
 from cpprewrite.engine.analysis.values import ValueFacts
-from cpprewrite.engine.results import Finding, Witness, size_text
+from cpprewrite.engine.results import Finding, Witness
 from cpprewrite.report.terminal import printable
+from cpprewrite.report.witnesses import witness_text
 
 Detail = tuple[str, str]
 
 
 def witness_details(witness: Witness | None, operator: str | None = None) -> Iterator[Detail]:
     if witness:
-        values = ", ".join(f"{name} = {number:,}" for name, number in witness.values)
-        call = f"`{operator}` with {values}" if operator and values else values or "any input"
-        yield "witness", call + f" ({size_text(witness.bytes)})" * bool(witness.bytes)
+        yield "witness", f"`{operator}` with " * bool(operator) + witness_text(witness)
         yield from (("assumes", each) for each in witness.assumes)
 
 
@@ -31,7 +30,7 @@ def value_heading(value: ValueFacts) -> str:
     return f"`{value.code}` is " + (f"`{value.type}`" if value.type else "of a type out of view")
 
 
-def value_details(value: ValueFacts) -> Iterator[Detail]:
+def value_details(value: ValueFacts, shown: Callable[[str], str] = str) -> Iterator[Detail]:
     yield "bounds", _bounds(value)
     if value.formula not in (f"`{value.code}`", f"`{value.low}`"):
         yield "is", value.formula
@@ -39,7 +38,7 @@ def value_details(value: ValueFacts) -> Iterator[Detail]:
         yield "where", ", ".join(value.conditions)
     for origin in value.origins:
         is_tighter = origin.high is not None and (value.high is None or origin.high < value.high)
-        text = f"{origin.formula} in `{origin.function}` ({origin.path}:{origin.line})"
+        text = f"{origin.formula} in `{origin.function}` ({shown(origin.path)}:{origin.line})"
         if is_tighter and origin.formula != f"`{origin.high}`":
             text += f", at most {origin.high:,}"
         yield "from", text + f", where {', '.join(origin.conditions)}" * bool(origin.conditions)
@@ -90,7 +89,7 @@ def _outcome(found: Explanation) -> str:
         return "not reported: it is left alone"
     if found.named_by:
         return "not reported, but another finding names it"
-    return "not reported: nothing here narrows a value or computes a size in 32 bits"
+    return "not reported: nothing here narrows a value or makes a 32-bit size grow"
 
 
 def _sections(
@@ -115,7 +114,8 @@ def _sections(
         yield f"{finding.rule}: {finding.message}{doubt}", list(standing(each))
     for each in found.part_of:
         finding = each.finding
-        yield f"Goes with {place(finding)}: {finding.rule}: {finding.message}", list(standing(each))
+        details = [] if found.findings else list(standing(each))
+        yield f"Goes with {place(finding)}: {finding.rule}: {finding.message}", details
     for finding in found.named_by:
         yield f"Named by {place(finding)}: {finding.rule}: {finding.message}", []
     told = {(each.finding.rule, each.finding.witness) for each in found.findings}
@@ -127,7 +127,7 @@ def _sections(
     for skipped in found.skipped:
         yield skipped.rule, [("skipped", skipped.reason)]
     for value in found.values:
-        yield value_heading(value), list(value_details(value))
+        yield value_heading(value), list(value_details(value, shown))
 
 
 def _site_details(site: SiteFacts) -> Iterator[Detail]:

@@ -22,7 +22,7 @@ from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.syntax.tree import Node, SourceFile
 
-Kind = Literal["fix", "guard", "suppression"]
+Kind = Literal["fix", "guard", "silence"]
 
 _NEXT_LINE = re.compile(rb"\s*//\s*NOLINTNEXTLINE\([^)]*(?=\))")
 
@@ -32,7 +32,7 @@ class Action:
     """With an `obstacle` it cannot be taken, and has no `changes`."""
 
     kind: Kind
-    title: str
+    summary: str
     finding: Finding | None
     changes: list[FileChange] = field(default_factory=list)
     needs_review: bool = False
@@ -49,7 +49,7 @@ def actions_for(tree: LiveTree, path: str, findings: list[Finding], offset: int)
     # Findings often share a fix, and the config may make the guard the fix.
     distinct: dict[object, Action] = {}
     for action in found:
-        distinct.setdefault(tuple(action.changes) or action.title, action)
+        distinct.setdefault(tuple(action.changes) or action.summary, action)
     return list(distinct.values())
 
 
@@ -76,7 +76,7 @@ def _operator_guard(tree: LiveTree, path: str, offset: int) -> list[Action]:
             fix = guard_for(function, facts)
         except CannotFix:
             return []
-    return [_made(tree, Action("guard", f"Guard: {fix.summary}", None), [fix])]
+    return [_made(tree, Action("guard", fix.summary, None), [fix])]
 
 
 def _fixing_only(rule: type[Codemod], spans: Collection[tuple[int, int]]) -> type[Codemod]:
@@ -103,10 +103,9 @@ def _fixes(
     for finding, keys in sites.items():
         again = [built[key] for key in keys if key in built]
         if fixes := [each.fix for each in again if each.fix]:
-            title = f"{kind.capitalize()}: {fixes[0].summary}"
-            yield _made(tree, Action(kind, title, finding), fixes)
+            yield _made(tree, Action(kind, fixes[0].summary, finding), fixes)
         elif again and kind == "fix":
-            yield Action(kind, f"Fix {finding.rule}", finding, obstacle=again[0].message)
+            yield Action(kind, finding.rule, finding, obstacle=again[0].message)
 
 
 def _made(tree: LiveTree, action: Action, fixes: list[Fix]) -> Action:
@@ -157,5 +156,5 @@ def _suppression(file: SourceFile, finding: Finding) -> Action | None:
             indent = line[: len(line) - len(line.lstrip(" \t"))]
             place, text = start, f"{indent}// NOLINTNEXTLINE({rule}){file.newline_at(start)}"
         data = data[:place] + text.encode() + data[place:]
-    title = f"Silence {finding.rule} here with NOLINTNEXTLINE"
-    return Action("suppression", title, finding, [FileChange(file.path, file.data, data)])
+    summary = f"add NOLINTNEXTLINE({finding.rule})"
+    return Action("silence", summary, finding, [FileChange(file.path, file.data, data)])

@@ -14,9 +14,9 @@ from cpprewrite.report.explanation import (
     finding_details,
     value_details,
     value_heading,
-    witness_details,
 )
 from cpprewrite.report.terminal import printable
+from cpprewrite.report.witnesses import witness_text
 from cpprewrite.server.actions import Action
 from cpprewrite.server.positions import Text
 from cpprewrite.syntax.tree import UnreadableSource
@@ -115,9 +115,10 @@ class Presenter:
         return lsp.Hover(content, self.text(path).range(value.start, value.end))
 
     def lens(self, operator: Operator) -> lsp.CodeLens:
-        witness = [said for _, said in witness_details(operator.witness)][:1]
-        title = " at ".join([operator.verdict, *witness]) if witness else operator.verdict
-        title += f": {operator.reason}" * (not witness)
+        witness = operator.witness
+        title = operator.verdict + (
+            f" at {witness_text(witness)}" if witness else f": {operator.reason}"
+        )
         whole = [f"{operator.name}: {title}", *[operator.reason] * bool(witness)]
         whole += [f"it rests on `{bound}` in [bounds]" for bound in operator.bounds]
         command = lsp.Command(
@@ -127,11 +128,12 @@ class Presenter:
 
     def code_action(self, action: Action) -> lsp.CodeAction | None:
         """None for one that cannot be taken, if the client has no way to show why."""
-        title = action.title + " (needs review)" * action.needs_review
-        if len(action.changes) > 1:
-            title += f" [{len(action.changes)} files]"
+        # In front, since a menu cuts a long title short.
+        marks = ["needs review"] * action.needs_review
+        marks += [f"{len(action.changes)} files"] * (len(action.changes) > 1)
+        title = action.kind.capitalize() + f" ({', '.join(marks)})" * bool(marks)
         made = lsp.CodeAction(
-            printable(title),
+            printable(f"{title}: {action.summary}"),
             lsp.CodeActionKind.QuickFix,
             [self.diagnostic(action.finding)] if action.finding else None,
         )

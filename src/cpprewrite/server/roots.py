@@ -87,11 +87,12 @@ class Root:
             settings = load_settings(**{**self.options, "root": self.folder})
             if settings.baseline:
                 self._watched[settings.baseline] = stamp_of(settings.baseline)
-            for warning in sorted(set(settings.warnings) - self._warned):
-                self.warn(warning)
-            self._warned = set(settings.warnings)
             # The lines that git knows as changed are those of the saved file.
             self.session, self.problem = Session(replace(settings, since=None)), ""
+            warnings = {*settings.warnings, *self.session.tree.notes}
+            for warning in sorted(warnings - self._warned):
+                self.warn(warning)
+            self._warned = warnings
         except Exception as error:
             if described(error) != self.problem:
                 self.warn(described(error))

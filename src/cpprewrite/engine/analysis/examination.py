@@ -38,8 +38,10 @@ class _SomeHazards(Hazards):
     chosen: Collection[Node] = ()
 
     def _functions(self, file: SourceFile) -> Iterator[Node]:
-        # A macro that nothing uses is parsed as a file of its own.
-        return (each for each in super()._functions(file) if each in self.chosen or not file.path)
+        # A macro that nothing uses is parsed as a file of its own, with no path.
+        if not file.path:
+            return super()._functions(file)
+        return iter(sorted(self.chosen, key=lambda function: function.start))
 
 
 def focus_on(facts: Facts, functions: Collection[Node]) -> None:

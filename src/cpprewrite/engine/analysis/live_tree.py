@@ -58,6 +58,7 @@ class LiveTree:
         indexed = Analysis(replace(settings, paths=(), since=None), progress)
         self.settings = settings
         self.rules = indexed.rules
+        self.notes = indexed.notes
         self.project = _LiveProject(indexed.project)
         self.index = cast(TreeIndex, self.project.index)
         self.uses_compiler = bool(oracle_fingerprint(settings))
@@ -84,7 +85,9 @@ class LiveTree:
         """Goes back to the file on disk."""
         self.project.set_text(path, None)
         if (self.settings.root / path).is_file():
+            was_behind = self.project.is_behind_disk
             self._reindex(path)
+            self.project.is_behind_disk = was_behind
         else:
             self.index.replace([(path, None)])
 
@@ -94,13 +97,15 @@ class LiveTree:
         if known and known.digest == share.digest:
             return
         with suppress(UnreadableSource):
-            outline = SourceFile(
-                path, self.project.read(path), self.project.profile.dialect, outline=True
-            )
-            summary = summarize(outline)
-            outline.release_nodes()
+            summary = summarize(self._outline(path))
             share = Share(share.digest, False, packed_declarations(path, summary), summary.words)
         self.index.replace([(path, share)])
+
+    def _outline(self, path: str) -> SourceFile:
+        """An unsaved text is about to be parsed whole, and that tree mostly serves as well."""
+        if path in self.project.texts and self.project.parse(path).declares_as_its_outline():
+            return self.project.parse(path)
+        return SourceFile(path, self.project.read(path), self.project.profile.dialect, outline=True)
 
     def digest_of(self, path: str) -> str:
         try:

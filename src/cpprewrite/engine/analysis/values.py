@@ -26,6 +26,7 @@ _MAX_CONDITIONS = 6
 # A term is a graph, and spelling it as a tree can take exponential room.
 _MAX_SPELLED_PARTS, _MAX_SPELLED_DEPTH = 40, 10
 _SPELLED_WIDTH = 100
+_COUNTERS = ("rising", "falling")
 NAMES = frozenset({"identifier", "field_expression", "qualified_identifier"})
 
 
@@ -39,6 +40,7 @@ class Origin:
     line: int
     high: int | None
     conditions: tuple[str, ...]
+    is_registered: bool
 
 
 @dataclass(frozen=True)
@@ -64,20 +66,23 @@ class ValueFacts:
 
 def spelled(term: Term) -> str:
     """As code would spell it, or its inputs if that would be too long to read."""
-    parts = terms.parts(term)
-    is_short = len(parts) <= _MAX_SPELLED_PARTS and term.depth <= _MAX_SPELLED_DEPTH
+    is_short = len(terms.parts(term)) <= _MAX_SPELLED_PARTS and term.depth <= _MAX_SPELLED_DEPTH
     if is_short and len(text := label(term)) <= _SPELLED_WIDTH:
         return text
-    inputs = dict.fromkeys(label(p) for p in parts if p.op in terms.QUANTITIES or p.op == "index")
-    return shapes.one_line(f"f({', '.join(inputs)})", _SPELLED_WIDTH)
+    return shapes.one_line(f"f({', '.join(_inputs(term))})", _SPELLED_WIDTH)
+
+
+def _inputs(term: Term) -> list[str]:
+    parts = terms.parts(term)
+    return sorted({label(p) for p in parts if p.op in terms.QUANTITIES or p.op == "index"})
 
 
 def _described(term: Term) -> str:
     """A thread's number or a counter has no formula, only a range."""
     if term.op == "index":
         return f"`{term.data}`, below `{spelled(term.args[0])}`"
-    if term.op in ("rising", "falling"):
-        return f"a counter that is {term.op} from `{spelled(term.args[0])}`"
+    if term.op in _COUNTERS:
+        return f"a counter, {term.op} from `{spelled(term.args[0])}`"
     return f"`{spelled(term)}`"
 
 
@@ -129,6 +134,9 @@ class Values:
             places = held or [*filter(None, map(self._estimates.place, variable.uses[:1]))]
             estimate = self._estimates.held_by(variable)
             given = [term for term, _ in places]
+            uses = filter(None, map(self._estimates.place, variable.uses))
+            counting = (term for term, _ in uses if self._exact[term].op in _COUNTERS)
+            given = [*islice(counting, 1)] or given
             place = (terms.folded("either", given), body.entry) if given else None
         elif place := self._estimates.place(node):
             type_, estimate = self._facts.type_of(node), self._estimates.value(node)
@@ -140,7 +148,14 @@ class Values:
         term, path = place or (terms.unknown(node.code), body.entry)
         goal = self._obligations.goal(term, terms.ZERO, path)
         entries = list(islice(self._at_entries(goal, body, {body}), _MAX_CALLERS))
-        origins = dict.fromkeys(origin for origin, _ in entries)
+        entries = [each for each in entries if each[0].is_registered] or entries
+        origins: dict[object, Origin] = {}
+        for origin, outer in entries:
+            # A long formula over the same inputs is news only if the caller bounds it.
+            is_bounded = origin.high is not None and origin.high < estimate.high
+            is_plain = goal.term.op in terms.QUANTITIES or goal.term.op == "index"
+            if is_plain or is_bounded or _inputs(outer.term) != _inputs(goal.term):
+                origins.setdefault((origin.formula, origin.high), origin)
         return ValueFacts(
             shapes.one_line(node.code, _SPELLED_WIDTH),
             node.start,
@@ -151,7 +166,7 @@ class Values:
             _finite(estimate.high),
             _described(goal.term),
             spelled_conditions(goal),
-            tuple(origins)[:_MAX_ORIGINS],
+            tuple(origins.values())[:_MAX_ORIGINS],
             self._assumed([outer.term for _, outer in entries] or [goal.term]),
         )
 
@@ -176,12 +191,13 @@ class Values:
                 call.line,
                 _finite(Intervals(outer.tests)[outer.term][1]),
                 spelled_conditions(outer),
+                bool(self._entries.name_of(caller.body.function)),
             )
             yield from further or [(origin, outer)]
 
     def _assumed(self, tops: Iterable[Term]) -> tuple[str, ...]:
         parts = terms.parts(*tops)
-        counters = {part.args[-1] for part in parts if part.op in ("rising", "falling")}
+        counters = {part.args[-1] for part in parts if part.op in _COUNTERS}
         inputs = (part for part in parts if part.op in terms.QUANTITIES and part not in counters)
         reasons = (self._assumptions.of(each).reason for each in inputs)
         return tuple(dict.fromkeys(filter(None, reasons)))[:_MAX_CONDITIONS]
