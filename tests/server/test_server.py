@@ -256,7 +256,7 @@ def test_columns_are_in_the_units_that_the_client_chose(start, encoding, column)
 
 
 def test_a_fix_that_adds_a_header_needs_an_editor_that_can_add_files(start):
-    text = "#include <vector>\nvoid take(int);\nvoid f(std::vector<int>& v) { take(v.size()); }\n"
+    text = "#include <vector>\nvoid take(int);\nvoid f(std::vector<float>& v) { take(v.size()); }\n"
     able, unable = start({"a.cc": text}), start({}, capabilities={})
     able.open("a.cc"), unable.open("a.cc")
     edited = able.edited(able.actions("a.cc", "v.size")["Fix"])

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -274,6 +275,8 @@ def serve(options: Mapping[str, Any]) -> int:
     os.dup2(sys.stderr.fileno(), 1)
     # pygls logs a traceback for each request that an edit overtakes. Faults reach the editor.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    # After Ctrl-C, pygls would wait for the thread that reads stdin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     server = Server(options)
     with suppress(BrokenPipeError):
         server.start_io(reader, writer)
