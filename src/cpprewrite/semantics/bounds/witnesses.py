@@ -299,8 +299,13 @@ class _Search:
             # Axes of several tensors that are multiplied are those of one more.
             joined = min(prod(inputs[each] for each in sizes), reached + 1)
             total = max(total, joined * USUAL_ELEMENT_BYTES)
-        if not total:
-            total = max([inputs[each] for each in others] or [1]) * USUAL_ELEMENT_BYTES
+        # A number that is given, or read from memory, counts the elements of some buffer.
+        total = max(
+            total,
+            max([inputs[each] for each in others] or [1])
+            * USUAL_ELEMENT_BYTES
+            * (not unseen or not total),
+        )
         is_unusual = any(self._is_unusual(each, inputs[each]) for each in self._sizes)
         return Witness(
             tuple(sorted(named.items())),

@@ -3,9 +3,9 @@
 from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.assignments import Assignments
 from cpprewrite.semantics.graph.body import Demand, Role, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, is_wide
-from cpprewrite.semantics.graph.expressions import Expressions
 from cpprewrite.semantics.graph.launches import axis_limit
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
 from cpprewrite.semantics.project.words import snake_case
@@ -21,7 +21,7 @@ _NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
 
 
-class Library(Expressions, ABC):
+class Library(Assignments, ABC):
     def checked(self, node: Node, name: str, *, is_defined: bool) -> Value | None:
         """For a check that the profile knows. The project's own are read where they are defined."""
         lists, given, state = self.lists, shapes.arguments(node), self.state
@@ -202,6 +202,8 @@ class Library(Expressions, ABC):
             return self._selection(node, name.lower(), given)
         if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
             return self.typed(Term("template", (), Leaf(f"size of {given[0].code}")), types.SIZE)
+        if lists("functions.loads", name) and (pointer := self.value(given[0])).type.pointers:
+            return self.element(pointer, ZERO, pointer.type.indirect(-1), node)
         if lists("checks.hints", name):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:

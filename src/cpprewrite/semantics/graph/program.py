@@ -247,6 +247,9 @@ class Program:
         if symbol.owner and symbol.name in ("operator()", "forward"):
             words = [symbol.owner]
         found = [self._users(word, symbol) for word in words]
+        if None in found and symbol.owner and "static" in symbol.flags:
+            # A name such as `get` is everywhere, but a static member's callers name its class.
+            found = [self._users(symbol.owner, symbol)]
         users = {user for each in found for user in each or () if user is not function}
         # A test or a demonstration shows one size, not the largest.
         lists = self.facts.profile.lists

@@ -45,6 +45,8 @@ class State:
         # False after a return, a throw or a jump.
         self.is_live = True
         self.slots: dict[str, Slot] = {}
+        # Every write so far, even one that was taken back.
+        self.written: list[Slot] = []
         self._hidden: list[tuple[str, Slot | None]] = []
         self._log: list[tuple[Slot, Term]] = []
 
@@ -65,6 +67,7 @@ class State:
 
     def write(self, slot: Slot, term: Term) -> None:
         self._log.append((slot, slot.term))
+        self.written.append(slot)
         slot.term = term
 
     def assume(self, test: Term, *, is_check: bool = False, declared: str = "") -> None:

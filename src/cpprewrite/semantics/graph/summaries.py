@@ -181,7 +181,10 @@ class Summaries(dict[Term, Term]):
             return least
         rises = [each for each in changes if each.op == "+"]
         if carried.bound and len(rises) == 1 and rises[0].loops[-1] is carried.loop:
-            most = binary("+", self[carried.bound], operands[0])
+            last = (
+                binary("max", self[carried.bound], start) if "=" in kinds else self[carried.bound]
+            )
+            most = binary("+", last, operands[0])
         else:
             steps = zip(operands, rises, strict=True)
             most = terms.folded("+", (self._growth(carried, *each) for each in steps), least)

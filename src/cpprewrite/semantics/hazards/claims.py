@@ -82,9 +82,11 @@ class SiteClaims:
         if site.source and site.source.op != "constant":
             limit = terms.select(binary("<=", site.source, limit), WIDE_LIMIT, limit)
         goal = self._goal(site.term, limit, site.path)
+        uses = self._harms.uses(body, site)
+        if any(use.role is Role.OFFSET and is_monotone for use, is_monotone in uses):
+            goal = goal._replace(element_bytes=USUAL_ELEMENT_BYTES)
         ranges = self._assumptions.usual
         if any(self._assumptions.of(each).kind == Kind.UNKNOWN for each in _inputs(goal.term)):
-            uses = self._harms.uses(body, site)
             names = body.holders.get(make("fit", site.term, site.limit, data=site), ())
             if any(
                 self._assumptions.by_name(name.code).kind == Kind.COUNT for name in names

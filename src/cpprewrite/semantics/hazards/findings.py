@@ -272,7 +272,22 @@ class Hazards:
         function = hazard.verdict.context.body.function
         if function.kind != "function_definition" or self._facts.on_device(function):
             return ""
-        return self._facts.provider(Entries).operator_name(function)
+        return self._facts.provider(Entries).operator_name(self._applier(function) or function)
+
+    def _applier(self, backward: Node) -> Node | None:
+        """For an autograd function's `backward`: what calls its `apply`."""
+        owner = backward.enclosing(*shapes.CLASSES)
+        if owner is None or shapes.function_name(backward) != "backward":
+            return None
+        forward = (
+            each
+            for each in owner.find(frozenset({"function_definition"}))
+            if shapes.function_name(each) == "forward"
+        )
+        callers = (
+            caller for each in forward for caller in self._program.callers(self._program.body(each))
+        )
+        return next((caller.body.function for caller in callers), None)
 
     def trace(self, hazard: Hazard) -> list[Node]:
         """From the size that matters most, through the variables that carry it."""

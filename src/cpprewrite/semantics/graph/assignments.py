@@ -1,0 +1,143 @@
+"""Lowers writes to variables, fields and elements."""
+
+from abc import ABC
+
+from cpprewrite.semantics.graph import objects
+from cpprewrite.semantics.graph.body import Carried, Change, Loop, Role, Value
+from cpprewrite.semantics.graph.conversions import (
+    Shared,
+    is_wide,
+)
+from cpprewrite.semantics.graph.expressions import Expressions
+from cpprewrite.semantics.graph.state import Slot
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary
+from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.typer import GRID_VARIABLES
+from cpprewrite.semantics.typesys.types import UNKNOWN, UNSIGNED
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_FALLING = frozenset({"-", "/", ">>", "%", "&", "min"})
+
+
+class Assignments(Expressions, ABC):
+    def __init__(self, shared: Shared, function: Node) -> None:
+        super().__init__(shared, function)
+        self.loops: tuple[Loop, ...] = ()
+        # By the text of what is written: the loops in progress that carry it.
+        self.carried: dict[str, list[Carried]] = {}
+
+    def assignment(self, node: Node) -> Value:
+        target, given, op = node.children[0], node.children[-1], node.operator[:-1]
+        if op:
+            return self._compound(op, target, self.open(given), given, node)
+        if given.kind == "initializer_list":
+            value = self.construct(self.typer.type_of(target), given)
+        else:
+            value = self.open(given)
+        return self.assign(target, value, given)
+
+    def increment(self, node: Node) -> Value:
+        target = node.children[0]
+        earlier = self.value(target) if node.start == target.start else None
+        later = self._compound(node.operator[0], target, self.typed(ONE, types.INT), target, node)
+        return earlier or later
+
+    def _compound(self, op: str, target: Node, operand: Value, given: Node, write: Node) -> Value:
+        if op not in shapes.ARITHMETIC:
+            return self.unknown("", UNKNOWN, write)
+        earlier = self.value(target)
+        if op in ("+", "-") and operand.pending == "*":
+            operand = self.closed(operand, given, earlier.limit)
+        value = self.arithmetic(op, earlier, operand, target, given)
+        if value.pending == "+" and not is_wide(value.limit):
+            value = value._replace(pending="")
+        self.body.values[write] = (value.term, self.state.path)
+        return self.assign(target, value, given if is_wide(operand.limit) else write, earlier)
+
+    def assign(
+        self, target: Node, value: Value, given: Node, earlier: Value | None = None
+    ) -> Value:
+        target = shapes.unparenthesized(target)
+        earlier = earlier or self.value(target)
+        holder = target.children[0] if target.kind == "field_expression" else None
+        is_axis = holder and earlier.type is UNSIGNED and shapes.name_of(target) in ("x", "y", "z")
+        if is_axis and (
+            shapes.name_of(holder) in GRID_VARIABLES or self.typer.holder(target).name == "dim3"
+        ):
+            position = "xyz".index(shapes.name_of(target))
+            value = earlier._replace(term=self.axis(value, given, position))
+        else:
+            value = self.convert(value, earlier.type, given)
+        if target.code not in self.state.slots and value.limit:
+            self.use(Role.STORED, value, target)
+        self.declared_bound(value, shapes.name_of(target))
+        self.put(target, value.term, earlier.term, is_number=value.limit is not None)
+        return value
+
+    def put(
+        self, target: Node, term: Term, earlier: Term | None = None, *, is_number: bool = True
+    ) -> None:
+        """Makes `term` the value of what `target` names."""
+        target = shapes.unparenthesized(target)
+        for carried in self.carried.get(target.code, ()):
+            carried.changes.append(Change(*_change(earlier, term), term, self.loops))
+        kind = target.kind
+        if kind == "this":
+            self.state.write(self.this, term)
+        elif slot := self.state.slots.get(target.code) or self.outer.get(target.code):
+            self.state.write(slot, self.shallow(Value(term, slot.type), target).term)
+            self.record(slot, term)
+        elif kind == "identifier":
+            self.state.write(self.this, self._updated(self.this.term, target, term))
+        elif kind == "field_expression":
+            self.put(target.children[0], self._updated(self.peek(target.children[0]), target, term))
+        elif kind == "pointer_expression" and self.typer.type_of(target).kind == "class":
+            self.put(target.children[0], term)
+        elif kind in ("subscript_expression", "pointer_expression") and is_number:
+            holder, listed = target.children[0], target.children[-1].children
+            index = self.peek(listed[0]) if kind == "subscript_expression" and listed else ZERO
+            sequence = self.peek(holder)
+            # Following every store through a pointer would make each array a chain of them.
+            is_local = (
+                sequence.op in ("buffer", "list", "store")
+                or not self.typer.type_of(holder).pointers
+            )
+            if is_local or index.op == "constant":
+                self.put(holder, objects.store(sequence, index, term))
+
+    def _updated(self, holder: Term, member: Node, term: Term) -> Term:
+        return objects.update(holder, shapes.name_of(member), term)
+
+    def peek(self, node: Node) -> Term:
+        """The value of a part of a target that has been lowered already."""
+        if known := self.body.values.get(node):
+            return known[0]
+        body = self.body
+        counts = len(body.sites), len(body.uses), len(body.calls)
+        term = self.value(node).term if node.kind != "lambda_expression" else self.unique(node)
+        del body.sites[counts[0] :], body.uses[counts[1] :], body.calls[counts[2] :]
+        return term
+
+    def record(self, slot: Slot, term: Term) -> None:
+        if slot.node:
+            self.body.held.setdefault(slot.node, []).append((term, self.state.path))
+            if term.op != "constant":
+                self.body.holders.setdefault(term, []).append(slot.node)
+
+
+def _change(earlier: Term | None, later: Term) -> tuple[str, Term]:
+    step = later
+    while step.op == "fit":
+        step = step.args[0]
+    if earlier in step.args[:2] and len(step.args) == 2:
+        other = step.args[step.args[0] is earlier]
+        if step.op in ("+", "*"):
+            return step.op, other
+        if step.op == "<<" and step.args[0] is earlier:
+            return "*", binary("<<", ONE, other)
+        if step.op in _FALLING and (step.args[0] is earlier or step.op in ("&", "min")):
+            return "-", other if step.op == "-" else ZERO
+        if step.op == "max":
+            return "=", other
+    return "=", later

@@ -1,0 +1,255 @@
+"""Lowers loops. What a loop writes becomes one value at its head, for all its rounds."""
+
+from abc import ABC
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Value
+from cpprewrite.semantics.graph.conversions import INT_LIMIT, Shared, is_wide
+from cpprewrite.semantics.graph.expansion import LOOP_BODY
+from cpprewrite.semantics.graph.state import Slot
+from cpprewrite.semantics.graph.terms import ONE, Term, binary
+from cpprewrite.semantics.graph.variables import Variables
+from cpprewrite.semantics.project.symbols import Parameter, Symbol, spelled_type
+from cpprewrite.semantics.typesys.scopes import macro_loop_arguments
+from cpprewrite.semantics.typesys.types import words_of
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+_WRITES = frozenset({"assignment_expression", "update_expression", "call_expression"})
+_PARTS = ("field_expression", "subscript_expression", "pointer_expression")
+_BREAKS = frozenset({"break_statement"})
+_JUMPS = frozenset({"break_statement", "continue_statement"})
+_GRID_STRIDE_LOOP = (
+    "for (TYPE i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)"
+)
+
+
+class Loops(Variables, ABC):
+    def __init__(self, shared: Shared, function: Node) -> None:
+        super().__init__(shared, function)
+        # The statements that follow the loop macros which are being expanded.
+        self.loop_bodies: list[Node] = []
+
+    @contextmanager
+    def repeated(self, *regions: Node) -> Iterator[Loop]:
+        """For code that runs any number of times: what it writes is carried around it."""
+        loop, outer, texts = Loop(), self.loops, []
+        for text, target in self._written_in(regions).items():
+            earlier = self.peek(target) if target.kind != "identifier" else self.value(target).term
+            type_ = self.typer.type_of(target)
+            vague = self.unknown(shapes.name_of(target), type_, target).term
+            carried = Carried(loop, earlier, vague, type_.pointers > 0)
+            noted, self.carried = self.carried, {}
+            self.body.values.pop(target, None)
+            self.put(target, Term("carried", (), carried))
+            self.carried = noted
+            self.carried.setdefault(text, []).append(carried)
+            texts.append(text)
+        self.loops = (*outer, loop)
+        mark, known = self.state.mark(), len(self.state.written)
+        yield loop
+        self.state.rewind(mark)
+        # A macro or a lambda can write what the loop's text does not show.
+        for slot in dict.fromkeys(self.state.written[known:]):
+            if slot.limit and slot.node and slot.term.op != "carried":
+                self.forget(slot)
+        self.loops = outer
+        for text in texts:
+            self.carried[text].pop()
+
+    def _written_in(self, regions: tuple[Node, ...]) -> dict[str, Node]:
+        found: dict[str, Node] = {}
+        if any(LOOP_BODY in region.code for region in regions if self.loop_bodies):
+            regions = (*regions, self.loop_bodies[-1])
+        for write in (node for region in regions for node in region.find(_WRITES)):
+            for target in self._targets(write):
+                root = target = shapes.unparenthesized(target)
+                while root.kind in _PARTS:
+                    if root.kind != "field_expression":
+                        target = shapes.unparenthesized(root.children[0])
+                    root = shapes.unparenthesized(root.children[0])
+                variable = self.facts.variable(root)
+                is_inner = variable and any(r.contains(variable.node) for r in regions)
+                if (
+                    root.kind in ("identifier", "this")
+                    and not is_inner
+                    and self._is_tracked(target, write)
+                ):
+                    found.setdefault(target.code, target)
+        return found
+
+    def _is_tracked(self, target: Node, write: Node) -> bool:
+        """A store through a pointer leaves the pointer as it is."""
+        slot = self.state.slots.get(target.code)
+        type_ = slot.type if slot else self.typer.type_of(target)
+        is_whole = (
+            write.kind != "call_expression" and shapes.unparenthesized(write.children[0]) is target
+        )
+        if type_.pointers and not is_whole:
+            return (
+                type_.kind == "integer"
+                and slot is not None
+                and slot.term.op in ("buffer", "list", "store")
+            )
+        return not type_.is_floating
+
+    def _targets(self, write: Node) -> list[Node]:
+        if write.kind != "call_expression":
+            return [write.children[0]]
+        name, receiver = shapes.callee_name(write), shapes.receiver(write)
+        if receiver and (name.endswith("_back") or self.lists("tensors.resizing", name)):
+            return [receiver]
+        found = []
+        for position, each in enumerate(shapes.arguments(write)):
+            is_address = each.kind == "pointer_expression" and each.operator == "&"
+            target = each.children[0] if is_address else each
+            slot = self.state.slots.get(target.code)
+            if (
+                slot
+                and slot.limit
+                and self.may_write(write, position, target, is_address=is_address)
+            ):
+                found.append(target)
+        return found
+
+    def loop_statement(self, node: Node) -> None:
+        state, body = self.state, node.field("body") or node.children[-1]
+        condition, update = node.field("condition"), node.field("update")
+        with state.scope():
+            if start := node.field("initializer"):
+                self.statement(start)
+            with self.repeated(*filter(None, (condition, update, body))) as loop:
+                if node.kind == "do_statement":
+                    self._round(body)
+                test = self.test(condition) if condition else ONE
+                state.assume(test)
+                counters = list(self._counters(loop, condition)) if condition else []
+                path = state.path
+                if node.kind != "do_statement":
+                    self._round(body)
+                if update:
+                    self.statement(update)
+                state.path = path
+                for counter in counters:
+                    self._step(*counter)
+            # A counter that the loop declares is gone after it, and so is what was known of it.
+            is_own = start is not None and start.kind == "declaration"
+            if (
+                node.kind != "do_statement"
+                and not is_own
+                and test is not ONE
+                and not any(body.find(_BREAKS))
+            ):
+                state.assume(terms.negation(test))
+
+    def _round(self, body: Node) -> None:
+        """The next round can follow a `continue` anywhere in the body."""
+        mark = self.state.mark()
+        self.statement(body)
+        self.state.rewind(mark)
+
+    def _counters(self, loop: Loop, condition: Node) -> Iterator[tuple[Carried, Node, Node]]:
+        """The variables that the condition keeps on one side of a bound."""
+        test = shapes.unparenthesized(condition)
+        if test.operator in ("&&", "and"):
+            for side in test.children:
+                yield from self._counters(loop, side)
+        elif test.operator in shapes.COMPARISONS and test.kind == "binary_expression":
+            for side, other in (test.children, test.children[::-1]):
+                is_below = test.operator == "!=" or ("<" in test.operator) == (side.role == "left")
+                for name in [side, *(side.children if side.operator in ("+", "*") else ())]:
+                    name = shapes.unparenthesized(name)
+                    carried = self.carried.get(name.code, [])[-1:]
+                    if not carried or carried[0].loop is not loop:
+                        continue
+                    if not is_below:
+                        loop.rounds = loop.rounds or binary("+", carried[0].first, ONE)
+                    elif (bound := self.body.values.get(other)) and not _is_carried_by(
+                        bound[0], loop
+                    ):
+                        carried[0].bound = bound[0]
+                        loop.rounds = loop.rounds or binary("+", bound[0], ONE)
+                        if test.operator == "!=":
+                            self.state.assume(binary("<", self.peek(name), bound[0]))
+                        yield carried[0], name, other
+
+    def _step(self, carried: Carried, name: Node, bound: Node) -> None:
+        """The counter's last step takes it to its bound, or past."""
+        slot = self.state.slots.get(name.code)
+        steps = [change.operand for change in carried.changes if change.op == "+"]
+        if slot is None or slot.limit is None or is_wide(slot.limit) or not steps:
+            return
+        if slot.limit.op == "constant" and slot.limit.data < INT_LIMIT.data:
+            return
+        limit = self.limit_of(self.typer.type_of(shapes.unparenthesized(bound)))
+        if is_wide(limit) or any(step.op != "constant" for step in steps):
+            last = binary("+", self.peek(name), terms.folded("max", steps))
+            site = self.site(Demand.STEP, name, last, slot.limit)
+            site.bound, site.counter = (bound, Value(self.peek(bound), limit=limit)), slot.node
+
+    def do_statement(self, node: Node) -> None:
+        body, condition = node.children[0], shapes.unparenthesized(node.children[-1])
+        if condition.code in ("0", "false") and not any(body.find(_JUMPS)):
+            self.statement(body)
+        else:
+            self.loop_statement(node)
+
+    def range_loop(self, node: Node) -> None:
+        body, items = node.children[-1], node.field("right")
+        if not node.file.data.startswith(b"for", node.start) and self._loop_macro(node):
+            return
+        sequence = self.value(items) if items else Value(self.unique(node))
+        with self.state.scope(), self.repeated(body):
+            declarator = node.field("declarator")
+            name, marks = shapes.declared_name(declarator)
+            if name and items:
+                element = self.element(
+                    sequence, self.unique(node), self.typer.element_type(items), items
+                )
+                spelled = spelled_type(node, marks)
+                type_ = (
+                    self.typer.type_of(name)
+                    if "auto" in words_of(spelled)
+                    else self.typer.resolve(spelled, node)
+                )
+                value = self.convert(element, type_, name)
+                self.bind(name, Slot(value.term, value.type, value.limit, name))
+            elif declarator:
+                self.bindings(declarator, None)
+            self.statement(body)
+
+    def _loop_macro(self, node: Node) -> bool:
+        """One that the profile lists, but the project does not define, strides over the grid."""
+        name = words_of(node.file.text(node.start, min(node.start + 200, node.end)))[0]
+        macros = self.shared.expansions.definitions(name, node.file.path)
+        if macros and self._with_body(macros[0], node, node.children[-1]):
+            return True
+        names = ("i", "n", "TYPE")[: min(len(macro_loop_arguments(node)), 3)]
+        text = _GRID_STRIDE_LOOP if "TYPE" in names else _GRID_STRIDE_LOOP.replace("TYPE", "int")
+        parameters = tuple(Parameter("", each, False) for each in names)
+        usual = Symbol(
+            name, "macro", "", 0, 0, value=text, parameters=parameters, flags=("function",)
+        )
+        return self._with_body(usual, node, node.children[-1])
+
+    def unknown_loop_macro(self, node: Node) -> None:
+        """`FOR_EACH(i, n) { ... }` reads as the definition of a function."""
+        declarator, body = node.field("declarator"), node.children[-1]
+        macros = self.shared.expansions.definitions(shapes.function_name(node), node.file.path)
+        if not (macros and declarator and self._with_body(macros[0], declarator, body)):
+            with self.repeated(body):
+                self.statement(body)
+
+    def _with_body(self, macro: Symbol, use: Node, body: Node) -> bool:
+        block = self.shared.expansions.expand(macro, use, LOOP_BODY)
+        if block:
+            self.loop_bodies.append(body)
+            self.statement(block)
+            self.loop_bodies.pop()
+        return block is not None
+
+
+def _is_carried_by(term: Term, loop: Loop) -> bool:
+    return any(root.op == "carried" and root.data.loop is loop for root in term.roots)
