@@ -40,4 +40,13 @@ class LoopCounter(OverflowCodemod):
             limit = f"wraps once {shown} is within a grid of {hazard.limit:,}"
         start = counter.initializer if counter else None
         narrow = [*filter(None, [counter]), *(self.narrow_operands(start) if start else ())]
-        self.explain(hazard, message, lambda: self.remedies.counter(counter, bound), limit, narrow)
+        remedies = self.remedies
+        self.explain(
+            hazard,
+            message,
+            lambda: (
+                remedies.counter(counter, bound) if counter else remedies.unlisted_counter(hazard)
+            ),
+            limit,
+            narrow,
+        )

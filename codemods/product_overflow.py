@@ -35,6 +35,8 @@ class ProductOverflow(OverflowCodemod):
         width = f"`{type_}`" if type_.is_narrow else "32 bits"
         narrow = self.narrow_operands(top) + self.narrow_taker(top)
         remedy = self.remedies.addition if hazard.fault is Fault.SUM else self.remedies.product
+        if hazard.verdict.witness and not hazard.is_usual:
+            remedy = self.remedies.unusual_product
         self.explain(
             hazard,
             f"{shown} is computed in {width} and {hazard.claim.harm}",

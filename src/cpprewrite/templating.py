@@ -41,6 +41,21 @@ def call(name: str, arguments: list[object], width: int) -> str:
     return f"{name}(" + ",\n".join(texts).replace("\n", "\n " + " " * len(name)) + ")"
 
 
+def filled(parts: list[str], joint: str, width: int) -> str:
+    """The parts with `joint` after all but the last, as many to a line as fit."""
+    lines = [""]
+    for part in (*(each + joint for each in parts[:-1]), *parts[-1:]):
+        if lines[-1] and len(lines[-1]) + len(part) + 2 > width:
+            lines.append("")
+        lines[-1] += " " * bool(lines[-1]) + part
+    return "\n".join(lines)
+
+
+def folder_of(profile: Templates, template: str) -> Path | None:
+    """The folder whose `TEMPLATE.j2` is used."""
+    return next((f for f in profile.template_folders if (f / f"{template}.j2").is_file()), None)
+
+
 def format_text(text: str) -> str:
     """`text` as a part of a printf format."""
     return text.replace("%", "%%")
@@ -60,7 +75,7 @@ def _environment(folders: tuple[Path, ...]) -> "Environment":
         auto_reload=False,
     )
     environment.filters.update(
-        c_string=c_string, c_strings=c_strings, call=call, format_text=format_text
+        c_string=c_string, c_strings=c_strings, call=call, filled=filled, format_text=format_text
     )
     return environment
 

@@ -82,10 +82,8 @@ def rewritten_body(tmp_path, body, profile):
             """,
             """
             if (all) {
-              TORCH_CHECK(t.numel() <= 2147483647,
-                          "32-bit indexing allows at most 2147483647, but t.numel() is ",
-                          t.numel());
-              vendor_count(static_cast<int>(t.numel()));
+              TORCH_CHECK(t.numel() <= INT32_MAX, "t.numel() is too large for 32 bits");
+              vendor_count(t.numel());
             } else
               return;
             """,

@@ -286,7 +286,7 @@ int64_t run(const Tensor& t) {
 }
 //+ const int blocks = CPPREWRITE_CHECKED_CAST(int, (n + 255) / 256);
 
-//== widened_grids_are_converted: exact 2 | 2100000x2100
+//== widened_grids_are_checked_if_they_can_pass_the_limit: exact 2 | 2100000x2100
 static __global__ void mark(char* out, int64_t n) { out[n - 1] += threadIdx.x == 0; }
 int64_t run(const Tensor& t) {
   const int n = t.numel();
@@ -298,7 +298,7 @@ int64_t run(const Tensor& t) {
   mark<<<grid, 1>>>(t.data(), n);
   return t.data()[n - 1];
 }
-//+ mark<<<CPPREWRITE_LAUNCH_DIM(GRID_X, (n + 255) / 256), static_cast<unsigned int>(
+//+ mark<<<(n + 255) / 256, std::min<int64_t>(n, 32)>>>
 //+ grid.x = CPPREWRITE_LAUNCH_DIM(GRID_X, n / 64);
 
 //== unsigned_index_below_a_signed_size: exact 1

@@ -12,6 +12,7 @@ from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
 from cpprewrite.rewrite.checks.providers import checks_table, may_be_installed_without
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.edits.macro_uses import body_of, review_if_spelling_matters
 from cpprewrite.rewrite.edits.statements import indent_unit, place_before
 from cpprewrite.semantics.bounds.estimates import Estimates
@@ -19,16 +20,22 @@ from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.typesys.types import Type
+from cpprewrite.semantics.typesys.types import INT, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node, SourceFile
-from cpprewrite.templating import render
+from cpprewrite.templating import folder_of, render
 
 DEFAULT_HEADER = "cpprewrite_checks.h"
 # A longer value gets a variable, as a check would repeat it twice.
 _LONGEST_REPEATED = 32
 _LONGEST_NAME = 80
+_NAMED_LIMITS = {
+    2**31 - 1: "INT32_MAX",
+    2**31: "INT32_MAX + 1LL",
+    2**32 - 1: "UINT32_MAX",
+    2**32: "UINT32_MAX + 1LL",
+}
 
 
 @dataclass
@@ -53,6 +60,7 @@ class Checks:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        self._habits = facts.provider(Habits)
         self.header = DEFAULT_HEADER
 
     def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
@@ -72,6 +80,51 @@ class Checks:
         if is_bound and self._state(fix, check, node):
             return
         self._check_and_convert(fix, check)
+
+    def several(self, fix: FixBuilder, nodes: list[Node], before: Node, subject: str) -> None:
+        """Checks in one statement that each of some pure values fits an `int`."""
+        checks = [self._check(fix, node, node, INT.maximum) for node in nodes]
+        if not self.can_join(before):
+            raise CannotFix("the check macro takes one value")
+        tests = [
+            f"{text if shapes.precedence(check.value) > 9 else f'({text})'} <= INT32_MAX"
+            for check in checks
+            if (text := self._text(fix, check))
+        ]
+        tests = list(dict.fromkeys(tests))
+        name = subject if tests[1:] else shapes.one_line(checks[0].value.code, _LONGEST_NAME)
+        width = self._room(before)
+        text = self._render("check_several", checks[0], tests=tests, name=name, width=width)
+        if _is_preceded_by(before, text):
+            raise CannotFix(f"{shapes.quoted(nodes[0])} seems to be checked already")
+        fix.insert_before(before, text, nodes[0].end - before.start)
+        self._include(fix, before.file, checks[0].macros)
+        for node in nodes:
+            fix.assume_unchanged(node)
+            self._rest_on_taker(fix, node)
+            self.convert(fix, node, INT.name)
+
+    def can_join(self, statement: Node) -> bool:
+        """Whether the macro that checks values there takes any condition."""
+        facts, macros = self._facts, self._framework_macros(statement.file)
+        homes = {folder_of(facts.profile, name) for name in ("check_several", "check_statement")}
+        if not macros or len(homes) > 1 or parallel.regions_around(statement):
+            return False
+        is_open = self._arguments_of(macros[0]) != "operands"
+        return is_open and error_path(FixBuilder(), statement, facts) is None
+
+    def convert(self, fix: FixBuilder, node: Node, name: str) -> None:
+        """Casts a checked value, unless the project leaves such a narrowing implicit."""
+        is_old = self._facts.type_of(node).is_wide
+        is_wanted = (
+            self._habits.casts_checked_values if is_old else self._habits.casts_new_narrowings
+        )
+        taker = self._facts.provider(Flow).taker(node)
+        converts_itself = (
+            taker is not None and taker.type.is_narrow and taker.to is not To.COMPARISON
+        )
+        if is_wanted or _is_braced(node) or not (is_old or converts_itself):
+            spelling.cast(fix, node, name)
 
     def grid_size(self, fix: FixBuilder, node: Node) -> None:
         """Checks a number of blocks that a fix makes 64-bit, and converts it for grid.x."""
@@ -157,7 +210,7 @@ class Checks:
 
     def _check(self, fix: FixBuilder, site: Node, value: Node, limit: int) -> _Check:
         facts, value = self._facts, shapes.unparenthesized(value)
-        shown = shapes.quoted(value)
+        shown, fix.style_of = shapes.quoted(value), self._habits.style_of
         if facts.on_device(site):
             raise CannotFix(f"device code cannot raise an error; check {shown} before the launch")
         if placement.is_unevaluated(site):
@@ -214,7 +267,10 @@ class Checks:
         if is_pure(value, facts) and not (is_awkward or is_long):
             return False
         block = statement.enclosing("compound_statement") or statement
-        names = (f"{taker or 'size'}{number if number > 1 else ''}_64" for number in count(1))
+        names = (
+            f"{taker or ('blocks' if check.axis else 'size')}{number if number > 1 else ''}_64"
+            for number in count(1)
+        )
         taken = " ".join([block.code, *(edit.text.decode(errors="replace") for edit in fix.edits)])
         name = next(name for name in names if not has_word(taken, name))
         if not is_declared:
@@ -226,9 +282,9 @@ class Checks:
         shown = taker if is_declared or len(text) > _LONGEST_REPEATED else ""
         self._insert(fix, check, statement, name, f"{head}{gap}{text};\n", shown)
         fix.discard_edits(site)
-        fix.replace(
-            site, spelling.gap_before(site) + spelling.cast_text(site.file, check.type, name)
-        )
+        is_implicit = check.axis and not (self._habits.casts_new_narrowings or _is_braced(site))
+        text = name if is_implicit else spelling.cast_text(site.file, check.type, name, fix)
+        fix.replace(site, spelling.gap_before(site) + text)
         return True
 
     def _wraps_below_zero(self, value: Node) -> bool:
@@ -259,7 +315,9 @@ class Checks:
 
     def _room(self, statement: Node) -> int:
         place = place_before(statement)
-        return spelling.line_width(statement.file) - len(place.indent if place else "")
+        return self._habits.style_of(statement.file).line_length - len(
+            place.indent if place else ""
+        )
 
     def _insert(
         self,
@@ -306,10 +364,12 @@ class Checks:
 
     def _convert(self, fix: FixBuilder, check: _Check) -> None:
         if check.lead:
-            before, _, after = spelling.cast_text(check.site.file, check.type, "\0").partition("\0")
+            before, _, after = spelling.cast_text(check.site.file, check.type, "\0", fix).partition(
+                "\0"
+            )
             self._surround(fix, check, before, after)
         elif shapes.unparenthesized(check.site) is check.value:
-            spelling.cast(fix, check.site, check.type)
+            self.convert(fix, check.site, check.type)
 
     def _wrap(self, fix: FixBuilder, check: _Check) -> None:
         """Checks the value in its place."""
@@ -318,6 +378,9 @@ class Checks:
             raise _in_a_region(value)
         if check.path:
             raise CannotFix(f"no statement can go before {shapes.quoted(site)} to check it")
+        if check.macros and not folder_of(self._facts.profile, "check_in_place"):
+            fix.needs_review(f"no statement can go before {shapes.quoted(value)} to check it")
+            check.macros = []
         if check.macros:
             function = site.enclosing(*shapes.FUNCTIONS) or site
             local = "checked_value_" if re.search(r"\bvalue\b", function.code) else "value"
@@ -355,6 +418,7 @@ class Checks:
         details = {
             "name": shapes.one_line(check.lead + spelling.folded(value.text), _LONGEST_NAME),
             "limit": check.limit,
+            "named_limit": _NAMED_LIMITS.get(check.limit, str(check.limit)),
             "type": check.type,
             "axis": check.axis,
             "macros": check.macros,
@@ -389,7 +453,12 @@ class Checks:
             if not is_included and may_be_installed_without(file, path, self._facts):
                 fix.needs_review(f"this header may be installed, and would need {path} with it")
             fix.include_file(file, path)
-        elif not re.search(table.get("provided_by", "|".join(macros)).encode(), file.data):
+            return
+        if not table.get("header"):
+            # The limits' names come with the fixed-width types.
+            spelling.type_name(fix, file, "int32_t")
+        provided = re.compile(table.get("provided_by", "|".join(macros)).encode())
+        if not self._habits.sees(file, provided):
             definitions = self._facts.symbols(macros[-1], "macro")
             path = definitions[0].path if definitions else ""
             known: str = table.get("header", "")
@@ -397,6 +466,11 @@ class Checks:
                 fix.include(file, known)
             elif path and path != file.path:
                 fix.include_file(file, path)
+
+
+def _is_braced(node: Node) -> bool:
+    outer = shapes.with_parentheses(node).parent
+    return outer is not None and outer.kind in ("initializer_list", "initializer_pair")
 
 
 def _in_a_region(value: Node) -> CannotFix:
@@ -407,10 +481,14 @@ def _in_a_region(value: Node) -> CannotFix:
 
 def _is_preceded_by(statement: Node, check: str) -> bool:
     """Whether the run of checks just above the statement has this one. It must never pile up."""
-    above = "".join(statement.file.text(max(0, statement.start - 4000), statement.start).split())
-    _, found, rest = above.rpartition("".join(check.split()))
+    above = _unwrapped(statement.file.text(max(0, statement.start - 4000), statement.start))
+    _, found, rest = above.rpartition(_unwrapped(check))
     others = rf"(?:{re.escape(check[:6])}[^;]*;)*"
     return bool(found) and re.fullmatch(others, rest) is not None
+
+
+def _unwrapped(code: str) -> str:
+    return "".join(code.split()).replace('""', "")
 
 
 def _may_be_constant(node: Node) -> bool:

@@ -4,6 +4,8 @@ import re
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.edits.macro_definitions import MacroDefinition
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable, macro_loop_arguments
 from cpprewrite.syntax import shapes
@@ -46,9 +48,10 @@ def has_directive(declaration: Node) -> bool:
 
 
 def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
+    """Through the macro's twin that takes a type, which is defined beside it if there is none."""
     loop = counter.declaration
     file, spans = loop.file, macro_loop_arguments(loop)
-    if fixes_its_type(counter, facts):
+    if fixes_its_type(counter, facts) and not _add_twin(fix, counter, facts):
         write_out_loop(fix, counter, name, facts)
         return
     spelled = spelling.type_name(fix, file, name)
@@ -61,12 +64,34 @@ def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: F
         fix.replace_span(file, spans[1][1], spans[1][1] + 1, f", {spelled})")
 
 
+def loop_macros(counter: Variable, facts: Facts) -> list[Symbol]:
+    """The definitions that the macro which declares the counter may have there."""
+    loop = counter.declaration
+    return facts.view.nearest(facts.symbols(_macro_of(loop), "macro"), loop.file.path)
+
+
+def _add_twin(fix: FixBuilder, counter: Variable, facts: Facts) -> bool:
+    twin, macros = f"{_macro_of(counter.declaration)}_TYPE", loop_macros(counter, facts)
+    if not facts.profile.lists("syntax.loop_macros", twin):
+        return False
+    try:
+        definitions = [MacroDefinition(macro, facts) for macro in macros]
+        loops = [definition.loop() for definition in definitions]
+    except CannotFix:
+        return False
+    for definition in definitions:
+        definition.add_typed_twin(fix, twin)
+    return bool(loops)
+
+
 def fixes_its_type(counter: Variable, facts: Facts) -> bool:
     """Whether neither its loop macro nor a twin of that takes the type as an argument."""
     loop = counter.declaration
     macro = _macro_of(loop)
     is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
-    if facts.symbols(f"{macro}_TYPE", "macro") or (is_external and macro == "CUDA_KERNEL_LOOP"):
+    homes = {each.path for each in loop_macros(counter, facts)}
+    twins = {each.path for each in facts.symbols(f"{macro}_TYPE", "macro")}
+    if (twins and homes <= twins) or (is_external and macro == "CUDA_KERNEL_LOOP"):
         return False
     return len(macro_loop_arguments(loop)) <= 2
 
@@ -79,7 +104,7 @@ def write_out_loop(fix: FixBuilder, counter: Variable, name: str, facts: Facts) 
     """Puts the macro's own `for` in its place, with a counter of type `name`."""
     loop = counter.declaration
     file, spans, macro = loop.file, macro_loop_arguments(loop), _macro_of(loop)
-    found = facts.view.nearest(facts.symbols(macro, "macro"), file.path)
+    found = loop_macros(counter, facts)
     if len(found) != 1 or len(found[0].parameters) != 2 or len(spans) != 2:
         raise CannotFix(f"{macro} declares the counter; widen it in the macro")
     index, bound = (parameter.name for parameter in found[0].parameters)

@@ -2,12 +2,14 @@
 
 import os.path
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from cpprewrite.rewrite.edits.includes import include_line
 from cpprewrite.rewrite.edits.statements import place_before
+from cpprewrite.rewrite.edits.style import Style, style_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.edits import LINE_RANK, Edit, apply_edits, encode, wrapping
 from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
@@ -60,6 +62,7 @@ class FixBuilder:
         self.widened: list[str] = []
         self.checked: list[str] = []
         self.review_reasons: list[str] = []
+        self.style_of: Callable[[SourceFile], Style] = style_of
 
     def replace(self, node: Node, text: str) -> None:
         self.replace_span(node.file, node.start, node.end, text)

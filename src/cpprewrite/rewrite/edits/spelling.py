@@ -1,45 +1,20 @@
 """Writes integer types and casts the way that the file at hand does."""
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
 
 from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.edits.style import style_of as style_of
 from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
-_CPP_ONLY = re.compile(r"::|\b(?:template|class|namespace|static_cast|__global__|__device__)\b")
-_C_CAST = re.compile(r"\((?:u?int(?:32|64)_t|size_t|int|float)\)\s*[\w(]")
 _COMMENT_OR_SPACE = re.compile(
     r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+')|(?:\s|//[^\n]*|/\*.*?\*/)+""", re.DOTALL
 )
-_LINE_WIDTHS = (80, 100, 120)
 
 
-class Style(NamedTuple):
-    is_c: bool
-    casts_like_c: bool
-    prefix: str
-    has_fixed_width_types: bool
-
-
-@lru_cache(maxsize=8)
-def style_of(file: SourceFile) -> Style:
-    code = file.code
-    is_c = file.path.endswith(".c") or (file.path.endswith(".h") and not _CPP_ONLY.search(code))
-    casts_like_c = is_c or len(_C_CAST.findall(code)) > 2 * code.count("static_cast<") + 2
-    prefix = "std::" * (0 < code.count("int64_t") == code.count("std::int64_t"))
-    includes = any("stdint" in directive.argument for directive in file.directives)
-    return Style(is_c, casts_like_c, prefix, includes or re.search(r"int\d+_t", code) is not None)
-
-
-@lru_cache(maxsize=8)
 def line_width(file: SourceFile) -> int:
-    """The limit that nearly all the file's lines keep to."""
-    lengths = sorted(map(len, file.data.splitlines()))
-    usual = lengths[len(lengths) * 97 // 100] if lengths else 0
-    return next((width for width in _LINE_WIDTHS if usual <= width), _LINE_WIDTHS[-1])
+    return style_of(file).line_length
 
 
 def folded(text: str) -> str:
@@ -66,17 +41,28 @@ def gap_before(node: Node) -> str:
     return " " * node.file.code[node.start - 1].isalnum()
 
 
-def cast_text(file: SourceFile, name: str, operand: str) -> str:
-    if not style_of(file).casts_like_c:
-        return f"static_cast<{name}>({operand})"
+def cast_text(file: SourceFile, name: str, operand: str, fix: FixBuilder | None = None) -> str:
+    """With `fix`, in the style that it follows."""
+    casts = (fix.style_of if fix else style_of)(file).casts
+    if casts != "c":
+        return f"{_converter(casts, name)}({operand})"
     return f"({name}){operand}" if operand.isidentifier() else f"({name})({operand})"
 
 
-def type_name(fix: FixBuilder, file: SourceFile, name: str) -> str:
-    """How to write a type in `file`; asks for the header of a fixed-width one."""
+def _converter(casts: str, name: str) -> str:
+    return name if casts == "functional" and " " not in name else f"static_cast<{name}>"
+
+
+def type_name(fix: FixBuilder, file: SourceFile, name: str, *, is_portable: bool = False) -> str:
+    """How to write a type in `file`; asks for the header of a fixed-width one.
+
+    `is_portable`: the text is read in other scopes too, as a macro's is.
+    """
     if not re.fullmatch(r"u?int\d+_t", name):
         return name
-    style = style_of(file)
+    style = fix.style_of(file)
+    if name == "int64_t" and style.index_type and not is_portable:
+        return style.index_type
     if not style.has_fixed_width_types:
         fix.include(file, "<stdint.h>" if style.is_c else "<cstdint>")
     return style.prefix + name
@@ -87,21 +73,13 @@ def wide_name(narrow: Type) -> str:
 
 
 def cast(fix: FixBuilder, node: Node, name: str) -> None:
-    name = type_name(fix, node.file, name)
-    if (
-        shapes.integer_literal(node)
-        and name.endswith("64_t")
-        and not style_of(node.file).casts_like_c
-        and node.code.isdigit()
-    ):
+    is_wide_literal = name.endswith("64_t") and node.code.isdigit()
+    name, casts = type_name(fix, node.file, name), fix.style_of(node.file).casts
+    if is_wide_literal and casts != "c":
         fix.wrap(node, f"{name}{{", "}")
-    elif not style_of(node.file).casts_like_c:
-        is_parenthesized = node.kind == "parenthesized_expression"
-        fix.wrap(
-            node,
-            f"{gap_before(node)}static_cast<{name}>" + "(" * (not is_parenthesized),
-            ")" * (not is_parenthesized),
-        )
+    elif casts != "c":
+        is_bare = node.kind != "parenthesized_expression"
+        fix.wrap(node, gap_before(node) + _converter(casts, name) + "(" * is_bare, ")" * is_bare)
     elif shapes.precedence(node) >= shapes.UNARY:
         fix.wrap(node, f"({name})", "")
     else:

@@ -2,7 +2,8 @@
 
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.writer import Checks
-from cpprewrite.rewrite.edits.fix import Fix, FixBuilder
+from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.typesys.facts import Facts
@@ -14,7 +15,7 @@ _JUMPS = ("return_statement", "continue_statement", "break_statement")
 
 
 def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
-    fix, value = FixBuilder(), axis.value
+    fix, value = facts.provider(Habits).builder(), axis.value
     variables = [variable for part in value.walk() if (variable := facts.variable(part))]
     if axis.holder is None or _is_always_launched(value, calls, facts):
         calls = []

@@ -5,18 +5,24 @@ from typing import Any
 
 from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
 from cpprewrite.rewrite.edits import spelling
-from cpprewrite.rewrite.edits.declarations import fixes_its_type, write_out_loop
+from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros, write_out_loop
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.kernels.axes import Axes, is_axis
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
 from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
 from cpprewrite.rewrite.widening.accessors import widen_accessor
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
+from cpprewrite.rewrite.widening.macros import widen_loop_macro, widen_macro_arithmetic
+from cpprewrite.rewrite.widening.type_arguments import widen_instantiation
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
+from cpprewrite.semantics.graph.body import Demand
 from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.launches import Axis, as_launch, is_hip
+from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.findings import Hazard
 from cpprewrite.semantics.hazards.overflows import Overflows
@@ -46,6 +52,8 @@ class Remedies:
         self._widened: dict[Hashable, Fix] = {}
         self._operands: dict[Variable, tuple[Fix, Mapping[Node, object]] | None] = {}
         self._product_counts: dict[Variable, int] = {}
+        self._axes = Axes(facts)
+        self._loop_macros: dict[Symbol, Fix | None] = {}
 
     def narrowing(self, node: Node) -> Fix:
         """For a 64-bit expression that something 32-bit takes."""
@@ -55,8 +63,15 @@ class Remedies:
             return self._widened[taker]
         if destination.variable and not self._facts.type_of(node).is_wide:
             return self.variable(destination.variable)
-        widening = Widening(self._facts)
-        widening.deliver(node)
+        is_copied = destination.type.is_narrow and destination.node.operator in ("", "=")
+        widening = None
+        if is_copied and not self._facts.on_device(node) and is_axis(node, self._facts):
+            widening = self._axes.clean_widening(node)
+            if widening is None and (fix := self._axes.check(node)):
+                return fix
+        if widening is None:
+            widening = Widening(self._facts)
+            widening.deliver(node)
         if widening.is_checked_anyway(node):
             widening = Widening(self._facts)
             widening.check(node, destination.type)
@@ -155,6 +170,15 @@ class Remedies:
             _wait_for_loop_macro(widening, top)
         return finish(widening, Order.PRODUCTS)
 
+    def unusual_product(self, top: Node) -> Fix:
+        """For one that takes an axis of nearly 2^31. That is not worth a check or a cast back."""
+        widening = Widening(self._facts)
+        if top.kind != "assignment_expression":
+            widen_arithmetic(widening, top)
+        if not widening.plan.is_clean and (widening.plan.reviews or not self._facts.on_device(top)):
+            raise CannotFix("only an axis of nearly 2^31 breaks it; check that axis at the entry")
+        return self.product(top)
+
     def _through_declaration(self, top: Node) -> Fix | None:
         """One 64-bit declaration reads better than a cast in each of its products."""
         products = self._overflows.first_to_wrap(top)
@@ -180,7 +204,9 @@ class Remedies:
             widening.variable(variable, value)
             if widening.plan.checks or widening.plan.casts or wide_divisions(widening):
                 return None
-            return finish(widening, Order.DECLARATIONS), widening.plan.changed
+            for use in variable.uses:
+                widening.rest_on_aliases(self._overflows.top(use))
+            return finish(widening, Order.THREADS), widening.plan.changed
         except CannotFix:
             return None
 
@@ -215,6 +241,8 @@ class Remedies:
             if not counter.is_macro_counter and (fix := self.indexing.dispatch(counter.node)):
                 return fix
             value = value.large()._replace(kind=Kind.THREAD)
+        if counter.is_macro_counter and (fix := self._at_every_use(counter, value)):
+            return fix
         widening = Widening(self._facts)
         if self._facts.type_of(bound).is_narrow or self._facts.on_device(bound):
             widening.variable(counter, value)
@@ -224,6 +252,27 @@ class Remedies:
         if counter in widening.plan.slots:
             self._widened[counter] = fix
         return self._written_out(counter, widening) or fix
+
+    def _at_every_use(self, counter: Variable, value: Estimate) -> Fix | None:
+        """Widens the counter in its loop macro, unless that would cost one of the uses."""
+        macros = loop_macros(counter, self._facts)
+        if len(macros) != 1 or not fixes_its_type(counter, self._facts):
+            return None
+        if macros[0] not in self._loop_macros:
+            widening = Widening(self._facts)
+            is_made = widening.plan.attempt(lambda: widen_loop_macro(widening, macros[0], value))
+            is_free = is_made and widening.plan.is_clean and not wide_divisions(widening)
+            self._loop_macros[macros[0]] = _in_macro(widening, macros[0]) if is_free else None
+        return self._loop_macros[macros[0]]
+
+    def unlisted_counter(self, hazard: Hazard) -> Fix:
+        """For a counter that is no variable of the function: a macro may declare it."""
+        macro = self._facts.provider(Program).expansions.macro_of(hazard.site.node)
+        if macro is None:
+            raise CannotFix("widen the counter where it is declared")
+        widening = Widening(self._facts)
+        widen_loop_macro(widening, macro, self._ranges.value(hazard.bound).large())
+        return _in_macro(widening, macro)
 
     def _written_out(self, counter: Variable, widening: Widening) -> Fix | None:
         """A loop macro that fixes its counter's type must go before a dispatch can choose that."""
@@ -271,7 +320,7 @@ class Remedies:
 
     def rounded_count(self, count: Node) -> Fix:
         """For a count that becomes a `float`. A `double` holds it exactly."""
-        taker, fix = self._flow.destination(count), FixBuilder()
+        taker, fix = self._flow.destination(count), self._facts.provider(Habits).builder()
         if taker.to is To.CAST and shapes.as_cast(taker.node):
             spelling.retype_cast(fix, taker.node, "double")
         else:
@@ -295,11 +344,32 @@ class Remedies:
 
     def instantiation(self, hazard: Hazard) -> Fix:
         """For arithmetic in a template parameter that a caller makes 32-bit."""
-        raise CannotFix("instantiate it with a 64-bit type")
+        assert hazard.verdict.context
+        widening = Widening(self._facts)
+        widen_instantiation(widening, [call.node for _, call in hazard.verdict.context.calls])
+        return finish(widening, Order.DECLARATIONS)
 
     def in_macro(self, hazard: Hazard) -> Fix:
-        assert hazard.macro
-        raise CannotFix(f"widen it in the macro `{hazard.macro.name}`")
+        """For a site that a macro spells. One edit of the macro serves all its uses."""
+        macro, site = hazard.macro, hazard.site
+        assert macro
+        names = hazard.node.fields("declarator") if hazard.node.kind == "for_range_loop" else []
+        if names and (counter := self._facts.variable(names[0])):
+            return self.counter(counter, hazard.node.fields("right")[0])
+        if site.bound:
+            return self.unlisted_counter(hazard)
+        if site.demand is not Demand.PRODUCT:
+            raise CannotFix(f"widen it in the macro `{macro.name}`")
+        widening = Widening(self._facts)
+        widen_macro_arithmetic(widening, macro, site.node, self._ranges.value(site.node).large())
+        return _in_macro(widening, macro)
+
+
+def _in_macro(widening: Widening, macro: Symbol) -> Fix:
+    if any(not widening.facts.type_of(node).is_wide for node in wide_divisions(widening)):
+        widening.plan.review("a 64-bit division may slow the kernel")
+    summary = f"compute in 64 bits in the macro `{macro.name}`"
+    return widening.plan.builder().build(summary, int(Order.THREADS))
 
 
 def _first_factors(product: Node) -> list[Node]:

@@ -23,6 +23,7 @@ class Order(IntEnum):
     DECLARATIONS = 0
     THREADS = 1
     PRODUCTS = 2
+    CHECKS = 3
     LAUNCHES = 3
     DISPATCH = 4
 

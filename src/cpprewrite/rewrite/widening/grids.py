@@ -16,10 +16,12 @@ def pass_to_launch(widening: Propagation, node: Node, destination: Destination) 
     if widening.facts.type_of(node).is_wide and not destination.in_braces:
         return
     value = widening.plan.ranges.value(node)
-    is_open = not value.fits(INT) and _is_grid_x(widening, node)
-    if is_open and not value.exceeds(INT):
+    if value.exceeds(INT) and _is_grid_x(widening, node):
+        if widening.plan.attempt(lambda: widening.plan.check_grid(node)):
+            return
+    elif not value.fits(INT):
         widening.plan.benefits.setdefault(node)
-    if not (is_open and widening.plan.attempt(lambda: widening.plan.check_grid(node))):
+    if destination.in_braces:
         widening.plan.cast(node, "unsigned int")
 
 

@@ -9,6 +9,7 @@ from cpprewrite.rewrite.checks.placement import dominates
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
 from cpprewrite.semantics.bounds.estimates import AssumedEstimates, Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow
@@ -72,6 +73,20 @@ class Plan:
     def check_count(self) -> int:
         return len(self.checks) + len(self.launch_checks)
 
+    @property
+    def is_clean(self) -> bool:
+        """Whether no value that it widens goes back into 32 bits, and it needs no review."""
+        is_cast_back = any(not self.type_of(node).is_wide for node in self.casts)
+        return not (self.narrowed or self.reviews or is_cast_back or self._conversions_left())
+
+    def _conversions_left(self) -> dict[Node, Destination]:
+        return {
+            node: taker
+            for node, taker in self.conversions.items()
+            if not (node in self.checks or node in self.casts or taker.variable in self.slots)
+            and not self.ranges.value(node).exceeds(taker.type)
+        }
+
     def type_of(self, node: Node) -> Type:
         """The type that an expression will have."""
         old = self.facts.type_of(node)
@@ -94,7 +109,7 @@ class Plan:
     def step(self, key: Hashable, step: Step) -> None:
         """Adds an edit, once it is known that the edit can be made."""
         if key not in self.steps:
-            trial = FixBuilder()
+            trial = self.facts.provider(Habits).builder()
             step(trial)
             for path in {edit.path for edit in trial.edits}:
                 self._require_thawed(path)
@@ -143,7 +158,7 @@ class Plan:
             raise CannotFix(f"{path} is frozen")
 
     def builder(self) -> FixBuilder:
-        fix = FixBuilder()
+        fix = self.facts.provider(Habits).builder()
         by_declaration: dict[Node, dict[Node, str]] = {}
         for (declaration, declarator), name in self.retyped.items():
             by_declaration.setdefault(declaration, {})[declarator] = name
@@ -156,15 +171,12 @@ class Plan:
                 spelling.retype_cast(fix, node, name)
             else:
                 spelling.cast(fix, node, name)
-        for node, destination in self.conversions.items():
-            is_taken = (
-                node in self.checks or node in self.casts or destination.variable in self.slots
-            )
-            if not is_taken and not self.ranges.value(node).exceeds(destination.type):
-                spelling.cast(fix, node, destination.type.name)
-                variable = destination.variable
-                if variable and (written := variable.declaration.field("type")):
-                    fix.assume_unchanged(written)
+        for node, taker in self._conversions_left().items():
+            if not (taker.in_braces or self.facts.provider(Habits).casts_new_narrowings):
+                continue
+            spelling.cast(fix, node, taker.type.name)
+            if taker.variable and (written := taker.variable.declaration.field("type")):
+                fix.assume_unchanged(written)
         for step in self.steps.values():
             step(fix)
         self._place_checks(fix)
@@ -192,19 +204,26 @@ class Plan:
         for node in sorted(self.checks, key=lambda n: (n.file.path, n.end, -n.start)):
             variable = self.facts.variable(node)
             earlier = done.setdefault(variable, []) if variable and not variable.writes else []
-            if any(
+            if self._is_factor_of_grid(node) or any(
                 dominates(check, node, self.facts) and self.checks[check] == self.checks[node]
                 for check in earlier
             ):
-                spelling.cast(
-                    fix, node, "unsigned int" if node in self.grids else self.checks[node].name
-                )
+                name = "unsigned int" if node in self.grids else self.checks[node].name
+                self.facts.provider(Checks).convert(fix, node, name)
             elif node in self.grids:
                 self.facts.provider(Checks).grid_size(fix, node)
                 earlier.append(node)
             else:
                 self.facts.provider(Checks).narrow(fix, node, self.checks[node])
                 earlier.append(node)
+
+    def _is_factor_of_grid(self, node: Node) -> bool:
+        """The check of a number of blocks covers its factors: with no blocks, no kernel runs."""
+        variable, call = self.facts.variable(node), node.enclosing("call_expression")
+        if variable is None or call is None or node in self.grids:
+            return False
+        factors = (f for grid in self.grids if call.contains(grid) for f in _factors(grid))
+        return any(self.facts.variable(factor) is variable for factor in factors)
 
     def summary(self) -> str:
         parts = []
@@ -221,6 +240,12 @@ class Plan:
 
     def build(self, order: int = 0) -> Fix:
         return self.builder().build(self.summary(), order)
+
+
+def _factors(node: Node) -> list[Node]:
+    node = shapes.unparenthesized(node)
+    is_product = node.kind == "binary_expression" and node.operator == "*"
+    return [f for each in node.children for f in _factors(each)] if is_product else [node]
 
 
 def _listed(names: list[str]) -> str:

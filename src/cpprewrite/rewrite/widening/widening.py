@@ -20,10 +20,12 @@ from cpprewrite.rewrite.widening.operands import widen_operands
 from cpprewrite.rewrite.widening.plan import Plan
 from cpprewrite.rewrite.widening.selection import select
 from cpprewrite.rewrite.widening.stores import fit_braces, store
+from cpprewrite.rewrite.widening.type_arguments import widen_callee_index
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, Use, use_of
 from cpprewrite.rewrite.widening.wraparound import becomes_signed, keep_operation, keep_sign
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates, join
 from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -150,6 +152,19 @@ class Widening:
             variable = self.facts.variable(part)
             if variable and (written := variable.declaration.field("type")):
                 self.plan.step(("rests", written), partial(_assume, written))
+        self.rest_on_aliases(operation)
+
+    def rest_on_aliases(self, operation: Node) -> None:
+        """Nor is it needed if another fix widens an operand's field, or the alias of its type."""
+        references = self.facts.provider(References)
+        for part in self.overflows.parts(operation):
+            fields = (
+                self.facts.typer.symbols_of(part)[:1] if part.kind == "field_expression" else []
+            )
+            for symbol in filter(None, (self.facts.type_of(part).alias, *fields)):
+                declaration = references.declaration_of(symbol)
+                for written in declaration.fields("type") if declaration else ():
+                    self.plan.steps.setdefault(("rests", written), partial(_assume, written))
 
     def spread(self, sources: dict[Node, Estimate | None]) -> None:
         """Follows expressions that have become 64-bit up to whatever takes their values."""
@@ -191,6 +206,8 @@ class Widening:
         if node.parent and node.parent.kind == "decltype" and (alike := self._declared_alike(node)):
             for follower in alike:
                 self.hold(follower, self.plan.ranges.value(node))
+            return
+        if widen_callee_index(self, node):
             return
         use = use_of(self, node)
         if isinstance(use, Unlisted):

@@ -1,0 +1,132 @@
+"""The project's habits: a file's own style, its headers, and the profile's `[style]` table."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from cpprewrite.errors import CppRewriteError
+from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.edits.style import CAST_STYLES, Style, style_of
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.names import symbol_context
+from cpprewrite.syntax.layout import branches_of, has_word, namespaces_of
+from cpprewrite.syntax.tree import SourceFile, is_header
+
+_CHOICES = {"casts": ("", *CAST_STYLES), "explicit_narrowing": ("never", "new", "checked")}
+_MAX_HEADERS = 40
+_MIN_LINE_LENGTH = 40
+_UNQUALIFIED = re.compile(r"(?<![\w:])(\w+_t|\w*(?:Index|Idx|Size|Dim)\w*)[ ]+\w")
+_FIXED_WIDTH = re.compile(rb"include\s*<c?stdint|\bint64_t[ ]+\w+\s*[=;,)]")
+
+
+def declared_line_length(profile: Profile) -> int:
+    """0 leaves it to each file."""
+    length = profile.table("style").get("line_length", 0)
+    if type(length) is not int or (length and length < _MIN_LINE_LENGTH):
+        raise CppRewriteError(f"style.line_length must be 0, or at least {_MIN_LINE_LENGTH}")
+    return length
+
+
+class Habits:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._table = facts.profile.table("style")
+        self._narrowing: str = self._table["explicit_narrowing"]
+        self._styles: dict[SourceFile, Style] = {}
+        for key, choices in _CHOICES.items():
+            if self._table[key] not in choices:
+                listed = ", ".join(f'"{each}"' for each in choices)
+                raise CppRewriteError(f"style.{key} must be one of {listed}")
+        if not re.fullmatch(r"\w*", str(self._table.get("index_type"))):
+            raise CppRewriteError("style.index_type must be a type's unqualified name")
+
+    @property
+    def casts_new_narrowings(self) -> bool:
+        """Whether a value that a fix widens is cast where it goes back into 32 bits."""
+        return self._narrowing != "never"
+
+    @property
+    def casts_checked_values(self) -> bool:
+        """Whether a narrowing that was implicit gets a cast along with its check."""
+        return self._narrowing == "checked"
+
+    def builder(self) -> FixBuilder:
+        fix = FixBuilder()
+        fix.style_of = self.style_of
+        return fix
+
+    def style_of(self, file: SourceFile) -> Style:
+        if file not in self._styles:
+            own = style_of(file)
+            self._styles[file] = own._replace(
+                casts=own.casts if own.is_c else self._table["casts"] or own.casts,
+                has_fixed_width_types=own.has_fixed_width_types or self._gets_stdint(file),
+                line_length=declared_line_length(self._facts.profile) or own.line_length,
+                index_type=self._index_type(file),
+            )
+        return self._styles[file]
+
+    def _gets_stdint(self, file: SourceFile) -> bool:
+        framework = self._facts.profile.table("checks").get("provided_by", "(?!)")
+        return self.sees(file, re.compile(_FIXED_WIDTH.pattern + b"|" + framework.encode()))
+
+    def sees(self, file: SourceFile, pattern: re.Pattern[bytes]) -> bool:
+        """Whether the file holds it, or a header of the project that the file always includes."""
+        return any(pattern.search(each.data) for each in self._with_headers(file))
+
+    def _with_headers(self, file: SourceFile) -> Iterator[SourceFile]:
+        found = [file]
+        for each in found:
+            yield each
+            for name in _always_included(each) if len(found) < _MAX_HEADERS else ():
+                header = self._header(name, each.path)
+                if header and header not in found:
+                    found.append(header)
+
+    def _header(self, name: str, includer: str) -> SourceFile | None:
+        """Looks in each folder above the includer, and in its `include`."""
+        view = self._facts.view
+        for folder in PurePosixPath(includer).parents:
+            for path in (posixpath.normpath(folder / each / name) for each in ("", "include")):
+                is_inside = not path.startswith(("..", "/")) and is_header(path)
+                if is_inside and view.read(path) and not view.is_too_costly(path):
+                    return view.open(path)
+        return None
+
+    def _index_type(self, file: SourceFile) -> str:
+        """The declared one; else an alias that the file uses more than `int64_t` itself."""
+        if declared := self._table["index_type"]:
+            return declared if self._can_use(file, declared) else ""
+        uses = Counter(_UNQUALIFIED.findall(file.code))
+        rivals = (name for name, count in uses.most_common() if count > uses["int64_t"])
+        return next((name for name in rivals if self._can_use(file, name)), "")
+
+    def _can_use(self, file: SourceFile, name: str) -> bool:
+        """Whether it means `int64_t` in every function of the file."""
+        aliases = [each for each in self._facts.symbols(name, "alias") if not each.owner]
+        own = rf"\b(?:typename|class|using)\s+{name}\b|\btypedef\b[^;]*\b{name}\s*;"
+        if len(aliases) != 1 or re.search(own, file.code) or not self._is_int64(aliases[0]):
+            return False
+        scope, functions = aliases[0].scope, file.find(frozenset({"function_definition"}))
+        if any(namespaces_of(each)[: len(scope)] != scope for each in functions):
+            return False
+        paths = (each.path for each in self._with_headers(file))
+        return has_word(file.code, name) or aliases[0].path in paths
+
+    def _is_int64(self, alias: Symbol) -> bool:
+        resolved = self._facts.typer.names.resolve(alias.name, symbol_context(alias))
+        return resolved.name == "int64_t" and not resolved.pointers and not alias.template
+
+
+def _always_included(file: SourceFile) -> list[str]:
+    """A header under `#else` counts too: the other branch has its twin for another back end."""
+    branches, names, previous = branches_of(file), [], ""
+    for directive in file.directives:
+        if directive.name == "include" and (previous == "else" or not branches.at(directive.start)):
+            names.append(directive.argument.strip('"<>'))
+        previous = directive.name
+    return names
