@@ -1,4 +1,4 @@
-"""Runs the project's own clang-format over what the fixes edited."""
+"""Formats what the fixes edited: with the project's clang-format, or else by breaking lines."""
 
 import html
 import os.path
@@ -13,8 +13,11 @@ from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Progress
 from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.line_breaks import with_lines_broken
 from cpprewrite.engine.verification.draft import Draft, Revision, changed_paths, line_of
 from cpprewrite.engine.workers.scheduling import worker_count
+from cpprewrite.rewrite.edits.habits import declared_line_length
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.edits import Edit, encode
 from cpprewrite.syntax.masking import Dialect, mask
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
@@ -28,17 +31,16 @@ class _FormatterFailed(Exception):
 
 
 def format_edits(draft: Draft, settings: Settings, notes: list[str], progress: Progress) -> Draft:
-    """The draft as it is, unless the tree has a .clang-format and clang-format is installed."""
-    paths = [
-        path
-        for path in changed_paths(draft)
-        if path.endswith(SOURCE_SUFFIXES) and _has_style(settings.root, path)
-    ]
-    if not paths:
-        return draft
-    program = _program()
-    if program is None:
+    """With clang-format where the tree has a .clang-format and the program is installed."""
+    edited = [path for path in changed_paths(draft) if path.endswith(SOURCE_SUFFIXES)]
+    paths = [path for path in edited if _has_style(settings.root, path)]
+    program = _program() if paths else None
+    if paths and program is None:
         notes.append("the edits were not formatted: clang-format is not installed")
+    length = declared_line_length(Profile(additions=settings.profile_additions))
+    unstyled = (path for path in edited if path not in paths and not draft[path].is_new)
+    draft = {**draft, **{path: with_lines_broken(draft[path], length) for path in unstyled}}
+    if program is None:
         return draft
     formatted, failures = dict(draft), set()
     pool = ThreadPoolExecutor(worker_count(settings))

@@ -8,7 +8,7 @@ from typing import Any
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import SourceFile, is_header
 
-_PUBLIC_FOLDERS = ("include", "inc", "public")
+PUBLIC_FOLDERS = ("include", "inc", "public")
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "Makefile.am", "Makefile", "setup.py")
 _INSTALLS_HEADERS = re.compile(
     rb"(?i:\binstall\s*\(\s*(?:DIRECTORY|FILES)\b)|PUBLIC_HEADER|FILE_SET|include_HEADERS"
@@ -35,7 +35,7 @@ def may_be_installed_without(file: SourceFile, included: str, facts: Facts) -> b
     if not is_header(file.path):
         return False
     folders = PurePosixPath(file.path).parents
-    if public := next((each for each in folders if each.name in _PUBLIC_FOLDERS), None):
+    if public := next((each for each in folders if each.name in PUBLIC_FOLDERS), None):
         return public not in PurePosixPath(included).parents
     scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
     return any(_INSTALLS_HEADERS.search(facts.view.read(script)) for script in scripts)

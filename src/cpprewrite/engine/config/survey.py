@@ -1,0 +1,79 @@
+"""The habits that a tree shows as a whole, for `init` to write down."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from cpprewrite.rewrite.checks.providers import PUBLIC_FOLDERS
+from cpprewrite.rewrite.edits.style import count_casts, usual_cast, usual_line_length
+from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.syntax.tree import MAX_FILE_BYTES, is_header
+
+_SAMPLED_FILES = 400
+_MIN_USES = 3
+_INT64 = r"(?:std::)?int64_t"
+_ALIAS = re.compile(rf"\busing\s+(\w+)\s*=\s*{_INT64}\s*;|\btypedef\s+{_INT64}\s+(\w+)\s*;")
+_DECLARED_TYPE = re.compile(r"\b(\w+)[ ]+\w+\s*[=;,)]")
+_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)\([^)]*\)((?:\\\r?\n|.)*)")
+_CALLED_MACRO = re.compile(r"\b([A-Z][A-Z_\d]+)\(")
+# It tests the negation of its first argument, and does not return.
+_FAILS_UNLESS = re.compile(r"(?s)\bif\s*\([\w\s(]*!.*(?:\bthrow\b|\babort\b|THROW|ABORT)")
+
+
+class Survey(NamedTuple):
+    """A text is empty where the tree shows no habit."""
+
+    index_type: str
+    casts: str
+    line_length: int
+    check_macro: str
+    public_folders: list[str]
+
+
+def survey(root: Path, paths: list[str], profile: Profile) -> Survey:
+    """`paths` are the project's own sources, of which an even sample is read."""
+    texts = [_read(root / path) for path in paths[:: len(paths) // _SAMPLED_FILES + 1]]
+    code = "\n".join(texts)
+    return Survey(
+        _index_type(code),
+        usual_cast(count_casts(code)),
+        usual_line_length([len(line) for line in code.splitlines()]),
+        "" if profile.table("checks")["macros"] else _check_macro(code, profile),
+        sorted(set(filter(None, map(_public_folder, filter(is_header, paths))))),
+    )
+
+
+def _read(file: Path) -> str:
+    with suppress(OSError), file.open("rb") as stream:
+        return stream.read(MAX_FILE_BYTES).decode(errors="replace")
+    return ""
+
+
+def _index_type(code: str) -> str:
+    """The alias of `int64_t` that declares more variables than `int64_t` does."""
+    uses = Counter(_DECLARED_TYPE.findall(code))
+    aliases = sorted({"".join(names) for names in _ALIAS.findall(code)})
+    best = max(aliases, key=uses.__getitem__, default="")
+    return best if uses[best] > uses["int64_t"] else ""
+
+
+def _check_macro(code: str, profile: Profile) -> str:
+    """The most used of the assertions that hold in every build, and so are defined once."""
+    uses, bodies = Counter(_CALLED_MACRO.findall(code)), _MACRO.findall(code)
+    definitions = Counter(name for name, _ in bodies)
+    names = [
+        name
+        for name, body in bodies
+        if profile.lists("checks.assertions", name)
+        and _FAILS_UNLESS.search(body)
+        and definitions[name] == 1
+        and uses[name] > _MIN_USES
+    ]
+    return max(names, key=uses.__getitem__, default="")
+
+
+def _public_folder(header: str) -> str:
+    folders = reversed(PurePosixPath(header).parents)
+    return next((f"{each}/" for each in folders if each.name in PUBLIC_FOLDERS), "")

@@ -1,0 +1,174 @@
+"""Breaks the lines that fixes made too long, for a project that has no formatter's style."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cpprewrite.engine.verification.draft import Revision
+from cpprewrite.rewrite.edits.style import usual_line_length
+from cpprewrite.syntax.edits import Edit, encode
+
+# For a file with too few long lines to show its own limit.
+_WIDEST = 120
+_CONTINUATION = 4
+_COMMENT = "\x01"
+_ATOM = re.compile(
+    r"""(?P<comment>//[^\r\n]*|/\*.*?\*/|(?m:^[ \t]*\#)(?:\\\r?\n|[^\r\n])*)
+    |R"(?P<mark>\w*)\(.*?\)(?P=mark)"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'
+    |(?<=\w)<(?![<=\s])[\w:,\ *&-]*>""",
+    re.DOTALL | re.VERBOSE,
+)
+_BRACKET = re.compile(r"<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}")
+# The earlier in this list, the better a place for a break after it.
+_BEFORE_BREAK = (";", ",", "= += -= *= /=", "|| &&", "< <= > >= == !=", "+ -", "* / %")
+_RANKS = {token: rank for rank, tokens in enumerate(_BEFORE_BREAK) for token in tokens.split()}
+_GAP = re.compile(r"(?:[;,]|(?<= )[-+*/%<>=!&|]{1,2}) +(?=[^\s\x01])|(?<=[\w>])\((?=[^\s)\x01])")
+
+
+class _Break(NamedTuple):
+    """The blanks from `start` to `end` become a new line with `indent` columns."""
+
+    cost: tuple[int, ...]
+    start: int
+    end: int
+    indent: int
+
+
+def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
+    """Changes only blanks, and only in the statements that have edits."""
+    lengths = list(map(len, revision.original.splitlines()))
+    usual = usual_line_length(lengths)
+    is_shown = sum(usual - 10 < length <= usual for length in lengths) >= 3
+    limit = declared_length or (usual if is_shown else _WIDEST)
+    code, spans = _ATOM.sub(_filled, revision.text.decode("latin-1")), revision.edited_spans()
+    edits: list[Edit] = []
+    for start, end in _statements(code):
+        if any(first < end and start <= last for first, last in spans):
+            old = code[start:end]
+            new = _fitted(
+                _realigned(old, start, revision), _spared(old, start, revision, limit), limit
+            )
+            edits += _changed_gaps(old, new, start)
+    return revision.edited(edits) if edits else revision
+
+
+def _filled(atom: re.Match[str]) -> str:
+    """No break goes inside a comment, a directive, a literal or a list of template arguments."""
+    return re.sub(r"[^\r\n]", _COMMENT if atom["comment"] else "x", atom[0])
+
+
+def _statements(code: str) -> Iterator[tuple[int, int]]:
+    """Runs of whole lines, less those that a literal of several lines touches."""
+    start, depth = 0, 0
+    for line in re.finditer(r"[^\n]*\n?", code):
+        words = line[0].replace(_COMMENT, "").strip()
+        depth += words.count("(") - words.count(")")
+        is_over = (words[-1:] in ";:" and depth <= 0) or words.startswith("template")
+        if is_over or words.endswith(("{", "}")):
+            if not re.search(r"x\r?\nx", code[start : line.end()]):
+                yield start, line.end()
+            start, depth = line.end(), 0
+
+
+def _open_at(text: str, offset: int) -> list[int]:
+    """The ends of the brackets that are open there."""
+    ends: list[int] = []
+    for bracket in _BRACKET.finditer(text, 0, offset + 1):
+        if bracket.end() <= offset:
+            ends = [*ends, bracket.end()] if bracket[0] in ("<<<", "(", "[", "{") else ends[:-1]
+    return ends
+
+
+def _column(text: str, offset: int) -> int:
+    return offset - text.rfind("\n", 0, offset) - 1
+
+
+def _indent_at(text: str, offset: int) -> int:
+    line = text[offset - _column(text, offset) :]
+    return len(line) - len(line.lstrip(" \t"))
+
+
+def _realigned(old: str, start: int, revision: Revision) -> str:
+    """Lines that stood under their opening bracket follow it where an edit has moved it."""
+    text = old
+    for line in re.finditer(r"\n( +)(?=\S)", old):
+        for bracket in _open_at(old, line.start())[-1:]:
+            was = revision.origin(start + bracket - 1, start + bracket)[1]
+            if len(line[1]) == was - revision.original.rfind(b"\n", 0, was) - 1:
+                at = line.start(1) + len(text) - len(old)
+                column = _column(text, _open_at(text, at)[-1])
+                text = text[:at] + " " * column + text[at + len(line[1]) :]
+    return text
+
+
+def _spared(old: str, start: int, revision: Revision, limit: int) -> bool:
+    """Whether its author let the statement pass the limit."""
+    first, last = revision.origin(start, start + len(old))
+    return any(len(line) > limit for line in revision.original[first:last].splitlines())
+
+
+def _fitted(text: str, is_spared: bool, limit: int) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lead, start = text[: _indent_at(text, 0)], 0
+    while start < len(text) and not is_spared:
+        end = text.find("\n", start) % (len(text) + 1)
+        width = len(text[start:end].rstrip(f"\r {_COMMENT}"))
+        best = (
+            min(_breaks(text, start, start + width, limit), default=None) if width > limit else None
+        )
+        if best is None:
+            start = end + 1
+            continue
+        tail, rest = text[best.end : end].rstrip("\r"), text[end + 1 :]
+        is_refilled = (
+            tail.endswith(",")
+            and text[best.start - 1] == ","
+            and _open_at(text, best.start) == _open_at(text, end)
+            and _indent_at(rest, 0) == best.indent
+        )
+        tail += f" {rest.lstrip(' ')}" if is_refilled else text[best.end + len(tail) :]
+        moved = _shifted(text, best, tail) if not is_refilled else tail
+        text = text[: best.start] + newline + lead + " " * (best.indent - len(lead)) + moved
+        start = best.start + len(newline)
+    return text
+
+
+def _shifted(text: str, chosen: _Break, tail: str) -> str:
+    """The lines that stood under a bracket in `tail` move with it."""
+    shift = _column(text, chosen.end) - chosen.indent
+
+    def move(line: re.Match[str]) -> str:
+        brackets = [at for at in _open_at(text, chosen.end + line.start()) if at > chosen.end]
+        follows = bool(brackets) and "\n" not in text[chosen.end : brackets[0]]
+        return (
+            line[0][:-shift] if follows and len(line[1]) >= _column(text, brackets[0]) else line[0]
+        )
+
+    return re.sub(r"\n( +)", move, tail)
+
+
+def _breaks(text: str, start: int, end: int, limit: int) -> Iterator[_Break]:
+    for gap in _GAP.finditer(text, start, end):
+        token = gap[0].rstrip()
+        head, brackets = gap.start() + len(token), _open_at(text, gap.end())
+        if head - start > limit or (token not in _RANKS and token != "("):
+            continue
+        if token == "(":
+            indent = _indent_at(text, start) + _CONTINUATION
+        elif brackets and text[brackets[-1]] not in "\r\n":
+            indent = _column(text, brackets[-1])
+        else:
+            indent = _indent_at(text, start) + _CONTINUATION * (start == 0)
+        if indent < gap.end() - start:
+            # In a list, what is left over can go on being broken.
+            is_long = indent + end - gap.end() > limit and token != ","
+            is_cramped = indent > limit * 2 // 3
+            cost = (is_cramped, len(brackets) + is_long, _RANKS.get(token, len(_RANKS)), -head)
+            yield _Break(cost, head, gap.end(), indent)
+
+
+def _changed_gaps(old: str, new: str, start: int) -> Iterator[Edit]:
+    gaps = (re.finditer(r"([ \t\r\n]*)[^ \t\r\n]", text) for text in (old, new))
+    for was, now in zip(*gaps, strict=True):
+        if was[1] != now[1]:
+            yield Edit("", start + was.start(), start + was.end(1), 0, encode(now[1]))
