@@ -2,7 +2,7 @@
 
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
-from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
@@ -30,6 +30,18 @@ def is_sensitive(parameter: Variable, facts: Facts) -> bool:
     return any(
         _is_inner_loop(n, facts) or is_slow_division(n, facts) for n in parameter.scope.walk()
     )
+
+
+def is_dispatched_on(destination: Destination, facts: Facts) -> bool:
+    """Whether it is a size that a launch picks its index type by. That takes any width."""
+    call, test = destination.node, facts.profile.table("dispatch")["test"]
+    if call.kind != "call_expression" or shapes.callee_name(call) == test:
+        return call.kind == "call_expression" and bool(test)
+    spelled = (
+        p.type for each in destination.symbols for p in each.parameters[destination.position :][:1]
+    )
+    is_given = any(each.code == "index_t" for each in shapes.template_arguments(call))
+    return is_given and all(each.removeprefix("const ") == "index_t" for each in spelled)
 
 
 def is_hot(product: Node, facts: Facts) -> bool:
