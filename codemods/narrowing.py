@@ -60,6 +60,10 @@ class Narrowing(OverflowCodemod):
         destination, size = self.flow.destination(node), shapes.quoted(node)
         if self.remedies.is_parameter_widened(destination):
             self.skip(node, "the fix for an earlier call widens this parameter")
+        elif self.remedies.is_parameter_unused(destination):
+            self.skip(node, "the function never reads this parameter")
+        elif self._is_remainder(node):
+            self.skip(node, "a remainder fits the type of its 32-bit divisor")
         elif hazard.macro or not destination.type.is_narrow:
             message = f"the 64-bit size in {size} is truncated to 32 bits"
             self.explain(hazard, message, lambda: self.remedies.narrowing(node), limit)
@@ -70,6 +74,16 @@ class Narrowing(OverflowCodemod):
             taker, declared = self.taker(destination)
             message = f"the 64-bit size {size} is truncated into {taker}"
             self.explain(hazard, message, lambda: self.remedies.narrowing(node), limit, declared)
+
+    def _is_remainder(self, node: Node) -> bool:
+        """Of a division by an `int`, or of a mask that is a compile-time constant."""
+        node = shapes.unparenthesized(node)
+        if node.kind != "binary_expression" or node.operator not in ("%", "&"):
+            return False
+        divisor = node.children[-1]
+        type_, value = self.facts.type_of(divisor), self.ranges.value(divisor)
+        is_mask = value.proved and value.high > 0
+        return type_.is_narrow and type_.signed and (node.operator == "%" or is_mask)
 
     @on(matchers.kind("field_declaration", declarator=matchers.capture("name", _PLAIN_FIELD)))
     def field(self, _: Node, name: Node) -> None:

@@ -41,11 +41,11 @@ def call(name: str, arguments: list[object], width: int) -> str:
     return f"{name}(" + ",\n".join(texts).replace("\n", "\n " + " " * len(name)) + ")"
 
 
-def filled(parts: list[str], joint: str, width: int) -> str:
-    """The parts with `joint` after all but the last, as many to a line as fit."""
+def filled(parts: list[str], width: int) -> str:
+    """As many parts to a line as fit, with room for a closing `);`."""
     lines = [""]
-    for part in (*(each + joint for each in parts[:-1]), *parts[-1:]):
-        if lines[-1] and len(lines[-1]) + len(part) + 2 > width:
+    for part in parts:
+        if lines[-1] and len(lines[-1]) + len(part) + 3 > width:
             lines.append("")
         lines[-1] += " " * bool(lines[-1]) + part
     return "\n".join(lines)

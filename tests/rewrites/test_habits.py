@@ -176,3 +176,31 @@ def test_breaking_changes_only_blanks_outside_literals():
         was, now = revision.text.decode(), with_lines_broken(revision, 40).text.decode()
         assert "".join(was.split()) == "".join(now.split())
         assert literals.findall(was) == literals.findall(now)
+
+
+def test_one_check_before_a_choice_of_instances(tmp_path):
+    body = """\
+        template <typename T> void inner(int rows, int cols);
+        void f(at::Tensor x, bool half) {
+          if (half) {
+            inner<short>(x.size(0), x.size(1));
+          } else {
+            inner<float>(x.size(0), x.size(1));
+          }
+        }
+        """
+    after = fixed(tmp_path, TORCH + dedent(body), profile="pytorch")
+    assert after.count("TORCH_CHECK") == 1
+    assert after.index("x.size(1) <=") < after.index("if (half)")
+
+
+def test_a_parameter_that_is_never_read_keeps_its_type(tmp_path):
+    text = """\
+        #include <torch/extension.h>
+        static float sample(float x, int index) { return x; }
+        float f(at::Tensor x) {
+          int n = x.numel();
+          return sample(1, n);
+        }
+        """
+    assert fixed(tmp_path, text) == dedent(text).replace("int n", "int64_t n")

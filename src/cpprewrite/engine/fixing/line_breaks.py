@@ -20,9 +20,13 @@ _ATOM = re.compile(
 )
 _BRACKET = re.compile(r"<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}")
 # The earlier in this list, the better a place for a break after it.
-_BEFORE_BREAK = (";", ",", "= += -= *= /=", "|| &&", "< <= > >= == !=", "+ -", "* / %")
+_BEFORE_BREAK = (";", ",", "= += -= *= /=", "(", "|| &&", "< <= > >= == !=", "+ -", "* / %")
 _RANKS = {token: rank for rank, tokens in enumerate(_BEFORE_BREAK) for token in tokens.split()}
-_GAP = re.compile(r"(?:[;,]|(?<= )[-+*/%<>=!&|]{1,2}) +(?=[^\s\x01])|(?<=[\w>])\((?=[^\s)\x01])")
+_GAP = re.compile(
+    r"(?:[;,]|(?<= )[-+*/%<>=!&|]{1,2}) +(?=[^\s\x01])|(?<=[\w>])\((?=[^\s)\x01])|(?<=\w)(?=<<<)"
+    r"| +(?=[?:] )"
+)
+_CAST = re.compile(r"(?:_castx+|_t|\bint|\bsizeof)\($")
 
 
 class _Break(NamedTuple):
@@ -93,8 +97,9 @@ def _realigned(old: str, start: int, revision: Revision) -> str:
     text = old
     for line in re.finditer(r"\n( +)(?=\S)", old):
         for bracket in _open_at(old, line.start())[-1:]:
-            was = revision.origin(start + bracket - 1, start + bracket)[1]
-            if len(line[1]) == was - revision.original.rfind(b"\n", 0, was) - 1:
+            first, was = revision.origin(start + bracket - 1, start + bracket)
+            column = was - revision.original.rfind(b"\n", 0, was) - 1
+            if was - first == 1 and len(line[1]) == column:
                 at = line.start(1) + len(text) - len(old)
                 column = _column(text, _open_at(text, at)[-1])
                 text = text[:at] + " " * column + text[at + len(line[1]) :]
@@ -112,10 +117,7 @@ def _fitted(text: str, is_spared: bool, limit: int) -> str:
     lead, start = text[: _indent_at(text, 0)], 0
     while start < len(text) and not is_spared:
         end = text.find("\n", start) % (len(text) + 1)
-        width = len(text[start:end].rstrip(f"\r {_COMMENT}"))
-        best = (
-            min(_breaks(text, start, start + width, limit), default=None) if width > limit else None
-        )
+        best = _best_break(text, start, end, limit)
         if best is None:
             start = end + 1
             continue
@@ -133,12 +135,22 @@ def _fitted(text: str, is_spared: bool, limit: int) -> str:
     return text
 
 
+def _best_break(text: str, start: int, end: int, limit: int) -> _Break | None:
+    """A line that only its comment makes too long is broken in a list, or else left."""
+    line = text[start:end].rstrip()
+    width = len(line.rstrip(f" {_COMMENT}"))
+    found = _breaks(text, start, start + width, limit) if len(line) > limit else ()
+    return min(
+        (each for each in found if width > limit or text[each.start - 1] == ","), default=None
+    )
+
+
 def _shifted(text: str, chosen: _Break, tail: str) -> str:
     """The lines that stood under a bracket in `tail` move with it."""
     shift = _column(text, chosen.end) - chosen.indent
 
     def move(line: re.Match[str]) -> str:
-        brackets = [at for at in _open_at(text, chosen.end + line.start()) if at > chosen.end]
+        brackets = [at for at in _open_at(text, chosen.end + line.start()) if at >= chosen.end]
         follows = bool(brackets) and "\n" not in text[chosen.end : brackets[0]]
         return (
             line[0][:-shift] if follows and len(line[1]) >= _column(text, brackets[0]) else line[0]
@@ -151,19 +163,22 @@ def _breaks(text: str, start: int, end: int, limit: int) -> Iterator[_Break]:
     for gap in _GAP.finditer(text, start, end):
         token = gap[0].rstrip()
         head, brackets = gap.start() + len(token), _open_at(text, gap.end())
-        if head - start > limit or (token not in _RANKS and token != "("):
+        if head - start > limit or (token and token not in _RANKS):
             continue
-        if token == "(":
+        if _CAST.search(text, start, head):
+            continue
+        if gap[0] in ("(", ""):
             indent = _indent_at(text, start) + _CONTINUATION
         elif brackets and text[brackets[-1]] not in "\r\n":
-            indent = _column(text, brackets[-1])
+            is_call = text[brackets[-1] - 2] != " " and "," in text[brackets[-1] :]
+            indent = _column(text, brackets[-1]) + _CONTINUATION * (is_call and token != ",")
         else:
             indent = _indent_at(text, start) + _CONTINUATION * (start == 0)
         if indent < gap.end() - start:
             # In a list, what is left over can go on being broken.
             is_long = indent + end - gap.end() > limit and token != ","
             is_cramped = indent > limit * 2 // 3
-            cost = (is_cramped, len(brackets) + is_long, _RANKS.get(token, len(_RANKS)), -head)
+            cost = (is_cramped, len(brackets) + is_long, _RANKS.get(token, 0), -head)
             yield _Break(cost, head, gap.end(), indent)
 
 

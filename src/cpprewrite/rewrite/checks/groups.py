@@ -7,16 +7,19 @@ from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
 class Group(NamedTuple):
-    """`subject` names any one of `values` in a message."""
+    """`subject` names any one of `values` in a message.
+
+    `choice` is the `if` that only chooses among calls which all take them.
+    """
 
     values: list[Node]
     subject: str
+    choice: Node | None = None
 
 
 def group_of(node: Node, facts: Facts) -> Group | None:
@@ -26,9 +29,9 @@ def group_of(node: Node, facts: Facts) -> Group | None:
         return None
     taker = facts.provider(Flow).destination(node)
     if taker.to is To.PARAMETER and node.parent:
-        values = [each for each in node.parent.children if _statement_for(each, facts)]
-        callee = shapes.callee_name(taker.node)
-        return Group(values, f"a size that {callee} takes" if callee else "a size")
+        choice, calls = _twins(taker.node, facts)
+        values = [each for call in calls for each in call.children[-1].children]
+        return Group([each for each in values if _statement_for(each, facts)], "a size", choice)
     tensor = _tensor(node, facts)
     if statement.kind != "declaration" or tensor is None:
         return None
@@ -42,16 +45,37 @@ def group_of(node: Node, facts: Facts) -> Group | None:
         and (other.code, facts.variable(other)) == (root, variable)
         and _statement_for(value, facts)
     ]
-    return Group(values, f"an axis of {root}") if node in values else None
+    return Group(values, root) if node in values else None
+
+
+def _twins(call: Node, facts: Facts) -> tuple[Node | None, list[Node]]:
+    """The calls of other instances of a template with the same arguments, and their `if`."""
+
+    def key(each: Node) -> tuple[str, str]:
+        return shapes.callee_name(each), "".join(each.children[-1].code.split())
+
+    choice = call.enclosing("if_statement")
+    others = choice.find(frozenset({"call_expression"})) if choice else ()
+    calls = [each for each in others if key(each) == key(call)]
+    variables = filter(None, map(facts.variable, call.walk()))
+    changes = (change for variable in variables for change in (variable.node, *variable.writes))
+    if choice is None or placement.shared_statement(calls, facts) is not choice:
+        return None, [call]
+    is_settled = is_pure(choice.children[0], facts) and not any(map(choice.contains, changes))
+    return (choice, calls) if is_settled else (None, [call])
 
 
 def _statement_for(node: Node, facts: Facts) -> Node | None:
-    """None unless it is a pure 64-bit value that goes into an `int`, which it may not fit."""
+    """None unless it is a pure 64-bit value that goes into 32 bits, which it may not fit."""
     type_, taker = facts.type_of(node), facts.provider(Flow).taker(node)
-    if not (type_.is_wide and taker and taker.type.is_narrow and taker.type.signed):
+    if not (type_.is_wide and taker and taker.type.is_narrow):
         return None
     value = facts.provider(Estimates).value(node)
-    if not value.exceeds(INT) or (value.low < 0 and not type_.signed) or not is_pure(node, facts):
+    if (
+        not value.exceeds(taker.type)
+        or (value.low < 0 and not type_.signed)
+        or not is_pure(node, facts)
+    ):
         return None
     return placement.statement_for(node, node, facts)
 

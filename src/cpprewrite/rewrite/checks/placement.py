@@ -27,7 +27,13 @@ _SEQUENCED = (
     "initializer_list",
 )
 _UNEVALUATED = ("sizeof_expression", "decltype", "static_assert_declaration", "requires_expression")
-_VALUE_MACROS = ("functions.selecting", "functions.dividing", "checks.casts", "checks.launch")
+_VALUE_MACROS = (
+    "functions.selecting",
+    "functions.dividing",
+    "checks.casts",
+    "checks.launch",
+    "dispatch.macros",
+)
 _JUMP = re.compile(r"\b(?:return|continue|break|goto)\b")
 
 

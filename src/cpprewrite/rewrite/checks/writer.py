@@ -20,7 +20,7 @@ from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.semantics.typesys.types import INT, Type
+from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node, SourceFile
@@ -30,6 +30,7 @@ DEFAULT_HEADER = "cpprewrite_checks.h"
 # A longer value gets a variable, as a check would repeat it twice.
 _LONGEST_REPEATED = 32
 _LONGEST_NAME = 80
+_MOST_CHECKED_IN_PLACE = 2
 _NAMED_LIMITS = {
     2**31 - 1: "INT32_MAX",
     2**31: "INT32_MAX + 1LL",
@@ -82,36 +83,51 @@ class Checks:
         self._check_and_convert(fix, check)
 
     def several(self, fix: FixBuilder, nodes: list[Node], before: Node, subject: str) -> None:
-        """Checks in one statement that each of some pure values fits an `int`."""
-        checks = [self._check(fix, node, node, INT.maximum) for node in nodes]
-        if not self.can_join(before):
+        """Checks in one statement that each of some pure values fits what takes it."""
+        types = [self._facts.provider(Flow).destination(node).type for node in nodes]
+        checks = [self._check(fix, n, n, t.maximum) for n, t in zip(nodes, types, strict=True)]
+        tests = [self._test(fix, check) for check in checks]
+        tests, first = list(dict.fromkeys(tests)), checks[0]
+        if not self._can_join(first, before, len(tests)):
             raise CannotFix("the check macro takes one value")
-        tests = [
-            f"{text if shapes.precedence(check.value) > 9 else f'({text})'} <= INT32_MAX"
-            for check in checks
-            if (text := self._text(fix, check))
-        ]
-        tests = list(dict.fromkeys(tests))
-        name = subject if tests[1:] else shapes.one_line(checks[0].value.code, _LONGEST_NAME)
+        name = first.value.code if first.value.kind == "identifier" and not tests[1:] else subject
         width = self._room(before)
-        text = self._render("check_several", checks[0], tests=tests, name=name, width=width)
+        text = self._render("check_several", first, tests=tests, name=name, width=width)
         if _is_preceded_by(before, text):
-            raise CannotFix(f"{shapes.quoted(nodes[0])} seems to be checked already")
+            raise CannotFix(f"{shapes.quoted(first.value)} seems to be checked already")
         fix.insert_before(before, text, nodes[0].end - before.start)
-        self._include(fix, before.file, checks[0].macros)
-        for node in nodes:
+        self._include(fix, before.file, first.macros)
+        for node, type_ in zip(nodes, types, strict=True):
             fix.assume_unchanged(node)
             self._rest_on_taker(fix, node)
-            self.convert(fix, node, INT.name)
+            self.convert(fix, node, type_.name)
 
-    def can_join(self, statement: Node) -> bool:
+    def _test(self, fix: FixBuilder, check: _Check) -> str:
+        text = self._text(fix, check)
+        is_simple = shapes.precedence(check.value) > 9
+        return f"{text if is_simple else f'({text})'} <= {_NAMED_LIMITS[check.limit]}"
+
+    def _can_join(self, check: _Check, statement: Node, count: int) -> bool:
         """Whether the macro that checks values there takes any condition."""
-        facts, macros = self._facts, self._framework_macros(statement.file)
-        homes = {folder_of(facts.profile, name) for name in ("check_several", "check_statement")}
-        if not macros or len(homes) > 1 or parallel.regions_around(statement):
+        facts = self._facts
+        templates = ("check_several", "check_statement" if check.macros else "checks.h")
+        profile = facts.profile if check.macros else self._own_profile
+        if check.path or parallel.regions_around(statement):
             return False
-        is_open = self._arguments_of(macros[0]) != "operands"
-        return is_open and error_path(FixBuilder(), statement, facts) is None
+        if len({folder_of(profile, name) for name in templates}) > 1:
+            return False
+        if check.macros:
+            return self._arguments_of(check.macros[0]) != "operands"
+        # An earlier release's header lacks the macro.
+        has_macro = facts.symbols("CPPREWRITE_CHECK") or not facts.symbols("CPPREWRITE_CHECK_LE")
+        can_throw = facts.may_throw(statement) and not _may_be_constant(statement)
+        return count > _MOST_CHECKED_IN_PLACE and bool(has_macro) and can_throw
+
+    @property
+    def _own_profile(self) -> Profile:
+        """The one whose templates write the checks of the default header."""
+        is_default = self._facts.profile.name == "default"
+        return self._facts.profile if is_default else self._facts.provider(_plain_profile)
 
     def convert(self, fix: FixBuilder, node: Node, name: str) -> None:
         """Casts a checked value, unless the project leaves such a narrowing implicit."""
@@ -260,7 +276,8 @@ class Checks:
         taker = self._taker_name(site)
         is_declared = statement.kind == "declaration" and site.role == "value"
         text = self._text(fix, check, is_argument=False)
-        is_long = len(text) > _LONGEST_REPEATED and is_declared
+        is_repeated = self._habits.casts_checked_values
+        is_long = len(text) > _LONGEST_REPEATED and is_declared and is_repeated
         is_awkward = value.kind == "conditional_expression" or (
             value.kind == "binary_expression" and self._wraps_below_zero(value)
         )
@@ -411,9 +428,8 @@ class Checks:
     def _render(
         self, template: str, check: _Check, /, *, is_named: bool = False, **values: Any
     ) -> str:
-        facts, value, profile = self._facts, check.value, self._facts.profile
-        if profile.name != "default" and not check.macros:
-            profile = facts.provider(_plain_profile)
+        facts, value = self._facts, check.value
+        profile = facts.profile if check.macros else self._own_profile
         type_ = facts.type_of(value)
         details = {
             "name": shapes.one_line(check.lead + spelling.folded(value.text), _LONGEST_NAME),

@@ -17,6 +17,7 @@ from cpprewrite.syntax.layout import branches_of, has_word, namespaces_of
 from cpprewrite.syntax.tree import SourceFile, is_header
 
 _CHOICES = {"casts": ("", *CAST_STYLES), "explicit_narrowing": ("never", "new", "checked")}
+_HEADER_FOLDERS = ("", "include", "common")
 _MAX_HEADERS = 40
 _MIN_LINE_LENGTH = 40
 _UNQUALIFIED = re.compile(r"(?<![\w:])(\w+_t|\w*(?:Index|Idx|Size|Dim)\w*)[ ]+\w")
@@ -88,10 +89,10 @@ class Habits:
                     found.append(header)
 
     def _header(self, name: str, includer: str) -> SourceFile | None:
-        """Looks in each folder above the includer, and in its `include`."""
+        """Looks in each folder above the includer, and in the usual folders of headers there."""
         view = self._facts.view
         for folder in PurePosixPath(includer).parents:
-            for path in (posixpath.normpath(folder / each / name) for each in ("", "include")):
+            for path in (posixpath.normpath(folder / each / name) for each in _HEADER_FOLDERS):
                 is_inside = not path.startswith(("..", "/")) and is_header(path)
                 if is_inside and view.read(path) and not view.is_too_costly(path):
                     return view.open(path)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.view import FEW_FILES
 from cpprewrite.semantics.typesys.facts import Facts
@@ -77,12 +78,14 @@ class MacroDefinition:
         """Defines a copy of a loop macro, which takes the counter's type as its last argument."""
         name = next(n for n in _TYPE_PARAMETERS if not has_word(self._directive.argument, n))
         loop = self.loop()
-        text = self._edited(fix, counter_type(loop), loop_operands(loop), name)
+        # Every fix that needs the twin must write the same one.
+        own = self._facts.provider(Habits).builder()
+        text = self._edited(own, counter_type(loop), loop_operands(loop), name)
         head = rf"(?a)\b{self.macro.name}(\([^)]*)\)".encode()
         text = _aligned(re.sub(head, encode(rf"{twin}\1, {name})"), text, count=1))
         offset, newline = next_line(self.file, self._end), encode(self.file.newline_at(self._end))
         lead = newline * (1 + (self.file.data[offset - 1 : offset] != b"\n"))
-        fix.edits.add(Edit(self.file.path, offset, offset, 0, lead + text + newline))
+        fix.edits.add(Edit(self.file.path, offset, offset, 2**41, lead + text + newline))
 
     @property
     def _end(self) -> int:
@@ -104,8 +107,6 @@ class MacroDefinition:
         """Where its name stands in code. Raises unless those are all its uses."""
         view, name, found = self._facts.view, self.macro.name, []
         paths = sorted({self.file.path, *view.few_files_mentioning(name)})
-        if self.file.is_header and len(paths) == 1 and not has_word(self.file.code, name):
-            raise CannotFix(f"the uses of `{name}` are out of view")
         if len(paths) > FEW_FILES:
             raise CannotFix(f"`{name}` is used in too many files to follow")
         for file in filter(None, map(view.open, paths)):

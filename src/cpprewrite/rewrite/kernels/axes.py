@@ -11,7 +11,11 @@ from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.hazards.overflows import Overflows
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -19,38 +23,63 @@ from cpprewrite.syntax.tree import Node
 class Axes:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._clean: dict[Node, Widening | None] = {}
+        self._widenings: dict[Node, Widening] = {}
+
+    def _tried(self, node: Node) -> Widening:
+        """Its plan is empty if the value can be neither widened nor checked."""
+        if node not in self._widenings:
+            widening = self._widenings[node] = Widening(self._facts)
+            widening.plan.attempt(lambda: widening.deliver(node))
+        return self._widenings[node]
 
     def clean_widening(self, node: Node) -> Widening | None:
-        if node not in self._clean:
-            widening = Widening(self._facts)
-            is_made = widening.plan.attempt(lambda: widening.deliver(node))
-            is_clean = is_made and widening.plan.is_clean and not wide_divisions(widening)
-            self._clean[node] = widening if is_clean else None
-        return self._clean[node]
+        widening = self._tried(node)
+        plan = widening.plan
+        is_made = (plan.slots or plan.steps) and not plan.casts
+        is_clean = is_made and plan.is_clean and not wide_divisions(widening)
+        return widening if is_clean and not any(map(self._has_index_type, plan.slots)) else None
+
+    def _has_index_type(self, slot: Variable | Symbol) -> bool:
+        """The project has chosen the width of a parameter that it declares with one."""
+        is_parameter = isinstance(slot, Variable) and slot.is_parameter
+        name = parse_spelling(slot.spelling).name if isinstance(slot, Variable) else ""
+        is_alias = is_parameter and bool(self._facts.symbols(name, "alias"))
+        return is_alias and self._facts.provider(Overflows).is_index_type(name)
 
     def check(self, node: Node) -> Fix | None:
         """None where no check can stand."""
-        try:
-            return self._checked(node)
-        except CannotFix:
-            return None
+        if fix := self.joint_check(node):
+            return fix
+        widening = Widening(self._facts)
+        target = widening.flow.destination(node).type
+        is_made = widening.plan.attempt(lambda: widening.plan.check(node, target))
+        return finish(widening, Order.CHECKS) if is_made else None
 
-    def _checked(self, node: Node) -> Fix:
-        """Along with its neighbours that stay 32-bit too, where one statement can hold them."""
+    def joint_check(self, node: Node) -> Fix | None:
+        """Along with its neighbours that stay 32-bit too, if one statement can hold them."""
         checks, group = self._facts.provider(Checks), group_of(node, self._facts)
         values = [v for v in group.values if v is node or self._stays(v)] if group else []
         statement = shapes.statement_of(values[0]) if values else None
-        if group and statement and checks.can_join(statement):
-            fix = self._facts.provider(Habits).builder()
+        statement = (group and group.choice) or statement
+        if group is None or statement is None:
+            return None
+        fix = self._facts.provider(Habits).builder()
+        try:
             checks.several(fix, values, statement, group.subject)
-            return fix.build(f"check {', '.join(map(shapes.quoted, values))}", int(Order.CHECKS))
-        widening = Widening(self._facts)
-        widening.plan.check(node, widening.flow.destination(node).type)
-        return finish(widening, Order.CHECKS)
+        except CannotFix:
+            return None
+        names = ", ".join(dict.fromkeys(map(shapes.quoted, values)))
+        return fix.build(f"check {names}", int(Order.CHECKS))
 
     def _stays(self, node: Node) -> bool:
-        return is_axis(node, self._facts) and self.clean_widening(node) is None
+        if self.clean_widening(node):
+            return False
+        return is_axis(node, self._facts) or is_only_checked(self._tried(node), node)
+
+
+def is_only_checked(widening: Widening, node: Node) -> bool:
+    plan = widening.plan
+    return [*plan.checks] == [node] and not (plan.slots or plan.steps or plan.casts or plan.reviews)
 
 
 def is_axis(node: Node, facts: Facts) -> bool:

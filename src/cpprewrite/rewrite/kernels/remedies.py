@@ -8,11 +8,12 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros, write_out_loop
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
-from cpprewrite.rewrite.kernels.axes import Axes, is_axis
+from cpprewrite.rewrite.kernels.axes import Axes, is_axis, is_only_checked
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
 from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
 from cpprewrite.rewrite.widening.accessors import widen_accessor
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
+from cpprewrite.rewrite.widening.callees import is_unused
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.widening.macros import widen_loop_macro, widen_macro_arithmetic
 from cpprewrite.rewrite.widening.type_arguments import widen_instantiation
@@ -72,6 +73,8 @@ class Remedies:
         if widening is None:
             widening = Widening(self._facts)
             widening.deliver(node)
+        if is_only_checked(widening, node) and (fix := self._axes.joint_check(node)):
+            return fix
         if widening.is_checked_anyway(node):
             widening = Widening(self._facts)
             widening.check(node, destination.type)
@@ -83,6 +86,9 @@ class Remedies:
     def is_parameter_widened(self, destination: Destination) -> bool:
         """Whether the fix for an earlier call serves this one."""
         return self._parameter(destination) in self._widened
+
+    def is_parameter_unused(self, destination: Destination) -> bool:
+        return is_unused(destination, self._facts)
 
     def _parameter(self, destination: Destination) -> Variable | None:
         if destination.to is not To.PARAMETER or len(destination.symbols) != 1:
@@ -202,7 +208,14 @@ class Remedies:
         widening = Widening(self._facts)
         try:
             widening.variable(variable, value)
-            if widening.plan.checks or widening.plan.casts or wide_divisions(widening):
+            # A block's number is the start of many offsets, and worth a conversion.
+            is_cast_back = widening.plan.narrows_again and value.kind != Kind.GRID
+            if (
+                widening.plan.checks
+                or widening.plan.casts
+                or is_cast_back
+                or wide_divisions(widening)
+            ):
                 return None
             for use in variable.uses:
                 widening.rest_on_aliases(self._overflows.top(use))

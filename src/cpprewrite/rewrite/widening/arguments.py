@@ -2,7 +2,7 @@
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening import formats
-from cpprewrite.rewrite.widening.callees import operator_parameters
+from cpprewrite.rewrite.widening.callees import is_unused, operator_parameters
 from cpprewrite.rewrite.widening.costs import is_sensitive
 from cpprewrite.rewrite.widening.generics import pass_to_generic
 from cpprewrite.rewrite.widening.interfaces import widen_parameter_at
@@ -18,6 +18,8 @@ def pass_to_narrow(widening: Propagation, node: Node, destination: Destination) 
     value = plan.ranges.value(node)
     if value.fits(type_) or not value.exceeds(type_):
         widening.narrow_quietly(node, destination)
+        return
+    if is_unused(destination, widening.facts) and not destination.in_braces:
         return
 
     def widen_callee() -> None:

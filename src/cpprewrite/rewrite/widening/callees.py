@@ -2,7 +2,9 @@
 
 import re
 
-from cpprewrite.semantics.graph.destinations import Destination
+from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
+from cpprewrite.semantics.graph.destinations import Destination, To
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import symbol_context
@@ -34,6 +36,17 @@ def may_bind_reference(facts: Facts, node: Node, taker: Destination) -> bool:
     # A constructor may keep even a constant reference, and see later writes through it.
     is_kept = any(s.name == s.owner for s in taker.symbols) and any("&" in t for t in taken)
     return not is_constant and (is_kept or any(map(is_writable_reference, taken)))
+
+
+def is_unused(taker: Destination, facts: Facts) -> bool:
+    """Whether it is a parameter that no definition of the function mentions again."""
+    if taker.to is not To.PARAMETER:
+        return False
+    parameters_at = facts.provider(References).parameters_at
+    found = [parameters_at(callee, taker.position) for callee in taker.symbols]
+    reason = facts.provider(HiddenUses).reason
+    is_read = (each.uses or reason(each) for parameters in found for each in parameters)
+    return bool(found) and all(found) and not any(is_read)
 
 
 def _type_at(function: Symbol, position: int) -> str:

@@ -74,10 +74,14 @@ class Plan:
         return len(self.checks) + len(self.launch_checks)
 
     @property
-    def is_clean(self) -> bool:
-        """Whether no value that it widens goes back into 32 bits, and it needs no review."""
+    def narrows_again(self) -> bool:
+        """Whether a value that it widens goes back into 32 bits."""
         is_cast_back = any(not self.type_of(node).is_wide for node in self.casts)
-        return not (self.narrowed or self.reviews or is_cast_back or self._conversions_left())
+        return bool(self.narrowed or is_cast_back or self._conversions_left())
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.narrows_again or self.reviews)
 
     def _conversions_left(self) -> dict[Node, Destination]:
         return {
@@ -174,8 +178,10 @@ class Plan:
         for node, taker in self._conversions_left().items():
             if not (taker.in_braces or self.facts.provider(Habits).casts_new_narrowings):
                 continue
-            spelling.cast(fix, node, taker.type.name)
-            if taker.variable and (written := taker.variable.declaration.field("type")):
+            written = taker.variable.declaration.field("type") if taker.variable else None
+            is_alias = taker.type.alias and taker.variable and not taker.variable.is_deduced
+            spelling.cast(fix, node, written.code if written and is_alias else taker.type.name)
+            if written:
                 fix.assume_unchanged(written)
         for step in self.steps.values():
             step(fix)

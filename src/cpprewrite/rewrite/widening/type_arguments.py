@@ -62,7 +62,7 @@ def _narrow(widening: Propagation, given: list[Node]) -> list[Node]:
 
 def _library_indices(widening: Propagation, spelled: Node) -> list[Node]:
     """The 32-bit index types that are given to the templates that the profile lists."""
-    places = widening.facts.profile.table("index_arguments")
+    places = widening.facts.profile.table("dispatch")["templates"]
     ids = ((places[name], given) for name, given in _template_ids(spelled) if name in places)
     return _narrow(widening, [each for place, given in ids for each in given[place:][:1]])
 
@@ -152,7 +152,7 @@ class _Indices:
     def _holder(self, value: Node) -> Variable | None:
         """The variable that holds an object that a listed template makes."""
         taker = self._widening.flow.taker(value)
-        is_made = shapes.callee_name(value) in self._facts.profile.table("index_arguments")
+        is_made = shapes.callee_name(value) in self._facts.profile.table("dispatch")["templates"]
         return taker.variable if taker and is_made else None
 
     def _spelled_by(self, value: Node) -> list[Node]:

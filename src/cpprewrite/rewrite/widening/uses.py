@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cpprewrite.rewrite.edits import macro_uses
 from cpprewrite.rewrite.widening import callees, formats, wraparound
+from cpprewrite.rewrite.widening.costs import is_dispatched_on
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.graph.destinations import Destination, To
 from cpprewrite.semantics.typesys.typer import SEQUENCES
@@ -394,6 +395,8 @@ def _argument(widening: Propagation, node: Node, taker: Destination) -> Use | Un
         return Use.SELECTED
     if lists("checks.casts", name) or lists("checks.launch", name):
         return Use.CHECKED
+    if is_dispatched_on(taker, facts):
+        return Use.NUMBER
     if type_.is_narrow:
         return Use.NARROW_PARAMETER
     is_formatted = formats.format_for(node, taker) is not None
