@@ -215,6 +215,39 @@ def test_a_guard_that_refuses_a_working_input_is_for_review(tmp_path, body, safe
     assert [fix.safety for fix in fixes] == [safety]
 
 
+def test_a_product_that_only_one_mode_computes_is_not_refused_in_the_other(tmp_path):
+    source = """\
+__global__ void overlaps(int64_t* out, int n, int m, bool aligned) {
+  if (aligned) {
+    out[0] = n;
+  } else {
+    out[0] = static_cast<int64_t>(n * m);
+  }
+}
+void compare(at::Tensor a, at::Tensor b, at::Tensor out, bool aligned) {
+  overlaps<<<1, 1>>>(out.data_ptr<int64_t>(), a.size(0), b.size(0), aligned);
+}
+"""
+    assert "*" not in str(guarded(tmp_path, {"a.cu": HEAD + source}))
+    [left] = findings(tmp_path, {})
+    assert "check by hand" in left.message
+
+
+@pytest.mark.parametrize("grow", ["x.unsqueeze_(0);", "x = x.unsqueeze(0);"])
+def test_no_axis_is_read_before_the_tensor_has_it(tmp_path, grow):
+    source = f"""\
+void use(int);
+void run(at::Tensor x) {{
+  if (x.dim() == 1) {grow}
+  const int cols = x.size(1);
+  use(cols);
+}}
+"""
+    guarded(tmp_path, {"a.cc": HEAD + source})
+    text = (tmp_path / "a.cc").read_text()
+    assert text.index("unsqueeze") < text.index("x.size(1)")
+
+
 def test_plain_code_is_guarded_in_64_bits_with_the_header_of_checks(tmp_path):
     source = "void launch(float* x, int rows, int cols) {\n  zero<<<rows, 4>>>(x, rows, cols);\n}\n"
     root = tmp_path / "tree"

@@ -29,6 +29,8 @@ class Spelled(NamedTuple):
     binding: int = _ATOM
     tensor: str = ""
     is_count: bool = False
+    # Whether it multiplies sizes that need not be those of one tensor.
+    is_mixed: bool = False
 
 
 class Scope:
@@ -110,6 +112,8 @@ class Scope:
         form = holder and self._readers(op)
         if not holder or not form or any(each.op != "constant" for each in rest):
             return None
+        if rest and name and not self._variables.keeps_its_axes(name):
+            return None
         tensor, arrow = holder
         form = form.replace("{tensor}.", "{tensor}" + arrow)
         is_handed_over = arrow == "->" and op == "span"
@@ -163,12 +167,15 @@ class Scope:
             wide = spelling.style_of(file).prefix + "int64_t"
             texts[0] = spelling.cast_text(file, wide, operands[0].text)
         owners = {each.tensor for each in operands if each.names}
+        tensor = next(iter(owners)) if len(owners) == 1 else ""
+        is_apart = not tensor and sum(bool(each.names) for each in operands) > 1
         return Spelled(
             f" {op} ".join(texts),
             frozenset().union(*(each.names for each in operands)),
             op != "/" or operands[0].is_wide,
             binding,
-            owners.pop() if len(owners) == 1 else "",
+            tensor,
+            is_mixed=any(each.is_mixed for each in operands) or (op == "*" and is_apart),
         )
 
 

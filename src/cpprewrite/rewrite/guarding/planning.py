@@ -181,6 +181,10 @@ class Planner:
         for split in splits(step.goal) if step.goal.limit.op == "constant" else ():
             proofs = [self._proof(step, case) for case in split if not self._is_proved(case)]
             found = [check for proof in proofs for check in proof]
+            # In another mode no buffer need be as large as the product, so usual inputs would fail.
+            is_partial = len(split) > 1 or step.depends_on_mode
+            if is_partial and any(each.spelled.is_mixed for each in found):
+                continue
             if found and self._holds(need, found):
                 return found
         return []

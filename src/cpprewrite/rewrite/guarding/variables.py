@@ -47,6 +47,15 @@ class Variables:
         found = self._counting.get(frozenset(terms.arms(count)), ())
         return next((name for name in found if name.precedes(before)), None)
 
+    def keeps_its_axes(self, name: Name) -> bool:
+        """False if the code may give the tensor an axis that it lacks where the check stands."""
+        lists = self._facts.profile.lists
+        members = (use.parent for use in name.variable.uses if use.parent)
+        methods = (shapes.name_of(each) for each in members if each.kind == "field_expression")
+        if any(method.endswith("_") and lists("tensors.views", method) for method in methods):
+            return False
+        return not (name.until and any(shapes.around(name.until, "if_statement")))
+
     def _is_usable(self, variable: Variable) -> bool:
         if variable.is_parameter:
             return variable.scope is self._function

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
-from cpprewrite.semantics.graph.body import Body, Call
+from cpprewrite.semantics.graph.body import Body, Call, Condition
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.judging import Claim
@@ -30,6 +30,18 @@ class Need:
     def route(self) -> list["Need"]:
         """From here to the function that has the site."""
         return [self, *(self.inner.route if self.inner else ())]
+
+    @property
+    def depends_on_mode(self) -> bool:
+        """Whether a function further in reaches the site only for some value of a flag."""
+        paths = (s.call.path if s.call else s.claim.site.path for s in self.route[1:])
+        return any(_is_mode(condition) for path in paths for condition in path)
+
+
+def _is_mode(condition: Condition) -> bool:
+    test = condition.test.args[0] if condition.test.op == "not" else condition.test
+    is_switch = test.op == "==" and test.args[1].op == "constant" and not condition.is_check
+    return (test.op == "truth" or is_switch) and test.args[0].op in ("parameter", "field")
 
 
 def own_route(need: Need, facts: Facts) -> list[Need]:
