@@ -1,6 +1,6 @@
 """The guard of an operator, and the guards that a hazard needs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from cpprewrite.rewrite.checks.writer import Checks
@@ -101,6 +101,10 @@ class Guards:
 
     def _written(self, name: str, plan: Plan) -> _Guard:
         facts, fix = self._facts, FixBuilder()
+        writer = GuardWriter(facts)
+        writer.header = facts.provider(Checks).header
+        for check in list(filter(writer.is_written, plan.checks)):
+            plan.unmet += plan.checks.pop(check)
         lines: dict[tuple[Node, str], list[Check]] = defaultdict(list)
         for check in sorted(plan.checks, key=_as_declared):
             function, spelled = check.body.function, check.spelled
@@ -111,10 +115,11 @@ class Guards:
                 fix.needs_review(reason)
             # Another operator's guard may go into this function too, and make this one needless.
             fix.assume_unchanged(function)
-        writer = GuardWriter(facts)
-        writer.header = facts.provider(Checks).header
-        for order, ((before, _), checks) in enumerate(lines.items()):
-            writer.write(fix, before, checks, order)
+        # Counted by place, so that operators which share a function make the same edits there.
+        written: Counter[Node] = Counter()
+        for (before, _), checks in lines.items():
+            writer.write(fix, before, checks, written[before])
+            written[before] += 1
         if frozen := sorted(e.path for e in fix.edits if facts.view.is_frozen(e.path)):
             raise CannotFix(f"{frozen[0]} is frozen")
         sites = (need.claim.site for needs in plan.checks.values() for need in needs)

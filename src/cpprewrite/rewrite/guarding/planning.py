@@ -75,7 +75,8 @@ class Planner:
         chosen = self._with_headroom(chosen)
         unmet = [need for need in unmet if not self._holds(need, chosen)]
         met = [need for need in self._needs if need not in unmet]
-        return Plan({c: [need for need in met if self._bears_on(c, need)] for c in chosen}, unmet)
+        resting = {check: [n for n in met if self._bears_on(check, n)] for check in chosen}
+        return Plan({check: needs for check, needs in resting.items() if needs}, unmet)
 
     def _can_replace(self, removed: list[Check], rest: list[Check]) -> bool:
         likeliest = [self._asking[check] for check in removed]

@@ -1,5 +1,6 @@
 """Writes a guard's statements with the macro that the file's other checks get."""
 
+import re
 from typing import NamedTuple
 
 from cpprewrite.rewrite.checks import parallel
@@ -48,6 +49,13 @@ class GuardWriter(Checks):
         fix.insert_before(statement, text.strip(), order)
         if not path and not (macros and has_tensors(file, facts)):
             self._include(fix, file, macros)
+
+    def is_written(self, check: Check) -> bool:
+        """Whether its function has it already. It proves nothing then, and must not pile up."""
+        code = "".join(check.body.function.code.split())
+        found = (self._comparison(FixBuilder(), check, has_macros=each) for each in (True, False))
+        forms = (form for each in found for form in (each.test, f"{each.value},{each.limit}"))
+        return any(re.search(rf"[(&]{re.escape(''.join(f.split()))}[,)&]", code) for f in forms)
 
     def _comparison(self, fix: FixBuilder, check: Check, *, has_macros: bool) -> Comparison:
         file, value = check.body.function.file, check.spelled.text

@@ -56,13 +56,19 @@ def _alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
         yield _solved(goal.term, most)
     found = [*Ceilings(known, for_proof=False).of(goal.term), *ceilings.of(goal.term)]
     rising = [_loosened(each, known) for each in found]
-    solved = [limits for each in (*found, *rising) if (limits := _solved(each.term(), most))]
+    tight = filter(_is_tight, (*found, *rising))
+    solved = [limits for each in tight if (limits := _solved(each.term(), most))]
     yield from sorted(solved, key=_complexity)
     # Where an axis or a stride has no name, its tensor may have one.
     wholes = dict.fromkeys(filter(None, map(_whole, terms.parts(goal.term))))
     if most >= 2**31 - 1:
         yield from ((Limit(whole, most),) for whole in wholes)
         yield tuple(Limit(whole, most) for whole in wholes)
+
+
+def _is_tight(ceiling: Polynomial) -> bool:
+    """A large factor is the most that some value's type holds, and would refuse small inputs."""
+    return all(c <= _SMALL for monomial, c in ceiling.items() if monomial)
 
 
 def _loosened(polynomial: Polynomial, known: Intervals) -> Polynomial:
