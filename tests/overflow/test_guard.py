@@ -215,22 +215,22 @@ def test_a_guard_that_refuses_a_working_input_is_for_review(tmp_path, body, safe
     assert [fix.safety for fix in fixes] == [safety]
 
 
-def test_a_product_that_only_one_mode_computes_is_not_refused_in_the_other(tmp_path):
-    source = """\
-__global__ void overlaps(int64_t* out, int n, int m, bool aligned) {
-  if (aligned) {
-    out[0] = n;
-  } else {
-    out[0] = static_cast<int64_t>(n * m);
-  }
-}
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "if (aligned) out[0] = n; else out[0] = static_cast<int64_t>(n * m);",
+        "const int all = aligned ? n : n * m; out[0] = static_cast<int64_t>(all * 4);",
+    ],
+)
+def test_a_product_that_only_one_mode_computes_is_not_refused_in_the_other(tmp_path, kernel):
+    source = "__global__ void overlaps(int64_t* out, int n, int m, bool aligned) {" + kernel
+    source += """}
 void compare(at::Tensor a, at::Tensor b, at::Tensor out, bool aligned) {
   overlaps<<<1, 1>>>(out.data_ptr<int64_t>(), a.size(0), b.size(0), aligned);
 }
 """
     assert "*" not in str(guarded(tmp_path, {"a.cu": HEAD + source}))
-    [left] = findings(tmp_path, {})
-    assert "check by hand" in left.message
+    assert any("check by hand" in each.message for each in findings(tmp_path, {}))
 
 
 @pytest.mark.parametrize("grow", ["x.unsqueeze_(0);", "x = x.unsqueeze(0);"])

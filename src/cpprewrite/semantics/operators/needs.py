@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
+from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call, Condition
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.hazards.claims import SiteClaims
@@ -33,9 +34,11 @@ class Need:
 
     @property
     def depends_on_mode(self) -> bool:
-        """Whether a function further in reaches the site only for some value of a flag."""
+        """Whether a flag decides what it computes, or whether a callee reaches the site."""
         paths = (s.call.path if s.call else s.claim.site.path for s in self.route[1:])
-        return any(_is_mode(condition) for path in paths for condition in path)
+        own = terms.parts(*self.goal.terms, *self.route[-1].goal.terms)
+        choices = [Condition(part.args[0]) for part in own if part.op == "select"]
+        return any(map(_is_mode, chain(choices, *paths)))
 
 
 def _is_mode(condition: Condition) -> bool:
