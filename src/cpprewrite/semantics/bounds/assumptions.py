@@ -1,6 +1,7 @@
 """What is assumed of a value whose origin is out of view. Only here do names count."""
 
 import re
+import textwrap
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -88,7 +89,8 @@ def label(term: Term) -> str:
         is_own = args[0].op == "parameter" and args[0].data.name == "this"
         return f"{'' if is_own else label(args[0]) + '.'}{term.data.name}()"
     if op in terms.LEAVES:
-        return term.data.name or "a value"
+        node = term.data.node
+        return term.data.name or (textwrap.shorten(node.code, 40) if node else "a value")
     if op == "several":
         return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0])}"
     if op in ("min", "max"):

@@ -300,12 +300,9 @@ class _Search:
             joined = min(prod(inputs[each] for each in sizes), reached + 1)
             total = max(total, joined * USUAL_ELEMENT_BYTES)
         # A number that is given, or read from memory, counts the elements of some buffer.
-        total = max(
-            total,
-            max([inputs[each] for each in others] or [1])
-            * USUAL_ELEMENT_BYTES
-            * (not unseen or not total),
-        )
+        if not (unseen and total):
+            longest = max((inputs[each] for each in others), default=1)
+            total = max(total, longest * USUAL_ELEMENT_BYTES)
         is_unusual = any(self._is_unusual(each, inputs[each]) for each in self._sizes)
         return Witness(
             tuple(sorted(named.items())),

@@ -145,13 +145,16 @@ class Library(Assignments, ABC):
             if lists("tensors.densifying", name):
                 self.state.assume(make("dense", of))
         elif lists("tensors.resizing", name) and given:
-            made = objects.tensor(self._extents(given))
+            made = self._allocated(given, receiver)
             self.put(receiver, made)
         elif lists("tensors.reshaping", name) and given:
-            extents = self._extents(given)
-            made = objects.tensor(extents) if "expand" in name else objects.reshaped(of, extents)
+            made = (
+                self._allocated(given, node)
+                if "expand" in name
+                else objects.reshaped(of, self._extents(given))
+            )
         elif lists("tensors.allocating", name) and given:
-            made = objects.tensor(self._extents(given[:1]))
+            made = self._allocated(given[:1], node)
         elif lists("tensors.views", name):
             for each in given:
                 self.use(Role.LENGTH, self.value(each), each)
@@ -160,14 +163,26 @@ class Library(Assignments, ABC):
             return None
         return self.shallow(Value(made, holder.type), node)
 
+    def _allocated(self, given: list[Node], node: Node) -> Term:
+        """A tensor whose extents are out of view is an input of its own, named for its variable."""
+        listed = self._listed(given)
+        if listed.op not in ("unknown", "carried", "mixed"):
+            return objects.tensor(objects.shape(listed))
+        taker = self.shared.flow.destination(node)
+        name = taker.variable.name if taker.variable else shapes.name_of(node)
+        return terms.unknown(name, node=node)
+
     def _extents(self, given: list[Node]) -> Term:
+        return objects.shape(self._listed(given))
+
+    def _listed(self, given: list[Node]) -> Term:
         values = [self.value(each) for each in given]
         listed = values[0].term
         if len(values) > 1 or values[0].limit:
             listed = objects.sequence(*(value.term for value in values))
         for term in listed.args if listed.op == "list" else ():
             self.use(Role.LENGTH, Value(term), given[0])
-        return objects.shape(listed)
+        return listed
 
     def _sequence_method(
         self, node: Node, name: str, receiver: Node, holder: Value
@@ -220,7 +235,7 @@ class Library(Assignments, ABC):
             )
             return self.typed(term, self.typer.type_of(node))
         if lists("tensors.allocating", name):
-            return Value(objects.tensor(self._extents(given[:1])), self.typer.type_of(node))
+            return Value(self._allocated(given[:1], node), self.typer.type_of(node))
         if lists("checks.small_tensor", name):
             of = self.value(given[0]).term
             fits = (binary("<", size(of), INT_LIMIT) for size in (objects.count, objects.span))
