@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from cpprewrite.semantics.bounds.assumptions import Assumptions, label
+from cpprewrite.semantics.bounds.assumptions import Assumptions
 from cpprewrite.semantics.bounds.ceilings import Goal
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import Intervals
+from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.entries import Entries

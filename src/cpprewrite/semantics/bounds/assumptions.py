@@ -1,7 +1,6 @@
 """What is assumed of a value whose origin is out of view. Only here do names count."""
 
 import re
-import textwrap
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -65,57 +64,6 @@ def name_of(quantity: Term) -> str:
     if op == "field":
         return str(quantity.data[0])
     return name_of(quantity.args[0]) if quantity.args else ""
-
-
-def label(term: Term) -> str:
-    """The term as code would spell it."""
-    op, args = term.op, term.args
-    if op == "constant":
-        return str(term.data)
-    if op == "field":
-        is_own = args[0].op == "parameter" and args[0].data.name == "this"
-        return term.data[0] if is_own else f"{label(args[0])}.{term.data[0]}"
-    if op in ("element", "axis", "stride"):
-        is_plain = args[1].op in ("constant", "parameter")
-        index = label(args[1]) if is_plain else "..."
-        return (
-            f"{label(args[0])}[{index}]"
-            if op == "element"
-            else f"{label(args[0])}.{'size' if op == 'axis' else op}({index})"
-        )
-    if method := {"count": "numel", "span": "numel", "rank": "dim", "length": "size"}.get(op):
-        return f"{label(args[0])}.{method}()"
-    if op == "call":
-        is_own = args[0].op == "parameter" and args[0].data.name == "this"
-        return f"{'' if is_own else label(args[0]) + '.'}{term.data.name}()"
-    if op in terms.LEAVES:
-        node = term.data.node
-        return term.data.name or (textwrap.shorten(node.code, 40) if node else "a value")
-    if op == "several":
-        return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0])}"
-    if op in ("min", "max"):
-        return f"{op}({label(args[0])}, {label(args[1])})"
-    if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
-        return f" {op} ".join(_operand(each, op) for each in args)
-    if op == "buffer":
-        return label(args[1])
-    if op == "view":
-        return f"{label(args[0])}[...]"
-    if op == "tensor":
-        return label(args[1]) if args[1:] else "a new tensor"
-    if op == "index":
-        return str(term.data)
-    if op in ("rising", "falling"):
-        return label(args[-1])
-    if op in ("select", "either"):
-        return f"{label(args[-2])} or {label(args[-1])}"
-    return label(args[0]) if args else "a value"
-
-
-def _operand(term: Term, outer: str) -> str:
-    is_loose = term.op in terms.EVALUATORS and term.op not in ("min", "max")
-    is_kept = (term.op == "*" and outer in ("*", "+", "-")) or term.op == outer == "+"
-    return f"({label(term)})" if is_loose and not is_kept else label(term)
 
 
 class Assumptions:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.assumptions import label
 from cpprewrite.semantics.bounds.ceilings import Goal
 from cpprewrite.semantics.bounds.intervals import conjuncts
+from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.objects import SEVERAL, Substitution
 from cpprewrite.semantics.graph.terms import ONE, Term, constant, make
@@ -22,16 +22,21 @@ class Layout(NamedTuple):
     elements: Term
     is_flat: bool
 
+    @property
+    def rest_as_axis(self) -> Term | None:
+        """The axis that `rest` is, where the code reads all the others up to some position."""
+        positions = {axis.args[1].number for axis in self.axes}
+        if None in positions or not positions:
+            return None
+        missing = set(range(max(each or 0 for each in positions))) - positions
+        return objects.axis(self.tensor, constant(missing.pop())) if len(missing) == 1 else None
+
     def named_values(self, value_of: Callable[[Term], int]) -> dict[str, int]:
         found = {label(axis): value_of(term) for axis, term in self.axes.items()}
         if self.rest is None or (found and value_of(self.rest) == 1):
             return found
-        positions = {axis.args[1].number for axis in self.axes}
-        if None not in positions and positions:
-            missing = set(range(max(p or 0 for p in positions))) - positions
-            if len(missing) == 1:
-                axis = objects.axis(self.tensor, constant(missing.pop()))
-                return found | {label(axis): value_of(self.rest)}
+        if axis := self.rest_as_axis:
+            return found | {label(axis): value_of(self.rest)}
         return found | {label(objects.count(self.tensor)): value_of(self.elements)}
 
 

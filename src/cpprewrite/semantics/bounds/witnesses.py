@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind, label
+from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
+from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import laid_out
 from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
 from cpprewrite.semantics.graph import terms
@@ -16,8 +16,8 @@ from cpprewrite.semantics.graph.terms import ONE, Term, binary
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
 UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
-_NO_AXES = ("launch", "template", "element", "unknown", "mixed")
-_SMALL = 1024
+_CONTENTS = ("element", "unknown", "mixed")
+_FEW, _SMALL = 2, 1024
 _MAX_REPAIRS = 6
 _GROWTHS = (1, 1 + 1 / 64, 2)
 # Sets of sizes to try for one goal.
@@ -34,6 +34,8 @@ class Witness:
     assumes: tuple[str, ...] = ()
     # Whether it needs a very long axis beside others.
     is_unusual: bool = False
+    # Whether the first axis does not help, so that one sample of a batch must be that large.
+    is_one_sample: bool = False
 
     @property
     def rank(self) -> tuple[bool, int, int]:
@@ -56,7 +58,7 @@ def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
     found = []
     for case in cases(goal):
         found.append(_Search(case, ranges, assumptions).run())
-        if (witness := found[-1].witness) and not witness.is_unusual:
+        if _is_good(found[-1].witness, case.limit.data):
             break
     return min(
         found,
@@ -85,7 +87,8 @@ class _Search:
         goal, known = self._goal, self._known
         if not known.is_reachable or known[goal.term][1] <= self._limit:
             return Outcome()
-        candidates = [each.term() for each in Ceilings(known, for_proof=False).of(goal.term)]
+        self._ceilings = [each.term() for each in Ceilings(known, for_proof=False).of(goal.term)]
+        candidates = list(self._ceilings)
         in_view = [each.extent for each in goal.buffers if _is_in_view(each.extent)]
         if in_view and len(in_view) == len(goal.buffers):
             candidates.append(binary("-", terms.folded("max", in_view), ONE))
@@ -145,7 +148,7 @@ class _Search:
             best = _better(
                 best, self._witness([each for each in sizes if each not in large], large)
             )
-            if self._is_good(best):
+            if _is_good(best, self._limit):
                 return best
         for dropped in sizes[:6] if len(sizes) > 1 else ():
             fewer = [each for each in sizes if each is not dropped]
@@ -154,14 +157,13 @@ class _Search:
             )
             if _better(best, smaller) is not best:
                 best, sizes = smaller, fewer
-                if self._is_good(best):
+                if _is_good(best, self._limit):
                     break
         return best
 
-    def _is_good(self, witness: Witness | None) -> bool:
-        return witness is not None and not witness.is_unusual and witness.bytes <= 32 * self._limit
-
     def _is_flat(self, size: Term) -> bool:
+        if any(each.rest is size and each.rest_as_axis for each in self._layouts):
+            return False
         kind = self._assumptions.of(size).kind
         return kind in (Kind.COUNT, Kind.GRID) or any(
             e.is_flat and e.elements is size for e in self._layouts
@@ -219,7 +221,7 @@ class _Search:
 
     def _failing(self, inputs: dict[Term, int]) -> tuple[list[Term], dict[Term, int]]:
         values = self._whole.run(inputs)
-        return [test for test in self._tests if not test.varies and not values[test]], values
+        return [test for test in self._tests if not (values[test] or _may_come_true(test))], values
 
     def _repaired(self, inputs: dict[Term, int]) -> dict[Term, int] | None:
         """Changes one input at a time until every condition holds."""
@@ -248,7 +250,7 @@ class _Search:
     ) -> Iterator[dict[Term, int]]:
         found = terms.parts(test)
         sides = [values[arg] for part in found if part.op in ("<", "<=", "==") for arg in part.args]
-        steps = [values[part.args[1]] for part in found if part.op == "%"]
+        steps = [values[part.args[1]] for part in found if part.op in ("%", "/")]
         for input_ in sorted(
             (p for p in found if p in inputs), key=lambda p: (p in self._sizes, label(p))
         ):
@@ -278,7 +280,7 @@ class _Search:
         owned = {part for each in self._layouts for part in terms.parts(each.elements)}
         others = [each for each in self._sizes if each not in owned and inputs[each] > 1]
         for size in others:
-            is_data = size.op in ("element", "unknown", "mixed")
+            is_data = size.op in _CONTENTS
             if not (is_data and total):
                 named[label(size)] = inputs[size]
             axes += [inputs[size]] * (not is_data)
@@ -294,27 +296,61 @@ class _Search:
             if not _is_in_view(unseen[0].extent):
                 assumes.append(f"`{label(unseen[0].extent)}` is as large as the offset reaches")
         total = max(total, (reached + 1) * goal.element_bytes)
-        sizes = [each for each in self._sizes if inputs[each] > 1 and each.op not in _NO_AXES]
+        sizes = [e for e in self._sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
         if len(frozenset().union(*(each.subjects for each in sizes))) > 1:
             # Axes of several tensors that are multiplied are those of one more.
-            joined = min(prod(inputs[each] for each in sizes), reached + 1)
-            total = max(total, joined * USUAL_ELEMENT_BYTES)
+            scale = max(self._reach(inputs | dict.fromkeys(sizes, 1)), 1)
+            total = max(total, (reached + 1) // scale * USUAL_ELEMENT_BYTES)
         # A number that is given, or read from memory, counts the elements of some buffer.
         if not (unseen and total):
             longest = max((inputs[each] for each in others), default=1)
             total = max(total, longest * USUAL_ELEMENT_BYTES)
-        is_unusual = any(self._is_unusual(each, inputs[each]) for each in self._sizes)
+        given = {*self._sizes, *(axis for each in self._layouts for axis in each.axes.values())}
+        is_unusual = any(self._is_unusual(e, inputs[e]) for e in given if e in inputs) or all(
+            _has_long_quotient(each, values) for each in self._ceilings
+        )
         return Witness(
             tuple(sorted(named.items())),
             total,
             max(axes),
             tuple(dict.fromkeys(assumes)),
             is_unusual,
+            self._limit > UNUSUAL_AXIS
+            and any(_is_of_one_sample(e, inputs) for e in self._ceilings),
         )
+
+
+def _is_of_one_sample(term: Term, inputs: dict[Term, int]) -> bool:
+    grown = [e for e in _growing(term) if inputs.get(e, 1) > _FEW and e.op not in _CONTENTS]
+    return bool(grown) and all(
+        each.op == "axis" and not each.data and (each.args[1].number or 0) > 0 for each in grown
+    )
+
+
+def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
+    """A count divided by other axes is an axis too, and is long only because those are 1."""
+    return any(
+        part.op == "/"
+        and part.args[1].op != "constant"
+        and values.get(part.args[1]) == 1
+        and values.get(part, 0) > UNUSUAL_AXIS
+        for part in terms.parts(term)
+    )
+
+
+def _is_good(witness: Witness | None, limit: int) -> bool:
+    """Whether a further search is unlikely to gain much."""
+    return witness is not None and not witness.is_unusual and witness.bytes <= 32 * limit
 
 
 def _better(first: Witness | None, second: Witness | None) -> Witness | None:
     return second if first is None or (second and second.rank < first.rank) else first
+
+
+def _may_come_true(test: Term) -> bool:
+    """Whether a later thread or round can pass a test that the first one fails."""
+    is_loop_bound = test.op in ("<", "<=") and test.args[0].op in ("rising", "index")
+    return test.varies and not (is_loop_bound and not test.args[1].varies)
 
 
 def _is_in_view(extent: Term) -> bool:

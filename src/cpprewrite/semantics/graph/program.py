@@ -35,11 +35,11 @@ class Caller(NamedTuple):
 class Callers:
     """The calls of a function, each found when it is asked for.
 
-    `is_open` says that there may be others, out of view.
+    `is_open` says that there may be others, out of view. `users` counts the functions that name it.
     """
 
-    def __init__(self, search: Iterator[Caller], *, is_open: bool) -> None:
-        self.is_open = is_open
+    def __init__(self, search: Iterator[Caller], users: int, *, is_open: bool) -> None:
+        self.users, self.is_open = users, is_open
         self._search = search
         self._found: list[Caller] = []
 
@@ -241,7 +241,7 @@ class Program:
             self._references.symbol_of(function) if function.kind == "function_definition" else None
         )
         if symbol is None:
-            return Callers(iter(()), is_open=True)
+            return Callers(iter(()), 0, is_open=True)
         words = [symbol.name] if symbol.name.isidentifier() else []
         words += [key for word in words for key, _ in self._registrations(word) if key != word]
         if symbol.owner and symbol.name in ("operator()", "forward"):
@@ -256,10 +256,12 @@ class Program:
         named = [(shapes.function_name(user), user) for user in users]
         named = [each for each in named if not lists("functions.tests", each[0])]
         named.sort(key=lambda each: (each[0], each[1].code, each[1].file.path, each[1].start))
+        # A forward pass has its inputs as parameters, so it gives the clearer witness.
+        named.sort(key=lambda each: each[0] == "backward")
         calls = (
             each for _, user in named for each in self._calls_in(user, function, symbol, words)
         )
-        return Callers(calls, is_open=None in found)
+        return Callers(calls, len(named), is_open=None in found)
 
     def _calls_in(
         self, user: Node, function: Node, symbol: Symbol, words: list[str]

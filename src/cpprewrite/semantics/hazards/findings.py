@@ -259,7 +259,8 @@ class Hazards:
         if witness is None or witness.is_unusual:
             return "low"
         if not sizes or any(map(self._judge.is_measured, sizes)):
-            return "high" if witness.bytes <= _ONE_DEVICE else "medium"
+            is_common = witness.bytes <= _ONE_DEVICE and not witness.is_one_sample
+            return "high" if is_common else "medium"
         return (
             "medium"
             if any(self._assumptions.of(each).kind >= Kind.EXTENT for each in sizes)

@@ -6,10 +6,11 @@ from enum import Enum
 from itertools import islice
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, label, name_of
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges
+from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.witnesses import Outcome, Witness, search
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call, Site
@@ -127,7 +128,8 @@ class Judge:
         for verdict in islice(self._verdicts(claim, body), _MAX_ENTRIES):
             best = min(best, verdict, key=lambda each: each.rank)
             found += verdict.witness is not None
-            if found == _MAX_WITNESSES or (best.witness and best.is_registered):
+            is_clear = best.witness is not None and not best.witness.is_unusual and best.is_hazard
+            if found == _MAX_WITNESSES or is_clear or (best.witness and best.is_registered):
                 break
         return best
 

@@ -16,6 +16,8 @@ from cpprewrite.semantics.typesys.facts import Facts
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
+# A function with more users is an interface: they will not all check the tensors that they pass.
+_MAX_GUARDS = 4
 # Leaving a condition out can cost a proof, but never makes a false one.
 _MAX_CONDITIONS, _MAX_NEW_SUBJECTS, _MAX_CHOICE_DEPTH = 24, 6, 6
 
@@ -96,6 +98,9 @@ class Obligations:
             yield context
             return
         callers, is_called = self._program.callers(body), False
+        if callers.users > _MAX_GUARDS and not _takes_numbers(goal, body):
+            yield context
+            return
         for caller in callers:
             if any(caller.body is each for each, _ in calls):
                 continue
@@ -107,6 +112,12 @@ class Obligations:
                     yield from self._outward(Context(outer, caller.body, through), seen)
         if callers.is_open or not is_called:
             yield context
+
+
+def _takes_numbers(goal: Goal, body: Body) -> bool:
+    """Whether the callers give a number or a type of the goal, and not only whole objects."""
+    given = {*body.parameters, *body.templates.values()}
+    return any(part in given or part.op == "launch" for part in terms.parts(goal.term, goal.limit))
 
 
 def bearing_on(goal: Goal, conditions: list[Condition]) -> tuple[Condition, ...]:

@@ -242,6 +242,7 @@ class Operators:
 
 
 def _rank(obligation: Obligation, verdict: Verdict) -> tuple[int, ...]:
-    """Among usual shapes, the GPU's code comes before a fallback's."""
+    """Among usual shapes, the GPU's code comes before a fallback's, and sizes before contents."""
     is_fallback = not obligation.origin.function.file.path.endswith(_GPU_SUFFIXES)
-    return *verdict.rank[:2], is_fallback, *verdict.rank[2:]
+    needs_contents = any(size.op == "element" for size in verdict.sizes)
+    return *verdict.rank[:2], is_fallback, needs_contents, *verdict.rank[2:]

@@ -535,10 +535,10 @@ class Typer:
         return UNKNOWN.indirect(found.pointers) if found.kind == "parameter" else found.declared
 
     def _type_by_name(self, call: Node, name: str) -> Type:
-        lists, has_arguments = self.view.profile.lists, bool(shapes.arguments(call))
-        if lists("sizes.counts", name) or (has_arguments and lists("sizes.extents", name)):
+        lists, target = self.view.profile.lists, shapes.receiver(call)
+        takes_axis = target is not None and bool(shapes.arguments(call))
+        if lists("sizes.counts", name) or (takes_axis and lists("sizes.extents", name)):
             return types.INT64
-        target = shapes.receiver(call)
         if name == "at" and target and self.is_shape(target):
             return types.INT64
         given = shapes.template_arguments(call)

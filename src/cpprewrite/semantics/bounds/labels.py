@@ -1,0 +1,72 @@
+"""Spells a term for people, as the code would."""
+
+import textwrap
+
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.terms import UNBOUNDED, Leaf, Term
+from cpprewrite.syntax import shapes
+
+_LONGEST_LABEL = 40
+
+
+def label(term: Term) -> str:
+    op, args = term.op, term.args
+    if op == "constant":
+        return str(term.data)
+    if op == "field":
+        is_own = args[0].op == "parameter" and args[0].data.name == "this"
+        return term.data[0] if is_own else f"{label(args[0])}.{term.data[0]}"
+    if op in ("element", "axis", "stride"):
+        is_plain = args[1].op in ("constant", "parameter")
+        index = label(args[1]) if is_plain else "..."
+        return (
+            f"{label(args[0])}[{index}]"
+            if op == "element"
+            else f"{label(args[0])}.{'size' if op == 'axis' else op}({index})"
+        )
+    if method := {"count": "numel", "span": "numel", "rank": "dim", "length": "size"}.get(op):
+        return f"{label(args[0])}.{method}()"
+    if op == "call":
+        is_own = args[0].op == "parameter" and args[0].data.name == "this"
+        return f"{'' if is_own else label(args[0]) + '.'}{term.data.name}()"
+    if op in terms.LEAVES:
+        return _leaf_label(term.data)
+    if op == "several":
+        return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0])}"
+    if op in ("min", "max"):
+        return f"{op}({label(args[0])}, {label(args[1])})"
+    if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
+        return f" {op} ".join(_operand(each, op) for each in args)
+    if op == "buffer":
+        return label(args[1])
+    if op == "view":
+        return f"{label(args[0])}[...]"
+    if op == "tensor":
+        return label(args[1]) if args[1:] else "a new tensor"
+    if op == "index":
+        return str(term.data)
+    if op in ("rising", "falling"):
+        return label(args[-1])
+    if op in ("select", "either"):
+        names = dict.fromkeys(label(arm) for arm in terms.arms(term) if arm is not terms.ZERO)
+        is_object = all(arm.op not in terms.EVALUATORS for arm in args[-2:])
+        return " or ".join(list(names)[: 1 if is_object else 2])
+    return label(args[0]) if args else "a value"
+
+
+def _operand(term: Term, outer: str) -> str:
+    is_loose = term.op in terms.EVALUATORS and term.op not in ("min", "max")
+    is_kept = (term.op == "*" and outer in ("*", "+", "-")) or term.op == outer == "+"
+    return f"({label(term)})" if is_loose and not is_kept else label(term)
+
+
+def _leaf_label(leaf: Leaf) -> str:
+    """An object goes by the variable that holds it, rather than by what made it."""
+    node = leaf.node
+    if node is None:
+        return leaf.name or "a value"
+    for declarator in (node, node.parent) if leaf.limit == UNBOUNDED else ():
+        if declarator and declarator.kind == "init_declarator":
+            name = shapes.declared_name(declarator.children[0])[0]
+            return name.code if name else leaf.name
+    return leaf.name or textwrap.shorten(node.code, _LONGEST_LABEL)
