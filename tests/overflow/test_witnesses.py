@@ -1,0 +1,94 @@
+"""What a witness says: its names, its bytes, and the confidence that follows from its shape."""
+
+import pytest
+
+from support import analysis_of, write_tree
+
+GIB = 2**30
+
+
+@pytest.fixture
+def findings(tmp_path):
+    def of(code):
+        tree = write_tree(tmp_path, {"a.cu": "#include <torch/extension.h>\n" + code})
+        return analysis_of(tree, profile="pytorch").report().findings
+
+    return of
+
+
+def indexing(offset, loops):
+    heads = "".join(f"for (int {name} = 0; {name} < {name.upper()}; ++{name}) " for name in loops)
+    return f"""
+    void f(at::Tensor x) {{
+      int N = x.size(0), C = x.size(1), H = x.size(2), W = x.size(3);
+      float* p = x.data_ptr<float>();
+      {heads} p[{offset}] = 0;
+    }}"""
+
+
+def product_in(found):
+    (finding,) = [each for each in found if each.rule == "product-overflow"]
+    return finding
+
+
+def test_an_offset_over_the_whole_batch_is_certain(findings):
+    finding = product_in(findings(indexing("((n * C + c) * H + h) * W + w", "nchw")))
+    assert finding.confidence == "high"
+    assert finding.witness.longest_axis < 300
+
+
+def test_an_offset_within_one_sample_is_less_certain(findings):
+    assert product_in(findings(indexing("h * W + w", "hw"))).confidence == "medium"
+
+
+def test_a_count_divided_by_axes_of_one_is_a_long_axis(findings):
+    code = """
+    void f(at::Tensor out, const float* boxes, float* to) {
+      int64_t rows = out.numel() / out.size(1) / out.size(2);
+      if (rows > INT_MAX) return;
+      for (int row = 0; row < rows; ++row) *to += boxes[row * 5];
+    }"""
+    assert product_in(findings(code)).confidence == "low"
+
+
+def test_the_cheaper_arm_of_a_choice_gives_the_witness(findings):
+    code = """
+    bool vendor(int);
+    void f(at::Tensor x) {
+      int64_t size = x.numel() / 1000;
+      while (vendor(size)) size = x.numel();
+    }"""
+    assert [each.witness.bytes for each in findings(code)] == [8 * GIB]
+
+
+def test_a_product_of_numbers_in_memory_counts_a_buffer(findings):
+    code = "size_t f(const int* header) { size_t total = header[0] * header[1]; return total; }"
+    assert [each.witness.bytes // GIB for each in findings(code)] == [8]
+
+
+def test_a_batch_is_as_long_as_the_step_that_divides_it(findings):
+    code = """
+    void f(at::Tensor x, int step, float* p) {
+      int rows = x.size(1), cols = x.size(2);
+      for (int64_t part = 0; part < x.size(0) / step; ++part)
+        for (int i = 0; i < step; ++i) p[i * rows * cols] = part;
+    }"""
+    values = dict(product_in(findings(code)).witness.values)
+    assert values["step"] > 1
+
+
+def test_a_tensor_of_unknown_extents_goes_by_its_variable(findings):
+    code = """
+    std::vector<int64_t> extents();
+    int f(at::Tensor x) {
+      std::vector<int64_t> sizes;
+      for (int i = 0; i < x.dim(); ++i) sizes.push_back(x.size(i));
+      auto out = at::empty(sizes, x.options());
+      return out.numel();
+    }"""
+    assert [list(dict(each.witness.values)) for each in findings(code)] == [["out.numel()"]]
+
+
+def test_a_free_function_called_size_is_no_axis_of_a_tensor(findings):
+    code = "template <class T> void f(T t) { for (int k = 0; k < size(t); ++k) t(k) = 0; }"
+    assert not findings(code)
