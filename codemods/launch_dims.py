@@ -23,9 +23,7 @@ class LaunchDims(OverflowCodemod):
 
         #include <torch/extension.h>
         void run(int batch) {
-          TORCH_CHECK(batch <= 65535,
-                      "grid.y takes at most 65535, but batch is ",
-                      batch);
+          TORCH_CHECK(batch <= 65535, "batch is too large for grid.y");
           kernel<<<dim3(8, batch), 256>>>();
         }
     """
@@ -52,6 +50,8 @@ class LaunchDims(OverflowCodemod):
         elif hazard.fault is Fault.BLOCK:
             message = f"the block {shown} can have more than {limit:,} threads"
             self.explain(hazard, message, remedies.crowded_block, f"fails past {limit:,} threads")
+        elif self._is_int_grid(hazard):
+            self.skip(node, "every `int` fits grid.x")
         else:
             axis = f"{hazard.claim.role}.{'xyz'[hazard.site.position]}"
             takes = f"at most {limit:,}" + " threads" * (limit >= 2**31)
@@ -62,3 +62,9 @@ class LaunchDims(OverflowCodemod):
                 else f"fails from {limit + 1:,} threads"
             )
             self.explain(hazard, message, lambda: remedies.launch_dimension(hazard), fails)
+
+    def _is_int_grid(self, hazard: Hazard) -> bool:
+        """If such a value is wrong, that is the finding of the place where it became an `int`."""
+        type_, value = self.facts.type_of(hazard.node), shapes.unparenthesized(hazard.node)
+        is_int = type_.is_narrow and type_.maximum == hazard.limit
+        return is_int and not shapes.as_cast(value)

@@ -144,6 +144,10 @@ def broken(text, old, new, length=50):
             "int64_t place =\n    (image * channels + channel) * width;\n",
         ),
         (
+            "int at = row * cols +\n         col;\n",
+            "int64_t at = row * cols +\n             col;\n",
+        ),
+        (
             "int n = 1;  // a remark that makes this line long\n",
             "int64_t n = 1;  // a remark that makes this line long\n",
         ),
@@ -176,6 +180,22 @@ def test_breaking_changes_only_blanks_outside_literals():
         was, now = revision.text.decode(), with_lines_broken(revision, 40).text.decode()
         assert "".join(was.split()) == "".join(now.split())
         assert literals.findall(was) == literals.findall(now)
+
+
+def test_paddle_checks_a_tensor_once_where_it_has_no_short_macro(tmp_path):
+    text = """\
+        #include "enforce.h"
+        extern "C" void vendor(int, int);
+        void f(const DenseTensor& x) {
+          int rows = x.dims()[0];
+          int cols = x.dims()[1];
+          vendor(rows, cols);
+        }
+        """
+    header = {"enforce.h": "#define PADDLE_ENFORCE_LE(a, b, ...) if (a > b) throw 1\n"}
+    result = apply_fixes(write_tree(tmp_path, {"a.cc": dedent(text), **header}), profile="paddle")
+    assert (tmp_path / "a.cc").read_text().count("PADDLE_ENFORCE") == 1
+    assert result.remaining == []
 
 
 def test_one_check_before_a_choice_of_instances(tmp_path):

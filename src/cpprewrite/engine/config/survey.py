@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
-from cpprewrite.rewrite.checks.providers import PUBLIC_FOLDERS
+from cpprewrite.rewrite.checks.providers import public_folder
 from cpprewrite.rewrite.edits.style import count_casts, usual_cast, usual_line_length
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, is_header
@@ -41,7 +41,7 @@ def survey(root: Path, paths: list[str], profile: Profile) -> Survey:
         usual_cast(count_casts(code)),
         usual_line_length([len(line) for line in code.splitlines()]),
         "" if profile.table("checks")["macros"] else _check_macro(code, profile),
-        sorted(set(filter(None, map(_public_folder, filter(is_header, paths))))),
+        sorted({f"{folder}/" for folder in map(public_folder, filter(is_header, paths)) if folder}),
     )
 
 
@@ -72,8 +72,3 @@ def _check_macro(code: str, profile: Profile) -> str:
         and uses[name] > _MIN_USES
     ]
     return max(names, key=uses.__getitem__, default="")
-
-
-def _public_folder(header: str) -> str:
-    folders = reversed(PurePosixPath(header).parents)
-    return next((f"{each}/" for each in folders if each.name in PUBLIC_FOLDERS), "")

@@ -18,7 +18,7 @@ _ATOM = re.compile(
     |(?<=\w)<(?![<=\s])[\w:,\ *&-]*>""",
     re.DOTALL | re.VERBOSE,
 )
-_BRACKET = re.compile(r"<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}")
+_BRACKET = re.compile(r"<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}|(?<= )[-+*/]?= ")
 # The earlier in this list, the better a place for a break after it.
 _BEFORE_BREAK = (";", ",", "= += -= *= /=", "(", "|| &&", "< <= > >= == !=", "+ -", "* / %")
 _RANKS = {token: rank for rank, tokens in enumerate(_BEFORE_BREAK) for token in tokens.split()}
@@ -75,10 +75,12 @@ def _statements(code: str) -> Iterator[tuple[int, int]]:
 
 
 def _open_at(text: str, offset: int) -> list[int]:
-    """The ends of the brackets that are open there."""
+    """The ends of the brackets that are open there. A statement's own `=` counts as one."""
     ends: list[int] = []
     for bracket in _BRACKET.finditer(text, 0, offset + 1):
-        if bracket.end() <= offset:
+        if bracket.end() <= offset and bracket[0].endswith(" "):
+            ends = ends or [bracket.end()]
+        elif bracket.end() <= offset:
             ends = [*ends, bracket.end()] if bracket[0] in ("<<<", "(", "[", "{") else ends[:-1]
     return ends
 
@@ -167,10 +169,10 @@ def _breaks(text: str, start: int, end: int, limit: int) -> Iterator[_Break]:
             continue
         if _CAST.search(text, start, head):
             continue
-        if gap[0] in ("(", ""):
+        if gap[0] in ("(", "") or brackets[-1:] == [gap.end()]:
             indent = _indent_at(text, start) + _CONTINUATION
         elif brackets and text[brackets[-1]] not in "\r\n":
-            is_call = text[brackets[-1] - 2] != " " and "," in text[brackets[-1] :]
+            is_call = text[brackets[-1] - 2] not in " =" and "," in text[brackets[-1] :]
             indent = _column(text, brackets[-1]) + _CONTINUATION * (is_call and token != ",")
         else:
             indent = _indent_at(text, start) + _CONTINUATION * (start == 0)

@@ -8,7 +8,7 @@ from typing import Any
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import SourceFile, is_header
 
-PUBLIC_FOLDERS = ("include", "inc", "public")
+_PUBLIC_FOLDERS = ("include", "inc", "public")
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "Makefile.am", "Makefile", "setup.py")
 _INSTALLS_HEADERS = re.compile(
     rb"(?i:\binstall\s*\(\s*(?:DIRECTORY|FILES)\b)|PUBLIC_HEADER|FILE_SET|include_HEADERS"
@@ -30,12 +30,17 @@ def checks_table(file: SourceFile, facts: Facts) -> Mapping[str, Any]:
     return table
 
 
+def public_folder(path: str) -> PurePosixPath | None:
+    """The nearest folder above it whose name says that its headers are published."""
+    return next((f for f in PurePosixPath(path).parents if f.name in _PUBLIC_FOLDERS), None)
+
+
 def may_be_installed_without(file: SourceFile, included: str, facts: Facts) -> bool:
     """Whether `file` is a header that may be shipped where the file at `included` is not."""
     if not is_header(file.path):
         return False
     folders = PurePosixPath(file.path).parents
-    if public := next((each for each in folders if each.name in PUBLIC_FOLDERS), None):
+    if public := public_folder(file.path):
         return public not in PurePosixPath(included).parents
     scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
     return any(_INSTALLS_HEADERS.search(facts.view.read(script)) for script in scripts)

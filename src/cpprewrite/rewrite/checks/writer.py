@@ -93,6 +93,8 @@ class Checks:
         name = first.value.code if first.value.kind == "identifier" and not tests[1:] else subject
         width = self._room(before)
         text = self._render("check_several", first, tests=tests, name=name, width=width)
+        if not text.strip():
+            raise CannotFix("each value gets a check of its own")
         if _is_preceded_by(before, text):
             raise CannotFix(f"{shapes.quoted(first.value)} seems to be checked already")
         fix.insert_before(before, text, nodes[0].end - before.start)
@@ -117,7 +119,8 @@ class Checks:
         if len({folder_of(profile, name) for name in templates}) > 1:
             return False
         if check.macros:
-            return self._arguments_of(check.macros[0]) != "operands"
+            is_own = folder_of(profile, "check_several") != profile.template_folders[-1]
+            return is_own or self._arguments_of(check.macros[0]) != "operands"
         # An earlier release's header lacks the macro.
         has_macro = facts.symbols("CPPREWRITE_CHECK") or not facts.symbols("CPPREWRITE_CHECK_LE")
         can_throw = facts.may_throw(statement) and not _may_be_constant(statement)

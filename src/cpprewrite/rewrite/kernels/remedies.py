@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from cpprewrite.rewrite.checks.providers import public_folder
 from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros, write_out_loop
@@ -200,6 +201,8 @@ class Remedies:
 
     def _widened_operand(self, variable: Variable) -> tuple[Fix, Mapping[Node, object]] | None:
         value = self._ranges.held_by(variable)
+        if variable.initializer and shapes.as_cast(variable.initializer):
+            return None
         if value.kind != Kind.GRID or variable.is_parameter:
             is_parameter = variable.is_parameter
             needed = _PRODUCTS_WORTH_A_PARAMETER if is_parameter else _PRODUCTS_WORTH_A_DECLARATION
@@ -381,6 +384,8 @@ class Remedies:
 def _in_macro(widening: Widening, macro: Symbol) -> Fix:
     if any(not widening.facts.type_of(node).is_wide for node in wide_divisions(widening)):
         widening.plan.review("a 64-bit division may slow the kernel")
+    if public_folder(macro.path):
+        widening.plan.review(f"`{macro.name}` is in a public header")
     summary = f"compute in 64 bits in the macro `{macro.name}`"
     return widening.plan.builder().build(summary, int(Order.THREADS))
 
