@@ -111,7 +111,8 @@ def test_an_index_type_changes_in_all_that_spells_it(tmp_path):
 
 def test_init_writes_down_the_habits(tmp_path):
     macro = "#define OPS_CHECK(ok) if (!(ok)) throw 1\n"
-    uses = "void f(dim_t n) { dim_t k = (int)n; OPS_CHECK(k); }\n" * 4
+    macro += "#define GPU_CHECK(code) if (code != 0) throw 1\n"
+    uses = "void f(dim_t n) { dim_t k = (int)n; OPS_CHECK(k); }\n" * 4 + "GPU_CHECK(g());\n" * 9
     write_tree(tmp_path, {"include/ops/types.h": TYPES + macro, "src/a.cc": uses})
     text = write_starter_config(tmp_path, None)[0].read_text()
     assert tomllib.loads(text)["profile-additions"] == {

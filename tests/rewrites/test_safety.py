@@ -119,7 +119,7 @@ def test_a_new_install_rule_is_seen_through_the_cache(tmp_path):
 )
 def test_the_stable_abi_has_its_own_check(tmp_path, head, others):
     text, _ = fixed(tmp_path, head + RUN, others=others, profile="pytorch")
-    assert "  STD_TORCH_CHECK(t.numel() <= 2147483647," in text
+    assert "  STD_TORCH_CHECK(t.numel() <= INT32_MAX," in text
     assert "#include <torch/headeronly/util/Exception.h>" in text
     assert "c10" not in text
 

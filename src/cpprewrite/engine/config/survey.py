@@ -16,10 +16,10 @@ _MIN_USES = 3
 _INT64 = r"(?:std::)?int64_t"
 _ALIAS = re.compile(rf"\busing\s+(\w+)\s*=\s*{_INT64}\s*;|\btypedef\s+{_INT64}\s+(\w+)\s*;")
 _DECLARED_TYPE = re.compile(r"\b(\w+)[ ]+\w+\s*[=;,)]")
-_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)\([^)]*\)((?:\\\r?\n|.)*)")
+_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)\(\s*(\w*)[^)]*\)((?:\\\r?\n|.)*)")
 _CALLED_MACRO = re.compile(r"\b([A-Z][A-Z_\d]+)\(")
-# It tests the negation of its first argument, and does not return.
-_FAILS_UNLESS = re.compile(r"(?s)\bif\s*\([\w\s(]*!.*(?:\bthrow\b|\babort\b|THROW|ABORT)")
+# Unlike a macro that compares a status, it fails where its first argument is false.
+_FAILS_UNLESS = r"(?s)\bif\s*\([\w\s(]*![\s(]*{}\s*\).*(?:\bthrow\b|\babort\b|THROW|ABORT)"
 
 
 class Survey(NamedTuple):
@@ -62,12 +62,12 @@ def _index_type(code: str) -> str:
 def _check_macro(code: str, profile: Profile) -> str:
     """The most used of the assertions that hold in every build, and so are defined once."""
     uses, bodies = Counter(_CALLED_MACRO.findall(code)), _MACRO.findall(code)
-    definitions = Counter(name for name, _ in bodies)
+    definitions = Counter(name for name, _, _ in bodies)
     names = [
         name
-        for name, body in bodies
+        for name, condition, body in bodies
         if profile.lists("checks.assertions", name)
-        and _FAILS_UNLESS.search(body)
+        and re.search(_FAILS_UNLESS.format(condition), body)
         and definitions[name] == 1
         and uses[name] > _MIN_USES
     ]
