@@ -114,27 +114,39 @@ def machine_code(
             step = FILES_PER_UNIT if together else 1
             groups = [files[start : start + step] for start in range(0, len(files), step)]
             while groups:
-                group = groups.pop(0)
-                units = [
-                    Unit(package, name, package.root(directory, name), group, all_types=True)
-                    for name in ("original", variant)
-                ]
-                try:
-                    with ThreadPoolExecutor(jobs) as pool:
-                        before, after = pool.map(lambda u: kernels_in(u, arch, folder), units)
-                except BenchmarkError:
-                    if len(group) == 1:
-                        raise
-                    groups += [group[::2], group[1::2]]
-                    continue
-                for kernel, matches in compared(before, after).items():
-                    counts = (
-                        sum(len(code) for name, code in side if name.partition("<")[0] == kernel)
-                        for side in (before, after)
-                    )
-                    share = f"{sum(matches)} of {len(matches)}"
-                    rows.append([kernel, variant, share, " -> ".join(map(str, counts))])
-                    identical.append(all(matches))
+                with ThreadPoolExecutor(jobs) as pool:
+                    pending = [
+                        [
+                            pool.submit(
+                                kernels_in,
+                                Unit(package, n, package.root(directory, n), group, all_types=True),
+                                arch,
+                                folder,
+                            )
+                            for n in ("original", variant)
+                        ]
+                        for group in groups
+                    ]
+                halves = []
+                for group, sides in zip(groups, pending, strict=True):
+                    try:
+                        before, after = (side.result() for side in sides)
+                    except BenchmarkError:
+                        if len(group) == 1:
+                            raise
+                        halves += [group[::2], group[1::2]]
+                        continue
+                    for kernel, matches in compared(before, after).items():
+                        counts = (
+                            sum(
+                                len(code) for name, code in side if name.partition("<")[0] == kernel
+                            )
+                            for side in (before, after)
+                        )
+                        share = f"{sum(matches)} of {len(matches)}"
+                        rows.append([kernel, variant, share, " -> ".join(map(str, counts))])
+                        identical.append(all(matches))
+                groups = halves
         totals.append((variant, sum(identical), len(identical)))
     print_table(rows)
     for variant, count, total in totals:

@@ -1,8 +1,12 @@
 """When a kernel is templated on its index type, and what the launch condition covers."""
 
+import re
+import subprocess
+
 import pytest
 
-from support import apply_fixes, write_tree
+from cpprewrite.engine.fixing.rewriting import rewrite
+from support import NVCC, analysis_of, apply_fixes, needs_nvcc, write_tree
 
 LAUNCHER = """
 void launch(float* out, int64_t n, int rows, int cols) {{
@@ -22,7 +26,7 @@ BODIES = {
 def rewritten(root, body, head=HEAD, index=INDEX, kernel="kernel", mode="auto"):
     source = f"{head}{index}{body}}}\n{LAUNCHER.format(kernel=kernel)}"
     result = apply_fixes(write_tree(root, {"k.cu": source}), options={"kernel-index": mode})
-    return (root / "k.cu").read_text(), {applied.fix.safety for applied in result.applied}
+    return (root / "k.cu").read_text(), result
 
 
 @pytest.mark.parametrize(
@@ -37,79 +41,217 @@ def rewritten(root, body, head=HEAD, index=INDEX, kernel="kernel", mode="auto"):
     ],
 )
 def test_a_kernel_is_dispatched_where_64_bits_would_cost(body, mode, is_dispatched, tmp_path):
-    text, labels = rewritten(tmp_path, BODIES[body], mode=mode)
-    assert ("kernel<int><<<" in text, "kernel<int64_t><<<" in text) == (is_dispatched,) * 2
-    assert ("IndexT i = " if is_dispatched else "int64_t i = ") in text
-    assert "review" in labels or not is_dispatched
+    text, result = rewritten(tmp_path, BODIES[body], mode=mode)
+    assert ("kernel<index_t><<<" in text, text.count("<<<")) == (is_dispatched, 1)
+    assert ("index_t i = " if is_dispatched else "int64_t i = ") in text
+    assert "review" in {each.fix.safety for each in result.applied} or not is_dispatched
+    assert result.remaining == []
 
 
-def test_a_coordinate_stays_32_bit_and_an_unbounded_offset_is_64_bit(tmp_path):
-    text, _ = rewritten(tmp_path, BODIES["division"])
-    assert "int col = i % cols;" in text
-    assert "IndexT row = i / cols;" in text
-    assert "out[static_cast<int64_t>(row) * rows + col]" in text
-
-
-def test_the_condition_covers_the_rounded_up_grid_and_hot_offsets(tmp_path):
+def test_without_tensors_the_condition_bounds_the_threads_and_each_offset(tmp_path):
     text, _ = rewritten(tmp_path, BODIES["hot loop"])
-    assert "((n + 255) / 256) * 256 <= INT_MAX" in text
-    assert "static_cast<int64_t>(rows) * cols <= INT_MAX" in text
-    assert "for (int r = 0; r < rows; ++r) out[i] += out[static_cast<IndexT>(r) * cols];" in text
+    assert "n <= INT_MAX" in text
+    assert re.search(r"\((rows|cols)\) \* (rows|cols) <= INT_MAX", text)
 
 
 def test_the_condition_leaves_room_for_the_last_stride(tmp_path):
     loop = "  for (int i = blockIdx.x * blockDim.x; i < n; i += gridDim.x * blockDim.x)\n"
     text, _ = rewritten(tmp_path, "    out[i] = i % cols;\n", index=loop)
-    assert "if (n + ((n + 255) / 256) * 256 <= INT_MAX) {" in text
+    assert "n + ((n + 255) / 256) * 256 <= INT_MAX" in text
 
 
-def test_the_index_type_goes_before_other_template_parameters(tmp_path):
-    head = "template <int Unroll>\n" + HEAD
+def test_a_condition_that_is_weakened_later_is_reported(tmp_path):
+    text, _ = rewritten(tmp_path, BODIES["hot loop"])
+    write_tree(tmp_path, {"k.cu": text.replace("n <= INT_MAX", "true")})
+    assert "thread-index" in {each.rule for each in analysis_of(tmp_path).report().findings}
+
+
+def test_the_index_type_follows_the_template_arguments_that_are_spelled(tmp_path):
+    head = "template <int Unroll, typename T>\n" + HEAD.replace("float", "T")
     text, _ = rewritten(tmp_path, BODIES["division"], head=head, kernel="kernel<4>")
-    assert "template <typename IndexT, int Unroll>" in text
-    assert "kernel<int, 4><<<" in text
+    assert "template <int Unroll, typename index_t, typename T>" in text
+    assert "kernel<4, index_t><<<" in text
 
 
 def test_a_kernel_that_cannot_be_a_template_is_widened(tmp_path):
-    text, labels = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
-    assert "IndexT" not in text
+    text, _ = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
+    assert "index_t" not in text
     assert "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;" in text
-    assert "review" in labels
 
 
-def test_a_kernel_that_divides_in_64_bits_anyway_is_not_dispatched(tmp_path):
-    index = "  int64_t i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-    text, _ = rewritten(tmp_path, "  out[i] = i % cols;\n" + BODIES["hot loop"], index=index)
-    assert "IndexT" not in text
+def test_a_coordinate_and_an_index_on_a_short_axis_stay_int(tmp_path):
+    body = "  int row = blockIdx.y * blockDim.y + threadIdx.y;\n  int col = i % cols;\n"
+    text, _ = rewritten(tmp_path, body + "  out[i] = row + col;\n")
+    assert "index_t i = " in text
+    assert body in text
 
 
-def test_aligned_arguments_stay_aligned(tmp_path):
-    launch = "  pooling<4><<<(n + 255) / 256,\n               256>>>(out, n, rows, cols);\n"
-    kernel = f"template <int N>\n{HEAD.replace('kernel', 'pooling')}{INDEX}{BODIES['division']}}}\n"
-    source = f"{kernel}void launch(float* out, int64_t n, int rows, int cols) {{\n{launch}}}\n"
-    apply_fixes(write_tree(tmp_path, {"k.cu": source}))
-    lines = (tmp_path / "k.cu").read_text().split("\n")
-    first = next(number for number, line in enumerate(lines) if "<int64_t, 4>" in line)
-    assert lines[first].index("(n + 255)") == lines[first + 1].index("256>>>")
+@pytest.mark.parametrize(
+    "use",
+    ["  ((int*)out)[0] = i;\n", "  int* p = &i;\n", '  printf("%d", i);\n', "  int2 v{i, i};\n"],
+)
+def test_an_index_that_must_stay_32_bit_is_not_dispatched(use, tmp_path):
+    assert "index_t" not in rewritten(tmp_path, BODIES["division"] + use)[0]
 
 
-def test_a_quotient_and_its_remainder_rejoin_in_the_index_type(tmp_path):
-    body = BODIES["division"].replace("row * rows + col", "(row * cols + col) * rows")
-    text, _ = rewritten(tmp_path, body)
-    assert "out[static_cast<int64_t>(row * cols + col) * rows]" in text
+@needs_nvcc
+def test_the_32_bit_instance_is_the_original_machine_code(tmp_path):
+    body = BODIES["division"] + BODIES["hot loop"] + "  out[min(i, cols)] += 1;\n"
+    source = f"#include <cstdint>\n{HEAD}{INDEX}{body}}}\n{LAUNCHER.format(kernel='kernel')}"
+    result = rewrite(analysis_of(write_tree(tmp_path, {"k.cu": source}), register_cost=True))
+    found = {cost.kernel: cost.is_identical for cost in result.kernel_costs}
+    assert found == {"kernel<int>": True, "kernel<long>": False}
 
 
-def test_a_loop_macro_is_written_out_and_its_hot_offsets_follow_the_index_type(tmp_path):
-    macro = "#define KERNEL_LOOP(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; \\\n"
-    macro += "  i < (n); i += blockDim.x * gridDim.x)\n"
-    body = f"  KERNEL_LOOP(i, n) {{\n    out[i] = i % cols;\n  {BODIES['hot loop']}  }}\n"
-    text, _ = rewritten(tmp_path, body, head=macro + HEAD, index="")
-    assert "for (IndexT i = " in text
-    assert "out[static_cast<IndexT>(r) * cols]" in text
+COMMON = """#pragma once
+#include <ATen/ATen.h>
+
+#define KERNEL_LOOP(i, n)                                      \\
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); \\
+       i += blockDim.x * gridDim.x)
+
+inline int blocks_for(int64_t n) { return std::min<int64_t>((n + 511) / 512, 4096); }
+
+__device__ inline int offset_of(int n, int y, int x, int height, int width) {
+  return (n * height + y) * width + x;
+}
+"""
+MIRROR = """#pragma once
+#include "common.cuh"
+
+template <typename T>
+__global__ void mirror(const int count, const T* in, T* out, const int height,
+                       const int width) {
+  KERNEL_LOOP(index, count) {
+    int x = index % width;
+    int y = index / width % height;
+    int n = index / width / height;
+    out[index] = in[offset_of(n, y, width - 1 - x, height, width)];
+  }
+}
+"""
+SPECIALIZED = """
+template <>
+__global__ void mirror(const int count, const char* in, char* out,
+                       const int height, const int width) {
+  KERNEL_LOOP(index, count) { out[index] = in[index % width]; }
+}
+"""
+DIRECT = """#include "mirror.cuh"
+
+void run(at::Tensor in, at::Tensor out) {
+  int count = out.numel();
+  int height = in.size(1);
+  int width = in.size(2);
+  AT_DISPATCH_FLOATING_TYPES(
+      in.scalar_type(), "mirror", [&] {
+        mirror<scalar_t>
+            <<<blocks_for(count), 512>>>(
+                count, in.data_ptr<scalar_t>(), out.data_ptr<scalar_t>(),
+                height, width);
+      });
+}
+"""
+RELAYED = """#include "mirror.cuh"
+
+template <typename T>
+void launch(const T* in, T* out, int batch, int height, int width) {
+  int count = batch * height * width;
+  mirror<T><<<blocks_for(count), 512>>>(count, in, out, height, width);
+}
+
+void run(at::Tensor in, at::Tensor out) {
+  launch(in.data_ptr<float>(), out.data_ptr<float>(), in.size(0), in.size(1),
+         in.size(2));
+}
+"""
+# As much of PyTorch as these files and the generated header use.
+TORCH = """#pragma once
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+namespace c10 { using std::optional; }
+namespace at {
+enum ScalarType { kInt, kLong };
+struct Tensor {
+  int64_t numel() const;
+  int64_t size(int) const;
+  template <class T> T* data_ptr() const;
+};
+namespace cuda::detail { bool canUse32BitIndexMath(const Tensor&, int64_t); }
+}
+#define TORCH_CHECK(...)
+#define AT_DISPATCH_FLOATING_TYPES(type, name, ...) { using scalar_t = float; __VA_ARGS__(); }
+#define AT_DISPATCH_INDEX_TYPES(type, name, ...) [&] { \\
+  if ((type) == at::kInt) { using index_t = int; __VA_ARGS__(); } \\
+  else { using index_t = int64_t; __VA_ARGS__(); } }()
+"""
 
 
-def test_an_index_on_a_short_axis_stays_an_int(tmp_path):
-    body = "  int row = blockIdx.y * blockDim.y + threadIdx.y;\n  out[i % cols] = row;\n"
-    text, _ = rewritten(tmp_path, body)
-    assert "IndexT i = " in text
-    assert "int row = blockIdx.y * blockDim.y + threadIdx.y;" in text
+def extension(root, launcher=DIRECT, kernel=MIRROR, newline="\n"):
+    files = {"common.cuh": COMMON, "mirror.cuh": kernel, "run.cu": launcher}
+    write_tree(root, {name: text.replace("\n", newline) for name, text in files.items()})
+    result = apply_fixes(root, profile="pytorch")
+    assert result.remaining == []
+    return {path.name: path.read_bytes().decode() for path in root.iterdir() if path.is_file()}
+
+
+def test_the_index_type_reaches_the_loop_macro_the_helper_and_the_host(tmp_path):
+    files = extension(tmp_path)
+    assert "KERNEL_LOOP_TYPE(index, count, index_t) {\n    int x = " in files["mirror.cuh"]
+    assert "index_t n = " in files["mirror.cuh"]
+    assert "offset_of<index_t>(n, " in files["mirror.cuh"]
+    assert "template <typename index_t = int>\n__device__ inline index_t " in files["common.cuh"]
+    assert "  int64_t count = out.numel();" in files["run.cu"]
+    launch = """
+        DISPATCH_INDEX_TYPE(
+            fits_32_bits(in, out),
+            mirror<scalar_t, index_t>
+            <<<blocks_for(count), 512>>>(
+                count, in.data_ptr<scalar_t>(), out.data_ptr<scalar_t>(),
+                height, width));
+"""
+    assert launch in files["run.cu"]
+
+
+def test_line_ends_make_no_difference(tmp_path):
+    plain, crlf = (extension(tmp_path / str(len(end)), newline=end) for end in ("\n", "\r\n"))
+    for name in ("common.cuh", "mirror.cuh", "run.cu"):
+        assert crlf[name] == plain[name].replace("\n", "\r\n")
+
+
+def test_a_launcher_of_bare_pointers_is_dispatched_where_the_tensors_are(tmp_path):
+    text = extension(tmp_path, RELAYED)["run.cu"]
+    assert "template <typename index_t, typename T>\nvoid launch(" in text
+    assert re.search(r"fits_32_bits\(in, out\),\s+launch<index_t>\(", text)
+
+
+def test_a_tensor_info_is_made_with_the_index_type(tmp_path):
+    source = """#include <ATen/cuda/detail/TensorInfo.cuh>
+__global__ void take(float* out, const TensorInfo<float, int> info, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  int width = info.sizes[0];
+  int at = IndexToOffset<float, int, -1>::get(i, info);
+  if (i < n) out[i] = info.data[at] + i % width;
+}
+void run(at::Tensor in, at::Tensor out) {
+  auto info = getTensorInfo<float, int>(in);
+  take<<<(out.numel() + 255) / 256, 256>>>(out.data_ptr<float>(), info, out.numel());
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    text = (tmp_path / "k.cu").read_text()
+    assert re.findall(r"<float, (\w+)", text) == ["index_t"] * 3
+    assert re.findall(r"index_t (\w+)", text) == ["n", "i", "width", "at"]
+    assert "fits_32_bits(out, in)" in text
+
+
+@needs_nvcc
+def test_a_specialized_kernel_is_still_chosen(tmp_path):
+    extension(tmp_path / "ops", DIRECT.replace("scalar_t>", "char>"), MIRROR + SPECIALIZED)
+    empty = dict.fromkeys(["ATen/cuda/detail/IndexUtils.cuh", "c10/util/Exception.h"], "")
+    write_tree(tmp_path, {"ATen/ATen.h": TORCH} | empty)
+    command = [NVCC, "-std=c++17", "-I.", "-c", "--keep", "ops/run.cu"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    entries = re.findall(r"\.entry (\w+)", (tmp_path / "run.ptx").read_text())
+    assert sorted(entries) == ["_Z6mirrorIiEvT_PKcPcii", "_Z6mirrorIlEvT_PKcPcii"]

@@ -121,12 +121,16 @@ class Withdrawn:
 
 @dataclass(frozen=True)
 class KernelCost:
-    """What a changed kernel needs of the GPU, as (before, after)."""
+    """What a changed kernel needs of the GPU, as (before, after).
+
+    `is_identical` says that its machine code is the same, byte for byte.
+    """
 
     path: str
     kernel: str
     registers: tuple[int, int]
     spill_bytes: tuple[int, int]
+    is_identical: bool = False
 
 
 @dataclass

@@ -95,7 +95,8 @@ def operators_summary(operators: Sequence[Operator], files: int) -> Iterator[str
 def _kernel_cost(cost: KernelCost) -> str:
     text = f"{cost.path}: {cost.kernel}: {cost.registers[0]} -> {cost.registers[1]} registers"
     spills = f", {cost.spill_bytes[0]} -> {cost.spill_bytes[1]} bytes spilled"
-    return text + spills * any(cost.spill_bytes)
+    code = "identical" if cost.is_identical else "different"
+    return f"{text}{spills * any(cost.spill_bytes)}, {code} machine code"
 
 
 def _withdrawal(withdrawn: Withdrawn) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from elftools.elf.elffile import ELFFile
+
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.analysis.oracle import build_of, include_graph
 from cpprewrite.engine.results import KernelCost
@@ -26,6 +28,7 @@ from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 _TIMEOUT_SECONDS = 1800
 _UNITS_PER_FILE = 2
+_CODE = ".text."
 _PLAIN = re.compile(r"[\w.+=/-]+", re.ASCII)
 _USAGE = re.compile(
     r"Compiling entry function '(\S+)'.*?Function properties for \1\s.*?"
@@ -45,6 +48,7 @@ class _Usage(NamedTuple):
     parameters: tuple[str, ...]
     registers: int
     spill_bytes: int
+    code: bytes
 
     @property
     def label(self) -> str:
@@ -63,7 +67,7 @@ class _NvccFailed(Exception):
 
 
 def kernel_costs(draft: Draft, analysis: Analysis, notes: list[str]) -> list[KernelCost]:
-    """A kernel is listed if its text changed, or its needs did through what it calls."""
+    """A kernel is listed if its text changed, or its machine code did through what it calls."""
     settings, changed = analysis.settings, changed_paths(draft)
     build, graph = build_of(settings), include_graph(settings, analysis.read, changed)
     units: dict[Unit, list[str]] = {}
@@ -88,9 +92,10 @@ def kernel_costs(draft: Draft, analysis: Analysis, notes: list[str]) -> list[Ker
         for old, new in _pairs(*result):
             path, is_edited = homes.get(new.name, (job.unit.path, False))
             registers, spills = (old.registers, new.registers), (old.spill_bytes, new.spill_bytes)
-            if is_edited or len(set(registers)) > 1 or len(set(spills)) > 1:
+            is_identical = bool(old.code) and old.code == new.code
+            if is_edited or not is_identical:
                 key = (path, f"{new.scope}{new.label}{new.parameters}")
-                costs.setdefault(key, KernelCost(path, new.label, registers, spills))
+                costs.setdefault(key, KernelCost(path, new.label, registers, spills, is_identical))
     if not costs and not any(isinstance(result, str) for result in results):
         notes.append("no register cost to show: nvcc compiled no kernel that changed")
     return sorted(costs.values(), key=lambda cost: (cost.path, cost.kernel))
@@ -178,10 +183,18 @@ def _usages(command: list[str], shadow: Shadow, contents: Mapping[str, bytes]) -
     rows = _USAGE.findall(output)
     symbols = "\n".join(_mangled_name(row[0]) for row in rows)
     names = subprocess.run(["c++filt"], input=symbols, capture_output=True, text=True).stdout
+    code = _machine_code(shadow.scratch / "unit.cubin")
     return [
-        _Usage(*_taken_apart(name), int(registers), int(stores) + int(loads))
-        for name, (_, stores, loads, registers) in zip(names.splitlines(), rows, strict=True)
+        _Usage(*_taken_apart(name), int(registers), int(stores) + int(loads), code.get(symbol, b""))
+        for name, (symbol, stores, loads, registers) in zip(names.splitlines(), rows, strict=True)
     ]
+
+
+def _machine_code(cubin: Path) -> dict[str, bytes]:
+    """By mangled name. Each function has a section of its own."""
+    with cubin.open("rb") as stream:
+        sections = ELFFile(stream).iter_sections("SHT_PROGBITS")
+        return {s.name.removeprefix(_CODE): s.data() for s in sections if s.name.startswith(_CODE)}
 
 
 def _mangled_name(symbol: str) -> str:

@@ -1,286 +1,224 @@
-"""Templates a kernel on its index type, and picks 32 or 64 bits at each launch."""
+"""Templates kernels on their index type, and picks 32 or 64 bits at each launch."""
 
-import re
-from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds
-from cpprewrite.rewrite.widening.costs import is_slow_division
-from cpprewrite.rewrite.widening.counters import loop_bound
-from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.bounds.assumptions import Kind
-from cpprewrite.semantics.graph.destinations import To
-from cpprewrite.semantics.graph.launches import Launch, launches_of
-from cpprewrite.semantics.graph.references import References
+from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, index_argument
+from cpprewrite.rewrite.kernels.index_templates import (
+    add_parameter,
+    make_overload,
+    pass_index_type,
+    pass_index_type_alone,
+    specializations,
+    templatable,
+    write_plan,
+)
+from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds, Need, Tensors, needs_of
+from cpprewrite.rewrite.kernels.launch_layout import wrap_launch
+from cpprewrite.rewrite.kernels.wrapping import Wrapping
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.launches import as_launch
+from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
+from cpprewrite.semantics.graph.references import References, is_exported
+from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word, next_line
 from cpprewrite.syntax.tree import Node, SourceFile
 from cpprewrite.templating import render
 
-_NARROW, _INDEX, _WIDE = range(3)
-_DEEPEST_HANGING_INDENT = 8
+MACRO = "DISPATCH_INDEX_TYPE"
+_HEADER = "dispatch_index_type.h"
+# Before any widening, which would spoil the 32-bit instance.
+_ORDER = -1
 
 
 class Dispatch:
-    """Reworks a plan that made a kernel's thread indices, `seeds`, 64-bit.
+    """The plan for some kernels. Raises `CannotFix` if any of them cannot be dispatched."""
 
-    A variable takes the index type only if the launch condition bounds it. Arithmetic that could
-    pass that bound is cast to 64 bits in both instantiations.
-    """
-
-    def __init__(self, widening: Widening, kernel: Node, seeds: list[Node]) -> None:
-        self._widening, self._plan, self._facts = widening, widening.plan, widening.facts
-        self._kernel = kernel
-        self._seeds = seeds
-        taken = {*re.findall(r"\w+", kernel.code)}
-        taken.update(map(shapes.template_parameter_name, shapes.template_parameters(kernel)))
-        self._name = next(
-            (name for name in ("IndexT", "IndexType") if name not in taken), "KernelIndex"
-        )
-        self._indices = {
-            slot
-            for slot in self._plan.slots
-            if isinstance(slot, Variable) and kernel.contains(slot.node) and not slot.is_parameter
-        }
-        # Each is a sum that the launch condition must keep within 32 bits.
-        self._terms: list[tuple[Node, ...]] = [(seed,) for seed in seeds]
-        self._widths: dict[Node, int] = {}
-
-    def build(self, order: int) -> Fix:
-        launches = self._launches()
-        while unbounded := {v for v in self._indices if not self._is_bounded_variable(v)}:
-            self._indices -= unbounded
-        if not self._indices:
-            raise CannotFix("no launch condition bounds its indices")
-        self._retype(launches)
-        if any(map(self._stays_slow, self._kernel.walk())):
-            raise CannotFix("it would divide in 64 bits either way")
-        fix = self._plan.builder()
-        self._make_template(fix)
-        for launch in launches:
-            self._branch(fix, launch)
-        fix.assume_unchanged(self._kernel)
-        name = shapes.function_name(self._kernel)
-        fix.needs_review(f"`{name}` becomes a template")
-        return fix.build(f"index `{name}` in 32 or 64 bits, chosen at each launch", order)
-
-    def _stays_slow(self, node: Node) -> bool:
-        if node.kind != "binary_expression" or not is_slow_division(node, self._facts):
-            return False
-        index = node.children[0]
-        return self._width(index) == _WIDE and self._plan.ranges.value(index).kind == Kind.THREAD
-
-    def _launches(self) -> list[Launch]:
-        references = self._facts.provider(References)
-        symbol = references.symbol_of(self._kernel)
-        launches = launches_of(self._kernel, self._facts)
-        if symbol is None or not launches or references.redeclarations(symbol) != [symbol]:
-            raise CannotFix("the kernel is declared twice, or not all its launches are in view")
-        if {"extern_c", "specialization"} & set(symbol.flags) or symbol.owner:
-            raise CannotFix("the kernel cannot become a template")
-        for launch in launches:
-            statement = launch.call.parent
-            if (
-                len(launch.call.children) != 3
-                or statement is None
-                or statement.kind != "expression_statement"
-            ):
-                raise CannotFix("a launch is not a statement of its own")
-            if any(
-                launch.call.contains(node) for node in (*self._plan.casts, *self._plan.checks)
-            ) or any(a in self._plan.steps for a in launch.arguments or ()):
-                raise CannotFix("a launch needs other edits")
-        return launches
-
-    def _is_bounded_variable(self, variable: Variable) -> bool:
-        if variable.is_deduced or variable.is_macro_counter or variable.twins:
-            return False
-        if not all(map(self._takes_either_width, variable.uses)):
-            return False
-        siblings = variable.declaration.fields("declarator")
-        if (
-            len(siblings) > 1
-            and shapes.statement_of(variable.declaration) is not variable.declaration
-        ):
-            names = (self._facts.variable(shapes.declared_name(d)[0] or d) for d in siblings)
-            if not self._indices.issuperset(names):
-                return False
-        if variable.initializer and not self._is_bounded(variable.initializer):
-            return False
-        return all(
-            write.operator in ("/=", "%=", ">>=", "-=", "--")
-            or (write.operator == "=" and self._is_bounded(write.children[-1]))
-            or (
-                write.operator == "+="
-                and loop_bound(variable, write, self._widening.facts) is not None
-            )
-            for write in variable.writes
-        )
-
-    def _takes_either_width(self, use: Node) -> bool:
-        flow = self._widening.flow
-        while use.parent and flow.passes_to_parent(use):
-            use = use.parent
-        destination = flow.destination(use)
-        return destination.to is not To.PARAMETER or destination.type.is_known
-
-    def _is_bounded(self, node: Node) -> bool:
-        if node in self._seeds:
-            return True
-        if node not in self._plan.changed:
-            return self._widening.ranges.value(node).fits(INT)
-        if variable := self._facts.variable(node):
-            return variable in self._indices
-        if cast := shapes.as_cast(node):
-            return self._is_bounded(cast.operand)
-        if node.kind == "parenthesized_expression":
-            return self._is_bounded(node.children[0])
-        is_shrinking = node.kind == "binary_expression" and node.operator in ("/", "%", ">>", "-")
-        return (is_shrinking and self._is_bounded(node.children[0])) or self._plan.ranges.value(
-            node
-        ).fits(INT)
-
-    def _retype(self, launches: list[Launch]) -> None:
-        plan = self._plan
-        for variable in sorted(self._indices, key=lambda v: v.node.start):
-            plan.retyped[variable.declaration, variable.declarator] = self._name
-            for write in variable.writes:
-                bound = loop_bound(variable, write, self._widening.facts)
-                if write.operator == "+=" and bound:
-                    self._terms.append((bound, write.children[-1]))
-        for node in plan.casts:
-            if any(seed.contains(node) for seed in self._seeds):
-                plan.casts[node] = self._name
-        for node in sorted(plan.changed, key=lambda n: (n.end, -n.start)):
-            if self._kernel.contains(node) and node.kind == "binary_expression":
-                self._settle(node, launches)
-        for variable in sorted(self._indices, key=lambda v: v.node.start):
-            for write in variable.writes:
-                if is_slow_division(write, self._facts):
-                    self._narrow_divisor(write.children[-1], launches)
-            stored = [write.children[-1] for write in variable.writes if write.operator == "="]
-            for value in filter(None, [variable.initializer, *stored]):
-                if self._width(value) == _WIDE:
-                    plan.cast(value, self._name)
-
-    def _width(self, node: Node) -> int:
-        if node not in self._widths:
-            variable = self._facts.variable(node)
-            if node in self._plan.casts:
-                width = _INDEX if self._plan.casts[node] == self._name else _WIDE
-            elif self._facts.type_of(node).is_wide and node not in self._plan.changed:
-                width = _WIDE
-            elif node not in self._plan.changed:
-                width = _NARROW
-            elif cast := shapes.as_cast(node):
-                width = self._width(cast.operand)
-            elif variable or node.kind == "call_expression":
-                width = _INDEX if variable in self._indices else _WIDE
-            else:
-                width = max(map(self._width, node.children[-2:]), default=_WIDE)
-            self._widths[node] = width
-        return self._widths[node]
-
-    def _settle(self, node: Node, launches: list[Launch]) -> None:
-        left, right = node.children[0], node.children[-1]
-        if any(seed.contains(node) for seed in self._seeds):
-            return
-        if is_slow_division(node, self._facts) and self._width(left) == _INDEX:
-            self._narrow_divisor(right, launches)
-        elif node.operator in ("+", "*", "<<") and max(map(self._width, (left, right))) == _INDEX:
-            if self._widening.ranges.undoes_division(node) or self._plan.ranges.value(node).fits(
-                INT
-            ):
-                return
-            operand = left if self._width(left) == _INDEX else right
-            self._plan.casts[operand] = "int64_t"
-            self._widths[operand] = _WIDE
-
-    def _narrow_divisor(self, divisor: Node, launches: list[Launch]) -> None:
-        """A 64-bit divisor would make the division 64-bit in both instantiations."""
-        is_open = any(map(self._widening.overflows.wraps, self._widening.overflows.parts(divisor)))
-        if self._width(divisor) != _WIDE and not is_open:
-            return
+    def __init__(self, facts: Facts, kernels: list[Node]) -> None:
+        self._facts = facts
+        self._program = facts.provider(Program)
+        self.launches = {kernel: self._launches(kernel) for kernel in kernels}
+        self._variants = {kernel: [kernel, *specializations(kernel, facts)] for kernel in kernels}
+        every = [each for variants in self._variants.values() for each in variants]
+        sizes = [size for kernel in kernels for size in self._sizes(kernel)]
         try:
-            for launch in launches:
-                LaunchBounds(self._facts, self._kernel, launch).exact(divisor)
+            self.plan = IndexPlan(facts, every, [variable for variable, _ in sizes])
         except CannotFix:
-            if is_open:
-                self._widening.operands(divisor, "int64_t")
-                self._widths[divisor] = _WIDE
+            # An axis of 2^31 is rare enough to be left to a check on the host.
+            self.plan = IndexPlan(facts, every, [v for v, is_usual in sizes if is_usual])
+
+    def _launches(self, kernel: Node) -> list[Node]:
+        symbol = templatable(kernel, self._facts)
+        calls, hidden = self._facts.provider(References).calls(symbol)
+        # A plain call means a host function of the same name.
+        calls = [call for call in calls if as_launch(call, self._facts)]
+        if hidden or not calls or any(len(call.children) != 3 for call in calls):
+            raise CannotFix("not all its launches are `<<<>>>` statements in view")
+        variants = {kernel, *specializations(kernel, self._facts)}
+        if any(not variants.issuperset(self._program.targets(self._caller(c).call)) for c in calls):
+            raise CannotFix("the kernel is overloaded")
+        return calls
+
+    def _caller(self, node: Node) -> Caller:
+        body, spelled = self._program.body_around(node), self._program.expansions.spelling
+        for call in body.calls if body else ():
+            if body and spelled(call.node) == (node, None):
+                return Caller(body, call)
+        raise CannotFix("a launch is not understood")
+
+    def _sizes(self, kernel: Node) -> Iterator[tuple[Variable, bool]]:
+        """The 32-bit parameters that a launch can overflow, and whether a usual shape does."""
+        facts = self._facts
+        for variant in self._variants[kernel]:
+            for position, declared in enumerate(shapes.parameters(variant)):
+                name = shapes.declared_name(declared.field("declarator"))[0]
+                variable = facts.variable(name) if name else None
+                if not variable or not facts.typer.variable_type(variable).is_narrow:
+                    continue
+                for launch in self.launches[kernel]:
+                    for given in shapes.arguments(launch)[position:][:1]:
+                        body, call, _ = self._caller(launch)
+                        term = call.arguments[position].term
+                        verdict = facts.provider(Wrapping).fits(body, term, call.path)
+                        is_usual = not (verdict.witness and verdict.witness.is_unusual)
+                        if verdict.is_hazard and (is_usual or self._may_be_flat(given)):
+                            yield variable, is_usual
+
+    def _may_be_flat(self, given: Node) -> bool:
+        """Whether it is a 64-bit axis that can be its tensor's only one."""
+        place = self._facts.provider(Estimates).place(given)
+        term = self._facts.provider(Summaries)[place[0]] if place else None
+        is_inner = term and term.op == "axis" and term.args[1].number
+        return self._facts.type_of(given).is_wide and not is_inner
+
+    def build(self) -> Fix:
+        fix = FixBuilder()
+        write_plan(fix, self.plan, self._facts)
+        by_launcher: dict[Node, dict[Node, list[Need]]] = {}
+        for kernel, launches in self.launches.items():
+            special = self._variants[kernel][1:]
+            place = add_parameter(fix, kernel, [] if special else launches)
+            for each in special:
+                make_overload(fix, each, kernel)
+            for launch in launches:
+                caller = self._caller(launch)
+                if special:
+                    pass_index_type_alone(fix, launch, kernel)
+                else:
+                    pass_index_type(fix, launch, kernel, place, self._facts)
+                needs = [
+                    n
+                    for v in self._variants[kernel]
+                    for n in needs_of(self.plan, v, caller, self._facts)
+                ]
+                by_launcher.setdefault(caller.body.function, {})[launch] = needs
+        self._describe_tensors(fix)
+        for launcher, needed in by_launcher.items():
+            for call, needs in (self._at_callers(fix, launcher, needed) or needed).items():
+                self._choose(fix, call, needs)
+            fix.assume_unchanged(launcher)
+        names = [f"`{shapes.function_name(kernel)}`" for kernel in self.launches]
+        listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        fix.needs_review("each kernel is compiled twice")
+        return fix.build(f"index {listed} in 32 or 64 bits, chosen at each launch", _ORDER)
+
+    def _at_callers(
+        self, fix: FixBuilder, launcher: Node, needed: dict[Node, list[Need]]
+    ) -> dict[Node, list[Need]]:
+        """A launcher of bare pointers leaves the choice to the callers that hold the tensors."""
+        facts = self._facts
+        hidden = [facts.variable(node) for each in needed for node in Tensors(facts, each).hidden]
+        is_relay = hidden and all(each and each.scope is launcher for each in hidden)
+        if not is_relay or not facts.profile.table("dispatch")["test"]:
+            return {}
+        try:
+            symbol = templatable(launcher, facts)
+        except CannotFix:
+            return {}
+        calls, unseen = facts.provider(References).calls(symbol)
+        is_private = shapes.template_parameters(launcher) or not is_exported(symbol)
+        if unseen or not calls or not is_private or any(Tensors(facts, c).hidden for c in calls):
+            return {}
+        if has_word(launcher.code, INDEX):
+            raise CannotFix(f"`{symbol.name}` uses the name `{INDEX}`")
+        place, body = add_parameter(fix, launcher, calls), self._program.body(launcher)
+        lifted, found = facts.provider(Obligations).lifted, {}
+        needs = dict.fromkeys(need for each in needed.values() for need in each)
+        for call in calls:
+            caller = self._caller(call)
+            pass_index_type(fix, call, launcher, place, facts)
+            fix.assume_unchanged(caller.body.function)
+            found[call] = [each._replace(goal=lifted(each.goal, body, caller)) for each in needs]
+        return found
+
+    def _choose(self, fix: FixBuilder, call: Node, needs: list[Need]) -> None:
+        if not call.parent or call.parent.kind != "expression_statement":
+            raise CannotFix("a launch is not a statement of its own")
+        has_directive = any(call.start < each.start < call.end for each in call.file.directives)
+        if has_directive or has_word(call.code, INDEX):
+            raise CannotFix("a launch cannot be the argument of a macro")
+        operands = LaunchBounds(self._facts, self._caller(call), call).operands(needs)
+        if not operands:
+            raise CannotFix("the launch needs no 64-bit index")
+        wrap_launch(fix, call, MACRO, self._facts.profile.table("dispatch")["test"], operands)
+        self._include(fix, call.file)
+
+    def _describe_tensors(self, fix: FixBuilder) -> None:
+        """A `TensorInfo<T, int>` is made at the launch, where the index type is known."""
+        moved: dict[Variable, list[Node]] = {}
+        for kernel, launches in self.launches.items():
+            for position, declared in enumerate(shapes.parameters(kernel)):
+                if any(map(declared.contains, self.plan.written)):
+                    for launch in launches:
+                        self._describe(fix, shapes.arguments(launch)[position], moved)
+        for variable, uses in moved.items():
+            declaration, file = variable.declaration, variable.node.file
+            start, end = file.line_start(declaration.start), next_line(file, declaration.end)
+            is_alone = file.text(start, end).strip() == declaration.text
+            if is_alone and len(uses) == len(variable.uses):
+                fix.replace_span(file, start, end, "")
+
+    def _describe(self, fix: FixBuilder, given: Node, moved: dict[Variable, list[Node]]) -> None:
+        variable = self._facts.variable(given)
+        maker = variable.initializer if variable else given
+        name = shapes.last_name(maker.children[0]) if maker and maker.children else None
+        written = index_argument(name.parent, self._facts) if name and name.parent else None
+        if maker is None or written is None:
+            raise CannotFix(f"{shapes.quoted(given)} is not made with an index type in view")
+        if variable is None:
+            fix.replace(written, INDEX)
             return
-        self._terms.append((divisor,))
-        leaves = [
-            p
-            for p in self._widening.overflows.parts(divisor)
-            if p.kind not in ("binary_expression", "parenthesized_expression")
-        ]
-        wide = [leaf for leaf in leaves if self._facts.type_of(leaf).is_wide]
-        if is_open:
-            self._widening.operands(divisor, self._name)
-        elif len(wide) == 1 and shapes.as_cast(wide[0]) and set(divisor.code).isdisjoint("-/%"):
-            self._plan.step(wide[0], lambda fix: spelling.retype_cast(fix, wide[0], self._name))
-        else:
-            self._plan.cast(divisor, self._name)
-        self._widths[divisor] = _INDEX
+        inputs = filter(None, map(self._facts.variable, maker.walk()))
+        is_stale = any(write.start > maker.start for each in inputs for write in each.writes)
+        if is_stale or any(
+            use.parent and use.parent.kind != "argument_list" for use in variable.uses
+        ):
+            raise CannotFix(f"`{variable.name}` may change before the launch")
+        file = maker.file
+        text = file.text(maker.start, written.start) + INDEX + file.text(written.end, maker.end)
+        fix.replace(given, spelling.folded(text))
+        moved.setdefault(variable, []).append(given)
 
-    def _make_template(self, fix: FixBuilder) -> None:
-        """The index type goes first, so that the other template arguments can still be deduced."""
-        kernel, file = self._kernel, self._kernel.file
-        if existing := shapes.template_parameters(kernel):
-            fix.replace_span(file, existing[0].start, existing[0].start, f"typename {self._name}, ")
-            return
-        start = file.line_start(kernel.start)
-        if file.code[start : kernel.start].strip() or _follows_attribute(file, start):
-            raise CannotFix("the kernel does not start on a line of its own")
-        fix.insert_lines(
-            file, start, f"template <typename {self._name}>", file.indent_at(kernel.start)
-        )
-
-    def _branch(self, fix: FixBuilder, launch: Launch) -> None:
-        statement, file = launch.call.parent, launch.call.file
-        assert statement is not None
-        text = render(
-            self._facts.profile,
-            "dispatch",
-            terms=LaunchBounds(self._facts, self._kernel, launch).largest(self._terms),
-            narrow=_launched_as(statement, "int"),
-            wide=_launched_as(statement, spelling.type_name(fix, file, "int64_t")),
-            step=_indentation_step(statement),
-        )
-        is_bare = statement.role == "consequence"
-        fix.replace(statement, f"{{ {text} }}" if is_bare else text)
-        fix.include(file, "<climits>")
-        fix.assume_unchanged(statement.enclosing("function_definition") or statement)
+    def _include(self, fix: FixBuilder, file: SourceFile) -> None:
+        """The header goes beside the launches, so that it is built and shipped with them."""
+        path = str(PurePosixPath(file.path).with_name(_HEADER))
+        defined = [each.path for each in self._facts.symbols(MACRO, "macro")]
+        if any(PurePosixPath(each).name != _HEADER for each in defined):
+            raise CannotFix(f"the project has a `{MACRO}` of its own")
+        if path not in defined:
+            profile = self._facts.profile
+            text = render(profile, "dispatch.h", headroom=profile.table("dispatch")["headroom"])
+            fix.add_file(path, text + "\n")
+        fix.include_file(file, path)
 
 
-def _follows_attribute(file: SourceFile, offset: int) -> bool:
-    """Whether the last thing before `offset` is a macro that the parser was not shown."""
-    last = len(file.data[:offset].rstrip()) - 1
-    spans = [*file.comments, *((each.start, each.end) for each in file.directives)]
-    is_blanked = last >= file.line_start(len(BOM_UTF8)) and file.code[last] == " "
-    return is_blanked and not any(start <= last < end for start, end in spans)
-
-
-def _launched_as(statement: Node, index_type: str) -> str:
-    """The launch with one more template argument. Lines that were aligned with it move too."""
-    call, file = statement.children[0], statement.file
-    if given := shapes.template_arguments(call):
-        inserted, start, end = f"{index_type}, ", given[0].start, given[0].start
-    else:
-        name = shapes.last_name(call.children[0]) or call.children[0]
-        inserted, start, end = f"<{index_type}>", name.end, call.children[1].start
-    head, indent = file.text(statement.start, start), file.indent_at(statement.start)
-    text = re.sub(rf"\r?\n(?:{indent})?", "\n", head + inserted + file.text(end, statement.end))
-    aligned = " " * max(len(head), _DEEPEST_HANGING_INDENT + 1)
-    return text.replace(f"\n{aligned}", f"\n{aligned}{' ' * len(inserted)}")
-
-
-def _indentation_step(statement: Node) -> str:
-    function, indent_at = statement.enclosing("function_definition"), statement.file.indent_at
-    if function is None:
-        return "  "
-    first = function.children[-1].children[0]
-    return indent_at(first.start).removeprefix(indent_at(function.start)) or "  "
+def kernels_launched_in(function: Node, facts: Facts) -> list[Node]:
+    program = facts.provider(Program)
+    calls = program.body(outermost_function(function) or function).calls
+    return [kernel for call in calls if call.grid for kernel in program.targets(call)]

@@ -1,18 +1,29 @@
 """Decides whether a kernel is better off with a 64-bit index or with a choice at each launch."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix
-from cpprewrite.rewrite.kernels.dispatch import Dispatch
-from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds
-from cpprewrite.rewrite.widening.arithmetic import Order, wide_divisions, widen_arithmetic
-from cpprewrite.rewrite.widening.costs import is_hot
-from cpprewrite.rewrite.widening.widening import Widening
-from cpprewrite.semantics.bounds.estimates import Estimates
-from cpprewrite.semantics.graph.launches import launches_of
+from cpprewrite.rewrite.kernels.dispatch import Dispatch, kernels_launched_in
+from cpprewrite.rewrite.kernels.index_plan import IndexPlan, has_index_type
+from cpprewrite.rewrite.widening.costs import is_in_inner_loop, is_slow_division, waits_on_atomics
+from cpprewrite.semantics.graph.body import Role
+from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.judging import Fault
-from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
+
+_OPERATIONS = frozenset({"binary_expression", "assignment_expression"})
+
+
+class _Dispatches:
+    """What has been planned for one file's findings, whichever rule asked."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.alone: dict[Node, tuple[Dispatch, Fix] | None] = {}
+        self.together: dict[Node, Fix] = {}
 
 
 class KernelIndexing:
@@ -21,64 +32,90 @@ class KernelIndexing:
     def __init__(self, facts: Facts, mode: str) -> None:
         self._facts = facts
         self._mode = mode
-        self._overflows = facts.provider(Overflows)
-        self._made: dict[Node, Fix | None] = {}
-        self._hot: dict[Node, list[Node]] = {}
+        self._program = facts.provider(Program)
+        self._made = facts.provider(_Dispatches)
 
     def for_hazard(self, hazard: Hazard) -> Fix | None:
         """Asked before any other remedy. None leaves the site to be widened in place."""
-        return self.dispatch(hazard.place) if hazard.fault is Fault.THREAD_INDEX else None
+        if self._mode == "widen" or hazard.fault.rule == Fault.AXIS.rule:
+            return None
+        for kernel in self._kernels_of(hazard):
+            if self._alone(kernel):
+                return self._together(kernel)
+        return None
 
     def dispatch(self, inside: Node) -> Fix | None:
         """For the kernel around a node, if that is wanted and can be done."""
-        kernel = inside.enclosing("function_definition")
-        if not kernel or self._mode == "widen" or self._facts.execution_space(kernel) != "kernel":
-            return None
-        if kernel not in self._made:
-            try:
-                self._made[kernel] = self._make(kernel)
-            except CannotFix:
-                self._made[kernel] = None
-        return self._made[kernel]
+        kernel = outermost_function(inside)
+        return self._together(kernel) if kernel and self.is_wanted(None, kernel) else None
 
-    def is_wanted(self, widening: Widening, kernel: Node) -> bool:
-        if self._mode != "auto":
-            return self._mode == "dispatch"
-        is_slowed = any(map(kernel.contains, wide_divisions(widening)))
-        return is_slowed or bool(self._hot_offsets(kernel))
+    def is_wanted(self, _: object, kernel: Node) -> bool:
+        is_kernel = self._facts.execution_space(kernel) == "kernel"
+        return self._mode != "widen" and is_kernel and self._alone(kernel) is not None
 
-    def _make(self, kernel: Node) -> Fix | None:
-        overflows = self._overflows
-        products = filter(overflows.is_narrow_product, kernel.walk())
-        indices = [product for product in products if overflows.is_thread_product(product)]
-        # A grid-stride loop takes even a bounded first index past 32 bits.
-        if "gridDim" not in kernel.code:
-            indices = list(filter(overflows.wraps, indices))
-        if not indices:
-            return None
-        seeds = list(dict.fromkeys([*map(overflows.top, indices), *self._hot_offsets(kernel)]))
-        widening = Widening(self._facts)
-        widening.drops_needless_casts = False
-        for seed in seeds:
-            widen_arithmetic(widening, seed)
-        if not self.is_wanted(widening, kernel):
-            return None
-        return Dispatch(widening, kernel, seeds).build(int(Order.DISPATCH))
+    def _kernels_of(self, hazard: Hazard) -> Iterator[Node]:
+        """The kernel that runs the site, or those that are given its value."""
+        body, context = hazard.body, hazard.verdict.context
+        if self._facts.on_device(body.function):
+            callers = [caller.function for caller, _ in context.calls] if context else []
+            space = self._facts.execution_space
+            yield from (each for each in (body.function, *callers) if space(each) == "kernel")
+            return
+        for use, _ in self._facts.provider(Harms).uses(body, hazard.site):
+            if use.role is Role.ARGUMENT and use.call and use.call.grid:
+                for kernel in self._program.targets(use.call):
+                    made = self._alone(kernel)
+                    sizes = made[0].plan.large if made else ()
+                    if any(
+                        v.scope is kernel and v.is_parameter and v.position == use.position
+                        for v in sizes
+                    ):
+                        yield kernel
 
-    def _hot_offsets(self, kernel: Node) -> list[Node]:
-        """Products that each turn of an inner loop computes anew, and that every launch bounds."""
-        if kernel not in self._hot:
-            overflows, broken = self._overflows, self._facts.provider(Estimates).broken
-            hot = (n for n in kernel.walk() if overflows.wraps(n) and is_hot(n, self._facts))
-            harmful = filter(broken.__contains__, dict.fromkeys(map(overflows.top, hot)))
-            self._hot[kernel] = [top for top in harmful if self._is_bounded(top, kernel)]
-        return self._hot[kernel]
+    def _alone(self, kernel: Node) -> tuple[Dispatch, Fix] | None:
+        """Its dispatch, if that is wanted and can be done."""
+        if kernel not in self._made.alone:
+            self._made.alone[kernel] = None
+            with suppress(CannotFix):
+                dispatch = None if has_index_type(kernel) else Dispatch(self._facts, [kernel])
+                if (
+                    dispatch
+                    and dispatch.plan.broken
+                    and (self._mode == "dispatch" or is_costly(dispatch.plan, self._facts))
+                ):
+                    self._made.alone[kernel] = dispatch, dispatch.build()
+        return self._made.alone[kernel]
 
-    def _is_bounded(self, top: Node, kernel: Node) -> bool:
-        launches = launches_of(kernel, self._facts)
-        try:
-            for launch in launches:
-                LaunchBounds(self._facts, kernel, launch).sum((top,))
-        except CannotFix:
-            return False
-        return bool(launches)
+    def _together(self, kernel: Node) -> Fix:
+        """Kernels that one function launches share a fix, since each edits that function."""
+        if kernel not in self._made.together:
+            group = [kernel]
+            for member in group:
+                made = self._alone(member)
+                assert made
+                launchers = filter(None, map(outermost_function, made[0].launches[member]))
+                for launcher in dict.fromkeys(launchers):
+                    for other in kernels_launched_in(launcher, self._facts):
+                        group += [other] * (other not in group and bool(self._alone(other)))
+            group.sort(key=lambda each: (each.file.path, each.start))
+            fixes = {each: made[1] for each in group if (made := self._alone(each))}
+            if len(group) > 1:
+                with suppress(CannotFix):
+                    fixes = dict.fromkeys(group, Dispatch(self._facts, group).build())
+            self._made.together.update(fixes)
+        return self._made.together[kernel]
+
+
+def is_costly(plan: IndexPlan, facts: Facts) -> bool:
+    """Whether 64 bits would reach a division, a product in an inner loop, or a helper."""
+    if all(waits_on_atomics(kernel, facts) for kernel in plan.kernels):
+        return False
+    if plan.written or len(plan.generic_functions()) > len(plan.kernels):
+        return True
+    for kernel in plan.kernels:
+        for node in kernel.find(_OPERATIONS):
+            if is_slow_division(node, facts) and any(map(plan.is_large, node.children)):
+                return True
+            if node.operator == "*" and plan.is_typed(node) and is_in_inner_loop(node, facts):
+                return True
+    return False

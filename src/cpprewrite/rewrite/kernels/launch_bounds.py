@@ -1,178 +1,314 @@
-"""Restates a kernel's expression in the terms of one of its launches."""
+"""The condition under which a launch can index in 32 bits."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from cpprewrite.rewrite.checks.effects import is_pure
+from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
-from cpprewrite.semantics.bounds.estimates import Estimates
-from cpprewrite.semantics.graph.launches import AXES, Launch, is_dim3_construction
+from cpprewrite.rewrite.kernels.index_plan import IndexPlan, index_argument
+from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cancelled, is_proved
+from cpprewrite.semantics.bounds.intervals import Intervals
+from cpprewrite.semantics.bounds.polynomials import Polynomial
+from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.body import Condition, Role
+from cpprewrite.semantics.graph.conversions import INT_LIMIT
+from cpprewrite.semantics.graph.launches import AXES
+from cpprewrite.semantics.graph.objects import Substitution
+from cpprewrite.semantics.graph.program import Caller, Program
+from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.terms import Term, binary, constant
+from cpprewrite.semantics.hazards.harm import Harms
+from cpprewrite.semantics.hazards.judging import Fault
+from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.operators.verdicts import Obligation, Operators
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.typesys.typer import GRID_VARIABLES
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-# A sum of products of host expressions.
-Polynomial = list[list[Node]]
 _MAX_ADDENDS = 4
-_MAX_DEPTH = 12
+_USUAL_RANK = 4
+_OF_THREADS = (Fault.THREAD_INDEX, Fault.LAST_STEP, Fault.COUNTER)
+
+
+class Need(NamedTuple):
+    """A goal of the 32-bit instance. One that `is_offset` holds if every buffer is small."""
+
+    goal: Goal
+    is_offset: bool = False
+
+
+class Spelled(NamedTuple):
+    """Host code for a value, and whether it is 64-bit and can stand as a factor."""
+
+    text: str
+    is_wide: bool = False
+    is_tight: bool = True
+
+    @property
+    def factor(self) -> str:
+        return self.text if self.is_tight else f"({self.text})"
+
+
+def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> list[Need]:
+    """In the terms of the function that launches it."""
+    body, obligations = facts.provider(Program).body(kernel), facts.provider(Obligations)
+    found = [
+        Need(obligations.lifted(each.goal, body, launch), _is_offset(each, facts))
+        for each in facts.provider(Operators).summary(body).open
+        if each.claim.site in plan.broken
+    ]
+    for variable in plan.locals_of(kernel):
+        if variable.is_parameter and variable.scope is kernel and variable in plan.large:
+            for given in launch.call.arguments[variable.position :][:1]:
+                term = given.term.args[0] if given.term.op == "fit" else given.term
+                found.append(Need(obligations.goal(term, INT_LIMIT, launch.call.path)))
+    return found
+
+
+def _is_offset(obligation: Obligation, facts: Facts) -> bool:
+    claim, uses = obligation.claim, obligation.origin.uses
+    if claim.fault is Fault.COUNTER and not any(p.op == "launch" for p in claim.site.term.roots):
+        counters = {root for root in claim.site.term.roots if root.op == "carried"}
+        return any(use.role is Role.OFFSET and counters & use.term.roots for use in uses)
+    if claim.fault in _OF_THREADS:
+        return False
+    harm = facts.provider(Harms).of(obligation.origin, obligation.claim.site)
+    return harm is None or not harm.roles or Role.OFFSET in harm.roles
+
+
+class Tensors:
+    """The tensors behind the pointers that a call is given. `hidden` has the other pointers."""
+
+    def __init__(self, facts: Facts, call: Node) -> None:
+        self._facts, self._call = facts, call
+        self.names: dict[str, None] = {}
+        self.hidden: list[Node] = []
+        self._followed: set[Variable] = set()
+        for argument in shapes.arguments(call):
+            if self._is_buffer(argument):
+                self._follow(argument)
+
+    def _is_buffer(self, node: Node) -> bool:
+        type_, lists = self._facts.type_of(node), self._facts.profile.lists
+        if type_.pointers or lists("functions.typed_data", shapes.callee_name(node)):
+            return True
+        if node.kind == "binary_expression":
+            return self._is_buffer(node.children[0])
+        variable = self._facts.variable(node)
+        if variable and variable.is_deduced and variable.initializer:
+            return self._is_buffer(variable.initializer)
+        return self._is_described(node)
+
+    def _is_described(self, node: Node) -> bool:
+        """For `getTensorInfo<T, int>(tensor)`."""
+        name = shapes.last_name(node.children[0]) if node.kind == "call_expression" else None
+        return bool(name and name.parent and index_argument(name.parent, self._facts))
+
+    def _follow(self, node: Node) -> None:
+        node, lists = shapes.unparenthesized(node), self._facts.profile.lists
+        variable = self._facts.variable(node)
+        receiver = shapes.receiver(node) if node.kind == "call_expression" else None
+        if cast := shapes.as_cast(node):
+            self._follow(cast.operand)
+        elif node.kind == "binary_expression":
+            self._follow(node.children[0])
+        elif node.kind == "conditional_expression":
+            for arm in node.children[-2:]:
+                self._follow(arm)
+        elif receiver and lists("functions.typed_data", shapes.callee_name(node)):
+            self._add(receiver, node)
+        elif self._is_described(node):
+            self._add(shapes.arguments(node)[0], node)
+        elif variable and not variable.is_parameter and not variable.is_address_taken:
+            if variable not in self._followed:
+                self._followed.add(variable)
+                stored = [each.children[-1] for each in variable.writes if each.operator == "="]
+                for value in filter(None, (variable.initializer, *stored)):
+                    self._follow(value)
+        elif node.kind != "null":
+            self.hidden.append(node)
+
+    def _add(self, tensor: Node, pointer: Node) -> None:
+        lists = self._facts.profile.lists
+        while tensor.kind == "call_expression" and (inner := shapes.receiver(tensor)):
+            if not lists("dispatch.same_tensor", shapes.callee_name(tensor)):
+                break
+            tensor = inner
+        variable = self._facts.variable(tensor)
+        is_replaced = variable and any(
+            pointer.end < write.start < self._call.start and not _are_exclusive(pointer, write)
+            for write in variable.writes
+        )
+        if variable and is_visible(variable, self._call, self._facts) and not is_replaced:
+            self.names[variable.name] = None
+        else:
+            self.hidden.append(pointer)
+
+
+def _degree(term: Term) -> int:
+    """About how many axes it multiplies. The fewer, the more inputs stay in 32 bits."""
+    if term.op not in terms.EVALUATORS:
+        return {"constant": 0, "count": _USUAL_RANK, "span": _USUAL_RANK}.get(term.op, 1)
+    return (sum if term.op == "*" else max)(map(_degree, term.args))
+
+
+def _is_opaque(term: Term) -> bool:
+    return any(p.op in terms.EVALUATORS and p.op not in ("+", "-", "*") for p in terms.parts(term))
+
+
+def _are_exclusive(first: Node, second: Node) -> bool:
+    """Whether they are in the two branches of one `if`."""
+    shared = next(each for each in first.ancestors() if each.contains(second))
+    return shared.kind == "if_statement" and not shared.children[0].contains(first)
+
+
+def is_visible(variable: Variable, at: Node, facts: Facts) -> bool:
+    found = facts.scopes.locals_at(at)
+    return found is not None and found.lookup(variable.name, at.start) is variable
 
 
 class LaunchBounds:
-    """Gives host code, evaluated in 64 bits, for an upper bound. Raises where there is none."""
+    """Finds the tensors and the sizes that a condition must name, and proves that they suffice."""
 
-    def __init__(self, facts: Facts, kernel: Node, launch: Launch) -> None:
-        self._facts = facts
-        self._kernel = kernel
-        self._launch = launch
-        self._followed: list[Variable] = []
+    def __init__(self, facts: Facts, site: Caller, node: Node) -> None:
+        self._facts, self._site, self._node = facts, site, node
+        self._exact = facts.provider(Summaries)
+        table = facts.profile.table("dispatch")
+        self._headroom: int = table["headroom"]
+        self._limit = constant(INT_LIMIT.data - self._headroom)
+        self._takes_tensors = bool(table["test"])
+        self._names = self._in_scope()
 
-    def sum(self, terms: tuple[Node, ...]) -> str:
-        return self._text(self._of_all(terms))
+    def operands(self, needs: list[Need]) -> list[str]:
+        """Raises if a need depends on what the host does not know."""
+        tensors = Tensors(self._facts, self._node) if self._takes_tensors else None
+        given = list(self._buffer_sizes()) if tensors and not tensors.hidden else []
+        if any(map(self._is_view, shapes.arguments(self._node))):
+            raise CannotFix("it indexes through a view with an index type of its own")
+        if given:
+            needs = [each for each in needs if not each.is_offset]
+        goals = [g for g in dict.fromkeys(each.goal for each in needs) if not self._holds(g, given)]
+        sizes: dict[Term, str] = {}
+        for goal in goals:
+            if not self._holds(goal, [*given, *sizes]):
+                size, text = self._bound(goal, [*given, *sizes])
+                sizes[size] = text
+        for size in list(sizes):
+            rest = [*given, *(each for each in sizes if each is not size)]
+            if self._holds(Goal(size, self._limit), rest):
+                del sizes[size]
+        return [*(tensors.names if tensors and given else ()), *sizes.values()]
 
-    def exact(self, node: Node) -> str:
-        """For an expression that is the same in every thread."""
-        if re.search("|".join(GRID_VARIABLES), node.code):
-            raise CannotFix("it differs between threads")
-        return self.sum((node,))
+    def _is_view(self, given: Node) -> bool:
+        variable = self._facts.variable(given)
+        maker = variable.initializer if variable and variable.initializer else given
+        return shapes.callee_name(maker) in self._facts.profile.table("accessors")
 
-    def largest(self, sums: Iterable[tuple[Node, ...]]) -> list[str]:
-        """A bound for each sum, less those that another of them covers."""
-        bounds = sorted(map(self._of_all, sums), key=len, reverse=True)
-        kept: list[Polynomial] = []
-        for bound in bounds:
-            if not any(_addends(bound) <= _addends(other) for other in kept):
-                kept.append(bound)
-        return [self._text(bound) for bound in kept]
+    def _buffer_sizes(self) -> Iterator[Term]:
+        for argument in self._site.call.arguments:
+            pointer = self._exact[argument.term]
+            for part in terms.parts(pointer, within_quantities=True) if not argument.limit else ():
+                if part.op == "data":
+                    yield from (objects.count(part.args[0]), objects.span(part.args[0]))
 
-    def _text(self, bound: Polynomial) -> str:
-        leading, *rest = bound
-        return " + ".join([self._product(leading, bool(rest)), *map(self._product, rest)])
+    def _holds(self, goal: Goal, sizes: list[Term]) -> bool:
+        tests = (Condition(terms.truth(binary("<=", size, self._limit))) for size in sizes)
+        return is_proved(goal._replace(conditions=(*goal.conditions, *tests)))
 
-    def _product(self, factors: list[Node], leads_sum: bool = False) -> str:
-        factors = sorted(factors, key=lambda factor: factor.kind == "number_literal")
-        texts = [_operand_text(factor) for factor in factors]
-        is_wide = any(self._facts.type_of(factor).is_wide for factor in factors[:2])
-        if (len(factors) > 1 or leads_sum) and not is_wide:
-            first = shapes.one_line(shapes.unparenthesized(factors[0]).text)
-            texts[0] = f"static_cast<int64_t>({first})"
-        return " * ".join(texts)
+    def _bound(self, goal: Goal, known: list[Term]) -> tuple[Term, str]:
+        """The shortest host expression that keeps the goal if it is within the limit."""
+        found = [(term, each.text) for term, each in self._names.items() if term.op != "constant"]
+        found = [each for each in found if not each[0].subjects.isdisjoint(goal.term.subjects)]
+        for candidate in sorted(found, key=lambda each: len(each[1])):
+            if self._holds(goal, [*known, candidate[0]]):
+                return candidate
+        term = self._without_headroom(goal)
+        # What has a name needs no bound of its own.
+        leaves = {each: terms.unknown() for each in self._names if _is_opaque(each)}
+        named, restored = Substitution(leaves), Substitution({v: k for k, v in leaves.items()})
+        self._names |= {leaf: self._names[each] for each, leaf in leaves.items()}
+        for changed in (named, Substitution({})):
+            tests = [changed[test] for test in goal.tests]
+            sums = []
+            for ceiling in Ceilings(Intervals(tests), for_proof=False).of(changed[term]):
+                rising = cancelled(Polynomial({m: c for m, c in ceiling.items() if c > 0}))
+                each = Polynomial({m: c for m, c in rising.items() if m or c > self._headroom})
+                is_plain = len(each) <= _MAX_ADDENDS and max(each.values(), default=0) < 2**30
+                if each and is_plain and (spelled := self._sum(each)):
+                    sums.append((restored[each.term()], spelled.text))
+            if sums:
+                return min(sums, key=lambda each: (_degree(each[0]), len(each[1])))
+        raise CannotFix("the launch does not know how far its indices go")
 
-    def _of_all(self, terms: Iterable[Node]) -> Polynomial:
-        return [addend for term in terms for addend in self._of(term)]
+    def _without_headroom(self, goal: Goal) -> Term:
+        """A loop's last step needs no mention if the limit leaves room for it."""
+        for rest, step in (goal.term.args, goal.term.args[::-1]) if goal.term.op == "+" else ():
+            if is_proved(goal._replace(term=step, limit=constant(self._headroom), buffers=())):
+                return rest
+        return goal.term
 
-    def _of(self, use: Node) -> Polynomial:
-        node = self._facts.typer.expanded(shapes.unparenthesized(use))
-        if cast := shapes.as_cast(node):
-            return self._of(cast.operand)
-        if node.kind == "binary_expression":
-            return self._operation(node)
-        if node.kind == "field_expression" and node.children[0].code in GRID_VARIABLES:
-            return [[self._axis(node)]]
-        if shapes.callee_name(node).lower() == "min":
-            return self._first_known(node, reversed(shapes.arguments(node)))
-        if variable := self._facts.variable(node):
-            return self._variable(variable, node)
-        if parameter := self._facts.typer.template_parameter(node):
-            position = shapes.template_parameters(self._kernel).index(parameter)
-            if given := shapes.template_arguments(self._launch.call)[position : position + 1]:
-                return [given]
-        elif node.kind == "number_literal" or self._is_shared_constant(node):
-            return [[node]]
-        raise _unknown(node)
+    def _sum(self, polynomial: Polynomial) -> Spelled | None:
+        addends: list[tuple[str, int]] = []
+        for monomial, coefficient in sorted(polynomial.items(), key=lambda each: -len(each[0])):
+            spelled = [self._spelled(factor) for factor in monomial]
+            factors = [each for each in spelled if each]
+            if len(factors) < len(spelled):
+                return None
+            factors.sort(key=lambda each: not each.is_wide)
+            factors += [Spelled(str(abs(coefficient)))] * (abs(coefficient) != 1 or not factors)
+            texts = [each.factor if factors[1:] else each.text for each in factors]
+            if coefficient < 0:
+                texts[0] = factors[0].factor
+            is_computed = len(factors) > 1 or (not addends and len(polynomial) > 1)
+            if is_computed and not factors[0].is_wide:
+                texts[0] = spelling.cast_text(self._node.file, "int64_t", factors[0].text)
+            addends.append((" * ".join(texts), coefficient))
+        text = " ".join(f"{'+' if sign > 0 else '-'} {each}" for each, sign in addends)
+        return Spelled(text.removeprefix("+ ") or "0", is_wide=True, is_tight=False)
 
-    def _variable(self, variable: Variable, use: Node) -> Polynomial:
-        is_fixed = not variable.writes and not variable.twins
-        arguments = self._launch.arguments or []
-        if is_fixed and variable.is_parameter and variable.position < len(arguments):
-            return [[self._argument(arguments[variable.position])]]
-        if variable in self._followed or len(self._followed) > _MAX_DEPTH:
-            raise _unknown(use)
-        self._followed.append(variable)
-        try:
-            first = [variable.initializer] if is_fixed and variable.initializer else []
-            return self._first_known(use, [*self._limits(use), *first])
-        finally:
-            self._followed.pop()
+    def _spelled(self, term: Term) -> Spelled | None:
+        if term in self._names:
+            return self._names[term]
+        if term.op == "constant":
+            return Spelled(str(term.data))
+        if term.op in ("+", "-", "*"):
+            polynomial = Polynomial.of(term)
+            return None if (term,) in polynomial else self._sum(polynomial)
+        if term.op == "/":
+            left, right = map(self._spelled, term.args)
+            if left and right and Intervals()[term.args[1]][0] > 0:
+                return Spelled(f"{left.factor} / {right.factor}", left.is_wide, is_tight=False)
+            return left
+        return None
 
-    def _limits(self, use: Node) -> Iterator[Node]:
-        return (bound for bound, _ in self._facts.provider(Estimates).bounds_above(use))
+    def _in_scope(self) -> dict[Term, Spelled]:
+        """The values that can be named at the call, each by its shortest name."""
+        body, call, facts = self._site.body, self._site.call, self._facts
+        expansions = facts.provider(Program).expansions
+        named: list[tuple[Term, Spelled]] = []
+        for name, held in body.held.items():
+            variable = facts.variable(name)
+            if variable and len(held) == 1 and is_visible(variable, self._node, facts):
+                type_ = facts.typer.variable_type(variable)
+                if type_.is_integer:
+                    named.append((held[0][0], Spelled(variable.name, type_.is_wide)))
+        for lowered, (term, _) in body.values.items():
+            node, macro = expansions.spelling(lowered)
+            if not macro and self._node.contains(node) and self._can_repeat(node):
+                # A macro need not put its text in parentheses.
+                is_macro = facts.symbols(shapes.callee_name(node), "macro")
+                is_tight = shapes.precedence(node) >= shapes.UNARY and not is_macro
+                text = spelling.folded(node.text)
+                named.append((term, Spelled(text, facts.type_of(node).is_wide, is_tight)))
+        sizes = self._node.children[1].children if call.grid and call.block else []
+        for node, axes in zip(sizes, (call.grid, call.block), strict=False):
+            if axes and node.kind == "identifier" and facts.type_of(node).name == "dim3":
+                named += [(objects.field(axes, a), Spelled(f"{node.code}.{a}")) for a in AXES]
+        named.sort(key=lambda each: (-len(each[1].text), each[1].text))
+        found = {self._exact[term]: text for term, text in named}
+        return {term: text for term, text in found.items() if term.op != "constant"}
 
-    def _first_known(self, node: Node, bounds: Iterable[Node]) -> Polynomial:
-        for bound in bounds:
-            try:
-                return self._of(bound)
-            except CannotFix:
-                continue
-        raise _unknown(node)
-
-    def _is_shared_constant(self, node: Node) -> bool:
-        symbols = self._facts.typer.symbols_of(node) if node.kind == "identifier" else []
-        is_constant = bool(symbols) and all(symbol.value for symbol in symbols)
-        return is_constant and node.file is self._launch.call.file
-
-    def _operation(self, node: Node) -> Polynomial:
-        left, right = node.children
-        if node.operator in ("-", "/", ">>"):
-            return self._of(left)
-        if node.operator == "%":
-            return self._of(right)
-        if node.operator == "*":
-            bound = [a + b for a in self._of(left) for b in self._of(right)]
-        elif node.operator == "+":
-            bound = self._of_all(_without_lane(left, right))
-        else:
-            raise _unknown(node)
-        if len(bound) > _MAX_ADDENDS:
-            raise CannotFix(f"the bound of {shapes.quoted(node)} is too long to read")
-        return bound
-
-    def _axis(self, access: Node) -> Node:
-        is_grid = access.children[0].code in ("blockIdx", "gridDim")
-        given, name = self._launch.grid if is_grid else self._launch.block, shapes.name_of(access)
-        if given.kind == "identifier" and self._facts.type_of(given).name == "dim3":
-            member = self._facts.typer.parse(f"{given.code}.{name}", "")
-            assert member is not None
-            return member
-        given = shapes.unparenthesized(given)
-        is_listed = given.kind == "initializer_list" or is_dim3_construction(given)
-        type_ = self._facts.type_of(given)
-        is_number = type_.kind != "class" and (type_.is_known or given.kind == "binary_expression")
-        if not is_listed and not is_number:
-            raise CannotFix("the launch configuration is out of view")
-        listed = given.children[-1] if is_dim3_construction(given) else given
-        found = (listed.children if is_listed else [given])[AXES.index(name) :]
-        return self._argument(found[0]) if found else self._facts.typer.parse("1", "") or given
-
-    def _argument(self, node: Node) -> Node:
-        name, lists = shapes.callee_name(node), self._facts.profile.lists
-        if lists("checks.casts", name) or lists("checks.launch", name):
-            node = shapes.arguments(node)[-1]
-        if not is_pure(node, self._facts):
-            raise CannotFix(f"{shapes.quoted(node)} cannot be evaluated twice")
-        return node
-
-
-def _without_lane(left: Node, right: Node) -> tuple[Node, ...]:
-    """`blockIdx.x * blockDim.x + threadIdx.x` stays below the bound of its product alone."""
-    for product, lane in ((left, right), (right, left)):
-        axis = lane.code.removeprefix("threadIdx.")
-        factors = set("".join(product.code.split()).strip("()").split("*"))
-        if factors == {f"blockIdx.{axis}", f"blockDim.{axis}"}:
-            return (product,)
-    return left, right
-
-
-def _addends(bound: Polynomial) -> Counter[tuple[str, ...]]:
-    return Counter(tuple(sorted(factor.code for factor in factors)) for factors in bound)
-
-
-def _operand_text(node: Node) -> str:
-    text = shapes.one_line(node.text)
-    return text if shapes.precedence(node) >= shapes.UNARY else f"({text})"
-
-
-def _unknown(node: Node) -> CannotFix:
-    return CannotFix(f"{shapes.quoted(node)} is not known at the launch")
+    def _can_repeat(self, node: Node) -> bool:
+        return self._facts.type_of(node).is_integer and is_pure(node, self._facts)

@@ -44,18 +44,24 @@ def is_dispatched_on(destination: Destination, facts: Facts) -> bool:
     return is_given and all(each.removeprefix("const ") == "index_t" for each in spelled)
 
 
-def is_hot(product: Node, facts: Facts) -> bool:
-    """Whether each turn of an inner loop computes it anew. A loop of fixed length is unrolled."""
-    loop = product.enclosing(*shapes.LOOPS)
-    condition = loop.field("condition") if loop else None
-    if loop is None or condition is None or not _is_inner_loop(loop, facts):
-        return False
-    bound = shapes.unparenthesized(condition).children[-1:]
-    if all(facts.provider(Estimates).value(each).kind == Kind.CONSTANT for each in bound):
-        return False
-    variables = filter(None, map(facts.variable, product.walk()))
-    *_, outermost = (each for each in product.ancestors() if _is_inner_loop(each, facts))
-    return any(outermost.contains(variable.node) for variable in variables)
+def waits_on_atomics(kernel: Node, facts: Facts) -> bool:
+    """Whether its innermost loop adds to memory atomically, which hides all index arithmetic."""
+    depths = {
+        loop: len([*shapes.around(loop, *shapes.LOOPS)])
+        for loop in kernel.find(frozenset(shapes.LOOPS))
+    }
+    calls = kernel.find(frozenset({"call_expression"}))
+    loops = (
+        call.enclosing(*shapes.LOOPS) for call in calls if shapes.callee_name(call) == "atomicAdd"
+    )
+    return any(
+        loop and _is_inner_loop(loop, facts) and depths[loop] == max(depths.values())
+        for loop in loops
+    )
+
+
+def is_in_inner_loop(node: Node, facts: Facts) -> bool:
+    return any(_is_inner_loop(loop, facts) for loop in shapes.around(node, *shapes.LOOPS))
 
 
 def _divides(parameter: Variable, facts: Facts) -> bool:

@@ -1,0 +1,458 @@
+"""Which values of a kernel and its device helpers take the index type.
+
+Only `int` becomes the index type, and only `int` operands are cast to it. So the 32-bit instance
+is the original source, and compiles to the original machine code.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from cpprewrite.rewrite.edits.declarations import can_split
+from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.kernels.wrapping import Wrapping
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.body import Call, Demand, Path, Site
+from cpprewrite.semantics.graph.program import Program, outermost_function
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+INDEX = "index_t"
+_RING = ("+", "-", "*", "<<")
+_SINKS = frozenset({"assignment_expression", "return_statement", "call_expression"})
+
+
+class IndexPlan:
+    """A value is *large* if it can pass 32 bits, and *typed* if it has the index type.
+
+    Every large `int` is typed. A small one is typed where that spares casts in its products.
+    """
+
+    def __init__(self, facts: Facts, kernels: Iterable[Node], sizes: Iterable[Variable]) -> None:
+        """`sizes` are the kernels' parameters that a launch can give more than 32 bits."""
+        self._facts = facts
+        self._program = facts.provider(Program)
+        self._wrapping = facts.provider(Wrapping)
+        self.kernels = list(kernels)
+        self.functions: dict[Node, None] = {}
+        self.calls: dict[Node, list[Node]] = {}
+        self.variables: dict[Variable, None] = {}
+        self.large: set[Variable] = set()
+        self.results: set[Node] = set()
+        self.casts: dict[Node, None] = {}
+        # Where `int` is written in a cast, or as the index type of a template.
+        self.written: dict[Node, None] = {}
+        self.broken: set[Site] = set()
+        self._wrapped: dict[Node, None] = {}
+        for kernel in self.kernels:
+            self._reach(kernel)
+        for size in sizes:
+            self._enlarge(size)
+        for function in self.functions:
+            self._seed(function)
+        self._spread()
+        self._widen_arithmetic()
+        for function in self.functions:
+            for node in function.find(frozenset({"call_expression", "initializer_list"})):
+                self._fit_arguments(node)
+
+    def _reach(self, function: Node) -> None:
+        if function in self.functions:
+            return
+        self.functions[function] = None
+        for node in function.find(frozenset({"call_expression"})):
+            name = shapes.callee_name(node)
+            if not self._facts.profile.lists("functions.selecting", name):
+                for callee in self._program.targets(Call(node, name, [], Path())):
+                    if self._facts.on_device(callee):
+                        self.calls.setdefault(node, []).append(callee)
+                        self._reach(callee)
+
+    def locals_of(self, function: Node) -> list[Variable]:
+        found = self._facts.scopes.locals_at(function.children[-1])
+        return list(found.variables) if found else []
+
+    def _seed(self, function: Node) -> None:
+        if has_index_type(function):
+            for variable in self.locals_of(function):
+                if INDEX in variable.spelling.split():
+                    self.variables[variable] = None
+            if (result := function.field("type")) and result.code == INDEX:
+                self.results.add(function)
+            return
+        for written in function.find(frozenset({"template_type", "template_function"})):
+            if argument := index_argument(written, self._facts):
+                self.written[argument] = None
+        for site in self._wrapping.broken(function):
+            self.broken.add(site)
+            node, macro = self._program.expansions.spelling(site.counter or site.node)
+            if node.kind == "for_range_loop":
+                node = shapes.declared_name(node.field("declarator"))[0] or node
+            elif macro:
+                continue
+            if site.counter or node.role == "declarator":
+                if declared := self._facts.variable(node):
+                    self._retype(declared)
+            elif node.kind == "assignment_expression":
+                self._store(node.children[0])
+            else:
+                self._wrapped[shapes.unparenthesized(node)] = None
+
+    def _enlarge(self, variable: Variable) -> None:
+        type_ = self._facts.typer.variable_type(variable)
+        if (
+            self._is_int(variable)
+            or variable in self.variables
+            or (variable.is_deduced and not type_.pointers)
+        ):
+            self._retype(variable)
+            self.large.update((variable, *variable.twins))
+        elif type_.is_integer and not type_.is_wide:
+            raise CannotFix(f"`{variable.name}` is too narrow to take the index type")
+
+    def _is_int(self, variable: Variable) -> bool:
+        type_ = self._facts.typer.variable_type(variable)
+        return type_.is_narrow and type_.bits == 32
+
+    def _retype(self, variable: Variable) -> None:
+        if variable in self.variables:
+            return
+        for each in self._declared_with(variable):
+            if not self._is_plain(each):
+                raise CannotFix(f"`{each.name}` is shared through a pointer or a reference")
+            self.variables[each] = None
+
+    def _declared_with(self, variable: Variable) -> list[Variable]:
+        """One declaration has one type. It is split only where that cannot be the index type."""
+        function, own = outermost_function(variable.node), [variable, *variable.twins]
+        declarations = {each.declaration for each in own}
+        found = [
+            v for v in self.locals_of(function or variable.scope) if v.declaration in declarations
+        ]
+        return (
+            own
+            if can_split(variable.declaration) and not all(map(self._is_plain, found))
+            else found
+        )
+
+    def _is_plain(self, variable: Variable) -> bool:
+        marks = shapes.declared_name(variable.declarator)[1]
+        is_value = not marks or (marks == "&" and variable.spelling.startswith("const"))
+        return is_value and not variable.is_address_taken
+
+    def _spread(self) -> None:
+        """Until every variable, parameter and result that a large value reaches is large too."""
+        known = -1
+        while known < (known := self._size()):
+            for function in self.functions:
+                for variable in self.locals_of(function):
+                    self._spread_to(variable)
+                for node in function.find(_SINKS):
+                    self._spread_through(node, function)
+
+    def _size(self) -> int:
+        return len(self.variables) + len(self.large) + len(self.results)
+
+    def _spread_to(self, variable: Variable) -> None:
+        if variable in self.large:
+            return
+        is_counter = variable.is_macro_counter or any(
+            write.enclosing(*shapes.LOOPS) and write.operator in ("++", "+=")
+            for write in variable.writes
+        )
+        start = None if variable.is_macro_counter else variable.initializer
+        bounds = self._loop_bounds(variable) if is_counter and self._is_int(variable) else ()
+        if (start and self.is_large(start)) or any(map(self._is_large_bound, bounds)):
+            self._enlarge(variable)
+
+    def _is_large_bound(self, bound: Node) -> bool:
+        is_wide = self._facts.type_of(bound).is_wide
+        return self.is_large(bound) or (
+            is_wide and not self._facts.provider(Estimates).value(bound).fits(INT)
+        )
+
+    def _loop_bounds(self, counter: Variable) -> Iterator[Node]:
+        if counter.is_macro_counter:
+            yield from counter.declaration.fields("right")[:1]
+        for use in counter.uses:
+            test, loop = use.parent, use.enclosing(*shapes.LOOPS)
+            condition = loop.field("condition") if loop else None
+            if (
+                test
+                and condition
+                and condition.contains(test)
+                and test.operator in shapes.COMPARISONS
+            ):
+                yield test.children[use.role == "left"]
+
+    def _spread_through(self, node: Node, function: Node) -> None:
+        if node.kind == "assignment_expression":
+            is_growing = node.operator in ("=", "+=", "-=", "*=", "|=")
+            if is_growing and self.is_large(node.children[-1]) and not self._is_step(node):
+                self._store(node.children[0])
+        elif node.kind == "return_statement":
+            is_narrow = self._facts.typer.return_type(function).is_narrow
+            if is_narrow and any(map(self.is_large, node.children)):
+                if node.enclosing(*shapes.FUNCTIONS) is not function:
+                    raise CannotFix("a lambda returns a large value")
+                self.results.add(function)
+        else:
+            for argument, parameter in self._passed(node):
+                if parameter.uses and self.is_large(argument):
+                    self._enlarge(parameter)
+
+    def _is_step(self, write: Node) -> bool:
+        """Only the last step of a loop passes its bound: the body does not see that value."""
+        counter = self._facts.variable(write.children[0])
+        if counter is None or write.role != "update" or not any(self._loop_bounds(counter)):
+            return False
+        if self._is_int(counter):
+            self._retype(counter)
+        return True
+
+    def _passed(self, call: Node) -> Iterator[tuple[Node, Variable]]:
+        for callee in self.calls.get(call, ()):
+            declared = shapes.parameters(callee)
+            for argument, parameter in zip(shapes.arguments(call), declared, strict=False):
+                name = shapes.declared_name(parameter.field("declarator"))[0]
+                if name and (variable := self._facts.variable(name)):
+                    yield argument, variable
+
+    def _store(self, target: Node) -> None:
+        if variable := self._facts.variable(shapes.unparenthesized(target)):
+            self._enlarge(variable)
+        elif self._facts.type_of(target).is_narrow:
+            raise CannotFix(f"{shapes.quoted(target)} holds a large value in 32 bits")
+
+    def is_large(self, node: Node) -> bool:
+        if node in self._wrapped:
+            return True
+        if node.kind == "identifier":
+            return self._facts.variable(node) in self.large and not self._is_kept_small(node)
+        if self._gives_index(node):
+            return True
+        found = [self.is_large(each) for each in self._operands(node)]
+        is_least = node.operator in ("%", "&") or shapes.callee_name(node).lower() == "min"
+        if is_least and any(found):
+            return all(map(self._is_large_bound, self._operands(node)))
+        return any(found[:1] if node.operator in ("/", ">>") else found)
+
+    def _is_kept_small(self, use: Node) -> bool:
+        bounds = self._facts.provider(Estimates).bounds_above(use)
+        return any(
+            bound.end < use.start
+            and self._facts.type_of(bound).is_narrow
+            and not self._may_grow(bound)
+            for bound, _ in bounds
+        )
+
+    def _may_grow(self, bound: Node) -> bool:
+        return any(
+            n in self._wrapped or self._facts.variable(n) in self.large for n in bound.walk()
+        )
+
+    def _gives_index(self, node: Node) -> bool:
+        """Whether it is a result or a member that has the index type by its declaration."""
+        if node in self.calls:
+            return not self.results.isdisjoint(self.calls[node])
+        if node.kind == "call_expression":
+            return any(map(node.children[0].contains, self.written))
+        member = node.children[0] if node.kind == "subscript_expression" else node
+        if member.kind != "field_expression":
+            return False
+        holder = self._facts.variable(member.children[0])
+        is_index = self._facts.profile.lists("dispatch.fields", shapes.name_of(member))
+        return bool(is_index and holder and any(map(holder.declaration.contains, self.written)))
+
+    def _operands(self, node: Node) -> list[Node]:
+        """Those whose integer value, and type, go into the node's."""
+        kind, lists = node.kind, self._facts.profile.lists
+        if cast := shapes.as_cast(node):
+            return [cast.operand] if self._facts.type_of(node).is_integer else []
+        if kind == "call_expression":
+            name, given = shapes.callee_name(node), shapes.arguments(node)
+            if lists("functions.shuffles", name):
+                return given[1:2]
+            is_through = lists("functions.selecting", name) or self._facts.symbols(name, "macro")
+            return given if is_through and not self._facts.type_of(node).is_floating else []
+        if kind == "binary_expression" and node.operator in shapes.ARITHMETIC:
+            type_ = self._facts.type_of(node)
+            is_number = not (type_.is_floating or type_.pointers or type_.kind == "parameter")
+            is_generic = type_.kind == "parameter" and type_.name == INDEX
+            return node.children if is_number or is_generic else []
+        if kind == "conditional_expression":
+            return node.children[-2:]
+        if kind in ("parenthesized_expression", "update_expression", "initializer_list"):
+            return node.children[-1:] if len(node.children) == 1 else []
+        if kind == "assignment_expression":
+            return node.children[:1]
+        return node.children if kind == "unary_expression" and node.operator in "+-~" else []
+
+    def is_typed(self, node: Node) -> bool:
+        if node in self.casts:
+            return True
+        if node.kind == "identifier":
+            variable = self._facts.variable(node)
+            if variable and variable.is_deduced and variable.initializer:
+                return self.is_typed(variable.initializer)
+            return variable in self.variables
+        if cast := shapes.as_cast(node):
+            return cast.type in self.written
+        if self._gives_index(node):
+            return True
+        operands = self._operands(node)
+        return any(map(self.is_typed, operands[:1] if node.operator in ("<<", ">>") else operands))
+
+    def _widen_arithmetic(self) -> None:
+        """Gives each operation that wraps a typed operand."""
+        pending = [n for function in self.functions for n in self._wrapping_in(function)]
+        pending = sorted(dict.fromkeys(pending), key=lambda n: (n.file.path, n.end, -n.start))
+        for function in self.functions:
+            for node in function.find(frozenset({"cast_expression", "call_expression"})):
+                cast = shapes.as_cast(node)
+                if cast and self._facts.type_of(node).is_narrow and self.is_large(node):
+                    self.written[cast.type] = None
+        while pending := [node for node in pending if not self._is_wide(node)]:
+            first = pending[0]
+            choices = [v for v in self._factors(first) if self._is_free(v)]
+            if choices:
+                self._retype(max(choices, key=lambda v: self._merit(v, pending)))
+            else:
+                self.casts[self._cast_operand(first)] = None
+
+    def _is_wide(self, node: Node) -> bool:
+        return self.is_typed(node) or not self._facts.type_of(node).is_narrow
+
+    def _wrapping_in(self, function: Node) -> Iterator[Node]:
+        body = self._program.body(function)
+        for site in () if has_index_type(function) else body.sites:
+            node, macro = self._program.expansions.spelling(site.node)
+            node = shapes.unparenthesized(node)
+            if macro or site.demand not in (Demand.PRODUCT, Demand.SUM):
+                continue
+            if node.kind == "assignment_expression":
+                node = shapes.unparenthesized(node.children[-1])
+            if node.kind != "binary_expression" or not self.is_large(node):
+                continue
+            yield node
+            for claim in self._wrapping.claims(body, site):
+                for part in _ring_parts(node)[1:]:
+                    if part.operator in _RING and not self._is_wide(part):
+                        is_product = any(p.operator in ("*", "<<") for p in _ring_parts(part))
+                        if is_product and self._wrapping.breaks_alone(body, claim, part):
+                            yield part
+
+    def _factors(self, operation: Node) -> list[Variable]:
+        parts = _ring_parts(operation.children[0] if operation.operator == "<<" else operation)
+        return [variable for part in parts if (variable := self._facts.variable(part))]
+
+    def _merit(self, variable: Variable, pending: list[Node]) -> tuple[int, bool, bool]:
+        served = {node.line for node in pending if variable in self._factors(node)}
+        return len(served), not variable.writes, variable.is_parameter
+
+    def _is_free(self, variable: Variable) -> bool:
+        """Whether it can take the index type, and none of its uses would mind."""
+        if not self._is_int(variable) or variable.is_deduced or variable.is_macro_counter:
+            return False
+        # The host takes a kernel's parameter of the index type to be covered by the condition.
+        is_input = variable.is_parameter and variable.scope in self.kernels
+        if is_input or not self._facts.typer.variable_type(variable).signed:
+            return False
+        return all(
+            self._is_plain(each) and all(map(self._is_indifferent, each.uses))
+            for each in self._declared_with(variable)
+        )
+
+    def _is_indifferent(self, use: Node) -> bool:
+        while (outer := use.parent) and outer.kind != "initializer_list":
+            if use not in self._operands(outer):
+                break
+            use = outer
+        if outer is None or outer.kind == "initializer_list":
+            return False
+        if outer.kind == "init_declarator":
+            taker = self._facts.variable(shapes.declared_name(outer)[0] or outer)
+            return not (taker and taker.is_deduced)
+        call = outer.parent if outer.kind == "argument_list" else None
+        return call is None or bool(shapes.as_cast(call)) or self._is_converted(use, call)
+
+    def _is_converted(self, argument: Node, call: Node) -> bool:
+        """Whether the callee's own type for it is fixed, and takes a copy."""
+        takers = [parameter for each, parameter in self._passed(call) if each is argument]
+        is_given = bool(shapes.template_arguments(call))
+        return bool(takers) and all(
+            self._is_plain(each)
+            and (
+                is_given
+                or each in self.variables
+                or self._facts.typer.variable_type(each).kind != "parameter"
+            )
+            for each in takers
+        )
+
+    def _cast_operand(self, operation: Node) -> Node:
+        """An `int` if there is one: the cast of an `unsigned` would change the 32-bit instance."""
+        operands = operation.children[: 1 if operation.operator in ("<<", ">>") else 2]
+        chosen = min(
+            operands,
+            key=lambda n: (not self._facts.type_of(n).signed, n.kind == "number_literal"),
+        )
+        inner = shapes.unparenthesized(chosen)
+        return (
+            self._cast_operand(inner) if inner.operator in _RING and inner.children[1:] else chosen
+        )
+
+    def _fit_arguments(self, node: Node) -> None:
+        """A typed value may not change which function is called, nor be cut by it."""
+        if node.kind == "initializer_list":
+            if len(node.children) > 1 and any(map(self.is_typed, node.children)):
+                raise CannotFix("an index is used in a braced list")
+            return
+        name, given = shapes.callee_name(node), shapes.arguments(node)
+        typed = [each for each in given if self.is_typed(each)]
+        lists = self._facts.profile.lists
+        if not typed or shapes.as_cast(node):
+            return
+        if lists("functions.selecting", name) and not shapes.template_arguments(node):
+            narrow = (each for each in given if not self._is_wide(each))
+            self.casts.update(dict.fromkeys(narrow))
+        elif not all(self._is_converted(each, node) for each in typed):
+            is_listed = lists("dispatch.any_width", name) or lists("functions.shuffles", name)
+            is_generic = self._gives_index(node) or self._facts.symbols(name, "macro")
+            if node in self.calls or not (is_listed or is_generic):
+                raise CannotFix(f"`{name}` may not take a 64-bit index")
+
+    def generic_functions(self) -> list[Node]:
+        """Those that name the index type, or pass it on."""
+        nodes = [*(v.node for v in self.variables), *self.casts, *self.written]
+        found = {*self.kernels, *self.results, *map(outermost_function, nodes)}
+        edges = [
+            (outermost_function(n), each) for n, callees in self.calls.items() for each in callees
+        ]
+        while more := {caller for caller, callee in edges if callee in found} - found:
+            found |= more
+        return [function for function in self.functions if function in found]
+
+
+def has_index_type(function: Node) -> bool:
+    return INDEX in map(shapes.template_parameter_name, shapes.template_parameters(function))
+
+
+def index_argument(written: Node, facts: Facts) -> Node | None:
+    """The `int` in `TensorInfo<T, int>`: a library's template that takes its index type."""
+    position = facts.profile.table("dispatch").get("templates", {}).get(shapes.name_of(written))
+    listed = written.child("template_argument_list")
+    if position is None or listed is None:
+        return None
+    given = listed.children[position : position + 1]
+    return given[0] if given and facts.typer.written_type(given[0]).is_narrow else None
+
+
+def _ring_parts(top: Node) -> list[Node]:
+    """The sums and products in it that are cut to their type together, and their operands."""
+    found = [shapes.unparenthesized(top)]
+    for node in found:
+        if node.kind == "binary_expression" and node.operator in _RING:
+            found += map(shapes.unparenthesized, node.children[: 1 if node.operator == "<<" else 2])
+    return found

@@ -1,0 +1,189 @@
+"""Writes an index plan into kernels, their device helpers and their loop macros."""
+
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
+from cpprewrite.semantics.graph.program import outermost_function
+from cpprewrite.semantics.graph.references import References, signature
+from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.tree import Node
+
+
+def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
+    """All but the kernels' own template parameters, whose place depends on their launches."""
+    generic = plan.generic_functions()
+    fresh = [function for function in generic if not has_index_type(function)]
+    for function in fresh:
+        if has_word(function.code, INDEX):
+            raise CannotFix(f"`{shapes.function_name(function)}` uses the name `{INDEX}`")
+        fix.assume_unchanged(function)
+    declared: dict[Node, list[Variable]] = {}
+    for variable in plan.variables:
+        if INDEX not in variable.spelling and not variable.is_deduced:
+            declared.setdefault(variable.declaration, []).append(variable)
+    for declaration, variables in declared.items():
+        if variables[0].is_macro_counter:
+            retype_macro_counter(fix, variables[0], INDEX, facts)
+        elif written := declaration.field("type"):
+            name = _index_like(fix, written, facts)
+            retype(fix, declaration, {each.declarator: name for each in variables})
+    for function in plan.results:
+        if (result := function.field("type")) and result.code != INDEX:
+            _replace_type(fix, result, facts)
+    for written in plan.written:
+        _replace_type(fix, shapes.unparenthesized(written), facts)
+    for operand in plan.casts:
+        spelling.cast(fix, operand, INDEX)
+    places = {
+        helper: _helper_place(fix, helper, facts)
+        for helper in generic
+        if helper not in plan.kernels
+    }
+    for call, callees in plan.calls.items():
+        taken = set(map(places.get, callees))
+        if len(taken) > 1:
+            raise CannotFix(f"`{shapes.callee_name(call)}` is overloaded")
+        if (place := taken.pop()) is not None and outermost_function(call) in fresh:
+            pass_index_type(fix, call, callees[0], place, facts)
+
+
+def _replace_type(fix: FixBuilder, written: Node, facts: Facts) -> None:
+    spelling.replace_type(fix, written, _index_like(fix, written, facts))
+
+
+def _index_like(fix: FixBuilder, written: Node, facts: Facts) -> str:
+    if facts.typer.written_type(written).signed:
+        return INDEX
+    fix.include(written.file, "<type_traits>")
+    return f"typename std::make_unsigned<{INDEX}>::type"
+
+
+def _helper_place(fix: FixBuilder, helper: Node, facts: Facts) -> int:
+    """Makes it a template, with a default that keeps its other callers as they are."""
+    if has_index_type(helper):
+        return [*map(shapes.template_parameter_name, shapes.template_parameters(helper))].index(
+            INDEX
+        )
+    references = facts.provider(References)
+    symbol = templatable(helper, facts)
+    calls, hidden = references.calls(symbol)
+    if hidden or specializations(helper, facts):
+        raise CannotFix(f"`{symbol.name}` cannot become a template")
+    calls = [
+        call for call in calls if facts.on_device(call) or facts.execution_space(helper) == "both"
+    ]
+    return add_parameter(fix, helper, calls, f"{INDEX} = int")
+
+
+def templatable(function: Node, facts: Facts) -> Symbol:
+    references = facts.provider(References)
+    symbol = references.symbol_of(function)
+    if symbol is None or any(
+        "definition" not in each.flags and signature(each) == signature(symbol)
+        for each in references.redeclarations(symbol)
+    ):
+        raise CannotFix(f"`{shapes.function_name(function)}` is declared twice")
+    is_special = {"extern_c", "specialization", "virtual"} & set(symbol.flags)
+    if is_special or (symbol.owner and "static" not in symbol.flags):
+        raise CannotFix(f"`{symbol.name}` cannot become a template")
+    return symbol
+
+
+def specializations(function: Node, facts: Facts) -> list[Node]:
+    references = facts.provider(References)
+    family = references.redeclarations(templatable(function, facts))
+    found = (references.declaration_of(each) for each in family if "specialization" in each.flags)
+    return [each for each in found if each]
+
+
+def make_overload(fix: FixBuilder, special: Node, primary: Node) -> None:
+    """A function cannot be specialised in part, so `template <>` becomes an overload."""
+    template = special.parent
+    listed = template.field("parameters") if template else None
+    is_beside = template and primary.parent and template.parent is primary.parent.parent
+    name = shapes.declared_name(special.field("declarator"))[0]
+    if not (listed and is_beside and name and name.kind == "identifier"):
+        raise CannotFix(f"`{shapes.function_name(primary)}` is specialised")
+    fix.replace(listed, f"<typename {INDEX}>")
+
+
+def pass_index_type_alone(fix: FixBuilder, call: Node, callee: Node) -> None:
+    """The other template arguments are deduced, so that the call can choose an overload."""
+    name = shapes.last_name(call.children[0])
+    for parameter in map(shapes.template_parameter_name, shapes.template_parameters(callee)):
+        pairs = zip(shapes.parameters(callee), shapes.arguments(call), strict=False)
+        # Only a pointer has to be of the very type that was spelled.
+        is_deduced = [
+            "*" in declared.code and given.kind != "null"
+            for declared, given in pairs
+            if has_word(declared.code, parameter)
+        ]
+        if not (is_deduced and all(is_deduced)):
+            raise CannotFix(f"a launch does not show what `{parameter}` is")
+    assert name
+    fix.replace_span(call.file, name.end, call.children[0].end, f"<{INDEX}>")
+
+
+def add_parameter(fix: FixBuilder, function: Node, calls: list[Node], declared: str = INDEX) -> int:
+    """Puts it after the arguments that the calls spell, so that the rest are still deduced."""
+    file, existing = function.file, shapes.template_parameters(function)
+    place = max((len(shapes.template_arguments(call)) for call in calls), default=0)
+    if any("variadic" in each.kind for each in existing[:place]):
+        raise CannotFix("its calls spell a parameter pack")
+    if place < len(existing):
+        fix.replace_span(
+            file, existing[place].start, existing[place].start, f"typename {declared}, "
+        )
+    elif existing:
+        fix.replace_span(file, existing[-1].end, existing[-1].end, f", typename {declared}")
+    else:
+        start = file.line_start(function.start)
+        if file.code[start : function.start].strip() or _follows_attribute(function, start):
+            raise CannotFix("the function does not start on a line of its own")
+        fix.insert_lines(
+            file, start, f"template <typename {declared}>", file.indent_at(function.start)
+        )
+    return place
+
+
+def _follows_attribute(function: Node, offset: int) -> bool:
+    """Whether the last thing before `offset` is a macro that the parser was not shown."""
+    file = function.file
+    last = len(file.data[:offset].rstrip()) - 1
+    spans = [*file.comments, *((each.start, each.end) for each in file.directives)]
+    is_blanked = last >= file.line_start(3) and file.code[last] == " "
+    return is_blanked and not any(start <= last < end for start, end in spans)
+
+
+def pass_index_type(fix: FixBuilder, call: Node, callee: Node, place: int, facts: Facts) -> None:
+    file, given = call.file, shapes.template_arguments(call)
+    name = shapes.last_name(call.children[0])
+    if name is None or len(given) > place:
+        raise CannotFix(f"{shapes.quoted(call)} cannot be given the index type")
+    omitted = shapes.template_parameters(callee)[len(given) : place]
+    added = ", ".join([*(_deduced(each, call, callee, facts) for each in omitted), INDEX])
+    if given:
+        fix.replace_span(file, given[-1].end, given[-1].end, f", {added}")
+        return
+    scope = call.children[0].field("scope")
+    is_dependent = scope and any(map(facts.typer.template_parameter, scope.walk()))
+    text = f"{'template ' * bool(is_dependent)}{name.text}<{added}>"
+    fix.replace_span(file, name.start, call.children[0].end, text)
+
+
+def _deduced(parameter: Node, call: Node, callee: Node, facts: Facts) -> str:
+    """The type that a call deduces for it, from a `T` or a `const T*`."""
+    name = shapes.template_parameter_name(parameter)
+    for declared, given in zip(shapes.parameters(callee), shapes.arguments(call), strict=False):
+        written, type_ = declared.field("type"), facts.type_of(given)
+        marks = shapes.declared_name(declared.field("declarator"))[1]
+        is_exact = len(marks) == type_.pointers and (not marks or declared.code.startswith("const"))
+        is_named = type_.kind == "parameter" or type_.is_floating
+        if written and written.code == name and is_exact and is_named:
+            return type_.name
+    raise CannotFix(f"{shapes.quoted(call)} does not show what `{name}` is")

@@ -1,0 +1,82 @@
+"""What passes 32 bits in device code, by the same judge as the findings."""
+
+from dataclasses import replace
+
+from cpprewrite.semantics.bounds.assumptions import Assumptions
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site
+from cpprewrite.semantics.graph.conversions import INT_LIMIT
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.hazards.claims import SiteClaims
+from cpprewrite.semantics.hazards.harm import Harms
+from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
+from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax.tree import Node
+
+_ARITHMETIC = (Demand.PRODUCT, Demand.SUM, Demand.STEP, Demand.CONVERSION)
+
+
+class Wrapping:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._program = facts.provider(Program)
+        self._judge = facts.provider(Judge)
+        self._goal = facts.provider(Obligations).goal
+        self._broken: dict[Node, list[Site]] = {}
+        self._parts: dict[tuple[Site, Node], bool] = {}
+
+    def claims(self, body: Body, site: Site) -> list[Claim]:
+        found = self._facts.provider(SiteClaims).of(body, site)
+        return [] if isinstance(found, str) else found
+
+    def broken(self, function: Node) -> list[Site]:
+        if function not in self._broken:
+            body = self._program.body(function)
+            self._broken[function] = [
+                site
+                for site in body.sites
+                if site.demand in _ARITHMETIC
+                and site.limit.op == "constant"
+                and self._breaks(body, site)
+            ]
+        return self._broken[function]
+
+    def _breaks(self, body: Body, site: Site) -> bool:
+        if claims := self.claims(body, site):
+            return any(self._judge.verdict(claim, body).is_hazard for claim in claims)
+        # A count that only divides a sum is no finding, but the 64-bit instance must get it right.
+        if site.demand is not Demand.PRODUCT or site.term.varies:
+            return False
+        witness = self.fits(body, site.term, site.path).witness
+        is_hash = self._facts.provider(Harms).is_only(body, site, Role.SCRAMBLED)
+        return (
+            witness is not None
+            and witness.bytes <= self._judge.memory
+            and not (witness.is_unusual or is_hash)
+        )
+
+    def fits(self, body: Body, term: Term, path: Path) -> Verdict:
+        """On whether a value fits an `int`, if nothing before had cut it."""
+        site = Site(Demand.CONVERSION, body.function, terms.ZERO, INT_LIMIT, path)
+        ranges = self._facts.provider(Assumptions).usual
+        claim = Claim(Fault.TRUNCATION, site, self._goal(term, INT_LIMIT, path), ranges)
+        return self._judge.verdict(claim, body)
+
+    def breaks_alone(self, body: Body, claim: Claim, part: Node) -> bool:
+        """Whether a part of the site's arithmetic wraps, even if the rest is 64-bit."""
+        if (claim.site, part) not in self._parts:
+            place = self._facts.provider(Estimates).place(part)
+            is_broken = False
+            if place and place[0].op != "constant":
+                term, path = place
+                goal = self._goal(term, INT_LIMIT, path, claim.goal.buffers)
+                own = claim._replace(
+                    site=replace(claim.site, node=part, term=term),
+                    goal=goal._replace(element_bytes=claim.goal.element_bytes),
+                )
+                is_broken = self._judge.verdict(own, body).is_hazard
+            self._parts[claim.site, part] = is_broken
+        return self._parts[claim.site, part]
