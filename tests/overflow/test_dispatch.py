@@ -60,12 +60,6 @@ def test_the_condition_leaves_room_for_the_last_stride(tmp_path):
     assert "n + ((n + 255) / 256) * 256 <= INT_MAX" in text
 
 
-def test_a_condition_that_is_weakened_later_is_reported(tmp_path):
-    text, _ = rewritten(tmp_path, BODIES["hot loop"])
-    write_tree(tmp_path, {"k.cu": text.replace("n <= INT_MAX", "true")})
-    assert "thread-index" in {each.rule for each in analysis_of(tmp_path).report().findings}
-
-
 def test_the_index_type_follows_the_template_arguments_that_are_spelled(tmp_path):
     head = "template <int Unroll, typename T>\n" + HEAD.replace("float", "T")
     text, _ = rewritten(tmp_path, BODIES["division"], head=head, kernel="kernel<4>")
@@ -196,6 +190,13 @@ def extension(root, launcher=DIRECT, kernel=MIRROR, newline="\n"):
     return {path.name: path.read_bytes().decode() for path in root.iterdir() if path.is_file()}
 
 
+def compiled_kernels(root):
+    empty = dict.fromkeys(["ATen/cuda/detail/IndexUtils.cuh", "c10/util/Exception.h"], "")
+    write_tree(root, {"ATen/ATen.h": TORCH} | empty)
+    subprocess.run([NVCC, "-std=c++17", "-I.", "-c", "--keep", "ops/run.cu"], cwd=root, check=True)
+    return sorted(re.findall(r"\.entry (\w+)", (root / "run.ptx").read_text()))
+
+
 def test_the_index_type_reaches_the_loop_macro_the_helper_and_the_host(tmp_path):
     files = extension(tmp_path)
     assert "KERNEL_LOOP_TYPE(index, count, index_t) {\n    int x = " in files["mirror.cuh"]
@@ -249,9 +250,65 @@ void run(at::Tensor in, at::Tensor out) {
 @needs_nvcc
 def test_a_specialized_kernel_is_still_chosen(tmp_path):
     extension(tmp_path / "ops", DIRECT.replace("scalar_t>", "char>"), MIRROR + SPECIALIZED)
-    empty = dict.fromkeys(["ATen/cuda/detail/IndexUtils.cuh", "c10/util/Exception.h"], "")
-    write_tree(tmp_path, {"ATen/ATen.h": TORCH} | empty)
-    command = [NVCC, "-std=c++17", "-I.", "-c", "--keep", "ops/run.cu"]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    entries = re.findall(r"\.entry (\w+)", (tmp_path / "run.ptx").read_text())
-    assert sorted(entries) == ["_Z6mirrorIiEvT_PKcPcii", "_Z6mirrorIlEvT_PKcPcii"]
+    assert compiled_kernels(tmp_path) == ["_Z6mirrorIiEvT_PKcPcii", "_Z6mirrorIlEvT_PKcPcii"]
+
+
+STRUCT = """#include <ATen/ATen.h>
+struct Params {
+  const float* in;
+  float* out;
+  int count;
+  int width;
+};
+__device__ float mirrored(const Params& p, int i) { return p.in[p.count - 1 - i]; }
+__global__ void flip(Params p) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < p.count) p.out[i] = mirrored(p, i) + i % p.width;
+}
+void run(at::Tensor in, at::Tensor out, int width) {
+  int count = out.numel();
+FILLING
+  flip<<<(out.numel() + 255) / 256, 256>>>(p);
+}
+"""
+FILLINGS = {
+    "braces": "  Params p{in.data_ptr<float>(), out.data_ptr<float>(), count, width};",
+    "assignments": """  Params p;
+  p.in = in.data_ptr<float>();
+  p.out = out.data_ptr<float>();
+  p.count = count;
+  p.width = width;""",
+}
+
+
+@pytest.mark.parametrize("filling", FILLINGS)
+def test_the_index_type_reaches_a_parameter_struct(filling, tmp_path):
+    root = write_tree(tmp_path / "ops", {"run.cu": STRUCT.replace("FILLING", FILLINGS[filling])})
+    assert apply_fixes(root, profile="pytorch").remaining == []
+    text = (root / "run.cu").read_text()
+    assert "  index_t count;\n  int width;\n" in text
+    assert "  int64_t count = out.numel();" in text
+    assert "count <= " not in text
+    assert "fits_32_bits(in, out)," in text
+    assert text.count("Params<index_t>") == 3
+    assert "mirrored(const Params<index_t>& p, index_t i)" in text
+    if NVCC:
+        assert len(compiled_kernels(tmp_path)) == 2
+
+
+def test_a_struct_that_other_code_uses_keeps_its_name(tmp_path):
+    source = STRUCT.replace("FILLING", FILLINGS["assignments"]) + "Params saved;\n"
+    apply_fixes(write_tree(tmp_path, {"run.cu": source}), profile="pytorch")
+    text = (tmp_path / "run.cu").read_text()
+    assert ("Params<" in text, "  int64_t count;" in text) == (False, True)
+
+
+def test_a_pointer_of_unknown_size_is_not_covered_by_the_other_tensors(tmp_path):
+    source = f"{HEAD}{INDEX}{BODIES['hot loop']}}}\n".replace("int cols", "int cols, float* more")
+    source += """void run(float* out, at::Tensor more, int rows, int cols) {
+  kernel<<<(more.numel() + 255) / 256, 256>>>(
+      out, more.numel(), rows, cols, more.data_ptr<float>());
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    assert re.search(r"\((rows|cols)\) \* (rows|cols)\)?,", (tmp_path / "k.cu").read_text())

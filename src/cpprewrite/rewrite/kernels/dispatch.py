@@ -1,11 +1,12 @@
 """Templates kernels on their index type, and picks 32 or 64 bits at each launch."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePosixPath
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
-from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, index_argument
+from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, device_calls, index_argument
 from cpprewrite.rewrite.kernels.index_templates import (
     add_parameter,
     make_overload,
@@ -17,15 +18,24 @@ from cpprewrite.rewrite.kernels.index_templates import (
 )
 from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds, Need, Tensors, needs_of
 from cpprewrite.rewrite.kernels.launch_layout import wrap_launch
+from cpprewrite.rewrite.kernels.parameter_structs import (
+    ParameterStruct,
+    filling_of,
+    parameter_struct,
+    statements_around,
+)
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph import objects
 from cpprewrite.semantics.graph.launches import as_launch
 from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
 from cpprewrite.semantics.graph.references import References, is_exported
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, next_line
 from cpprewrite.syntax.tree import Node, SourceFile
@@ -47,11 +57,14 @@ class Dispatch:
         self._variants = {kernel: [kernel, *specializations(kernel, facts)] for kernel in kernels}
         every = [each for variants in self._variants.values() for each in variants]
         sizes = [size for kernel in kernels for size in self._sizes(kernel)]
+        # The launches that fill a struct of the index type, with the statements that do it.
+        self._filled: dict[Node, list[Node]] = {}
+        structs = self._structs(every)
         try:
-            self.plan = IndexPlan(facts, every, [variable for variable, _ in sizes])
+            self.plan = IndexPlan(facts, every, [variable for variable, _ in sizes], structs)
         except CannotFix:
             # An axis of 2^31 is rare enough to be left to a check on the host.
-            self.plan = IndexPlan(facts, every, [v for v, is_usual in sizes if is_usual])
+            self.plan = IndexPlan(facts, every, [v for v, is_usual in sizes if is_usual], structs)
 
     def _launches(self, kernel: Node) -> list[Node]:
         symbol = templatable(kernel, self._facts)
@@ -90,6 +103,35 @@ class Dispatch:
                         if verdict.is_hazard and (is_usual or self._may_be_flat(given)):
                             yield variable, is_usual
 
+    def _structs(self, kernels: list[Node]) -> list[ParameterStruct]:
+        facts = self._facts
+        counts: dict[str, dict[Symbol, None]] = {}
+        fillings: dict[str, dict[Node, list[Node]]] = {}
+        for launch in chain(*self.launches.values()):
+            body, call, _ = self._caller(launch)
+            for given, value in zip(shapes.arguments(launch), call.arguments, strict=True):
+                filling, statements = (
+                    filling_of(given, facts),
+                    statements_around(launch, given, facts),
+                )
+                for field in filling.fields if filling and statements else ():
+                    fillings.setdefault(field.owner, {})[launch] = statements or []
+                    if facts.typer.names.type_of_symbol(field).is_narrow:
+                        term = objects.field(value.term, field.name, INT.maximum)
+                        verdict = facts.provider(Wrapping).fits(body, term, call.path)
+                        if verdict.is_hazard and not (
+                            verdict.witness and verdict.witness.is_unusual
+                        ):
+                            counts.setdefault(field.owner, {})[field] = None
+        found = []
+        for name, fields in counts.items():
+            functions = set(chain(kernels, *device_calls(kernels, facts).values()))
+            declarations = {statements[0] for statements in fillings[name].values()}
+            if struct := parameter_struct(list(fields), functions, declarations, facts):
+                found.append(struct)
+                self._filled |= fillings[name]
+        return found
+
     def _may_be_flat(self, given: Node) -> bool:
         """Whether it is a 64-bit axis that can be its tensor's only one."""
         place = self._facts.provider(Estimates).place(given)
@@ -120,7 +162,9 @@ class Dispatch:
                 by_launcher.setdefault(caller.body.function, {})[launch] = needs
         self._describe_tensors(fix)
         for launcher, needed in by_launcher.items():
-            for call, needs in (self._at_callers(fix, launcher, needed) or needed).items():
+            is_filled = any(each in self._filled for each in needed)
+            relayed = None if is_filled else self._at_callers(fix, launcher, needed)
+            for call, needs in (relayed or needed).items():
                 self._choose(fix, call, needs)
             fix.assume_unchanged(launcher)
         names = [f"`{shapes.function_name(kernel)}`" for kernel in self.launches]
@@ -160,13 +204,22 @@ class Dispatch:
     def _choose(self, fix: FixBuilder, call: Node, needs: list[Need]) -> None:
         if not call.parent or call.parent.kind != "expression_statement":
             raise CannotFix("a launch is not a statement of its own")
-        has_directive = any(call.start < each.start < call.end for each in call.file.directives)
-        if has_directive or has_word(call.code, INDEX):
+        file, statements = call.file, self._filled.get(call, [call.parent])
+        has_directive = any(statements[0].start < d.start < call.end for d in file.directives)
+        if has_directive or any(has_word(each.code, INDEX) for each in statements):
             raise CannotFix("a launch cannot be the argument of a macro")
-        operands = LaunchBounds(self._facts, self._caller(call), call).operands(needs)
+        operands = LaunchBounds(self._facts, self._caller(call), call, statements).operands(needs)
         if not operands:
             raise CannotFix("the launch needs no 64-bit index")
-        wrap_launch(fix, call, MACRO, self._facts.profile.table("dispatch")["test"], operands)
+        counts = {count for each in self.plan.structs for count in each.counts}
+        for filling in filter(
+            None, (filling_of(each, self._facts) for each in shapes.arguments(call))
+        ):
+            for field, value in filling.values:
+                # Braces refuse a narrowing that is not spelled.
+                if field in counts and filling.statements[0].contains(value):
+                    spelling.cast(fix, value, INDEX)
+        wrap_launch(fix, statements, MACRO, self._facts.profile.table("dispatch")["test"], operands)
         self._include(fix, call.file)
 
     def _describe_tensors(self, fix: FixBuilder) -> None:

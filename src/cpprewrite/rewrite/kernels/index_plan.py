@@ -5,9 +5,11 @@ is the original source, and compiles to the original machine code.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from cpprewrite.rewrite.edits.declarations import can_split
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph.body import Call, Demand, Path, Site
@@ -23,20 +25,42 @@ _RING = ("+", "-", "*", "<<")
 _SINKS = frozenset({"assignment_expression", "return_statement", "call_expression"})
 
 
+def device_calls(kernels: list[Node], facts: Facts) -> dict[Node, list[Node]]:
+    """Each call of a device function that the kernels reach, with the definitions it can run."""
+    targets, functions = facts.provider(Program).targets, list(kernels)
+    found: dict[Node, list[Node]] = {}
+    for function in functions:
+        for node in function.find(frozenset({"call_expression"})):
+            name = shapes.callee_name(node)
+            if facts.profile.lists("functions.selecting", name):
+                continue
+            if callees := list(filter(facts.on_device, targets(Call(node, name, [], Path())))):
+                found[node] = callees
+                functions += [each for each in callees if each not in functions]
+    return found
+
+
 class IndexPlan:
     """A value is *large* if it can pass 32 bits, and *typed* if it has the index type.
 
     Every large `int` is typed. A small one is typed where that spares casts in its products.
     """
 
-    def __init__(self, facts: Facts, kernels: Iterable[Node], sizes: Iterable[Variable]) -> None:
+    def __init__(
+        self,
+        facts: Facts,
+        kernels: list[Node],
+        sizes: Iterable[Variable],
+        structs: list[ParameterStruct],
+    ) -> None:
         """`sizes` are the kernels' parameters that a launch can give more than 32 bits."""
         self._facts = facts
         self._program = facts.provider(Program)
         self._wrapping = facts.provider(Wrapping)
-        self.kernels = list(kernels)
-        self.functions: dict[Node, None] = {}
-        self.calls: dict[Node, list[Node]] = {}
+        self.kernels, self.structs = kernels, structs
+        self.calls = device_calls(kernels, facts)
+        self.functions = dict.fromkeys(chain(kernels, *self.calls.values()))
+        self._counts = {count for each in structs for count in each.counts}
         self.variables: dict[Variable, None] = {}
         self.large: set[Variable] = set()
         self.results: set[Node] = set()
@@ -45,8 +69,6 @@ class IndexPlan:
         self.written: dict[Node, None] = {}
         self.broken: set[Site] = set()
         self._wrapped: dict[Node, None] = {}
-        for kernel in self.kernels:
-            self._reach(kernel)
         for size in sizes:
             self._enlarge(size)
         for function in self.functions:
@@ -56,18 +78,6 @@ class IndexPlan:
         for function in self.functions:
             for node in function.find(frozenset({"call_expression", "initializer_list"})):
                 self._fit_arguments(node)
-
-    def _reach(self, function: Node) -> None:
-        if function in self.functions:
-            return
-        self.functions[function] = None
-        for node in function.find(frozenset({"call_expression"})):
-            name = shapes.callee_name(node)
-            if not self._facts.profile.lists("functions.selecting", name):
-                for callee in self._program.targets(Call(node, name, [], Path())):
-                    if self._facts.on_device(callee):
-                        self.calls.setdefault(node, []).append(callee)
-                        self._reach(callee)
 
     def locals_of(self, function: Node) -> list[Variable]:
         found = self._facts.scopes.locals_at(function.children[-1])
@@ -222,7 +232,7 @@ class IndexPlan:
     def _store(self, target: Node) -> None:
         if variable := self._facts.variable(shapes.unparenthesized(target)):
             self._enlarge(variable)
-        elif self._facts.type_of(target).is_narrow:
+        elif self._facts.type_of(target).is_narrow and not self._gives_index(target):
             raise CannotFix(f"{shapes.quoted(target)} holds a large value in 32 bits")
 
     def is_large(self, node: Node) -> bool:
@@ -249,7 +259,8 @@ class IndexPlan:
 
     def _may_grow(self, bound: Node) -> bool:
         return any(
-            n in self._wrapped or self._facts.variable(n) in self.large for n in bound.walk()
+            n in self._wrapped or self._gives_index(n) or self._facts.variable(n) in self.large
+            for n in bound.walk()
         )
 
     def _gives_index(self, node: Node) -> bool:
@@ -261,6 +272,8 @@ class IndexPlan:
         member = node.children[0] if node.kind == "subscript_expression" else node
         if member.kind != "field_expression":
             return False
+        if self._counts and not self._counts.isdisjoint(self._facts.typer.symbols_of(member)):
+            return True
         holder = self._facts.variable(member.children[0])
         is_index = self._facts.profile.lists("dispatch.fields", shapes.name_of(member))
         return bool(is_index and holder and any(map(holder.declaration.contains, self.written)))
@@ -426,6 +439,7 @@ class IndexPlan:
     def generic_functions(self) -> list[Node]:
         """Those that name the index type, or pass it on."""
         nodes = [*(v.node for v in self.variables), *self.casts, *self.written]
+        nodes += [mention for each in self.structs for mention in each.mentions]
         found = {*self.kernels, *self.results, *map(outermost_function, nodes)}
         edges = [
             (outermost_function(n), each) for n, callees in self.calls.items() for each in callees

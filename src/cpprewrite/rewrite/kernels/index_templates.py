@@ -4,6 +4,7 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
+from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
 from cpprewrite.semantics.graph.program import outermost_function
 from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
@@ -37,6 +38,8 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
             _replace_type(fix, result, facts)
     for written in plan.written:
         _replace_type(fix, shapes.unparenthesized(written), facts)
+    for struct in plan.structs:
+        _write_struct(fix, struct, facts)
     for operand in plan.casts:
         spelling.cast(fix, operand, INDEX)
     places = {
@@ -50,6 +53,18 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
             raise CannotFix(f"`{shapes.callee_name(call)}` is overloaded")
         if (place := taken.pop()) is not None and outermost_function(call) in fresh:
             pass_index_type(fix, call, callees[0], place, facts)
+
+
+def _write_struct(fix: FixBuilder, struct: ParameterStruct, facts: Facts) -> None:
+    _insert_template(fix, struct.definition, INDEX)
+    names = {each.name for each in struct.counts}
+    for member in struct.definition.find(frozenset({"field_declaration"})):
+        declarators = [each for each in member.fields("declarator") if each.code in names]
+        if declarators and (written := member.field("type")):
+            retype(fix, member, dict.fromkeys(declarators, _index_like(fix, written, facts)))
+    for mention in struct.mentions:
+        fix.replace(mention, f"{mention.text}<{INDEX}>")
+    fix.assume_unchanged(struct.definition)
 
 
 def _replace_type(fix: FixBuilder, written: Node, facts: Facts) -> None:
@@ -142,13 +157,18 @@ def add_parameter(fix: FixBuilder, function: Node, calls: list[Node], declared: 
     elif existing:
         fix.replace_span(file, existing[-1].end, existing[-1].end, f", typename {declared}")
     else:
-        start = file.line_start(function.start)
-        if file.code[start : function.start].strip() or _follows_attribute(function, start):
-            raise CannotFix("the function does not start on a line of its own")
-        fix.insert_lines(
-            file, start, f"template <typename {declared}>", file.indent_at(function.start)
-        )
+        _insert_template(fix, function, declared)
     return place
+
+
+def _insert_template(fix: FixBuilder, definition: Node, declared: str) -> None:
+    file = definition.file
+    start = file.line_start(definition.start)
+    if file.code[start : definition.start].strip() or _follows_attribute(definition, start):
+        raise CannotFix("the definition does not start on a line of its own")
+    fix.insert_lines(
+        file, start, f"template <typename {declared}>", file.indent_at(definition.start)
+    )
 
 
 def _follows_attribute(function: Node, offset: int) -> bool:

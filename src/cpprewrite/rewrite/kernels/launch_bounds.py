@@ -7,12 +7,14 @@ from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.kernels.index_plan import IndexPlan, index_argument
+from cpprewrite.rewrite.kernels.parameter_structs import filling_of
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cancelled, is_proved
 from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Condition, Role
 from cpprewrite.semantics.graph.conversions import INT_LIMIT
+from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.graph.launches import AXES
 from cpprewrite.semantics.graph.objects import Substitution
 from cpprewrite.semantics.graph.program import Caller, Program
@@ -64,6 +66,11 @@ def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> lis
             for given in launch.call.arguments[variable.position :][:1]:
                 term = given.term.args[0] if given.term.op == "fit" else given.term
                 found.append(Need(obligations.goal(term, INT_LIMIT, launch.call.path)))
+    counts = [count for each in plan.structs for count in each.counts]
+    for given in launch.call.arguments:
+        for count in (each for each in counts if each.owner == given.type.name):
+            term = objects.field(given.term, count.name, INT_LIMIT.data)
+            found.append(Need(obligations.goal(term, INT_LIMIT, launch.call.path)))
     return found
 
 
@@ -87,8 +94,10 @@ class Tensors:
         self.hidden: list[Node] = []
         self._followed: set[Variable] = set()
         for argument in shapes.arguments(call):
-            if self._is_buffer(argument):
-                self._follow(argument)
+            filling = filling_of(argument, facts)
+            for value in [value for _, value in filling.values] if filling else [argument]:
+                if self._is_buffer(value):
+                    self._follow(value)
 
     def _is_buffer(self, node: Node) -> bool:
         type_, lists = self._facts.type_of(node), self._facts.profile.lists
@@ -99,7 +108,14 @@ class Tensors:
         variable = self._facts.variable(node)
         if variable and variable.is_deduced and variable.initializer:
             return self._is_buffer(variable.initializer)
-        return self._is_described(node)
+        return self._is_described(node) or self._may_hold_pointers(node)
+
+    def _may_hold_pointers(self, node: Node) -> bool:
+        type_, facts = self._facts.type_of(node), self._facts
+        fields = facts.provider(Flow).aggregate_fields(type_, node.file.path)
+        if types := [facts.typer.names.type_of_symbol(each) for each in fields]:
+            return any(each.pointers or each.kind == "class" for each in types)
+        return type_.kind == "class" and bool(type_.arguments or facts.symbols(type_.name, "class"))
 
     def _is_described(self, node: Node) -> bool:
         """For `getTensorInfo<T, int>(tensor)`."""
@@ -172,7 +188,9 @@ def is_visible(variable: Variable, at: Node, facts: Facts) -> bool:
 class LaunchBounds:
     """Finds the tensors and the sizes that a condition must name, and proves that they suffice."""
 
-    def __init__(self, facts: Facts, site: Caller, node: Node) -> None:
+    def __init__(self, facts: Facts, site: Caller, node: Node, statements: list[Node]) -> None:
+        """The condition goes before `statements`, the last of which is the call `node`."""
+        self._statements = statements
         self._facts, self._site, self._node = facts, site, node
         self._exact = facts.provider(Summaries)
         table = facts.profile.table("dispatch")
@@ -296,7 +314,7 @@ class LaunchBounds:
                     named.append((held[0][0], Spelled(variable.name, type_.is_wide)))
         for lowered, (term, _) in body.values.items():
             node, macro = expansions.spelling(lowered)
-            if not macro and self._node.contains(node) and self._can_repeat(node):
+            if not macro and self._can_repeat(node):
                 # A macro need not put its text in parentheses.
                 is_macro = facts.symbols(shapes.callee_name(node), "macro")
                 is_tight = shapes.precedence(node) >= shapes.UNARY and not is_macro
@@ -311,4 +329,10 @@ class LaunchBounds:
         return {term: text for term, text in found.items() if term.op != "constant"}
 
     def _can_repeat(self, node: Node) -> bool:
-        return self._facts.type_of(node).is_integer and is_pure(node, self._facts)
+        facts, statements = self._facts, self._statements
+        if not any(each.contains(node) for each in statements):
+            return False
+        is_early = any(
+            statements[0].contains(v.node) for v in map(facts.variable, node.walk()) if v
+        )
+        return not is_early and facts.type_of(node).is_integer and is_pure(node, facts)

@@ -4,12 +4,16 @@ import re
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.edits.statements import indent_unit
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
-def wrap_launch(fix: FixBuilder, call: Node, macro: str, test: str, operands: list[str]) -> None:
-    """`test` is the function that takes the operands. Without one, each is compared by itself."""
+def wrap_launch(
+    fix: FixBuilder, statements: list[Node], macro: str, test: str, operands: list[str]
+) -> None:
+    """`statements` end with the launch. Without a function `test`, each operand is compared."""
+    call = statements[-1].children[0]
     file, indent = call.file, call.file.indent_at(call.start)
     step = "\t" if "\t" in indent else "    "
     width = spelling.line_width(file) - len((indent + step).expandtabs(4))
@@ -18,10 +22,16 @@ def wrap_launch(fix: FixBuilder, call: Node, macro: str, test: str, operands: li
     else:
         condition = " &&\n".join(f"{each} <= INT_MAX" for each in operands) + ","
         condition = joined if len(joined := shapes.one_line(condition)) <= width else condition
-    launch = _laid_out(fix, call, indent, step, width)
-    fix.discard_edits(call)
+    whole = Node(file, "", statements[0].start, statements[-1].end, None, None)
+    if statements[1:]:
+        unit = indent_unit(call)
+        text = f"\n{indent}{fix.edited_text(whole)}".replace("\r\n", "\n")
+        launch = "[&] {" + text.replace(f"\n{indent}", f"\n{unit}") + "\n}()"
+    else:
+        launch, whole = _laid_out(fix, call, indent, step, width), call
+    fix.discard_edits(whole)
     lines = f"{condition}\n{launch})".replace("\n", f"\n{step}")
-    fix.replace(call, f"{macro}(\n{step}{lines}")
+    fix.replace(whole, f"{macro}(\n{step}{lines}" + ";" * (whole is not call))
 
 
 def _laid_out(fix: FixBuilder, call: Node, indent: str, step: str, width: int) -> str:
