@@ -1,53 +1,99 @@
-"""Draws seeded samples of findings and of skipped sites, to be read in context.
+"""Draws seeded samples of findings for blind labelling, and scores the labels.
 
-    python benchmarks/noise.py --seed 7 PADDLE GGML:src/ggml-cuda TENSORVIA
+    python benchmarks/noise.py draw FOLDER --seed 7 NAME=ROOT...
+    python benchmarks/noise.py score FOLDER LABELS...
 
-Each argument is a root, with an optional folder to check. The samples are drawn from all of them
-together. noise_labels.csv holds the verdicts on the samples that docs/figures.md reports.
+`draw` takes 100 high-confidence findings and 100 of any rank from all the trees together. It
+shuffles them into FOLDER/sample.txt, which shows no rank and no witness. LABELS are CSV files with
+the columns `number`, `verdict` and `reason`. `score` writes noise_labels.csv.
 """
 
 import argparse
+import csv
 import json
 import random
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from measuring import CPPREWRITE, measured
 
-SIZES = {"findings": 100, "skipped": 50}
+SIZE = 100
+LINES_AROUND = 4
+LABELS = Path(__file__).with_name("noise_labels.csv")
+QUESTION = """\
+Each item is a place where a 32-bit value or a launch limit is said to be passed. Read it in its
+source, with its callers, and give one verdict:
+  plausible  A large tensor of a shape that this code really gets passes the limit there.
+  odd        Only an unusual shape does, such as one axis of 2^31 beside others.
+  none       No input does.
+"""
 
 
-def checked(tree: str, scratch: Path) -> tuple[Path, dict]:
-    root, _, folder = tree.partition(":")
-    command = [CPPREWRITE, "check", "--format", "json", "--root", ".", folder or "."]
-    return Path(root), json.loads(measured(*command, cwd=Path(root), scratch=scratch).stdout)
+def findings_in(name: str, root: Path, scratch: Path) -> list[dict]:
+    command = [CPPREWRITE, "check", "--format", "json", "--jobs", 1, "--root", ".", "."]
+    run = measured(*command, cwd=root, scratch=scratch)
+    found = json.loads(run.stdout)["findings"]
+    for key in ("confidence", "fix"):
+        print(name, f"{run.cpu:.0f} CPU s", dict(Counter(each[key] for each in found)), flush=True)
+    return [{**each, "tree": name, "root": str(root)} for each in found]
 
 
-def show(number: int, root: Path, site: dict, context: int) -> None:
-    what = site.get("message") or site["reason"]
-    kind = " ".join(filter(None, (site["rule"], site.get("confidence"))))
-    print(f"\n{number}. {site['path']}:{site['line']} [{kind}] {what}")
-    for step in site.get("trace", []):
-        print(f"   {step['message']} ({Path(step['path']).name}:{step['line']})")
-    lines = (root / site["path"]).read_text(errors="replace").split("\n")
-    for line in range(max(site["line"] - context, 1), min(site["line"] + context, len(lines)) + 1):
-        print(f"{'>' if line == site['line'] else ' '} {lines[line - 1]}")
+def shown(number: int, finding: dict) -> str:
+    path, line = Path(finding["root"], finding["path"]), finding["line"]
+    lines = list(enumerate(path.read_text(errors="replace").split("\n"), 1))
+    near = lines[max(line - 1 - LINES_AROUND, 0) : line + LINES_AROUND]
+    code = "".join(f"{'>' if n == line else ' '} {text[:140]}\n" for n, text in near)
+    return f"\n{number}. {path}:{line}: {finding['message']}\n{code}"
+
+
+def draw(arguments: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        trees = (spec.split("=", 1) for spec in arguments.trees)
+        every = [f for name, root in trees for f in findings_in(name, Path(root), Path(scratch))]
+    chance = random.Random(arguments.seed)
+    populations = {"high": [f for f in every if f["confidence"] == "high"], "any": every}
+    drawn = [
+        {**finding, "sample": sample}
+        for sample, population in populations.items()
+        for finding in chance.sample(population, SIZE)
+    ]
+    chance.shuffle(drawn)
+    arguments.folder.mkdir(exist_ok=True)
+    items = "".join(shown(*pair) for pair in enumerate(drawn, 1))
+    (arguments.folder / "sample.txt").write_text(QUESTION + items)
+    (arguments.folder / "key.json").write_text(json.dumps(drawn))
+
+
+def score(arguments: argparse.Namespace) -> None:
+    drawn = json.loads((arguments.folder / "key.json").read_text())
+    rows = []
+    for path in arguments.labels:
+        for label in csv.DictReader(path.read_text().splitlines()):
+            found = drawn[int(label["number"]) - 1]
+            site = f"{found['path']}:{found['line']}"
+            described = (found["sample"], found["tree"], site, found["rule"], found["confidence"])
+            rows.append((*described, label["verdict"], label["reason"]))
+    with LABELS.open("w", newline="") as file:
+        heading = ("sample", "tree", "site", "rule", "confidence", "verdict", "reason")
+        csv.writer(file, lineterminator="\n").writerows([heading, *sorted(rows)])
+    for (sample, verdict), count in sorted(Counter((row[0], row[5]) for row in rows).items()):
+        print(f"{sample}, {verdict}: {count}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("trees", nargs="+", metavar="ROOT[:FOLDER]")
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--context", type=int, default=6, help="lines shown on each side")
+    commands = parser.add_subparsers(required=True)
+    drawing, scoring = commands.add_parser("draw"), commands.add_parser("score")
+    drawing.add_argument("folder", type=Path)
+    drawing.add_argument("trees", nargs="+", metavar="NAME=ROOT")
+    drawing.add_argument("--seed", type=int, required=True)
+    drawing.set_defaults(run=draw)
+    scoring.add_argument("folder", type=Path)
+    scoring.add_argument("labels", nargs="+", type=Path)
+    scoring.set_defaults(run=score)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        reports = [checked(tree, Path(scratch)) for tree in arguments.trees]
-    for key, size in SIZES.items():
-        population = [(root, site) for root, report in reports for site in report[key]]
-        print(f"\n== {size} of {len(population):,} {key}")
-        drawn = random.Random(arguments.seed).sample(range(len(population)), size)
-        for number, index in enumerate(sorted(drawn), 1):
-            show(number, *population[index], arguments.context)
+    arguments.run(arguments)
 
 
 if __name__ == "__main__":
