@@ -142,6 +142,7 @@ def test_profile_additions_teach_a_macro_and_a_size_api(tmp_path):
         ({"t/mine.j2": "中".encode("gbk")}, "UTF-8"),
         ({"t/cccl-compat.j2": ""}, "name it cccl_compat.j2"),
         ({"t/cccl_compat.jinja": ""}, "name it cccl_compat.j2"),
+        ({"t/review/pages.css.j2": ""}, "name it review/page.css.j2"),
     ],
 )
 def test_bad_templates(tmp_path, files, error):

@@ -14,6 +14,7 @@ from cpprewrite.engine.suppression import nolint
 from cpprewrite.engine.suppression.hiding import Suppression
 from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.hazards.findings import Hazards
+from cpprewrite.semantics.project.view import ProjectView
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node, SourceFile
 
@@ -96,13 +97,15 @@ class Hiding(Suppression):
     def __init__(self, tree: LiveTree, settings: Settings) -> None:
         super().__init__(settings, tree.project.read)
         self._groups = {rule.name: rule.group for rule in tree.rules}
+        self._project = tree.project
 
     def standings(self, file: SourceFile, findings: list[Finding]) -> list[Standing]:
         """Of the file's own findings. Those of other files count only as causes."""
         own = [each for each in findings if each.path == file.path]
         reasons = [UNCHANGED] * len(own)
         if self.can_show(file.path):
-            result = FileResult(Report(own), nolint.silenced(file, own, self._groups))
+            silenced = nolint.silenced(file, own, self._groups, ProjectView(self._project).open)
+            result = FileResult(Report(own), silenced)
             self._originals.clear()
             reasons = self.reasons(file.path, result, None)
         able = [each for each in findings if each.path != file.path]

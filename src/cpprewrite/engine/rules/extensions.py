@@ -88,14 +88,16 @@ def _check_like(value: Any, models: list[Any], key: str) -> None:
 def _check_templates(folder: Path) -> None:
     if not folder.is_dir():
         raise CppRewriteError(f"templates: no such folder: {folder}")
-    known = sorted({path.name for path in bundled("templates").glob("*/*.j2")})
+    profiles = [each for each in bundled("templates").iterdir() if each.is_dir()]
+    known = sorted({p.relative_to(each).as_posix() for each in profiles for p in each.rglob("*.j2")})
     for path in sorted(folder.rglob("*")):
         if path.is_symlink() and not path.resolve().is_relative_to(folder.resolve()):
             raise CppRewriteError(f"template {path.name}: a link that leaves the templates folder")
         # An override under a slightly wrong name would do nothing, silently.
-        close = difflib.get_close_matches(f"{path.name.partition('.j')[0]}.j2", known, 1, 0.9)
-        if path.parent == folder and path.is_file() and close and path.name not in known:
-            raise CppRewriteError(f"template {path.name} overrides nothing; name it {close[0]}")
+        name = path.relative_to(folder).as_posix()
+        close = difflib.get_close_matches(f"{name.rpartition('.j')[0] or name}.j2", known, 1, 0.9)
+        if path.is_file() and close and name not in known:
+            raise CppRewriteError(f"template {name} overrides nothing; name it {close[0]}")
         if path.suffix == ".j2" and path.is_file():
             _check_template(path.name, path.read_bytes())
 
