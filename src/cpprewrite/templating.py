@@ -61,6 +61,9 @@ def format_text(text: str) -> str:
     return text.replace("%", "%%")
 
 
+FILTERS = {each.__name__: each for each in (c_string, c_strings, call, filled, format_text)}
+
+
 @cache
 def _environment(folders: tuple[Path, ...]) -> "Environment":
     # Imported late: a run that is answered from the cache renders nothing.
@@ -74,9 +77,7 @@ def _environment(folders: tuple[Path, ...]) -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(
-        c_string=c_string, c_strings=c_strings, call=call, filled=filled, format_text=format_text
-    )
+    environment.filters.update(FILTERS)
     return environment
 
 

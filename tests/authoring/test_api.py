@@ -26,7 +26,7 @@ def test_the_page_lists_exactly_what_is_exported():
 def test_each_promised_member_exists(name):
     holder = getattr(api, name)
     assigned = re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(holder))
-    known = {*dir(holder), *getattr(holder, "__annotations__", ()), *assigned}
+    known = {*dir(holder), *vars(holder), *getattr(holder, "__annotations__", ()), *assigned}
     assert set(PROMISED[name]) <= known
 
 

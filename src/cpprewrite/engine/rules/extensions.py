@@ -11,7 +11,7 @@ from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.rules.pattern_rules import check_regex, pattern_rules, unknown_key
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
-from cpprewrite.templating import c_string, c_strings, call, format_text
+from cpprewrite.templating import FILTERS
 
 # Tables whose keys are the project's own names, with an example of a value.
 _OPEN_TABLES = {"aliases": "", "types": "", "results": [""]}
@@ -107,7 +107,7 @@ def _check_template(name: str, source: bytes) -> None:
     from jinja2 import Environment, TemplateSyntaxError
 
     environment = Environment()
-    environment.filters.update({f.__name__: f for f in (c_string, c_strings, call, format_text)})
+    environment.filters.update(FILTERS)
     try:
         environment.compile(source.decode(), raw=True)
     except TemplateSyntaxError as error:
