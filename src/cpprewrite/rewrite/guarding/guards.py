@@ -8,7 +8,6 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder, Span
 from cpprewrite.rewrite.guarding.places import statement_for
 from cpprewrite.rewrite.guarding.planning import Check, Plan, Planner
 from cpprewrite.rewrite.guarding.refusals import why_it_refuses_more
-from cpprewrite.rewrite.guarding.sharing import shared
 from cpprewrite.rewrite.guarding.writing import GuardWriter
 from cpprewrite.semantics.graph.body import Body, Site
 from cpprewrite.semantics.graph.entries import Entries
@@ -94,7 +93,7 @@ class Guards:
             except CannotFix as cause:
                 return _Guard(name, obstacle=str(cause))
 
-        return shared(self._facts.view, _span(entry.function), planned)
+        return self._facts.view.shared(_span(entry.function), planned)
 
     def _place_of(self, site: Site) -> Span:
         return _span(self._program.expansions.spelling(site.node).node)

@@ -3,10 +3,11 @@
 import os
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cpprewrite.semantics.project.answers import TypeOracle
 from cpprewrite.semantics.project.lookups import CopyIndex, Index, Lookups
@@ -65,6 +66,8 @@ class Project:
         self._in_use: set[SourceFile] = set()
         self.copies: Sequence[Sequence[str]] = ()
         self._lookups: Lookups | None = None
+        # An edit makes a new project, so no answer outlives the text that it is about.
+        self.answers: dict[Hashable, tuple[Any, Dependencies]] = {}
 
     def read(self, path: str) -> bytes:
         if path in self.overlay:
@@ -144,6 +147,20 @@ class ProjectView:
             except UnreadableSource:
                 self._files[path] = None
         return self._files[path]
+
+    def shared(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        """An answer that is kept for the other files of the run. It must hold no node and no term.
+
+        Whoever gets it depends on all that it rested on.
+        """
+        kept, key = self._project.answers, (self._lookups.copy, key)
+        if key not in kept:
+            kept[key] = work(), deepcopy(self.dependencies)
+        answer: Answer
+        answer, needed = kept[key]
+        for name, asked in vars(needed).items():
+            getattr(self.dependencies, name).update(asked)
+        return answer
 
     def read(self, path: str) -> bytes:
         """For a look that is cheaper than parsing. Empty if the file cannot be read."""
