@@ -312,3 +312,13 @@ def test_a_pointer_of_unknown_size_is_not_covered_by_the_other_tensors(tmp_path)
 """
     apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
     assert re.search(r"\((rows|cols)\) \* (rows|cols)\)?,", (tmp_path / "k.cu").read_text())
+
+
+def test_a_new_offset_in_a_dispatched_kernel_takes_the_index_type(tmp_path):
+    text = extension(tmp_path)["mirror.cuh"]
+    added = "    out[y * width + x] += 1;\n    out[index] = "
+    write_tree(tmp_path, {"mirror.cuh": text.replace("    out[index] = ", added)})
+    assert apply_fixes(tmp_path, profile="pytorch").remaining == []
+    text = (tmp_path / "mirror.cuh").read_text()
+    assert "index_t y = " in text
+    assert "int64_t" not in text

@@ -271,6 +271,37 @@ class Dispatch:
         fix.include_file(file, path)
 
 
+def extension(kernel: Node, facts: Facts) -> Fix:
+    """Gives more offsets the index type, in a kernel whose condition covers all its tensors.
+
+    Widening the host can show sizes that the first plan did not see.
+    """
+    if not _is_chosen_by_tensors(kernel, facts):
+        raise CannotFix("its launches do not choose by the size of their tensors")
+    fix = FixBuilder()
+    write_plan(fix, IndexPlan(facts, [kernel], (), []), facts)
+    if not fix.edits:
+        raise CannotFix("the index type cannot reach it")
+    fix.assume_unchanged(kernel)
+    fix.needs_review("it relies on the condition at each launch")
+    return fix.build(f"compute offsets of `{shapes.function_name(kernel)}` in `{INDEX}`", _ORDER)
+
+
+def _is_chosen_by_tensors(function: Node, facts: Facts, *, is_relay: bool = False) -> bool:
+    references = facts.provider(References)
+    symbol = references.symbol_of(function)
+    calls, hidden = references.calls(symbol) if symbol else ([], "")
+    for call in calls:
+        if any(shapes.callee_name(each) == MACRO for each in call.ancestors()):
+            if Tensors(facts, call).hidden:
+                return False
+        elif is_relay or not _is_chosen_by_tensors(
+            outermost_function(call) or call, facts, is_relay=True
+        ):
+            return False
+    return bool(calls and not hidden and facts.profile.table("dispatch")["test"])
+
+
 def kernels_launched_in(function: Node, facts: Facts) -> list[Node]:
     program = facts.provider(Program)
     calls = program.body(outermost_function(function) or function).calls

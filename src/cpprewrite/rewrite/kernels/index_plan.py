@@ -90,7 +90,6 @@ class IndexPlan:
                     self.variables[variable] = None
             if (result := function.field("type")) and result.code == INDEX:
                 self.results.add(function)
-            return
         for written in function.find(frozenset({"template_type", "template_function"})):
             if argument := index_argument(written, self._facts):
                 self.written[argument] = None
@@ -311,7 +310,7 @@ class IndexPlan:
                 return self.is_typed(variable.initializer)
             return variable in self.variables
         if cast := shapes.as_cast(node):
-            return cast.type in self.written
+            return cast.type in self.written or cast.type.code == INDEX
         if self._gives_index(node):
             return True
         operands = self._operands(node)
@@ -339,7 +338,7 @@ class IndexPlan:
 
     def _wrapping_in(self, function: Node) -> Iterator[Node]:
         body = self._program.body(function)
-        for site in () if has_index_type(function) else body.sites:
+        for site in body.sites:
             node, macro = self._program.expansions.spelling(site.node)
             node = shapes.unparenthesized(node)
             if macro or site.demand not in (Demand.PRODUCT, Demand.SUM):

@@ -5,7 +5,6 @@ from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
-from cpprewrite.semantics.graph.program import outermost_function
 from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -51,7 +50,8 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         taken = set(map(places.get, callees))
         if len(taken) > 1:
             raise CannotFix(f"`{shapes.callee_name(call)}` is overloaded")
-        if (place := taken.pop()) is not None and outermost_function(call) in fresh:
+        is_passed = any(each.code == INDEX for each in shapes.template_arguments(call))
+        if (place := taken.pop()) is not None and not is_passed:
             pass_index_type(fix, call, callees[0], place, facts)
 
 

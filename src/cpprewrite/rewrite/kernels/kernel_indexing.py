@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix
-from cpprewrite.rewrite.kernels.dispatch import Dispatch, kernels_launched_in
+from cpprewrite.rewrite.kernels.dispatch import Dispatch, extension, kernels_launched_in
 from cpprewrite.rewrite.kernels.index_plan import IndexPlan, has_index_type
+from cpprewrite.rewrite.kernels.launch_bounds import is_offset
 from cpprewrite.rewrite.widening.costs import is_in_inner_loop, is_slow_division, waits_on_atomics
 from cpprewrite.semantics.graph.body import Role
 from cpprewrite.semantics.graph.program import Program, outermost_function
@@ -24,6 +25,7 @@ class _Dispatches:
     def __init__(self, facts: Facts) -> None:
         self.alone: dict[Node, tuple[Dispatch, Fix] | None] = {}
         self.together: dict[Node, Fix] = {}
+        self.extended: dict[Node, Fix | None] = {}
 
 
 class KernelIndexing:
@@ -42,7 +44,16 @@ class KernelIndexing:
         for kernel in self._kernels_of(hazard):
             if self._alone(kernel):
                 return self._together(kernel)
+            if has_index_type(kernel) and is_offset(hazard.claim, hazard.body, self._facts):
+                return self._extension(kernel)
         return None
+
+    def _extension(self, kernel: Node) -> Fix | None:
+        if kernel not in self._made.extended:
+            self._made.extended[kernel] = None
+            with suppress(CannotFix):
+                self._made.extended[kernel] = extension(kernel, self._facts)
+        return self._made.extended[kernel]
 
     def dispatch(self, inside: Node) -> Fix | None:
         """For the kernel around a node, if that is wanted and can be done."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
-from cpprewrite.rewrite.kernels.index_plan import IndexPlan, index_argument
+from cpprewrite.rewrite.kernels.index_plan import IndexPlan
 from cpprewrite.rewrite.kernels.parameter_structs import filling_of
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cancelled, is_proved
 from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Condition, Role
+from cpprewrite.semantics.graph.body import Body, Condition, Role
 from cpprewrite.semantics.graph.conversions import INT_LIMIT
 from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.graph.launches import AXES
@@ -21,9 +21,9 @@ from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary, constant
 from cpprewrite.semantics.hazards.harm import Harms
-from cpprewrite.semantics.hazards.judging import Fault
+from cpprewrite.semantics.hazards.judging import Claim, Fault
 from cpprewrite.semantics.hazards.obligations import Obligations
-from cpprewrite.semantics.operators.verdicts import Obligation, Operators
+from cpprewrite.semantics.operators.verdicts import Operators
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
@@ -57,7 +57,7 @@ def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> lis
     """In the terms of the function that launches it."""
     body, obligations = facts.provider(Program).body(kernel), facts.provider(Obligations)
     found = [
-        Need(obligations.lifted(each.goal, body, launch), _is_offset(each, facts))
+        Need(obligations.lifted(each.goal, body, launch), is_offset(each.claim, each.origin, facts))
         for each in facts.provider(Operators).summary(body).open
         if each.claim.site in plan.broken
     ]
@@ -74,14 +74,14 @@ def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> lis
     return found
 
 
-def _is_offset(obligation: Obligation, facts: Facts) -> bool:
-    claim, uses = obligation.claim, obligation.origin.uses
+def is_offset(claim: Claim, body: Body, facts: Facts) -> bool:
+    """Whether a buffer's size bounds the value. A thread index can pass the end of its buffer."""
     if claim.fault is Fault.COUNTER and not any(p.op == "launch" for p in claim.site.term.roots):
         counters = {root for root in claim.site.term.roots if root.op == "carried"}
-        return any(use.role is Role.OFFSET and counters & use.term.roots for use in uses)
+        return any(use.role is Role.OFFSET and counters & use.term.roots for use in body.uses)
     if claim.fault in _OF_THREADS:
         return False
-    harm = facts.provider(Harms).of(obligation.origin, obligation.claim.site)
+    harm = facts.provider(Harms).of(body, claim.site)
     return harm is None or not harm.roles or Role.OFFSET in harm.roles
 
 
@@ -120,7 +120,7 @@ class Tensors:
     def _is_described(self, node: Node) -> bool:
         """For `getTensorInfo<T, int>(tensor)`."""
         name = shapes.last_name(node.children[0]) if node.kind == "call_expression" else None
-        return bool(name and name.parent and index_argument(name.parent, self._facts))
+        return bool(name and name.code in self._facts.profile.table("dispatch")["templates"])
 
     def _follow(self, node: Node) -> None:
         node, lists = shapes.unparenthesized(node), self._facts.profile.lists
