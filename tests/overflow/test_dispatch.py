@@ -322,3 +322,10 @@ def test_a_new_offset_in_a_dispatched_kernel_takes_the_index_type(tmp_path):
     text = (tmp_path / "mirror.cuh").read_text()
     assert "index_t y = " in text
     assert "int64_t" not in text
+
+
+def test_a_count_that_only_divides_takes_the_index_type_too(tmp_path):
+    last = "    int plane = height * width;\n    out[index] /= plane;\n  }\n"
+    assert (
+        "index_t plane" in extension(tmp_path, kernel=MIRROR.replace("  }\n", last))["mirror.cuh"]
+    )

@@ -7,7 +7,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.kernels.dispatch import Dispatch, extension, kernels_launched_in
 from cpprewrite.rewrite.kernels.index_plan import IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.launch_bounds import is_offset
-from cpprewrite.rewrite.widening.costs import is_in_inner_loop, is_slow_division, waits_on_atomics
+from cpprewrite.rewrite.widening.costs import inner_loops_around, is_slow_division, waits_on_atomics
 from cpprewrite.semantics.graph.body import Role
 from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.hazards.findings import Hazard
@@ -118,7 +118,7 @@ class KernelIndexing:
 
 
 def is_costly(plan: IndexPlan, facts: Facts) -> bool:
-    """Whether 64 bits would reach a division, a product in an inner loop, or a helper."""
+    """Whether 64 bits would reach a division, an inner loop's arithmetic, or a helper."""
     if all(waits_on_atomics(kernel, facts) for kernel in plan.kernels):
         return False
     if plan.written or len(plan.generic_functions()) > len(plan.kernels):
@@ -127,6 +127,7 @@ def is_costly(plan: IndexPlan, facts: Facts) -> bool:
         for node in kernel.find(_OPERATIONS):
             if is_slow_division(node, facts) and any(map(plan.is_large, node.children)):
                 return True
-            if node.operator == "*" and plan.is_typed(node) and is_in_inner_loop(node, facts):
+            least = 1 if node.operator == "*" else 2
+            if plan.is_typed(node) and inner_loops_around(node, facts) >= least:
                 return True
     return False

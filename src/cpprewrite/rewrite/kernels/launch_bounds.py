@@ -100,8 +100,7 @@ class Tensors:
                     self._follow(value)
 
     def _is_buffer(self, node: Node) -> bool:
-        type_, lists = self._facts.type_of(node), self._facts.profile.lists
-        if type_.pointers or lists("functions.typed_data", shapes.callee_name(node)):
+        if self._facts.type_of(node).pointers or self._gives_data(node):
             return True
         if node.kind == "binary_expression":
             return self._is_buffer(node.children[0])
@@ -117,13 +116,17 @@ class Tensors:
             return any(each.pointers or each.kind == "class" for each in types)
         return type_.kind == "class" and bool(type_.arguments or facts.symbols(type_.name, "class"))
 
+    def _gives_data(self, call: Node) -> bool:
+        name, profile = shapes.callee_name(call), self._facts.profile
+        return profile.lists("functions.typed_data", name) or name in profile.table("accessors")
+
     def _is_described(self, node: Node) -> bool:
         """For `getTensorInfo<T, int>(tensor)`."""
         name = shapes.last_name(node.children[0]) if node.kind == "call_expression" else None
         return bool(name and name.code in self._facts.profile.table("dispatch")["templates"])
 
     def _follow(self, node: Node) -> None:
-        node, lists = shapes.unparenthesized(node), self._facts.profile.lists
+        node = shapes.unparenthesized(node)
         variable = self._facts.variable(node)
         receiver = shapes.receiver(node) if node.kind == "call_expression" else None
         if cast := shapes.as_cast(node):
@@ -133,7 +136,7 @@ class Tensors:
         elif node.kind == "conditional_expression":
             for arm in node.children[-2:]:
                 self._follow(arm)
-        elif receiver and lists("functions.typed_data", shapes.callee_name(node)):
+        elif receiver and self._gives_data(node):
             self._add(receiver, node)
         elif self._is_described(node):
             self._add(shapes.arguments(node)[0], node)
@@ -161,6 +164,13 @@ class Tensors:
             self.names[variable.name] = None
         else:
             self.hidden.append(pointer)
+
+
+def _magnitude(term: Term) -> Term:
+    """At least as far from zero, whichever side of a difference is the larger."""
+    if term.op not in ("+", "-", "*") or not term.varies:
+        return term
+    return binary("*" if term.op == "*" else "+", *map(_magnitude, term.args))
 
 
 def _degree(term: Term) -> int:
@@ -203,9 +213,8 @@ class LaunchBounds:
         """Raises if a need depends on what the host does not know."""
         tensors = Tensors(self._facts, self._node) if self._takes_tensors else None
         given = list(self._buffer_sizes()) if tensors and not tensors.hidden else []
-        if any(map(self._is_view, shapes.arguments(self._node))):
-            raise CannotFix("it indexes through a view with an index type of its own")
-        if given:
+        is_covered = bool(tensors and tensors.names and not tensors.hidden)
+        if is_covered:
             needs = [each for each in needs if not each.is_offset]
         goals = [g for g in dict.fromkeys(each.goal for each in needs) if not self._holds(g, given)]
         sizes: dict[Term, str] = {}
@@ -217,12 +226,7 @@ class LaunchBounds:
             rest = [*given, *(each for each in sizes if each is not size)]
             if self._holds(Goal(size, self._limit), rest):
                 del sizes[size]
-        return [*(tensors.names if tensors and given else ()), *sizes.values()]
-
-    def _is_view(self, given: Node) -> bool:
-        variable = self._facts.variable(given)
-        maker = variable.initializer if variable and variable.initializer else given
-        return shapes.callee_name(maker) in self._facts.profile.table("accessors")
+        return [*(tensors.names if tensors and is_covered else ()), *sizes.values()]
 
     def _buffer_sizes(self) -> Iterator[Term]:
         for argument in self._site.call.arguments:
@@ -247,10 +251,14 @@ class LaunchBounds:
         leaves = {each: terms.unknown() for each in self._names if _is_opaque(each)}
         named, restored = Substitution(leaves), Substitution({v: k for k, v in leaves.items()})
         self._names |= {leaf: self._names[each] for each, leaf in leaves.items()}
-        for changed in (named, Substitution({})):
+        for changed, bounded in (
+            (named, term),
+            (Substitution({}), term),
+            (named, _magnitude(term)),
+        ):
             tests = [changed[test] for test in goal.tests]
             sums = []
-            for ceiling in Ceilings(Intervals(tests), for_proof=False).of(changed[term]):
+            for ceiling in Ceilings(Intervals(tests), for_proof=False).of(changed[bounded]):
                 rising = cancelled(Polynomial({m: c for m, c in ceiling.items() if c > 0}))
                 each = Polynomial({m: c for m, c in rising.items() if m or c > self._headroom})
                 is_plain = len(each) <= _MAX_ADDENDS and max(each.values(), default=0) < 2**30

@@ -50,13 +50,10 @@ class Wrapping:
         # A count that only divides a sum is no finding, but the 64-bit instance must get it right.
         if site.demand is not Demand.PRODUCT or site.term.varies:
             return False
-        witness = self.fits(body, site.term, site.path).witness
+        verdict = self.fits(body, site.term, site.path)
+        is_usual = verdict.is_hazard and verdict.witness and not verdict.witness.is_unusual
         is_hash = self._facts.provider(Harms).is_only(body, site, Role.SCRAMBLED)
-        return (
-            witness is not None
-            and witness.bytes <= self._judge.memory
-            and not (witness.is_unusual or is_hash)
-        )
+        return bool(is_usual) and not is_hash and any(map(self._judge.is_measured, verdict.sizes))
 
     def fits(self, body: Body, term: Term, path: Path) -> Verdict:
         """On whether a value fits an `int`, if nothing before had cut it."""

@@ -60,8 +60,8 @@ def waits_on_atomics(kernel: Node, facts: Facts) -> bool:
     )
 
 
-def is_in_inner_loop(node: Node, facts: Facts) -> bool:
-    return any(_is_inner_loop(loop, facts) for loop in shapes.around(node, *shapes.LOOPS))
+def inner_loops_around(node: Node, facts: Facts) -> int:
+    return sum(_is_inner_loop(loop, facts) for loop in shapes.around(node, *shapes.LOOPS))
 
 
 def _divides(parameter: Variable, facts: Facts) -> bool:
