@@ -11,7 +11,11 @@ local function await(buffer, count)
 end
 
 local function run()
+  -- Newer versions would choose UTF-8, in which a column is only a byte offset.
+  local capabilities = vim.lsp.protocol.make_client_capabilities()
+  capabilities.general = { positionEncodings = { "utf-16" } }
   local client = vim.lsp.start_client({
+    capabilities = capabilities,
     cmd = { vim.env.CPPREWRITE, "server" },
     root_dir = vim.fn.getcwd(),
     flags = { debounce_text_changes = 0 },

@@ -174,7 +174,7 @@ class Server(LanguageServer):
         elif not stale:
             session.adopt(session.analyse([]))
         self._publish(root, set(root.texts))
-        if stale and self._can("workspace.code_lens.refresh_support"):
+        if self._can("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
 
     def _presenter(self, root: Root, session: Session) -> Presenter:
