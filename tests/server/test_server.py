@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from cpprewrite.server import handlers
 from cpprewrite.server.positions import Text
+from cpprewrite.syntax.tree import Node
 from editor import BOUNDED_HOST, HOST, KERNEL, OPERATOR, Editor, index_of, marked, places
 from workspace import CLEAN, HAZARD, HEAD, function
 
@@ -27,6 +29,7 @@ def start(workspace, monkeypatch):
     yield started
     for editor in editors:
         editor.quit()
+        gc.unfreeze()
         assert "internal error" not in json.dumps(editor.received)
 
 
@@ -146,6 +149,18 @@ def test_a_kernel_can_be_typed_from_nothing(start):
         editor.change("zero.cuh", KERNEL[:length])
     assert places(editor.change("zero.cuh", KERNEL)) == PRODUCT
     assert not editor.messages()
+
+
+def test_edits_leave_no_objects_behind(start):
+    looped = "#define EACH(i) for (int i = 0; i < plane; ++i)\n" + KERNEL.replace(
+        "x[", "EACH(j) x["
+    )
+    editor, counts = start(OPERATOR), []
+    editor.open("zero.cuh", looped)
+    for number in range(12):
+        editor.change("zero.cuh", looped.replace("= 0;\n}", f"= {number};\n}}"))
+        counts.append(sum(isinstance(each, Node) for each in gc.get_objects()))
+    assert counts[-1] == counts[2]
 
 
 def test_files_outside_the_editors_folder_are_left_alone(start):

@@ -60,6 +60,7 @@ class Server(LanguageServer):
         self._opened: dict[str, _Opened] = {}
         self._published: dict[str, list[lsp.Diagnostic]] = {}
         self._unanswered: set[str] = set()
+        self._loaded: object = None
         self._refreshing: asyncio.Task[None] | None = None
         self._questions: set[asyncio.Task[Any]] = set()
         quick_fixes = lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix])
@@ -154,6 +155,20 @@ class Server(LanguageServer):
         for root in self._roots.values():
             if root.texts:
                 self._publish(root, root.catch_up())
+        self._collect_garbage()
+
+    def _collect_garbage(self) -> None:
+        """An analysis leaves cycles that outlive the young generation, so all are searched.
+
+        What loading a tree or a file leaves is frozen, which keeps that search short.
+        """
+        loaded = [(id(root.session), *root.texts) for root in self._roots.values()]
+        has_loaded, self._loaded = loaded != self._loaded, loaded
+        if has_loaded:
+            gc.unfreeze()
+        gc.collect()
+        if has_loaded:
+            gc.freeze()
         # pygls keeps a record of each notification for ever.
         records = self.protocol._request_futures
         for key in [key for key, future in records.items() if future.done()]:
@@ -161,7 +176,6 @@ class Server(LanguageServer):
 
     async def _settle(self, root: Root, session: Session) -> None:
         """Analyses the open files that the changes so far can bear on, one after another."""
-        gc.collect(0)
         stale = session.stale()
         for path in stale:
             analysed = await in_a_fork(partial(session.analyse, [path]))

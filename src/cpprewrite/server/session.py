@@ -1,6 +1,5 @@
 """The open files of one root, and their findings."""
 
-import gc
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -86,7 +85,8 @@ class Session:
         self.tree.lay_over(path, data)
         self.reports = {
             each: Report(list(map(change.moved, report.findings)), unparsed=report.unparsed)
-            for each, report in self.reports.items()
+            # The latest edit comes first, and so is the first to be analysed whole.
+            for each, report in sorted(self.reports.items(), key=lambda item: item[0] != path)
         }
         # libclang takes seconds, and without it findings would come and go.
         if path in self.reports and not self.tree.uses_compiler:
@@ -131,8 +131,6 @@ class Session:
             view = ProjectView(self.tree.project, path)
             view.read(path)
             return self._results.entry(FileResult(_failure(path, error)), view)
-        finally:
-            gc.collect(0)
 
     def adopt(self, analysed: tuple[dict[str, str], bool]) -> None:
         entries, self.tree.project.is_behind_disk = analysed
