@@ -70,7 +70,6 @@ def compiles(
 
 
 def kernels_in(unit: Unit, arch: str, folder: Path) -> list[tuple[str, list[str]]]:
-    """Each kernel's name, with its template arguments, and its instructions."""
     cubin = folder / f"{unit.digest(arch)}.cubin"
     if not cubin.exists():
         source = cubin.with_suffix(".cu")
@@ -81,7 +80,12 @@ def kernels_in(unit: Unit, arch: str, folder: Path) -> list[tuple[str, list[str]
         if not finished.ok:
             errors = toolchain.first_errors(finished.log)
             raise BenchmarkError(f"{unit.variant} does not compile:\n{errors}")
-    listing = toolchain.output_of(toolchain.program("cuobjdump"), "-sass", cubin)
+    return disassembled(cubin)
+
+
+def disassembled(binary: Path) -> list[tuple[str, list[str]]]:
+    """Each kernel's name, with its template arguments, and its instructions."""
+    listing = toolchain.output_of(toolchain.program("cuobjdump"), "-sass", binary)
     parts = re.split(r"Function : (\S+)", GLOBAL_ADDRESS.sub("c[0x4][]", listing))
     if len(parts) == 1:
         return []

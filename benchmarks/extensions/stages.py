@@ -4,6 +4,7 @@ import statistics
 import tarfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from calling import operator
 from checking import Outcome, check
 from chunks import memory_needed
 from isolation import Job, run_batches
+from offline import compared, disassembled
 from packages import PACKAGES, BenchmarkError, kernel_names
 from planning import SOUND, Case, plan, reported_operators, sampled
 from recipes import Recipe
@@ -232,4 +234,26 @@ def judge_large(run: Run, cases: list[Case], found: dict[str, dict[str, Outcome]
         run.conclude(text, not set(after) & set(FAILURES))
 
 
-STAGES = {"build": build, "same": same, "timing": timing, "large": large}
+def code(run: Run) -> None:
+    """Which of the built kernels still have an instance with the original's instructions."""
+    paths = {
+        (variant, package): path
+        for variant in ("original", *run.rewrites())
+        for package in PACKAGES
+        if (path := library_path(run.directory, variant, package)).exists()
+    }
+    with ThreadPoolExecutor(run.jobs) as pool:
+        kernels = dict(zip(paths, pool.map(disassembled, paths.values()), strict=True))
+    run.data["code"] = {}
+    for variant in run.rewrites():
+        found = {}
+        for package in PACKAGES:
+            if (variant, package) in kernels and ("original", package) in kernels:
+                found |= compared(kernels["original", package], kernels[variant, package])
+        changed = run.data["code"][variant] = sorted(k for k in found if not all(found[k]))
+        print(f"Changed in {variant}: {' '.join(changed) or 'none'}")
+        kept = len(found) - len(changed)
+        run.conclude(f"{variant}: {kept} of {len(found)} kernels keep their machine code")
+
+
+STAGES = {"build": build, "same": same, "timing": timing, "large": large, "code": code}
