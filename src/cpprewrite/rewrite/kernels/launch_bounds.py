@@ -1,5 +1,6 @@
 """The condition under which a launch can index in 32 bits."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_ADDENDS = 4
+_MAX_OPERATIONS = 16
 _USUAL_RANK = 4
 _OF_THREADS = (Fault.THREAD_INDEX, Fault.LAST_STEP, Fault.COUNTER)
 
@@ -226,6 +228,8 @@ class LaunchBounds:
             rest = [*given, *(each for each in sizes if each is not size)]
             if self._holds(Goal(size, self._limit), rest):
                 del sizes[size]
+        if len(re.findall(r" [-+*/] ", " ".join(sizes.values()))) > _MAX_OPERATIONS:
+            raise CannotFix("its condition would be too long to review")
         return [*(tensors.names if tensors and is_covered else ()), *sizes.values()]
 
     def _buffer_sizes(self) -> Iterator[Term]:
