@@ -77,7 +77,7 @@ def test_a_check_that_a_region_calls_needs_review(tmp_path):
     [
         ("#define WRAP(call) (puts(#call), call)", "review"),
         ("#define SHOW(e) (puts(#e), e)\n#define WRAP(...) SHOW(__VA_ARGS__)", "review"),
-        ("#define WRAP(call) traced_##call", "review"),
+        ("long traced_vendor(int);\n#define WRAP(call) traced_##call", "review"),
         ('#define WRAP(call) (puts("#call"), call)', "safe"),
         ("#define API_CHECK(e) if (e) fail(#e)\n#define WRAP(call) API_CHECK(call)", "safe"),
     ],

@@ -573,3 +573,12 @@ return last;
 int64_t last = 0;
 for (int i = 0; i < t.numel(); i += 1048576) last = *&i;
 return last;
+
+//== counter_narrowed_twice: checked 0
+//+ for (int i = 0; i < t.numel(); ++i) {
+int64_t total = 0;
+for (int i = 0; i < t.numel(); ++i) {
+  if (i % 5 == 0) total += vendor_count(i);
+  if (i % 5 == 0) total -= vendor_count(i);
+}
+return total;

@@ -47,13 +47,16 @@ class Axes:
         return is_alias and self._facts.provider(Overflows).is_index_type(name)
 
     def check(self, node: Node) -> Fix | None:
-        """None where no check can stand."""
+        """None where no check can stand. An axis is not worth a header beside a framework's."""
         if fix := self.joint_check(node):
             return fix
         widening = Widening(self._facts)
         target = widening.flow.destination(node).type
         is_made = widening.plan.attempt(lambda: widening.plan.check(node, target))
-        return finish(widening, Order.CHECKS) if is_made else None
+        fix = finish(widening, Order.CHECKS) if is_made else None
+        if fix and fix.new_files and self._facts.profile.table("checks")["macros"]:
+            raise CannotFix(f"no statement can go before {shapes.quoted(node)}; check it earlier")
+        return fix
 
     def joint_check(self, node: Node) -> Fix | None:
         """Along with its neighbours that stay 32-bit too, if one statement can hold them."""

@@ -71,7 +71,10 @@ class Widening:
                     self._redeclare(each, value)
             checks = len(self.plan.checks)
             self.hold(variable, value)
-            if any(self._is_every_round(n, variable) for n in list(self.plan.checks)[checks:]):
+            checked = list(self.plan.checks)[checks:]
+            own = [node for node in checked if self.facts.variable(node) is variable]
+            is_repeated = len(own) > 1 and variable.scope.kind == "for_statement"
+            if is_repeated or any(self._is_every_round(node, variable) for node in own):
                 raise CannotFix("one check of the loop's bound is simpler than one in each round")
         else:
             self.hold(variable, value)
@@ -151,7 +154,10 @@ class Widening:
         for part in operation.walk():
             variable = self.facts.variable(part)
             if variable and (written := variable.declaration.field("type")):
-                self.plan.step(("rests", written), partial(_assume, written))
+                # A declaration that is split keeps its type, and gets another after a comma.
+                is_shared = len(variable.declaration.fields("declarator")) > 1
+                span = variable.declaration if is_shared and not variable.initializer else written
+                self.plan.step(("rests", span), partial(_assume, span))
         self.rest_on_aliases(operation)
 
     def rest_on_aliases(self, operation: Node) -> None:
