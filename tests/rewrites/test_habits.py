@@ -225,3 +225,11 @@ def test_a_parameter_that_is_never_read_keeps_its_type(tmp_path):
         }
         """
     assert fixed(tmp_path, text) == dedent(text).replace("int n", "int64_t n")
+
+
+def test_a_product_of_template_parameters_is_left_alone(tmp_path):
+    text = """\
+        template <int H, int W, int C, int D, int E>
+        __global__ void last(float* x) { x[H * W * C * D * E] = 0; }
+        """
+    assert fixed(tmp_path, text) == dedent(text)

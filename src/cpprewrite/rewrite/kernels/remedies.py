@@ -6,8 +6,8 @@ from typing import Any
 from cpprewrite.rewrite.checks.providers import public_folder
 from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
 from cpprewrite.rewrite.edits import spelling
-from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros, write_out_loop
-from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.kernels.axes import Axes, is_axis, is_only_checked
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
@@ -267,7 +267,7 @@ class Remedies:
         fix = finish(widening, Order.THREADS)
         if counter in widening.plan.slots:
             self._widened[counter] = fix
-        return self._written_out(counter, widening) or fix
+        return fix
 
     def _at_every_use(self, counter: Variable, value: Estimate) -> Fix | None:
         """Widens the counter in its loop macro, unless that would cost one of the uses."""
@@ -289,19 +289,6 @@ class Remedies:
         widening = Widening(self._facts)
         widen_loop_macro(widening, macro, self._ranges.value(hazard.bound).large())
         return _in_macro(widening, macro)
-
-    def _written_out(self, counter: Variable, widening: Widening) -> Fix | None:
-        """A loop macro that fixes its counter's type must go before a dispatch can choose that."""
-        kernel = counter.node.enclosing("function_definition")
-        if not counter.is_macro_counter or not kernel:
-            return None
-        if not fixes_its_type(counter, self._facts):
-            return None
-        if not self.indexing.is_wanted(widening, kernel):
-            return None
-        fix = FixBuilder()
-        write_out_loop(fix, counter, "int", self._facts)
-        return fix.build("write the loop out, then dispatch on its index type", int(Order.THREADS))
 
     def addition(self, addition: Node) -> Fix:
         """For the sum of two counts, or for `n + block - 1` in a round-up division."""
