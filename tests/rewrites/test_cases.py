@@ -28,7 +28,10 @@ class Outcome(NamedTuple):
 
 
 def rewritten(root, files, profile):
-    rewrite = apply_fixes(write_tree(root, files), profile=profile, frozen=("frozen/",))
+    # PyTorch's dispatch needs ATen, which these programs are built without.
+    options = {"kernel-index": "widen" if profile == "pytorch" else "auto"}
+    root = write_tree(root, files)
+    rewrite = apply_fixes(root, profile=profile, frozen=("frozen/",), options=options)
     return rewrite, files | {change.path: change.after.decode() for change in rewrite.changes}
 
 

@@ -55,15 +55,6 @@ class KernelIndexing:
                 self._made.extended[kernel] = extension(kernel, self._facts)
         return self._made.extended[kernel]
 
-    def dispatch(self, inside: Node) -> Fix | None:
-        """For the kernel around a node, if that is wanted and can be done."""
-        kernel = outermost_function(inside)
-        return self._together(kernel) if kernel and self.is_wanted(None, kernel) else None
-
-    def is_wanted(self, _: object, kernel: Node) -> bool:
-        is_kernel = self._facts.execution_space(kernel) == "kernel"
-        return self._mode != "widen" and is_kernel and self._alone(kernel) is not None
-
     def _kernels_of(self, hazard: Hazard) -> Iterator[Node]:
         """The kernel that runs the site, or those that are given its value."""
         body, context = hazard.body, hazard.verdict.context

@@ -164,12 +164,12 @@ class Remedies:
                 widening.plan.replace_type(written, name)
 
     def product(self, top: Node) -> Fix:
-        """For 32-bit arithmetic that wraps. A dispatch goes first: it needs fewer casts."""
+        """For 32-bit arithmetic that wraps."""
         if top.kind == "assignment_expression":
             if (variable := self._facts.variable(top.children[0])) is None:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
             return self.variable(variable)
-        if fix := self.indexing.dispatch(top) or self._through_declaration(top):
+        if fix := self._through_declaration(top):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
@@ -240,8 +240,6 @@ class Remedies:
         return self._product_counts[variable]
 
     def thread_index(self, top: Node) -> Fix:
-        if fix := self.indexing.dispatch(top):
-            return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
         return finish(widening, Order.THREADS)
@@ -254,8 +252,6 @@ class Remedies:
             return self._widened[counter]
         value = self._ranges.value(bound)
         if self._ranges.held_by(counter).kind == Kind.THREAD:
-            if not counter.is_macro_counter and (fix := self.indexing.dispatch(counter.node)):
-                return fix
             value = value.large()._replace(kind=Kind.THREAD)
         if counter.is_macro_counter and (fix := self._at_every_use(counter, value)):
             return fix
