@@ -89,7 +89,9 @@ def _check_templates(folder: Path) -> None:
     if not folder.is_dir():
         raise CppRewriteError(f"templates: no such folder: {folder}")
     profiles = [each for each in bundled("templates").iterdir() if each.is_dir()]
-    known = sorted({p.relative_to(each).as_posix() for each in profiles for p in each.rglob("*.j2")})
+    known = sorted(
+        {p.relative_to(each).as_posix() for each in profiles for p in each.rglob("*.j2")}
+    )
     for path in sorted(folder.rglob("*")):
         if path.is_symlink() and not path.resolve().is_relative_to(folder.resolve()):
             raise CppRewriteError(f"template {path.name}: a link that leaves the templates folder")
