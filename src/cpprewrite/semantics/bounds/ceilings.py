@@ -75,6 +75,10 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
 
 def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
     """Whether the term is within its limit wherever the conditions hold."""
+    return terms.remembered([goal.term], (goal, ranges), lambda: _is_proved(goal, ranges))
+
+
+def _is_proved(goal: Goal, ranges: Ranges) -> bool:
     if goal.limit.op != "constant":
         return binary("<=", goal.term, goal.limit) in goal.tests
     if goal.limit.data >= 2**62 or Intervals((), ranges)[goal.term][1] <= goal.limit.data:
@@ -87,7 +91,7 @@ def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
 
 def _is_proved_whole(goal: Goal, ranges: Ranges) -> bool:
     goal = with_dense_buffers(goal)
-    known, limit = Intervals(goal.tests, ranges), int(goal.limit.data)
+    known, limit = Intervals.under(goal.tests, ranges), int(goal.limit.data)
     if not known.is_reachable or known[goal.term][1] <= limit:
         return True
     if not _is_checked(goal, known):

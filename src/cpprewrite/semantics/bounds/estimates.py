@@ -273,7 +273,7 @@ class Estimates:
             return self._known[raw, path]
         term = held[raw]
         tests = [held[each.test] for each in relevant(path, raw) if not _is_call(each.test)]
-        known = Intervals(tests, self._possible)
+        known = Intervals.under(tests, self._possible)
         low, high = known[term]
         if high > INT_MAX and tests:
             high = Ceilings(known).highest(term)

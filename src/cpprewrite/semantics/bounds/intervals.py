@@ -3,7 +3,7 @@
 An input is taken not to be negative, and an axis that multiplies another not to be 0.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.terms import UNBOUNDED, Term, make
@@ -38,7 +38,13 @@ def _corners(op: str) -> Callable[[Interval, Interval], Interval]:
     return transfer
 
 
-_multiply, _divide = _corners("*"), _corners("/")
+_multiply_signed, _divide = _corners("*"), _corners("/")
+
+
+def _multiply(left: Interval, right: Interval) -> Interval:
+    if left[0] < 0 or right[0] < 0:
+        return _multiply_signed(left, right)
+    return left[0] * right[0], min(left[1] * right[1], UNBOUNDED)
 
 
 def _quotient(left: Interval, right: Interval) -> Interval:
@@ -173,13 +179,23 @@ class Intervals:
             if not self._is_changed:
                 break
 
+    @staticmethod
+    def under(conditions: Sequence[Term], ranges: Ranges = by_type) -> "Intervals":
+        """One for all the places that have those conditions, as most of a function's do."""
+        key = (ranges, *conditions)
+        return terms.remembered(conditions, key, lambda: Intervals(conditions, ranges))
+
     def __getitem__(self, term: Term) -> Interval:
         found = self._known.get(term)
         if found is None:
             if term.op == "constant":
                 return term.data, term.data
             if transfer := _TRANSFERS.get(term.op):
-                found = transfer(*[self[arg] for arg in term.args])
+                args = term.args
+                if len(args) == 2:
+                    found = transfer(self[args[0]], self[args[1]])
+                else:
+                    found = transfer(*[self[arg] for arg in args])
             else:
                 found = self._of_input(term)
             if narrowed := self._narrowed.get(term):

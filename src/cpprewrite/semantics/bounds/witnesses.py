@@ -79,7 +79,7 @@ class _Search:
         goal = self._goal
         self._limit: int = goal.limit.data
         self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
-        self._known = Intervals(self._tests, ranges)
+        self._known = Intervals.under(self._tests, ranges)
         self._is_refused = False
         self._trials = 0
 

@@ -83,6 +83,7 @@ class Program:
         self._bodies: dict[Node, Body] = {}
         self._constants: dict[Symbol, Value | None] = {}
         self._targets: dict[Call, list[Node]] = {}
+        self._bindings: dict[tuple[Call, Body], dict[Term, Term]] = {}
         self._callers: dict[Node, Callers] = {}
         self._registered: dict[str, list[tuple[str, str]]] = {}
 
@@ -192,6 +193,11 @@ class Program:
         """What the callee's inputs are at this call, in the caller's terms."""
         if made:
             return {callee.this: made}
+        if (call, callee) not in self._bindings:
+            self._bindings[call, callee] = self._bound(call, callee)
+        return self._bindings[call, callee]
+
+    def _bound(self, call: Call, callee: Body) -> dict[Term, Term]:
         given = {callee.this: call.receiver} if call.receiver else {}
         declared = shapes.parameters(callee.function)
         # An autograd function's first parameter is its context.

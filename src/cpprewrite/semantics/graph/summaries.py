@@ -32,7 +32,7 @@ class Summaries(dict[Term, Term]):
         self._program = facts.provider(Program)
         self._lists = facts.profile.lists
         self._in_progress: set[Body] = set()
-        self._substitutions: dict[tuple[Call, Body], Substitution] = {}
+        self._substitutions: dict[tuple[Call, Body, Term | None, bool], Substitution] = {}
 
     def __missing__(self, term: Term) -> Term:
         if not term.is_deferred:
@@ -81,13 +81,10 @@ class Summaries(dict[Term, Term]):
         """Into the caller's terms. Only the arguments that are `needed` are resolved."""
         given = self._program.binding(call, callee, made)
         roots = {root for term in needed for root in term.roots}
-        key = (call, callee)
-        if not renews or key not in self._substitutions:
-            found = Substitution({}, renews_unknowns=renews)
-            if renews:
-                self._substitutions[key] = found
-        else:
-            found = self._substitutions[key]
+        key = (call, callee, made, renews)
+        if key not in self._substitutions:
+            self._substitutions[key] = Substitution({}, renews_unknowns=renews)
+        found = self._substitutions[key]
         found.update({leaf: self[term] for leaf, term in given.items() if leaf in roots})
         return found
 

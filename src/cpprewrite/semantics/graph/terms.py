@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, reduce
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cpprewrite.syntax.tree import Node
 
@@ -25,8 +25,9 @@ DEFERRED = frozenset({"fit", "result", "written", "ensured", "carried", "total"}
 TESTS = frozenset({"<", "<=", "==", "not", "all", "any", "truth"})
 _OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense"})
 _MAX_JOINED = 32
+Answer = TypeVar("Answer")
 _serials = count(1)
-_of_constants: dict[object, Term] = {}
+_of_constants: dict[object, Any] = {}
 
 
 class Leaf(NamedTuple):
@@ -57,7 +58,7 @@ class Term:
         self.depth: int = depth
         self.varies: bool = op in VARYING or (varies and op not in QUANTITIES)
         self.is_deferred: bool = is_deferred
-        self._users: dict[object, Term] | None = None
+        self._users: dict[object, Any] | None = None
         self._roots: frozenset[Term] | None = None
         self._subjects: frozenset[Term] | None = None
 
@@ -118,10 +119,23 @@ def make(op: str, *args: Term, data: Any = None) -> Term:
         users = _of_constants if holder.op == "constant" else {}
         holder._users = users
     key = (op, args, data)
-    found = users.get(key)
+    found: Term | None = users.get(key)
     if found is None:
         found = users[key] = Term(op, args, data)
     return found
+
+
+def remembered(about: Iterable[Term], key: Hashable, work: Callable[[], Answer]) -> Answer:
+    """An answer about terms. The youngest of them keeps it, as in `make`."""
+    holder = max(about, key=operator.attrgetter("serial"), default=ZERO)
+    if holder.op == "constant":
+        return work()
+    if holder._users is None:
+        holder._users = {}
+    if key not in holder._users:
+        holder._users[key] = work()
+    answer: Answer = holder._users[key]
+    return answer
 
 
 def start_afresh() -> None:

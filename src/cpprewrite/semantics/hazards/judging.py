@@ -113,9 +113,16 @@ class Judge:
         self._lists = facts.profile.lists
         self.memory: int = facts.profile.table("target").get("memory", DEFAULT_MEMORY)
         self._outcomes: dict[tuple[Goal, Ranges], Outcome] = {}
+        self._verdicts_given: dict[tuple[object, ...], Verdict] = {}
 
     def verdict(self, claim: Claim, body: Body) -> Verdict:
         """Over all the callers in view."""
+        key = (claim.fault, claim.site.term, claim.goal, claim.ranges, body)
+        if key not in self._verdicts_given:
+            self._verdicts_given[key] = self._worst(claim, body)
+        return self._verdicts_given[key]
+
+    def _worst(self, claim: Claim, body: Body) -> Verdict:
         if self._obligations.holds_locally(claim.goal, claim.site.term):
             return self.proof(claim.goal)
         if (

@@ -35,6 +35,7 @@ class Obligations:
         self._program = facts.provider(Program)
         self._exact = facts.provider(Summaries)
         self._entries = facts.provider(Entries)
+        self._lifted: dict[tuple[Goal, Body, Caller], Goal] = {}
 
     def goal(self, term: Term, limit: Term, path: Path, buffers: tuple[Buffer, ...] = ()) -> Goal:
         exact = self._exact
@@ -79,6 +80,11 @@ class Obligations:
         return is_proved(goal._replace(conditions=(*goal.conditions, *held)))
 
     def lifted(self, goal: Goal, callee: Body, caller: Caller) -> Goal:
+        if (goal, callee, caller) not in self._lifted:
+            self._lifted[goal, callee, caller] = self._restated(goal, callee, caller)
+        return self._lifted[goal, callee, caller]
+
+    def _restated(self, goal: Goal, callee: Body, caller: Caller) -> Goal:
         changed = self._exact.substitution(
             caller.call, callee, *goal.terms, made=caller.made, renews=False
         )
