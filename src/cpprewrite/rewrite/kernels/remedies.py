@@ -55,7 +55,6 @@ class Remedies:
         self._operands: dict[Variable, tuple[Fix, Mapping[Node, object]] | None] = {}
         self._product_counts: dict[Variable, int] = {}
         self._axes = Axes(facts)
-        self._loop_macros: dict[Symbol, Fix | None] = {}
 
     def narrowing(self, node: Node) -> Fix:
         """For a 64-bit expression that something 32-bit takes."""
@@ -253,7 +252,7 @@ class Remedies:
         value = self._ranges.value(bound)
         if self._ranges.held_by(counter).kind == Kind.THREAD:
             value = value.large()._replace(kind=Kind.THREAD)
-        if counter.is_macro_counter and (fix := self._at_every_use(counter, value)):
+        if counter.is_macro_counter and (fix := self._at_every_use(counter, value.kind)):
             return fix
         widening = Widening(self._facts)
         if self._facts.type_of(bound).is_narrow or self._facts.on_device(bound):
@@ -265,17 +264,20 @@ class Remedies:
             self._widened[counter] = fix
         return fix
 
-    def _at_every_use(self, counter: Variable, value: Estimate) -> Fix | None:
+    def _at_every_use(self, counter: Variable, kind: Kind) -> Fix | None:
         """Widens the counter in its loop macro, unless that would cost one of the uses."""
         macros = loop_macros(counter, self._facts)
         if len(macros) != 1 or not fixes_its_type(counter, self._facts):
             return None
-        if macros[0] not in self._loop_macros:
+        macro, value = macros[0], Estimate(0, 0, 0, kind).large()
+
+        def widened() -> Fix | None:
             widening = Widening(self._facts)
-            is_made = widening.plan.attempt(lambda: widen_loop_macro(widening, macros[0], value))
+            is_made = widening.plan.attempt(lambda: widen_loop_macro(widening, macro, value))
             is_free = is_made and widening.plan.is_clean and not wide_divisions(widening)
-            self._loop_macros[macros[0]] = _in_macro(widening, macros[0]) if is_free else None
-        return self._loop_macros[macros[0]]
+            return _in_macro(widening, macro) if is_free else None
+
+        return self._facts.view.shared((macro, kind), widened)
 
     def unlisted_counter(self, hazard: Hazard) -> Fix:
         """For a counter that is no variable of the function: a macro may declare it."""
