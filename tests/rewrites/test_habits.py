@@ -233,3 +233,25 @@ def test_a_product_of_template_parameters_is_left_alone(tmp_path):
         __global__ void last(float* x) { x[H * W * C * D * E] = 0; }
         """
     assert fixed(tmp_path, text) == dedent(text)
+
+
+def test_no_lambda_unless_the_project_has_a_template_for_one(tmp_path):
+    text = (
+        TORCH + "void f(at::Tensor x, bool all) { vendor(all && vendor(x.numel(), 0, 0), 0, 0); }\n"
+    )
+    assert "[](" not in fixed(tmp_path / "plain", text)
+    own = {
+        "own/check_in_place.j2": "[](int64_t {{ local }}) { {{ check }} return 0; }({{ value }})"
+    }
+    after = fixed(tmp_path / "own", text, own, templates=tmp_path / "own/own")
+    assert "[](int64_t value) { TORCH_CHECK(value <= INT32_MAX" in after
+
+
+def test_the_default_header_checks_many_values_in_one_statement(tmp_path):
+    text = """\
+        #include "types.h"
+        extern "C" void vendor(int, int, int);
+        void f(const ops::View& x) { vendor(x.size() / 2, x.size() - 1, x.size()); }
+        """
+    after = fixed(tmp_path, text, {"types.h": TYPES})
+    assert re.findall(r"CPPREWRITE_\w+", after) == ["CPPREWRITE_CHECK"]

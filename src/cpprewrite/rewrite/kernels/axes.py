@@ -86,4 +86,7 @@ def is_only_checked(widening: Widening, node: Node) -> bool:
 
 
 def is_axis(node: Node, facts: Facts) -> bool:
-    return facts.provider(Estimates).value(node).kind == Kind.EXTENT
+    """Not a share of a count, such as `numel / cols`: that stands for many axes together."""
+    value, node = facts.provider(Estimates).value, shapes.unparenthesized(node)
+    is_share = node.operator == "/" and value(node.children[0]).kind == Kind.COUNT
+    return value(node).kind == Kind.EXTENT and not is_share
