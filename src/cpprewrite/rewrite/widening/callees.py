@@ -39,14 +39,26 @@ def may_bind_reference(facts: Facts, node: Node, taker: Destination) -> bool:
 
 
 def is_unused(taker: Destination, facts: Facts) -> bool:
-    """Whether it is a parameter that no definition of the function mentions again."""
-    if taker.to is not To.PARAMETER:
+    """Whether it is a parameter that no definition of the function mentions again.
+
+    A function that reads none of its parameters is a stub, and stands for one that does.
+    """
+    if taker.to is not To.PARAMETER or any("extern_c" in each.flags for each in taker.symbols):
         return False
     parameters_at = facts.provider(References).parameters_at
     found = [parameters_at(callee, taker.position) for callee in taker.symbols]
     reason = facts.provider(HiddenUses).reason
-    is_read = (each.uses or reason(each) for parameters in found for each in parameters)
+    is_read = (
+        each.uses or reason(each) or _is_stub(each.scope, facts)
+        for parameters in found
+        for each in parameters
+    )
     return bool(found) and all(found) and not any(is_read)
+
+
+def _is_stub(function: Node, facts: Facts) -> bool:
+    found = facts.scopes.locals_at(function)
+    return not any(each.is_parameter and each.uses for each in (found.variables if found else ()))
 
 
 def _type_at(function: Symbol, position: int) -> str:
