@@ -82,10 +82,22 @@ def test_a_coordinate_and_an_index_on_a_short_axis_stay_int(tmp_path):
 
 @pytest.mark.parametrize(
     "use",
-    ["  ((int*)out)[0] = i;\n", "  int* p = &i;\n", '  printf("%d", i);\n', "  int2 v{i, i};\n"],
+    [
+        "  ((int*)out)[0] = i;\n",
+        "  int* p = &i;\n",
+        '  printf("%d", i);\n',
+        "  int2 v{i, i};\n",
+        "  if (i - rows < blockDim.y) return;\n",
+    ],
 )
 def test_an_index_that_must_stay_32_bit_is_not_dispatched(use, tmp_path):
     assert "index_t" not in rewritten(tmp_path, BODIES["division"] + use)[0]
+
+
+def test_a_negative_unsigned_difference_stays_negative_in_64_bits(tmp_path):
+    body = "  int left = i + (threadIdx.y - rows);\n  if (left >= 0) out[left] = i % cols;\n"
+    text, _ = rewritten(tmp_path, body)
+    assert "index_t left = i + (threadIdx.y - static_cast<index_t>(rows));" in text
 
 
 @needs_nvcc

@@ -9,6 +9,7 @@ from itertools import chain
 
 from cpprewrite.rewrite.edits.declarations import can_split
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.kernels.mixed_signs import compared_as_unsigned, wraps_below_zero
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.estimates import Estimates
@@ -76,6 +77,7 @@ class IndexPlan:
         self._spread()
         self._widen_arithmetic()
         for function in self.functions:
+            self._keep_signs(function)
             for node in function.find(frozenset({"call_expression", "initializer_list"})):
                 self._fit_arguments(node)
 
@@ -332,6 +334,37 @@ class IndexPlan:
                 self._retype(max(choices, key=lambda v: self._merit(v, pending)))
             else:
                 self.casts[self._cast_operand(first)] = None
+
+    def _keep_signs(self, function: Node) -> None:
+        for node in reversed(list(function.find(frozenset({"binary_expression"})))):
+            compared = compared_as_unsigned(node, self._facts)
+            if compared and self.is_typed(compared):
+                raise CannotFix(f"{shapes.quoted(node)} compares a negative value as unsigned")
+            if (
+                not self.is_typed(node)
+                and self._becomes_typed(node)
+                and wraps_below_zero(node, self._facts)
+            ):
+                self.casts[self._cast_operand(node)] = None
+
+    def _becomes_typed(self, node: Node) -> bool:
+        while (
+            (outer := node.parent) and node in self._operands(outer) and not shapes.as_cast(outer)
+        ):
+            if self.is_typed(outer):
+                return True
+            node = outer
+        if outer is None:
+            return False
+        if outer.kind == "init_declarator":
+            return self.is_typed(outer.children[0])
+        if outer.kind == "argument_list" and outer.parent and not shapes.as_cast(outer.parent):
+            return any(
+                each is node and v in self.variables for each, v in self._passed(outer.parent)
+            )
+        if outer.kind == "return_statement":
+            return outermost_function(outer) in self.results
+        return self.is_typed(outer.parent or outer if outer.kind == "argument_list" else outer)
 
     def _is_wide(self, node: Node) -> bool:
         return self.is_typed(node) or not self._facts.type_of(node).is_narrow
