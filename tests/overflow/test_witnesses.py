@@ -92,3 +92,21 @@ def test_a_tensor_of_unknown_extents_goes_by_its_variable(findings):
 def test_a_free_function_called_size_is_no_axis_of_a_tensor(findings):
     code = "template <class T> void f(T t) { for (int k = 0; k < size(t); ++k) t(k) = 0; }"
     assert not findings(code)
+
+
+def test_the_product_with_the_most_axes_speaks_for_its_function(findings):
+    code = """
+    void f(at::Tensor x, float* p, float* q) {
+      int N = x.size(0), C = x.size(1), L = x.size(2);
+      for (int n = 0; n < N; ++n) q[n * L] = 0;
+      for (int n = 0; n < N; ++n) p[n * C * L] = 0;
+    }"""
+    (finding,) = findings(code)
+    assert (finding.line, finding.confidence) == (6, "high")
+
+
+def test_no_thread_sees_a_block_past_the_limit_of_grid_y(findings):
+    code = """
+    __global__ void k(float* p) { p[blockIdx.y * 64] = 0; }
+    void f(at::Tensor x) { k<<<dim3(1, x.size(0)), 1>>>(x.data_ptr<float>()); }"""
+    assert [each.rule for each in findings(code)] == ["launch-dims"]

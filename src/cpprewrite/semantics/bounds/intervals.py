@@ -6,12 +6,14 @@ An input is taken not to be negative, and an axis that multiplies another not to
 from collections.abc import Callable, Iterable, Sequence
 
 from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.launches import LIMITS
 from cpprewrite.semantics.graph.terms import UNBOUNDED, Term, make
 
 Interval = tuple[int, int]
 Ranges = Callable[[Term], Interval]
 ANYTHING: Interval = (-UNBOUNDED, UNBOUNDED)
 _SIZE: Interval = (0, 2**63 - 1)
+_SHORT_GRID_AXES = ("blockIdx.y", "blockIdx.z")
 _MAX_RANK = 64
 _ROUNDS = 3
 
@@ -198,6 +200,9 @@ class Intervals:
                     found = transfer(*[self[arg] for arg in args])
             else:
                 found = self._of_input(term)
+            if term.op == "index" and term.data in _SHORT_GRID_AXES:
+                # A launch with more blocks fails, so no thread sees them.
+                found = 0, min(found[1], LIMITS["grid"][1] - 1)
             if narrowed := self._narrowed.get(term):
                 high = min(found[1], narrowed[1])
                 found = min(max(found[0], narrowed[0]), high), high

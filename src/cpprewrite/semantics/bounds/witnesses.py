@@ -34,8 +34,6 @@ class Witness:
     assumes: tuple[str, ...] = ()
     # Whether it needs a very long axis beside others.
     is_unusual: bool = False
-    # Whether the first axis does not help, so that one sample of a batch must be that large.
-    is_one_sample: bool = False
 
     @property
     def rank(self) -> tuple[bool, int, int]:
@@ -52,6 +50,10 @@ class Outcome(NamedTuple):
     witness: Witness | None = None
     sizes: tuple[Term, ...] = ()
     is_refused: bool = False
+    # Of the sizes, those that the term itself grows with, rather than its buffer.
+    factors: frozenset[Term] = frozenset()
+    # Whether the first axis does not help, so that one sample of a batch must be that large.
+    is_one_sample: bool = False
 
 
 def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
@@ -82,6 +84,7 @@ class _Search:
         self._known = Intervals.under(self._tests, ranges)
         self._is_refused = False
         self._trials = 0
+        self._own_factors: dict[Witness, list[frozenset[Term]]] = {}
 
     def run(self) -> Outcome:
         goal, known = self._goal, self._known
@@ -113,7 +116,9 @@ class _Search:
             if floor == 1 and not self._exceeds(self._at(self._sizes, LARGEST, self._least)):
                 return Outcome()
             if witness := self._best():
-                return Outcome(witness, tuple(self._sizes))
+                factors = self._own_factors[witness]
+                is_inner = self._limit > UNUSUAL_AXIS and any(map(self._is_of_one_sample, factors))
+                return Outcome(witness, tuple(self._sizes), False, factors[0], is_inner)
             if not self._is_refused:
                 break
             self._trials = _MAX_TRIALS - 2
@@ -309,22 +314,33 @@ class _Search:
         is_unusual = any(self._is_unusual(e, inputs[e]) for e in given if e in inputs) or all(
             _has_long_quotient(each, values) for each in self._ceilings
         )
-        return Witness(
-            tuple(sorted(named.items())),
+        factors = [self._factors(each, inputs) for each in self._ceilings]
+        witness = Witness(
+            tuple(sorted((name, int(value)) for name, value in named.items())),
             total,
             max(axes),
             tuple(dict.fromkeys(assumes)),
             is_unusual,
-            self._limit > UNUSUAL_AXIS
-            and any(_is_of_one_sample(e, inputs) for e in self._ceilings),
+        )
+        self._own_factors[witness] = factors
+        return witness
+
+    def _factors(self, ceiling: Term, inputs: dict[Term, int]) -> frozenset[Term]:
+        """The sizes that make it large."""
+        return frozenset(
+            each
+            for each in _growing(ceiling)
+            if inputs.get(each, 1) > _FEW and self._assumptions.of(each).kind > Kind.BLOCK
         )
 
-
-def _is_of_one_sample(term: Term, inputs: dict[Term, int]) -> bool:
-    grown = [e for e in _growing(term) if inputs.get(e, 1) > _FEW and e.op not in _CONTENTS]
-    return bool(grown) and all(
-        each.op == "axis" and not each.data and (each.args[1].number or 0) > 0 for each in grown
-    )
+    def _is_of_one_sample(self, factors: frozenset[Term]) -> bool:
+        # In a stride, the axes that the code does not name are the last ones.
+        inner = {each.rest for each in self._layouts if self._is_strided and each.axes}
+        axes = [each for each in factors if each.op not in _CONTENTS]
+        return bool(axes) and all(
+            e in inner or (e.op == "axis" and not e.data and (e.args[1].number or 0) > 0)
+            for e in axes
+        )
 
 
 def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:

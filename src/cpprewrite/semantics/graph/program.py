@@ -35,10 +35,10 @@ class Caller(NamedTuple):
 class Callers:
     """The calls of a function, each found when it is asked for.
 
-    `is_open` says that there may be others, out of view. `users` counts the functions that name it.
+    `is_open` says that there may be others, out of view. `users` are the functions that name it.
     """
 
-    def __init__(self, search: Iterator[Caller], users: int, *, is_open: bool) -> None:
+    def __init__(self, search: Iterator[Caller], users: list[Node], *, is_open: bool) -> None:
         self.users, self.is_open = users, is_open
         self._search = search
         self._found: list[Caller] = []
@@ -247,7 +247,7 @@ class Program:
             self._references.symbol_of(function) if function.kind == "function_definition" else None
         )
         if symbol is None:
-            return Callers(iter(()), 0, is_open=True)
+            return Callers(iter(()), [], is_open=True)
         words = [symbol.name] if symbol.name.isidentifier() else []
         words += [key for word in words for key, _ in self._registrations(word) if key != word]
         if symbol.owner and symbol.name in ("operator()", "forward"):
@@ -267,7 +267,7 @@ class Program:
         calls = (
             each for _, user in named for each in self._calls_in(user, function, symbol, words)
         )
-        return Callers(calls, len(named), is_open=None in found)
+        return Callers(calls, [user for _, user in named], is_open=None in found)
 
     def _calls_in(
         self, user: Node, function: Node, symbol: Symbol, words: list[str]

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Demand, Site
 from cpprewrite.semantics.graph.destinations import To
@@ -26,7 +27,7 @@ from cpprewrite.syntax.tree import Node, SourceFile
 
 _CONSTANT_PRODUCT = re.compile(r"=[^;(){}]*?\d\s*(?:\*|<<)\s*\d")
 _ONE_DEVICE = 80 * 2**30
-_MAX_TRACE = 6
+_MAX_TRACE, _MAX_COMPARED = 6, 50
 # One tensor that is too large breaks these again and again in a function.
 _REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS, Fault.BLOCK)
 _RULES = {
@@ -56,6 +57,8 @@ class Hazard:
     alike: list["Hazard"] = field(default_factory=list)
     # Conversions of the axes that feed it, which may be in other files.
     axes: list[tuple[str, Node]] = field(default_factory=list)
+    # Another in its function has its sizes and more, so it needs those others to be tiny.
+    is_outgrown: bool = False
 
     @property
     def fault(self) -> Fault:
@@ -163,6 +166,7 @@ class Hazards:
                 broken.update((hazard.bound, shapes.unparenthesized(hazard.bound)))
                 broken.update([hazard.place] * (hazard.site.demand is Demand.PRODUCT))
         heads = self._folded(by_site, list(by_place.values()))
+        _mark_outgrown(heads)
         _join_alike(heads)
         return heads
 
@@ -222,6 +226,9 @@ class Hazards:
                     ],
                     step[0],
                 )
+            # A counter is as large as the axis that it runs up to.
+            counters = (e for term in raw for e in self._harms.sources(term) if isinstance(e, Term))
+            raw += [each.data.bound for each in counters if each.op == "carried" and each.data.bound]
             for source in (each for term in raw for each in self._harms.sources(term)):
                 if isinstance(source, Site) and self._is_axis(source):
                     node, macro = self._program.expansions.spelling(source.node)
@@ -259,13 +266,19 @@ class Hazards:
         if witness is None or witness.is_unusual:
             return "low"
         if not sizes or any(map(self._judge.is_measured, sizes)):
-            is_common = witness.bytes <= _ONE_DEVICE and not witness.is_one_sample
-            return "high" if is_common else "medium"
+            return "high" if self._is_first_to_break(hazard) else "medium"
         return (
             "medium"
             if any(self._assumptions.of(each).kind >= Kind.EXTENT for each in sizes)
             else "low"
         )
+
+    def _is_first_to_break(self, hazard: Hazard) -> bool:
+        """Whether a tensor of ordinary proportions, on one device, gets that far."""
+        verdict = hazard.verdict
+        is_measured = not verdict.factors or any(map(self._judge.is_measured, verdict.factors))
+        fits = verdict.witness is not None and verdict.witness.bytes <= _ONE_DEVICE
+        return is_measured and fits and not (verdict.is_one_sample or hazard.is_outgrown)
 
     def operator(self, hazard: Hazard) -> str:
         """The host function at which its witness enters the code; empty if none is in view."""
@@ -313,9 +326,18 @@ class Hazards:
         return [node for node in spelled if node.file.path][:_MAX_TRACE]
 
 
+def _mark_outgrown(hazards: list[Hazard]) -> None:
+    usual = [each for each in hazards if each.is_usual and each.limit > UNUSUAL_AXIS]
+    products = list(dict.fromkeys(each.verdict.factors for each in usual))[:_MAX_COMPARED]
+    for hazard in usual:
+        factors = hazard.verdict.factors
+        hazard.is_outgrown = bool(factors) and any(factors < other for other in products)
+
+
 def _join_alike(hazards: list[Hazard]) -> None:
     first: dict[tuple[object, ...], Hazard] = {}
-    for hazard in sorted(hazards, key=lambda each: (each.verdict.rank, each.place.start)):
+    hazards = sorted(hazards, key=lambda each: (each.verdict.rank, each.place.start))
+    for hazard in sorted(hazards, key=lambda each: each.is_outgrown or each.verdict.is_one_sample):
         subjects = frozenset().union(*(size.subjects for size in hazard.verdict.sizes))
         head = first.setdefault((hazard.fault, hazard.is_usual, subjects), hazard)
         is_repeated = hazard.fault in _REPEATED or not hazard.is_usual

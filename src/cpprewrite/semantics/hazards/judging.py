@@ -83,6 +83,9 @@ class Verdict:
     is_doubtful: bool = False
     # It enters the code at a registered operator.
     is_registered: bool = False
+    # As in `Outcome`.
+    factors: frozenset[Term] = frozenset()
+    is_one_sample: bool = False
 
     @property
     def is_hazard(self) -> bool:
@@ -177,7 +180,7 @@ class Judge:
             return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
         if (goal, claim.ranges) not in self._outcomes:
             self._outcomes[goal, claim.ranges] = search(goal, claim.ranges, self._assumptions)
-        witness, sizes, is_refused = self._outcomes[goal, claim.ranges]
+        witness, sizes, is_refused, factors, is_one_sample = self._outcomes[goal, claim.ranges]
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
         if witness is None and is_refused:
@@ -192,7 +195,12 @@ class Judge:
             return Verdict("nothing in view makes it a tensor's size")
         is_registered = bool(self._entries.name_of(context.body.function))
         verdict = Verdict(
-            context=context, sizes=sizes, witness=witness, is_registered=is_registered
+            context=context,
+            sizes=sizes,
+            witness=witness,
+            is_registered=is_registered,
+            factors=factors,
+            is_one_sample=is_one_sample,
         )
         if witness is None:
             return replace(

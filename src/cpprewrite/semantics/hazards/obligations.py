@@ -13,6 +13,8 @@ from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
@@ -104,7 +106,7 @@ class Obligations:
             yield context
             return
         callers, is_called = self._program.callers(body), False
-        if callers.users > _MAX_GUARDS and not _takes_numbers(goal, body):
+        if self._is_interface(callers.users) and not _takes_numbers(goal, body):
             yield context
             return
         for caller in callers:
@@ -118,6 +120,11 @@ class Obligations:
                     yield from self._outward(Context(outer, caller.body, through), seen)
         if callers.is_open or not is_called:
             yield context
+
+    def _is_interface(self, users: list[Node]) -> bool:
+        return len(users) > _MAX_GUARDS and not any(
+            shapes.function_name(each) == "forward" or self._entries.name_of(each) for each in users
+        )
 
 
 def _takes_numbers(goal: Goal, body: Body) -> bool:
