@@ -228,7 +228,9 @@ class Hazards:
                 )
             # A counter is as large as the axis that it runs up to.
             counters = (e for term in raw for e in self._harms.sources(term) if isinstance(e, Term))
-            raw += [each.data.bound for each in counters if each.op == "carried" and each.data.bound]
+            raw += [
+                each.data.bound for each in counters if each.op == "carried" and each.data.bound
+            ]
             for source in (each for term in raw for each in self._harms.sources(term)):
                 if isinstance(source, Site) and self._is_axis(source):
                     node, macro = self._program.expansions.spelling(source.node)
