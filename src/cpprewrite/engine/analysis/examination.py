@@ -1,7 +1,7 @@
 """Runs the rules on one file, or on some of its functions, and says which findings show."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from cpprewrite.engine.analysis.causes import key_of
@@ -33,22 +33,9 @@ class Standing(NamedTuple):
         return not self.hidden and self.cause is None
 
 
-class _SomeHazards(Hazards):
-    """Judges only the chosen functions. Their callers and callees are still read."""
-
-    chosen: Collection[Node] = ()
-
-    def _functions(self, file: SourceFile) -> Iterator[Node]:
-        # A macro that nothing uses is parsed as a file of its own, with no path.
-        if not file.path:
-            return super()._functions(file)
-        return iter(sorted(self.chosen, key=lambda function: function.start))
-
-
 def focus_on(facts: Facts, functions: Collection[Node]) -> None:
     """Keeps the overflow rules to those functions, until it is called again."""
-    hazards = facts._providers[Hazards] = facts.provider(_SomeHazards)
-    hazards.chosen = functions
+    facts.provider(Hazards).chosen = sorted(functions, key=lambda function: function.start)
 
 
 def functions_at(file: SourceFile, start: int, end: int) -> list[Node]:

@@ -95,6 +95,8 @@ class Hazards:
         self._assumptions = facts.provider(Assumptions)
         # Those that are selected: a hazard is not folded into one that goes unreported.
         self.rules: set[str] = set()
+        # If set, only these functions are judged. Their callers and callees are still read.
+        self.chosen: list[Node] | None = None
         self._in_files: dict[SourceFile, tuple[list[Hazard], list[Skip]]] = {}
 
     def in_file(self, file: SourceFile) -> tuple[list[Hazard], list[Skip]]:
@@ -111,6 +113,10 @@ class Hazards:
         return self._in_files[file]
 
     def _functions(self, file: SourceFile) -> Iterator[Node]:
+        # A macro that nothing uses is parsed as a file of its own, with no path.
+        if self.chosen is not None and file.path:
+            yield from self.chosen
+            return
         may_have_sites = self._facts.provider(Screening).may_have_sites
         for function in file.find(frozenset({"function_definition"})):
             if outermost_function(function) is function and may_have_sites(function):
