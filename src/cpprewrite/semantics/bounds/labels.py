@@ -16,6 +16,9 @@ def label(term: Term) -> str:
     if op == "field":
         is_own = args[0].op == "parameter" and args[0].data.name == "this"
         return term.data[0] if is_own else f"{label(args[0])}.{term.data[0]}"
+    if op == "axis" and args[2:]:
+        # A layout's stand-in for all the axes that the code does not name.
+        return f"{label(args[0])}.numel()"
     if op in ("element", "axis", "stride"):
         is_plain = args[1].op in ("constant", "parameter")
         index = label(args[1]) if is_plain else "..."

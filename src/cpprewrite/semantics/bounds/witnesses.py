@@ -206,7 +206,7 @@ class _Search:
         self._trials += 1
         sizes = even + large
         rests = [each.rest for each in self._layouts]
-        for size in (each for each in sizes if len(sizes) > 1 and (each in large or each in rests)):
+        for size in (each for each in sizes if each in large or (each in rests and sizes[1:])):
             inputs = self._scaled([size], inputs, inputs[size]) or inputs
         for growth in _GROWTHS:
             grown = {
