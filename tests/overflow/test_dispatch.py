@@ -341,3 +341,21 @@ def test_a_count_that_only_divides_takes_the_index_type_too(tmp_path):
     assert (
         "index_t plane" in extension(tmp_path, kernel=MIRROR.replace("  }\n", last))["mirror.cuh"]
     )
+
+
+@pytest.mark.parametrize("macro", ["DISPATCH_INDEX_TYPE", "CHOOSE"])
+def test_a_choice_of_index_type_in_a_macro_is_never_overwritten(macro, tmp_path):
+    source = f"""
+using index_t = unsigned int;
+#define {macro}(fits, ...) \\
+  if (fits) {{ using index_t = int; __VA_ARGS__; }} else {{ using index_t = int64_t; __VA_ARGS__; }}
+template <typename index_t> __global__ void kernel(float* out, index_t rows, index_t cols) {{
+  for (index_t r = 0; r < rows; ++r) out[r * cols] = 0;
+}}
+void launch(float* out, int rows, int cols) {{
+  {macro}(rows < INT_MAX, kernel<index_t><<<1, 1>>>(out, rows, cols));
+}}
+"""
+    result = apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    assert (tmp_path / "k.cu").read_text() == source
+    assert len(result.remaining) == 1

@@ -280,6 +280,9 @@ class SourceFile:
     `masked` is the code before anything was left out or repaired.
     """
 
+    # The text of a macro's use, under the path of that use. Its offsets are not the file's.
+    is_expansion = False
+
     def __init__(
         self, path: str, data: bytes, dialect: Dialect | None = None, *, outline: bool = False
     ) -> None:

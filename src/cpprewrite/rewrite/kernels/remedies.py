@@ -347,7 +347,9 @@ class Remedies:
         """For arithmetic in a template parameter that a caller makes 32-bit."""
         assert hazard.verdict.context
         widening = Widening(self._facts)
-        widen_instantiation(widening, [call.node for _, call in hazard.verdict.context.calls])
+        spelling_of = self._facts.provider(Program).expansions.spelling
+        calls = (spelling_of(call.node) for _, call in hazard.verdict.context.calls)
+        widen_instantiation(widening, [each.node for each in calls if not each.macro])
         return finish(widening, Order.DECLARATIONS)
 
     def in_macro(self, hazard: Hazard) -> Fix:

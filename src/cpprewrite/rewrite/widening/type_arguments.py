@@ -18,6 +18,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
+_CHOOSE = "choose the 64-bit instance for all the inputs that need it"
 _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_method"})
 
 
@@ -122,6 +123,9 @@ class _Indices:
     def _refuse_dispatch(self, call: Node, written: Node) -> None:
         """The 32-bit half of a choice between two instances is meant to be 32-bit."""
         function, callee = call.enclosing("function_definition") or call, call.children[0]
+        takers = map(shapes.callee_name, shapes.around(call, "call_expression"))
+        if any(self._facts.profile.lists("dispatch.macros", name) for name in takers):
+            raise CannotFix(_CHOOSE)
         for other in function.find(frozenset({"call_expression"})):
             if shapes.callee_name(other) == shapes.callee_name(call):
                 pairs = zip(_template_ids(callee), _template_ids(other.children[0]), strict=False)
@@ -129,7 +133,7 @@ class _Indices:
                     b for x, y in pairs for a, b in zip(x[1], y[1], strict=False) if a is written
                 )
                 if any(self._facts.typer.written_type(twin).is_wide for twin in twins):
-                    raise CannotFix("choose the 64-bit instance for all the inputs that need it")
+                    raise CannotFix(_CHOOSE)
 
     def _require_free_template(self, call: Node) -> None:
         for callee in self._widening.flow.callees(call):

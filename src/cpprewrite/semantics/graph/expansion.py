@@ -75,6 +75,7 @@ class Expansions:
         function = None if file.unparsed else file.root.child("function_definition")
         if function is None:
             return None
+        file.is_expansion = True
         self._made[file] = Expansion(macro, use, copies)
         self._facts.typer.place(file, use)
         return function.children[-1]
