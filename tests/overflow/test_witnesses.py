@@ -110,3 +110,14 @@ def test_no_thread_sees_a_block_past_the_limit_of_grid_y(findings):
     __global__ void k(float* p) { p[blockIdx.y * 64] = 0; }
     void f(at::Tensor x) { k<<<dim3(1, x.size(0)), 1>>>(x.data_ptr<float>()); }"""
     assert [each.rule for each in findings(code)] == ["launch-dims"]
+
+
+def test_an_axis_that_equals_a_rank_is_small(findings):
+    code = """
+    int64_t f(at::Tensor x, std::vector<int64_t> kernel) {
+      TORCH_CHECK(kernel.size() == x.size(1) - 1);
+      int64_t volume = 1;
+      for (int i = 0; i < kernel.size(); ++i) volume *= kernel[i];
+      return volume;
+    }"""
+    assert not findings(code)

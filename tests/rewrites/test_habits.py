@@ -255,3 +255,15 @@ def test_the_default_header_checks_many_values_in_one_statement(tmp_path):
         """
     after = fixed(tmp_path, text, {"types.h": TYPES})
     assert re.findall(r"CPPREWRITE_\w+", after) == ["CPPREWRITE_CHECK"]
+
+
+def test_no_check_stands_before_a_parameter_that_another_fix_widens(tmp_path):
+    text = """\
+static void clear(float* p, int count, bool is_short) {
+  for (int64_t i = 0; i < count; ++i) p[i] = 0;
+  if (is_short) vendor(count, 0, 0);
+}
+void row(at::Tensor x, float* p) { clear(p, x.size(1), true); }
+void all(at::Tensor x, float* p) { clear(p, x.numel(), false); }
+"""
+    assert re.findall(r"TORCH_CHECK\((\S+)", fixed(tmp_path, TORCH + text)) == ["count"]

@@ -1,13 +1,14 @@
 """The fix for each kind of overflow site: widen where that is sound, else check."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from cpprewrite.rewrite.checks.providers import public_folder
 from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros
-from cpprewrite.rewrite.edits.fix import CannotFix, Fix
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.kernels.axes import Axes, is_axis, is_only_checked
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
@@ -69,19 +70,32 @@ class Remedies:
         if is_copied and not self._facts.on_device(node) and is_axis(node, self._facts):
             widening = self._axes.clean_widening(node)
             if widening is None and (fix := self._axes.check(node)):
-                return fix
+                return self._unless_widened(fix, destination)
         if widening is None:
             widening = Widening(self._facts)
             widening.deliver(node)
         if is_only_checked(widening, node) and (fix := self._axes.joint_check(node)):
-            return fix
+            return self._unless_widened(fix, destination)
         if widening.is_checked_anyway(node):
             widening = Widening(self._facts)
             widening.check(node, destination.type)
         fix = finish(widening, Order.DECLARATIONS)
         if taker in widening.plan.slots:
             self._widened[taker] = fix
-        return fix
+        return self._unless_widened(fix, destination) if is_only_checked(widening, node) else fix
+
+    def _unless_widened(self, check: Fix, destination: Destination) -> Fix:
+        """The check waits for a fix that widens the parameter, which makes it needless."""
+        if destination.to is not To.PARAMETER:
+            return check
+        find = self._facts.provider(References).parameters_at
+        declared = (
+            parameter.declaration
+            for callee in destination.symbols
+            for parameter in find(callee, destination.position)
+        )
+        spans = (Span(each.file.path, each.start, each.end) for each in declared)
+        return replace(check, assumes=(*check.assumes, *spans), order=int(Order.CHECKS))
 
     def is_parameter_widened(self, destination: Destination) -> bool:
         """Whether the fix for an earlier call serves this one."""

@@ -104,6 +104,11 @@ def _layout(of: Term, sizes: list[Term], rank: int | None, given: dict[Term, Ter
     return Layout(of, axes, rest, count, rank == 1)
 
 
+def _is_a_rank(input_: Term) -> bool:
+    """An axis that a check makes equal to one is as small as that."""
+    return input_.op == "rank" or (input_.op == "length" and not input_.data)
+
+
 def _equality(goal: Goal) -> dict[Term, Term]:
     own = set(terms.parts(goal.term))
     for test in conjuncts(goal.tests):
@@ -111,6 +116,7 @@ def _equality(goal: Goal) -> dict[Term, Term]:
         for input_, value in sorted(sides, key=lambda pair: pair[0] in own):
             if (
                 input_.op in terms.QUANTITIES
+                and not _is_a_rank(input_)
                 and input_ not in terms.parts(value)
                 and value is not terms.ZERO
             ):
