@@ -175,7 +175,7 @@ USES = {
     "for (int j = 0; j < {n}; j += 100000000) r += vendor_count(j);",
     "called from a region": "auto f{i} = [&] {{ return vendor_count({s}); }};\n"
     "#pragma omp parallel num_threads(1)\nr += f{i}();",
-    "clause": "#pragma omp parallel if ({n} < 0) firstprivate({n})\nr += {n};",
+    "clause": "#pragma omp parallel if ({n} < 0) firstprivate({n}) reduction(+ : r)\nr += {n};",
     "comment in a cast": "r += static_cast<int64_t>(  // kept\n    /* kept */ {n} * 2);",
 }
 _VALUES = ["{n}"] * 4 + ["({n} - 1)", "({n} - {k})", "({k} - {n})", "({n} * 2)", "({n} + {k})"]

@@ -166,3 +166,8 @@ def test_an_override_is_used_and_stays_in_the_sandbox(tmp_path):
     (folder / "link.j2").symlink_to(tmp_path / "a.cu")
     with pytest.raises(CppRewriteError, match="leaves the templates folder"):
         check_extensions(Settings(tmp_path, templates=folder))
+
+
+def test_an_override_of_a_replaced_template_gets_a_warning(workspace):
+    workspace.write({"a.cc": "int x;", "cpprewrite.toml": 'templates = "t"', "t/dispatch.j2": ""})
+    assert "dispatch.j2 is not used" in workspace.run("check").err

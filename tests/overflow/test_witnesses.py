@@ -121,3 +121,12 @@ def test_an_axis_that_equals_a_rank_is_small(findings):
       return volume;
     }"""
     assert not findings(code)
+
+
+def test_a_witness_names_the_tensor_that_must_be_small(findings):
+    code = """
+    void f(at::Tensor x, at::Tensor index) {
+      k<<<dim3(1, x.numel() / index.numel()), 1>>>();
+    }"""
+    (finding,) = findings(code)
+    assert dict(finding.witness.values) == {"x.numel()": 65536, "index.numel()": 1}

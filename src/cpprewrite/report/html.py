@@ -3,8 +3,6 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterator
-from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Analysis
 from cpprewrite.engine.fixing.preview import previews
@@ -12,9 +10,6 @@ from cpprewrite.engine.results import Report
 from cpprewrite.report.page.document import Review, page_document
 from cpprewrite.report.sources import Read
 from cpprewrite.templating import Templates, render
-
-# Each knew the other's elements and data, so neither can stand in for its successor.
-_REPLACED_TEMPLATES = {"report.html.j2": "review/page.html.j2", "report.js.j2": "review/page.js.j2"}
 
 
 def review_of(analysis: Analysis, report: Report) -> Review:
@@ -41,13 +36,3 @@ def html_report(review: Review, read: Read, profile: Templates) -> str:
     return (
         render(profile, "review/page.html", data=data, script=script, script_digest=digest) + "\n"
     )
-
-
-def override_warnings(folder: Path | None) -> Iterator[str]:
-    """For the templates in the project's `folder` that the page no longer reads."""
-    for name, successor in _REPLACED_TEMPLATES.items():
-        if folder and (folder / name).exists():
-            yield (
-                f"{folder / name} is not used: it was written for an earlier review page. "
-                f"Make your changes in a copy of the bundled {successor}"
-            )

@@ -79,9 +79,8 @@ def _written(
         warn(sarif.warnings)
         return sarif.text
     if format is Format.html:
-        from cpprewrite.report.html import html_report, override_warnings, review_of
+        from cpprewrite.report.html import html_report, review_of
 
-        warn(override_warnings(analysis.settings.templates))
         return html_report(review_of(analysis, report), analysis.read, analysis.profile)
     text = TextReport(root, analysis.read, colour=wants_colour(sys.stdout))
     findings = text.grouped(report) if sort is Order.operator else text.findings(report)

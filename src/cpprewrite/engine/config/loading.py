@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cpprewrite.engine.config.path_entries import globs_for, rebased, unmatched
+from cpprewrite.engine.config.replaced_templates import override_warnings
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.errors import CppRewriteError
 
@@ -118,6 +119,7 @@ def load_settings(
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
         for key, value in values.items()
     }
+    warnings += override_warnings(fields.get("templates"))
     return Settings(top, targets, warnings=tuple(warnings), **fields)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cpprewrite.engine.config.replaced_templates import SUCCESSORS
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.engine.rules.pattern_rules import check_regex, pattern_rules, unknown_key
 from cpprewrite.errors import CppRewriteError
@@ -98,7 +99,7 @@ def _check_templates(folder: Path) -> None:
         # An override under a slightly wrong name would do nothing, silently.
         name = path.relative_to(folder).as_posix()
         close = difflib.get_close_matches(f"{name.rpartition('.j')[0] or name}.j2", known, 1, 0.9)
-        if path.is_file() and close and name not in known:
+        if path.is_file() and close and name not in (*known, *SUCCESSORS):
             raise CppRewriteError(f"template {name} overrides nothing; name it {close[0]}")
         if path.suffix == ".j2" and path.is_file():
             _check_template(path.name, path.read_bytes())

@@ -272,9 +272,15 @@ class _Search:
         values, goal = self._whole.run(inputs), self._goal
         named: dict[str, int] = {}
         assumes, total, axes = [], 0, [1]
+        quotients = (each for each in terms.parts(self._ceiling) if each.op == "/")
+        below = terms.parts(*(each.args[1] for each in quotients))
+        divisors = {each for each in below if each.op in terms.QUANTITIES}
         for layout in self._layouts:
             parts = terms.parts(layout.elements)
             if values[layout.elements] == 1 or not any(each in parts for each in self._sizes):
+                # It breaks the code only if what divides is that small.
+                if not divisors.isdisjoint(parts):
+                    named |= layout.named_values(values.__getitem__)
                 continue
             named |= layout.named_values(values.__getitem__)
             widths = [b.element_bytes for b in goal.buffers if b.extent is layout.elements]
