@@ -130,3 +130,15 @@ def test_a_witness_names_the_tensor_that_must_be_small(findings):
     }"""
     (finding,) = findings(code)
     assert dict(finding.witness.values) == {"x.numel()": 65536, "index.numel()": 1}
+
+
+def test_a_checked_launch_axis_is_not_checked_again_however_many_conditions_follow(findings):
+    others = "".join(f"if (rows == x.size({n}) + {n}) return;\n" for n in range(1, 60))
+    code = f"""
+    void f(at::Tensor x) {{
+      int64_t rows = x.size(0);
+      dim3 grid(1, CPPREWRITE_LAUNCH_DIM(GRID_Y, rows));
+      {others}
+      k<<<grid, 1>>>();
+    }}"""
+    assert not findings(code)

@@ -14,6 +14,7 @@ from cpprewrite.semantics.graph.terms import UNBOUNDED, ZERO, Term, binary, cons
 
 _MAX_CANDIDATES = 4
 _MAX_SPLITS = 2
+_MAX_INPUT_DEPTH = 16
 
 
 class Buffer(NamedTuple):
@@ -54,6 +55,14 @@ class Goal(NamedTuple):
         )
 
 
+class _Choice(Substitution):
+    """An input that is read from a long chain of updates stays as it is."""
+
+    def __missing__(self, term: Term) -> Term:
+        is_opaque = term.op in terms.QUANTITIES and term.depth > _MAX_INPUT_DEPTH
+        return term if is_opaque else super().__missing__(term)
+
+
 def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
     """The goal for each arm of its outermost choices."""
     choices = [part for part in terms.parts(goal.term) if part.op in ("select", "either")]
@@ -63,11 +72,11 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
     choice = choices[-1]
     for arm, holds in zip(choice.args[-2:], (True, False), strict=True):
         if choice.op == "either":
-            case = goal.substituted(Substitution({choice: arm}))
+            case = goal.substituted(_Choice({choice: arm}))
         else:
             # Every other choice on the same test goes the same way.
             test = choice.args[0]
-            case = goal.substituted(Substitution({test: constant(int(holds))}))
+            case = goal.substituted(_Choice({test: constant(int(holds))}))
             taken = Condition(test if holds else terms.negation(test))
             case = case._replace(conditions=(*case.conditions, taken))
         yield from cases(case, splits - 1)

@@ -33,6 +33,11 @@ class LaunchClaims:
     def axis(self, body: Body, site: Site) -> list[Claim] | str:
         if site.term.op == "constant" and site.term.data <= 64:
             return ""
+        # Among many conditions its own can be left out, and it would then be checked again.
+        if self._lists("checks.launch", shapes.callee_name(site.node)):
+            given = shapes.arguments(site.node)
+            if given and given[0].code.endswith(AXES[site.position].upper()):
+                return "bounded by a check"
         uses = [use for use, _ in self._harms.uses(body, site) if self._carries(use, site)]
         if any(u.call and self._lists("names.validating", snake_case(u.call.name)) for u in uses):
             return "a function validates the launch"
