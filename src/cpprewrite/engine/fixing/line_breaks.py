@@ -1,7 +1,9 @@
 """Breaks the lines that fixes made too long, for a project that has no formatter's style."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from cpprewrite.engine.verification.draft import Revision
@@ -45,9 +47,11 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
     is_shown = sum(usual - 10 < length <= usual for length in lengths) >= 3
     limit = declared_length or (usual if is_shown else _WIDEST)
     code, spans = _ATOM.sub(_filled, revision.text.decode("latin-1")), revision.edited_spans()
+    spans.sort()
+    reach = [-1, *accumulate((last for _, last in spans), max)]
     edits: list[Edit] = []
     for start, end in _statements(code):
-        if any(first < end and start <= last for first, last in spans):
+        if start <= reach[bisect_left(spans, (end,))]:
             old = code[start:end]
             new = _fitted(
                 _realigned(old, start, revision), _spared(old, start, revision, limit), limit

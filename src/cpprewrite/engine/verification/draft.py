@@ -2,14 +2,40 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 from cpprewrite.rewrite.edits.fix import Fix
 from cpprewrite.syntax.edits import Edit, apply_edits
 
-Layer = tuple[Edit, ...]
+
+class Layer(tuple[Edit, ...]):
+    """The sorted edits of one pass."""
+
+    @cached_property
+    def shifts(self) -> list[int]:
+        """How far the edits before each one have moved it. The last is for the end of the file."""
+        return [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in self)]
+
+    @cached_property
+    def _new_ends(self) -> list[int]:
+        return [edit.end + shift for edit, shift in zip(self, self.shifts[1:], strict=True)]
+
+    def before(self, offset: int) -> tuple[int, int]:
+        """The span that the byte at `offset` came of."""
+        position = bisect_right(self._new_ends, offset)
+        offset -= self.shifts[position]
+        if position < len(self) and self[position].start <= offset:
+            return self[position].start, self[position].end
+        return offset, offset + 1
+
+    def after(self, offset: int) -> int:
+        position = bisect_left(self, offset, key=lambda edit: edit.start)
+        return max(offset, self[position - 1].end if position else 0) + self.shifts[position]
 
 
 @dataclass(frozen=True)
@@ -22,14 +48,14 @@ class Revision:
     is_new: bool = False
 
     def edited(self, edits: Iterable[Edit]) -> Revision:
-        layer = tuple(sorted(set(edits)))
+        layer = Layer(sorted(set(edits)))
         text = apply_edits(self.text, layer)
         return Revision(self.original, text, (*self.layers, layer), self.is_new)
 
     def origin(self, start: int, end: int, depth: int = 0) -> tuple[int, int]:
         """What a span of `text` was before layer `depth`. New text comes of all it replaced."""
         for layer in reversed(self.layers[depth:]):
-            start, end = _before(layer, start)[0], _before(layer, max(start, end - 1))[1]
+            start, end = layer.before(start)[0], layer.before(max(start, end - 1))[1]
         return start, end
 
     def original_lines(self, start: int, end: int) -> tuple[int, int]:
@@ -38,11 +64,10 @@ class Revision:
 
     def span_of(self, edit: Edit, depth: int) -> tuple[int, int]:
         """Where the text of `edit`, which is in layer `depth`, now stands."""
-        earlier = (other for other in self.layers[depth] if other < edit)
-        start = edit.start + sum(map(_growth, earlier))
+        start = edit.start + self.layers[depth].shifts[bisect_left(self.layers[depth], edit)]
         end = start + len(edit.text)
         for layer in self.layers[depth + 1 :]:
-            start, end = _after(layer, start), _after(layer, end)
+            start, end = layer.after(start), layer.after(end)
         return start, end
 
     def edited_spans(self) -> list[tuple[int, int]]:
@@ -83,29 +108,3 @@ def originals(draft: Draft) -> dict[str, bytes]:
 
 def line_of(text: bytes, offset: int) -> int:
     return text.count(b"\n", 0, offset) + 1
-
-
-def _growth(edit: Edit) -> int:
-    return len(edit.text) - (edit.end - edit.start)
-
-
-def _before(layer: Layer, offset: int) -> tuple[int, int]:
-    """The span that the byte at `offset` came of."""
-    for edit in layer:
-        if offset < edit.start:
-            break
-        if offset < edit.start + len(edit.text):
-            return edit.start, edit.end
-        offset -= _growth(edit)
-    return offset, offset + 1
-
-
-def _after(layer: Layer, offset: int) -> int:
-    shift = 0
-    for edit in layer:
-        if offset <= edit.start:
-            break
-        if offset < edit.end:
-            return edit.start + shift + len(edit.text)
-        shift += _growth(edit)
-    return offset + shift
