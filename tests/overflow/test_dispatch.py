@@ -260,9 +260,9 @@ void run(at::Tensor in, at::Tensor out) {
 
 
 @needs_nvcc
-def test_a_specialized_kernel_is_still_chosen(tmp_path):
+def test_a_specialized_kernel_is_widened_with_its_specialization(tmp_path):
     extension(tmp_path / "ops", DIRECT.replace("scalar_t>", "char>"), MIRROR + SPECIALIZED)
-    assert compiled_kernels(tmp_path) == ["_Z6mirrorIiEvT_PKcPcii", "_Z6mirrorIlEvT_PKcPcii"]
+    assert compiled_kernels(tmp_path) == ["_Z6mirrorIcEvlPKT_PS0_ii"]
 
 
 STRUCT = """#include <ATen/ATen.h>

@@ -9,10 +9,8 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, device_calls, index_argument
 from cpprewrite.rewrite.kernels.index_templates import (
     add_parameter,
-    make_overload,
+    is_specialized,
     pass_index_type,
-    pass_index_type_alone,
-    specializations,
     templatable,
     write_plan,
 )
@@ -54,17 +52,15 @@ class Dispatch:
         self._facts = facts
         self._program = facts.provider(Program)
         self.launches = {kernel: self._launches(kernel) for kernel in kernels}
-        self._variants = {kernel: [kernel, *specializations(kernel, facts)] for kernel in kernels}
-        every = [each for variants in self._variants.values() for each in variants]
         sizes = [size for kernel in kernels for size in self._sizes(kernel)]
         # The launches that fill a struct of the index type, with the statements that do it.
         self._filled: dict[Node, list[Node]] = {}
-        structs = self._structs(every)
+        structs = self._structs(kernels)
         try:
-            self.plan = IndexPlan(facts, every, [variable for variable, _ in sizes], structs)
+            self.plan = IndexPlan(facts, kernels, [variable for variable, _ in sizes], structs)
         except CannotFix:
             # An axis of 2^31 is rare enough to be left to a check on the host.
-            self.plan = IndexPlan(facts, every, [v for v, is_usual in sizes if is_usual], structs)
+            self.plan = IndexPlan(facts, kernels, [v for v, is_usual in sizes if is_usual], structs)
 
     def _launches(self, kernel: Node) -> list[Node]:
         symbol = templatable(kernel, self._facts)
@@ -73,8 +69,10 @@ class Dispatch:
         calls = [call for call in calls if as_launch(call, self._facts)]
         if hidden or not calls or any(len(call.children) != 3 for call in calls):
             raise CannotFix("not all its launches are `<<<>>>` statements in view")
-        variants = {kernel, *specializations(kernel, self._facts)}
-        if any(not variants.issuperset(self._program.targets(self._caller(c).call)) for c in calls):
+        # A function cannot be specialised in part, and nvcc cannot tell such overloads apart.
+        if is_specialized(kernel, self._facts):
+            raise CannotFix("the kernel is specialised")
+        if any(set(self._program.targets(self._caller(c).call)) - {kernel} for c in calls):
             raise CannotFix("the kernel is overloaded")
         return calls
 
@@ -88,20 +86,19 @@ class Dispatch:
     def _sizes(self, kernel: Node) -> Iterator[tuple[Variable, bool]]:
         """The 32-bit parameters that a launch can overflow, and whether a usual shape does."""
         facts = self._facts
-        for variant in self._variants[kernel]:
-            for position, declared in enumerate(shapes.parameters(variant)):
-                name = shapes.declared_name(declared.field("declarator"))[0]
-                variable = facts.variable(name) if name else None
-                if not variable or not facts.typer.variable_type(variable).is_narrow:
-                    continue
-                for launch in self.launches[kernel]:
-                    for given in shapes.arguments(launch)[position:][:1]:
-                        body, call, _ = self._caller(launch)
-                        term = call.arguments[position].term
-                        verdict = facts.provider(Wrapping).fits(body, term, call.path)
-                        is_usual = not (verdict.witness and verdict.witness.is_unusual)
-                        if verdict.is_hazard and (is_usual or self._may_be_flat(given)):
-                            yield variable, is_usual
+        for position, declared in enumerate(shapes.parameters(kernel)):
+            name = shapes.declared_name(declared.field("declarator"))[0]
+            variable = facts.variable(name) if name else None
+            if not variable or not facts.typer.variable_type(variable).is_narrow:
+                continue
+            for launch in self.launches[kernel]:
+                for given in shapes.arguments(launch)[position:][:1]:
+                    body, call, _ = self._caller(launch)
+                    term = call.arguments[position].term
+                    verdict = facts.provider(Wrapping).fits(body, term, call.path)
+                    is_usual = not (verdict.witness and verdict.witness.is_unusual)
+                    if verdict.is_hazard and (is_usual or self._may_be_flat(given)):
+                        yield variable, is_usual
 
     def _structs(self, kernels: list[Node]) -> list[ParameterStruct]:
         facts = self._facts
@@ -144,21 +141,11 @@ class Dispatch:
         write_plan(fix, self.plan, self._facts)
         by_launcher: dict[Node, dict[Node, list[Need]]] = {}
         for kernel, launches in self.launches.items():
-            special = self._variants[kernel][1:]
-            place = add_parameter(fix, kernel, [] if special else launches)
-            for each in special:
-                make_overload(fix, each, kernel)
+            place = add_parameter(fix, kernel, launches)
             for launch in launches:
                 caller = self._caller(launch)
-                if special:
-                    pass_index_type_alone(fix, launch, kernel)
-                else:
-                    pass_index_type(fix, launch, kernel, place, self._facts)
-                needs = [
-                    n
-                    for v in self._variants[kernel]
-                    for n in needs_of(self.plan, v, caller, self._facts)
-                ]
+                pass_index_type(fix, launch, kernel, place, self._facts)
+                needs = list(needs_of(self.plan, kernel, caller, self._facts))
                 by_launcher.setdefault(caller.body.function, {})[launch] = needs
         self._describe_tensors(fix)
         for launcher, needed in by_launcher.items():

@@ -87,7 +87,7 @@ def _helper_place(fix: FixBuilder, helper: Node, facts: Facts) -> int:
     references = facts.provider(References)
     symbol = templatable(helper, facts)
     calls, hidden = references.calls(symbol)
-    if hidden or specializations(helper, facts):
+    if hidden or is_specialized(helper, facts):
         raise CannotFix(f"`{symbol.name}` cannot become a template")
     calls = [
         call for call in calls if facts.on_device(call) or facts.execution_space(helper) == "both"
@@ -109,39 +109,9 @@ def templatable(function: Node, facts: Facts) -> Symbol:
     return symbol
 
 
-def specializations(function: Node, facts: Facts) -> list[Node]:
-    references = facts.provider(References)
-    family = references.redeclarations(templatable(function, facts))
-    found = (references.declaration_of(each) for each in family if "specialization" in each.flags)
-    return [each for each in found if each]
-
-
-def make_overload(fix: FixBuilder, special: Node, primary: Node) -> None:
-    """A function cannot be specialised in part, so `template <>` becomes an overload."""
-    template = special.parent
-    listed = template.field("parameters") if template else None
-    is_beside = template and primary.parent and template.parent is primary.parent.parent
-    name = shapes.declared_name(special.field("declarator"))[0]
-    if not (listed and is_beside and name and name.kind == "identifier"):
-        raise CannotFix(f"`{shapes.function_name(primary)}` is specialised")
-    fix.replace(listed, f"<typename {INDEX}>")
-
-
-def pass_index_type_alone(fix: FixBuilder, call: Node, callee: Node) -> None:
-    """The other template arguments are deduced, so that the call can choose an overload."""
-    name = shapes.last_name(call.children[0])
-    for parameter in map(shapes.template_parameter_name, shapes.template_parameters(callee)):
-        pairs = zip(shapes.parameters(callee), shapes.arguments(call), strict=False)
-        # Only a pointer has to be of the very type that was spelled.
-        is_deduced = [
-            "*" in declared.code and given.kind != "null"
-            for declared, given in pairs
-            if has_word(declared.code, parameter)
-        ]
-        if not (is_deduced and all(is_deduced)):
-            raise CannotFix(f"a launch does not show what `{parameter}` is")
-    assert name
-    fix.replace_span(call.file, name.end, call.children[0].end, f"<{INDEX}>")
+def is_specialized(function: Node, facts: Facts) -> bool:
+    family = facts.provider(References).redeclarations(templatable(function, facts))
+    return any("specialization" in each.flags for each in family)
 
 
 def add_parameter(fix: FixBuilder, function: Node, calls: list[Node], declared: str = INDEX) -> int:
