@@ -91,8 +91,7 @@ class FixBuilder:
 
     def insert_lines(self, file: SourceFile, offset: int, text: str, indent: str = "") -> None:
         """Inserts whole lines at `offset`, which is the start of a line or the end of the file."""
-        if file.is_expansion:
-            _require_parsed(file, offset, offset)
+        _refuse_expansion(file)
         needs_break = offset == len(file.data) and file.data[-1:] not in (b"\n", b"")
         lines = "".join(f"{indent if line else ''}{line}\n" for line in text.split("\n"))
         lines = _laid_out("\n" * needs_break + lines, file, offset, "")
@@ -184,9 +183,13 @@ def _wraps_within(insertion: Edit, node: Node) -> bool:
     return insertion.start < node.end or insertion.rank <= closer.rank
 
 
-def _require_parsed(file: SourceFile, start: int, end: int) -> None:
+def _refuse_expansion(file: SourceFile) -> None:
     if file.is_expansion:
         raise CannotFix(f"change it in the macro that {file.path} uses")
+
+
+def _require_parsed(file: SourceFile, start: int, end: int) -> None:
+    _refuse_expansion(file)
     if not file.is_parsed(start, end):
         raise CannotFix(f"the code at {file.path}:{file.line_of(start)} does not parse")
 

@@ -7,9 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import USUAL_AXIS, Assumptions, Kind
-from cpprewrite.semantics.bounds.ceilings import Ceilings, cancelled
+from cpprewrite.semantics.bounds.ceilings import Ceilings
 from cpprewrite.semantics.bounds.intervals import Interval, Intervals, Ranges, by_type
-from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Condition, Path, Role
 from cpprewrite.semantics.graph.program import Program
@@ -196,13 +195,6 @@ class Estimates:
     def is_measured(self, term: Term) -> bool:
         """Whether a size API gives it."""
         return term.op in ("axis", "stride", "count") and self._assumptions.of(term).is_shown
-
-    def undoes_division(self, node: Node) -> bool:
-        """Whether it is at most an index that was divided, as `q * d` and `q * d + r` are."""
-        place = self.place(node)
-        term = self._exact[place[0]] if place else terms.ZERO
-        whole = cancelled(Polynomial.of(term, splits_remainders=True))
-        return any(whole == Polynomial.of(p.args[0]) for p in terms.parts(term) if p.op == "/")
 
     def place(self, node: Node) -> tuple[Term, Path] | None:
         """The node in the graph, with the conditions that hold there."""

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from cpprewrite.semantics.graph.launch_wrappers import LaunchWrappers, may_be_wrapper
-from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
@@ -55,11 +54,6 @@ def axis_limit(name: str) -> int:
     return LIMITS.get(role, LIMITS["grid"])[max(AXES.find(axis), 0)]
 
 
-def is_dim3_construction(node: Node) -> bool:
-    is_construction = node.kind in ("call_expression", "compound_literal_expression")
-    return is_construction and node.children[0].code == "dim3"
-
-
 def as_launch(call: Node, facts: Facts) -> Launch | None:
     if call.kind != "call_expression":
         return None
@@ -78,12 +72,3 @@ def as_launch(call: Node, facts: Facts) -> Launch | None:
 def call_arguments(call: Node, facts: Facts) -> list[Node]:
     launch = as_launch(call, facts)
     return (launch.arguments or []) if launch else call.children[-1].children
-
-
-def launches_of(kernel: Node, facts: Facts) -> list[Launch]:
-    """All its launches; none unless all are in view."""
-    references = facts.provider(References)
-    symbol = references.symbol_of(kernel)
-    calls, hidden = references.calls(symbol) if symbol else ([], "")
-    launches = [as_launch(call, facts) for call in calls]
-    return [] if hidden or None in launches else [launch for launch in launches if launch]
