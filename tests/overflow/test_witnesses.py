@@ -142,3 +142,115 @@ def test_a_checked_launch_axis_is_not_checked_again_however_many_conditions_foll
       k<<<grid, 1>>>();
     }}"""
     assert not findings(code)
+
+
+def test_a_row_that_an_index_tensor_picks_stands_for_the_batch(findings):
+    code = """
+    void f(at::Tensor x, at::Tensor picks) {
+      int C = x.size(1), H = x.size(2), row = picks.data_ptr<int>()[0];
+      for (int c = 0; c < C; ++c) x.data_ptr<float>()[(row * C + c) * H] = 0;
+    }"""
+    assert product_in(findings(code)).confidence == "high"
+
+
+@pytest.mark.parametrize(("axis", "confidence"), [(0, "high"), (2, "medium")])
+def test_a_grid_is_likelier_to_be_outgrown_by_the_batch(findings, axis, confidence):
+    code = f"""
+    __global__ void k() {{}}
+    void f(at::Tensor x) {{ k<<<dim3(1, x.size({axis})), 32>>>(); }}"""
+    assert [each.confidence for each in findings(code)] == [confidence]
+
+
+def test_a_product_of_some_axes_is_less_certain(findings):
+    code = """
+    void f(at::Tensor x, int dim, float* p) {
+      int outer = 1;
+      for (int i = 0; i < dim; ++i) outer *= x.size(i);
+      p[outer] = 0;
+    }"""
+    assert {each.confidence for each in findings(code)} == {"medium"}
+    check = "TORCH_CHECK(x.numel() <= INT_MAX); int outer"
+    assert findings(code.replace("int outer", check)) == []
+
+
+def test_a_finished_product_of_axes_is_not_bounded_beside_one_more(tmp_path):
+    code = """
+    void f(at::Tensor x, int dim, float* p, int64_t* sizes) {
+      TORCH_CHECK(x.numel() <= INT_MAX);
+      int outer = 1;
+      for (int i = 0; i < dim; ++i) outer *= x.size(i);
+      for (int j = 0; j < dim; ++j) { int more = outer * x.size(j); p[more] = 0; }
+    }"""
+    analysis = analysis_of(write_tree(tmp_path, {"a.cu": code}), profile="pytorch")
+    assert [each.verdict for each in analysis.operators()] == ["unknown"]
+
+
+def test_a_count_that_is_multiplied_goes_with_the_product(findings):
+    code = """
+    __global__ void k(const float* x, float* y, int n, int classes) {
+      for (int i = 0; i < n; ++i) y[i] = x[i * classes];
+    }
+    void f(at::Tensor x, at::Tensor y) {
+      int n = y.numel();
+      k<<<1, 1>>>(x.data_ptr<float>(), y.data_ptr<float>(), n, x.size(1));
+    }"""
+    (finding,) = findings(code)
+    assert finding.rule == "product-overflow"
+    assert 7 in {each.line for each in finding.related}
+
+
+def test_a_convolution_has_a_witness_that_gives_its_padding(findings):
+    code = """
+    __global__ void k(float* col, int n, int out_h, int out_w, int taps) {
+      for (int i = 0; i < n; ++i) col[i / out_w / out_h * taps * out_h * out_w + i % out_w] = 0;
+    }
+    void f(at::Tensor x, at::Tensor col, int kernel, int pad) {
+      int64_t h = x.size(1) + 2 * pad - kernel + 1, w = x.size(2) + 2 * pad - kernel + 1;
+      k<<<1, 1>>>(col.data_ptr<float>(), x.size(0) * h * w, h, w, 1);
+    }"""
+    values = dict(product_in(findings(code)).witness.values)
+    grown = 2 * values["pad"] - values["kernel"] + 1
+    rows, columns = values["x.size(1)"] + grown, values["x.size(2)"] + grown
+    assert 2**31 < values["x.size(0)"] * rows * columns < 2**32
+
+
+def test_an_axis_that_only_widens_the_index_stays_short(findings):
+    code = """
+    __global__ void k(float* x, int64_t n, int heads, int width) {
+      for (int64_t i = 0; i < n; ++i) {
+        int c = i % width, m = i / width % heads;
+        x[m * width + c] = 0;
+      }
+    }
+    void f(at::Tensor x, int step) {
+      int64_t batch = std::min<int64_t>(x.size(0), step);
+      k<<<1, 1>>>(x.data_ptr<float>(), batch * x.size(1) * x.size(2), x.size(1), x.size(2));
+    }"""
+    assert product_in(findings(code)).witness.bytes < 9 * GIB
+
+
+def test_a_witness_passes_a_check_of_its_low_bits(findings):
+    code = """
+    void f(at::Tensor x) {
+      TORCH_CHECK((x.size(1) & 511) == 0);
+      int rows = x.size(0), cols = x.size(1);
+      x.data_ptr<float>()[rows * cols - 1] = 0;
+    }"""
+    assert dict(product_in(findings(code)).witness.values)["x.size(1)"] % 512 == 0
+
+
+def test_the_last_tile_is_no_longer_than_the_others(findings):
+    code = """
+    void f(float* p, int n) {
+      for (int k = 0; k < n; k += 512) p[(min(n, k + 512) - k) * 1048576] = 0;
+    }"""
+    assert findings(code) == []
+
+
+def test_a_specialisation_may_give_a_trait_another_type(findings):
+    code = """
+    template <class T> struct Bits { typedef unsigned type; };
+    struct Wide { typedef uint64_t type; };
+    template <> struct Bits<double> : Wide {};
+    uint64_t f(unsigned high) { return static_cast<Bits<double>::type>(high) << 32; }"""
+    assert findings(code) == []

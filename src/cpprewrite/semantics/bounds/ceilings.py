@@ -1,7 +1,7 @@
 """Upper bounds of a term in the function's inputs, and proofs that it stays within a limit."""
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import islice, permutations, product
 from math import prod
 from typing import NamedTuple
 
@@ -70,7 +70,9 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
         yield goal
         return
     choice = choices[-1]
-    for arm, holds in zip(choice.args[-2:], (True, False), strict=True):
+    arms = list(zip(choice.args[-2:], (True, False), strict=True))
+    # A test for one value, such as a rank of 3, picks out a special case.
+    for arm, holds in arms[:: -1 if choice.args[0].op == "==" else 1]:
         if choice.op == "either":
             case = goal.substituted(_Choice({choice: arm}))
         else:
@@ -198,24 +200,29 @@ class Ceilings:
             yield from (a.plus(b) for a, b in self._pairs(*args))
         elif op == "-":
             yield from self._rejoined(term)
+            yield from self._differences(*args)
             least = (
                 Polynomial.factor(constant(known[args[1]][0]))
                 if args[1].varies
                 else Polynomial.of(args[1])
             )
             yield from (each.plus(least, -1) for each in self.of(args[0]))
-        elif op == "*" and (known[args[0]][0] >= 0 or known[args[1]][0] >= 0 or not term.varies):
+        elif op == "*" and (any(map(self._is_natural, args)) or not term.varies):
             if any(known[arg][1] < 0 for arg in args):
                 return
             products = (a.times(b) for a, b in self._pairs(*args))
             yield from map(cancelled, products) if self._for_proof else products
-        elif op in ("/", ">>") and known[args[1]][0] >= 0:
+        elif op in ("/", ">>") and self._is_natural(args[1]):
             is_steady = op == "/" and not args[1].varies
-            lowest = max(known[args[1]][0], 1) if op == "/" else 1 << min(known[args[1]][0], 64)
+            lowest = (
+                max(known[args[1]][0], 1) if op == "/" else 1 << min(max(known[args[1]][0], 0), 64)
+            )
             divisor = args[1] if is_steady else constant(lowest)
             yield from (_divided(each, divisor) for each in self.of(args[0]))
         elif op == "%":
-            yield from (each.shifted(-1) for each in self.of(args[1])[:2] if known[args[1]][0] >= 0)
+            yield from (
+                each.shifted(-1) for each in self.of(args[1])[:2] if self._is_natural(args[1])
+            )
             yield from self.of(args[0])
         elif op in ("min", "&", "held"):
             usable = [a for a in args if op != "&" or known[a][0] >= 0] or args[:1]
@@ -236,6 +243,17 @@ class Ceilings:
             yield from self.of(self._limits[term][0])
         elif op == "falling" and known[args[1]][0] >= 0:
             yield from self.of(args[0])
+
+    def _is_natural(self, term: Term) -> bool:
+        """A search may hope so of `height - kernel + 1`, since it replays what it finds."""
+        return self._known[term][0] >= 0 or not (self._for_proof or term.varies)
+
+    def _differences(self, minuend: Term, subtrahend: Term) -> Iterator[Polynomial]:
+        """The length of a tile, `min(i + tile, n) - i`, does not depend on where it starts."""
+        for arm in minuend.args if minuend.op == "min" and subtrahend.varies else ():
+            exact = Polynomial.of(binary("-", arm, subtrahend))
+            if not exact.term().varies:
+                yield exact
 
     def _rejoined(self, term: Term) -> Iterator[Polynomial]:
         """Coordinates that were split off an index add up to that index again."""
@@ -316,6 +334,11 @@ class Ceilings:
     def _highest_product(self, monomial: Monomial) -> int:
         known = self._known
         best = prod(known[factor][1] for factor in monomial)
+        quotients = [f for f in monomial if f.op == "/"] if len(monomial) > 1 else []
+        for factor in sorted(quotients, key=lambda f: f.args[1].op != "constant"):
+            if (most := _without_division(factor, monomial, known)) is not None:
+                best = min(best, self._by_monomials(most))
+                break
         if len(monomial) == 1 and monomial[0].op in ("/", "max"):
             left, right = monomial[0].args
             first = self._by_monomials(Polynomial.of(left))
@@ -343,6 +366,22 @@ class Ceilings:
         return best
 
 
+def _without_division(factor: Term, monomial: Monomial, known: Intervals) -> Polynomial | None:
+    """The product with one quotient bounded: `(n + 31) / 32` by `n`, `a / (b * c) * c` by `a`."""
+    if factor.op != "/" or known[factor.args[0]][0] < 0 or known[factor.args[1]][0] < 0:
+        return None
+    dividend, divisor = map(Polynomial.of, factor.args)
+    rest = without(monomial, (factor,)) or ()
+    if len(divisor) != 1:
+        return None
+    [(below, step)] = divisor.items()
+    if not below and dividend.get((), 0) < step:
+        dividend = dividend.shifted(-max(dividend.get((), 0), 0))
+    if min(dividend.values(), default=0) <= 0:
+        return None
+    return dividend.times(Polynomial({without(rest, tuple(_shared(rest, below))) or (): 1}))
+
+
 def _least(polynomial: Polynomial) -> int:
     """With every size 1, if no size is subtracted."""
     is_rising = all(
@@ -365,7 +404,18 @@ def _axes_by_tensor(monomial: Monomial) -> Iterator[Monomial]:
     for factor in monomial:
         if factor.op == "axis" and factor.args[1].op == "constant" and factor.data is None:
             found.setdefault((factor.args[0], factor.args[1].data < 0), {})[factor] = None
-    return map(tuple, found.values())
+    yield from map(tuple, found.values())
+    # `n *= x.size(i)`: the axes of a loop's earlier rounds, and that of this one.
+    axes = [each for each in monomial if each.op == "axis"]
+    yield from (pair for pair in permutations(axes, 2) if _is_next_axis(*pair))
+
+
+def _is_next_axis(earlier: Term, axis: Term) -> bool:
+    counter = axis.args[1]
+    if earlier.data != objects.SEVERAL or earlier.args[0] is not axis.args[0]:
+        return False
+    counters = (each.args[-1].data for each in earlier.args[1].args if each.op == "rising")
+    return counter.op == "rising" and any(each is counter.args[-1].data for each in counters)
 
 
 def _divided(dividend: Polynomial, divisor: Term) -> Polynomial:

@@ -40,6 +40,11 @@ class Layout(NamedTuple):
         return found | {label(objects.count(self.tensor)): value_of(self.elements)}
 
 
+def stands_for_count(size: Term) -> bool:
+    """Whether it is the `rest` of a layout."""
+    return size.op == "axis" and bool(size.args[2:])
+
+
 def laid_out(goal: Goal) -> tuple[Goal, list[Layout]]:
     """The goal in independent inputs: those that a check makes equal become one."""
     sizes: dict[Term, list[Term]] = {}
@@ -119,6 +124,7 @@ def _equality(goal: Goal) -> dict[Term, Term]:
                 and not _is_a_rank(input_)
                 and input_ not in terms.parts(value)
                 and value is not terms.ZERO
+                and value.op not in terms.TESTS
             ):
                 return {input_: value}
     return {}

@@ -1,7 +1,7 @@
 """Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind
@@ -9,6 +9,7 @@ from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import laid_out
+from cpprewrite.semantics.bounds.proportions import Proportions, divisors, growing
 from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import ONE, Term, binary
@@ -17,7 +18,9 @@ from cpprewrite.semantics.graph.terms import ONE, Term, binary
 UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
 _CONTENTS = ("element", "unknown", "mixed")
-_FEW, _SMALL = 2, 1024
+_SETTING, _SMALL = 2, 1024
+# Bytes for each unit of the limit, within which a witness is small enough.
+_SPARE = 32
 _MAX_REPAIRS = 6
 _GROWTHS = (1, 1 + 1 / 64, 2)
 # Sets of sizes to try for one goal.
@@ -52,8 +55,8 @@ class Outcome(NamedTuple):
     is_refused: bool = False
     # Of the sizes, those that the term itself grows with, rather than its buffer.
     factors: frozenset[Term] = frozenset()
-    # Whether the first axis does not help, so that one sample of a batch must be that large.
-    is_one_sample: bool = False
+    # Whether a larger batch of ordinary samples does not get that far.
+    is_lopsided: bool = False
 
 
 def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
@@ -77,14 +80,22 @@ class _Search:
             part.op in ("stride", "span")
             for part in terms.parts(*goal.terms[:1], *(b.extent for b in goal.buffers))
         )
+        own = terms.parts(goal.term)
         self._goal, self._layouts = laid_out(goal)
+        # In a stride, the axes that the code does not name are the last ones.
+        self._trailing = {
+            each.rest
+            for each in self._layouts
+            if each.rest
+            and {p.op for p in own if p.args[:1] == (each.tensor,)} - {"axis"} == {"stride"}
+        }
         goal = self._goal
         self._limit: int = goal.limit.data
         self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
         self._known = Intervals.under(self._tests, ranges)
         self._is_refused = False
         self._trials = 0
-        self._own_factors: dict[Witness, list[frozenset[Term]]] = {}
+        self._inputs: dict[Witness, dict[Term, int]] = {}
 
     def run(self) -> Outcome:
         goal, known = self._goal, self._known
@@ -106,7 +117,7 @@ class _Search:
             *(t for e in self._layouts for t in e.axes.values()),
         )
         self._replay = Replay(goal.term, [test for test in self._tests if test.varies])
-        self._sizes = sorted(_growing(self._ceiling), key=lambda each: (label(each), each.serial))
+        self._sizes = sorted(growing(self._ceiling), key=lambda each: (label(each), each.serial))
         self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}
         for floor in (1, 2, 32):
             self._least = {
@@ -116,13 +127,25 @@ class _Search:
             if floor == 1 and not self._exceeds(self._at(self._sizes, LARGEST, self._least)):
                 return Outcome()
             if witness := self._best():
-                factors = self._own_factors[witness]
-                is_inner = self._limit > UNUSUAL_AXIS and any(map(self._is_of_one_sample, factors))
-                return Outcome(witness, tuple(self._sizes), False, factors[0], is_inner)
+                return self._outcome(witness)
             if not self._is_refused:
                 break
             self._trials = _MAX_TRIALS - 2
         return Outcome(None, tuple(self._sizes), self._is_refused)
+
+    def _outcome(self, witness: Witness) -> Outcome:
+        shape = Proportions(self._inputs[witness], self._limit, self._trailing, self._assumptions)
+        is_lopsided = any(map(shape.is_lopsided, self._ceilings))
+        factors = shape.factors(self._ceilings[0])
+        values = dict(witness.values) | self._settings(self._inputs[witness])
+        witness = replace(witness, values=tuple(sorted(values.items())))
+        return Outcome(witness, tuple(self._sizes), False, factors, is_lopsided)
+
+    def _settings(self, inputs: dict[Term, int]) -> dict[str, int]:
+        """Arguments such as a padding, which do not grow, if other values of them would not do."""
+        given = [e for e in self._formula.inputs if e.op == "parameter" and inputs[e] <= _SETTING]
+        others = (inputs | {each: inputs[each] + step} for each in given for step in (-1, 2))
+        return {} if all(map(self._exceeds, others)) else {label(e): inputs[e] for e in given}
 
     def _best(self) -> Witness | None:
         """Sizes that the code shows grow before those that names keep small."""
@@ -219,10 +242,22 @@ class _Search:
                 return None
             reached = self._replay.past(repaired, self._limit)
             if reached is not None:
-                return self._described(repaired, reached)
+                return self._trimmed(self._described(repaired, reached))
         # What no thread reaches at these sizes, it seldom reaches at others.
         self._trials += 2
         return None
+
+    def _trimmed(self, witness: Witness) -> Witness:
+        """A size can widen the range of an index without which the term is just as large."""
+        for size in self._sizes:
+            if witness.bytes <= _SPARE * self._limit or self._limit < UNUSUAL_AXIS:
+                break
+            inputs = self._inputs[witness]
+            fewer = inputs | {size: self._least[size]}
+            is_valid = fewer != inputs and self._exceeds(fewer) and not self._failing(fewer)[0]
+            if is_valid and (reached := self._replay.past(fewer, self._limit)):
+                witness = min(witness, self._described(fewer, reached), key=lambda each: each.rank)
+        return witness
 
     def _failing(self, inputs: dict[Term, int]) -> tuple[list[Term], dict[Term, int]]:
         values = self._whole.run(inputs)
@@ -256,6 +291,7 @@ class _Search:
         found = terms.parts(test)
         sides = [values[arg] for part in found if part.op in ("<", "<=", "==") for arg in part.args]
         steps = [values[part.args[1]] for part in found if part.op in ("%", "/")]
+        steps += [values[part.args[1]] + 1 for part in found if part.op == "&"]
         for input_ in sorted(
             (p for p in found if p in inputs), key=lambda p: (p in self._sizes, label(p))
         ):
@@ -272,14 +308,12 @@ class _Search:
         values, goal = self._whole.run(inputs), self._goal
         named: dict[str, int] = {}
         assumes, total, axes = [], 0, [1]
-        quotients = (each for each in terms.parts(self._ceiling) if each.op == "/")
-        below = terms.parts(*(each.args[1] for each in quotients))
-        divisors = {each for each in below if each.op in terms.QUANTITIES}
+        dividing = divisors(self._ceiling)
         for layout in self._layouts:
             parts = terms.parts(layout.elements)
             if values[layout.elements] == 1 or not any(each in parts for each in self._sizes):
                 # It breaks the code only if what divides is that small.
-                if not divisors.isdisjoint(parts):
+                if not dividing.isdisjoint(parts):
                     named |= layout.named_values(values.__getitem__)
                 continue
             named |= layout.named_values(values.__getitem__)
@@ -320,7 +354,6 @@ class _Search:
         is_unusual = any(self._is_unusual(e, inputs[e]) for e in given if e in inputs) or all(
             _has_long_quotient(each, values) for each in self._ceilings
         )
-        factors = [self._factors(each, inputs) for each in self._ceilings]
         witness = Witness(
             tuple(sorted((name, int(value)) for name, value in named.items())),
             total,
@@ -328,25 +361,8 @@ class _Search:
             tuple(dict.fromkeys(assumes)),
             is_unusual,
         )
-        self._own_factors[witness] = factors
+        self._inputs[witness] = inputs
         return witness
-
-    def _factors(self, ceiling: Term, inputs: dict[Term, int]) -> frozenset[Term]:
-        """The sizes that make it large."""
-        return frozenset(
-            each
-            for each in _growing(ceiling)
-            if inputs.get(each, 1) > _FEW and self._assumptions.of(each).kind > Kind.BLOCK
-        )
-
-    def _is_of_one_sample(self, factors: frozenset[Term]) -> bool:
-        # In a stride, the axes that the code does not name are the last ones.
-        inner = {each.rest for each in self._layouts if self._is_strided and each.axes}
-        axes = [each for each in factors if each.op not in _CONTENTS]
-        return bool(axes) and all(
-            e in inner or (e.op == "axis" and not e.data and (e.args[1].number or 0) > 0)
-            for e in axes
-        )
 
 
 def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
@@ -362,7 +378,7 @@ def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
 
 def _is_good(witness: Witness | None, limit: int) -> bool:
     """Whether a further search is unlikely to gain much."""
-    return witness is not None and not witness.is_unusual and witness.bytes <= 32 * limit
+    return witness is not None and not witness.is_unusual and witness.bytes <= _SPARE * limit
 
 
 def _better(first: Witness | None, second: Witness | None) -> Witness | None:
@@ -383,23 +399,6 @@ def _is_numeric(test: Term) -> bool:
     """The others are about types, flags and devices, which can be as the path needs them."""
     if test.op in ("not", "all", "any"):
         return all(map(_is_numeric, test.args))
-    return test.op in ("<", "<=", "==", "constant") and all(
-        p.op != "truth" for p in terms.parts(test)
-    )
-
-
-def _growing(term: Term) -> set[Term]:
-    """The inputs that make it larger."""
-    found, pending, seen = set(), [(term, True)], set()
-    while pending:
-        entry = pending.pop()
-        term, is_rising = entry
-        if term.op in terms.QUANTITIES:
-            found |= {term} if is_rising else set()
-        elif entry not in seen:
-            seen.add(entry)
-            operands = term.args[:1] if term.op in ("/", ">>", "ratio") else term.args
-            pending += [
-                (a, is_rising != (term.op == "-" and n == 1)) for n, a in enumerate(operands)
-            ]
-    return found
+    if test.op not in ("<", "<=", "==", "constant") or any(a.op in terms.TESTS for a in test.args):
+        return False
+    return all(part.op != "truth" for part in terms.parts(test))

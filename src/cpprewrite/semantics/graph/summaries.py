@@ -220,7 +220,8 @@ def _total(op: str, start: Term, each: Term, vague: Term) -> Term:
     """The product or the sum of `start` and any number of values like `each`."""
     axes = [part for part in terms.parts(each) if part.op == "axis"]
     if axes and op == "*":
-        return binary("*", start, objects.axis(axes[0].args[0], vague, SEVERAL))
+        tensor, position = axes[0].args[:2]
+        return binary("*", start, objects.axis(tensor, binary("either", vague, position), SEVERAL))
     if each.op == "constant" or not any(
         p.op in ("axis", "count", "element") for p in terms.parts(each)
     ):

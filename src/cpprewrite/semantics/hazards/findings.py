@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Body, Demand, Site
+from cpprewrite.semantics.graph.body import Body, Call, Demand, Site
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program, outermost_function
@@ -26,8 +28,10 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _CONSTANT_PRODUCT = re.compile(r"=[^;(){}]*?\d\s*(?:\*|<<)\s*\d")
-_ONE_DEVICE = 80 * 2**30
+# A witness counts the buffers of one site. Those of the result must fit a device beside them.
+_HALF_A_DEVICE = 40 * 2**30
 _MAX_TRACE, _MAX_COMPARED = 6, 50
+_FAR_LESS = 8
 # One tensor that is too large breaks these again and again in a function.
 _REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS, Fault.BLOCK)
 _RULES = {
@@ -57,7 +61,7 @@ class Hazard:
     alike: list["Hazard"] = field(default_factory=list)
     # Conversions of the axes that feed it, which may be in other files.
     axes: list[tuple[str, Node]] = field(default_factory=list)
-    # Another in its function has its sizes and more, so it needs those others to be tiny.
+    # Another in its function breaks long before it does, unless some sizes are tiny.
     is_outgrown: bool = False
 
     @property
@@ -221,7 +225,8 @@ class Hazards:
     def _axes_feeding(self, hazard: Hazard) -> Iterator[tuple[str, Node]]:
         assert hazard.verdict.context
         raw, callee = [hazard.site.term], hazard.body
-        for step in (None, *hazard.verdict.context.calls):
+        calls = hazard.verdict.context.calls
+        for depth, step in enumerate((None, *calls)):
             if step:
                 given = self._program.binding(step[1], callee)
                 raw, callee = (
@@ -238,7 +243,9 @@ class Hazards:
                 each.data.bound for each in counters if each.op == "carried" and each.data.bound
             ]
             for source in (each for term in raw for each in self._harms.sources(term)):
-                if isinstance(source, Site) and self._is_axis(source):
+                if isinstance(source, Site) and (
+                    self._is_axis(source) or self._is_factor(source, callee, calls[depth:], hazard)
+                ):
                     node, macro = self._program.expansions.spelling(source.node)
                     yield _RULES[source.demand].rule, node if macro else self._place(source, node)
 
@@ -249,6 +256,18 @@ class Hazards:
         ):
             return False
         return self._facts.provider(Estimates).kind(self._exact[site.term]) == Kind.EXTENT
+
+    def _is_factor(
+        self, site: Site, body: Body, calls: tuple[tuple[Body, Call], ...], hazard: Hazard
+    ) -> bool:
+        """Whether it converts a count that the hazard multiplies by other sizes, as an axis."""
+        count, verdict = self._exact[site.term], hazard.verdict
+        if site.demand is not Demand.CONVERSION or count.op != "count" or verdict.is_lopsided:
+            return False
+        for caller, call in calls:
+            count, body = self._exact.substitution(call, body, count, renews=False)[count], caller
+        own = {each for each in verdict.factors if each.args[:1] == count.args[:1]}
+        return len(own) == 1 and stands_for_count(*own) and own < verdict.factors
 
     def _place(self, site: Site, node: Node) -> Node:
         if site.demand is Demand.PRODUCT:
@@ -284,9 +303,12 @@ class Hazards:
     def _is_first_to_break(self, hazard: Hazard) -> bool:
         """Whether a tensor of ordinary proportions, on one device, gets that far."""
         verdict = hazard.verdict
-        is_measured = not verdict.factors or any(map(self._judge.is_measured, verdict.factors))
-        fits = verdict.witness is not None and verdict.witness.bytes <= _ONE_DEVICE
-        return is_measured and fits and not (verdict.is_one_sample or hazard.is_outgrown)
+        # An operator that is told its sizes indexes its tensors by them.
+        is_told = verdict.is_registered and all(e.op == "parameter" for e in verdict.factors)
+        is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
+        is_measured |= not verdict.factors
+        fits = verdict.witness is not None and verdict.witness.bytes <= _HALF_A_DEVICE
+        return is_measured and fits and not (verdict.is_lopsided or hazard.is_outgrown)
 
     def operator(self, hazard: Hazard) -> str:
         """The host function at which its witness enters the code; empty if none is in view."""
@@ -335,17 +357,29 @@ class Hazards:
 
 
 def _mark_outgrown(hazards: list[Hazard]) -> None:
-    usual = [each for each in hazards if each.is_usual and each.limit > UNUSUAL_AXIS]
-    products = list(dict.fromkeys(each.verdict.factors for each in usual))[:_MAX_COMPARED]
+    usual = [each for head in hazards for each in (head, *head.folded) if each.is_usual]
+    rivals = {each.verdict.factors: each for each in usual if not each.verdict.is_lopsided}
     for hazard in usual:
-        factors = hazard.verdict.factors
-        hazard.is_outgrown = bool(factors) and any(factors < other for other in products)
+        hazard.is_outgrown = any(
+            _breaks_sooner(each, hazard) for each in islice(rivals.values(), _MAX_COMPARED)
+        )
+
+
+def _breaks_sooner(rival: Hazard, hazard: Hazard) -> bool:
+    """Whether it has the same sizes and more, or takes far less of the same ones."""
+    factors, theirs = hazard.verdict.factors, rival.verdict.factors
+    assert hazard.verdict.witness and rival.verdict.witness
+    if not factors or rival.limit <= UNUSUAL_AXIS:
+        return False
+    if factors == theirs:
+        return _FAR_LESS * rival.verdict.witness.longest_axis < hazard.verdict.witness.longest_axis
+    return factors < theirs and hazard.limit > UNUSUAL_AXIS
 
 
 def _join_alike(hazards: list[Hazard]) -> None:
     first: dict[tuple[object, ...], Hazard] = {}
     hazards = sorted(hazards, key=lambda each: (each.verdict.rank, each.place.start))
-    for hazard in sorted(hazards, key=lambda each: each.is_outgrown or each.verdict.is_one_sample):
+    for hazard in sorted(hazards, key=lambda each: each.is_outgrown or each.verdict.is_lopsided):
         subjects = frozenset().union(*(size.subjects for size in hazard.verdict.sizes))
         head = first.setdefault((hazard.fault, hazard.is_usual, subjects), hazard)
         is_repeated = hazard.fault in _REPEATED or not hazard.is_usual

@@ -85,7 +85,7 @@ class Verdict:
     is_registered: bool = False
     # As in `Outcome`.
     factors: frozenset[Term] = frozenset()
-    is_one_sample: bool = False
+    is_lopsided: bool = False
 
     @property
     def is_hazard(self) -> bool:
@@ -180,7 +180,7 @@ class Judge:
             return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
         if (goal, claim.ranges) not in self._outcomes:
             self._outcomes[goal, claim.ranges] = search(goal, claim.ranges, self._assumptions)
-        witness, sizes, is_refused, factors, is_one_sample = self._outcomes[goal, claim.ranges]
+        witness, sizes, is_refused, factors, is_lopsided = self._outcomes[goal, claim.ranges]
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
         if witness is None and is_refused:
@@ -200,7 +200,7 @@ class Judge:
             witness=witness,
             is_registered=is_registered,
             factors=factors,
-            is_one_sample=is_one_sample,
+            is_lopsided=is_lopsided,
         )
         if witness is None:
             return replace(

@@ -230,9 +230,18 @@ class Names:
             is_dependent = qualifier and not self.resolve(qualifier, context, depth + 1).is_known
             base = UNKNOWN if is_trait or is_dependent else Type(name, "class", arguments=types)
             return base.indirect(pointers)
+        if qualifier and self._may_be_specialised(symbols):
+            return UNKNOWN.indirect(pointers)
         # `using Dims = other::Dims;` only re-exports the class.
         symbols = [s for s in symbols if parse_spelling(s.type).name != name] or symbols
         return agreed([self._named(s, types, depth) for s in symbols]).indirect(pointers)
+
+    def _may_be_specialised(self, members: list[Symbol]) -> bool:
+        """Whether a specialisation of their class gets that member elsewhere, as from a base."""
+        first = members[0]
+        classes = self.view.symbols(first.owner, "class") if first.template else []
+        own = [each for each in classes if (*each.scope, each.name) == first.scope]
+        return len(own) > len(members) and any("specialization" in each.flags for each in own)
 
     def _named(self, symbol: Symbol, arguments: tuple[Type, ...], depth: int) -> Type:
         if symbol.kind == "enum":

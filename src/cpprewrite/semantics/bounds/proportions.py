@@ -1,0 +1,101 @@
+"""Tells whether a witness has the proportions of real data, which grows by its batch."""
+
+from collections.abc import Collection, Mapping
+from math import prod
+from typing import NamedTuple
+
+from cpprewrite.semantics.bounds.assumptions import USUAL_AXIS, Assumptions, Kind
+from cpprewrite.semantics.bounds.replay import Formula
+from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.terms import Term
+
+# An axis up to this length is as good as absent.
+_FEW = 2
+_ORDINARY_AXIS = 16
+
+
+def growing(term: Term) -> set[Term]:
+    """The inputs that make it larger."""
+    found, pending, seen = set(), [(term, True)], set()
+    while pending:
+        entry = pending.pop()
+        term, is_rising = entry
+        if term.op in terms.QUANTITIES:
+            found |= {term} if is_rising else set()
+        elif entry not in seen:
+            seen.add(entry)
+            operands = term.args[:1] if term.op in ("/", ">>", "ratio") else term.args
+            pending += [
+                (a, is_rising != (term.op == "-" and n == 1)) for n, a in enumerate(operands)
+            ]
+    return found
+
+
+def divisors(term: Term) -> set[Term]:
+    quotients = (each for each in terms.parts(term) if each.op == "/")
+    below = terms.parts(*(each.args[1] for each in quotients))
+    return {each for each in below if each.op in terms.QUANTITIES}
+
+
+class Proportions(NamedTuple):
+    """The `inputs` of a witness. `trailing` are the sizes that stand for a tensor's last axes."""
+
+    inputs: Mapping[Term, int]
+    limit: int
+    trailing: Collection[Term]
+    assumptions: Assumptions
+
+    def factors(self, ceiling: Term) -> frozenset[Term]:
+        """The sizes that make it large."""
+        return frozenset(
+            each
+            for each in growing(ceiling)
+            if self.inputs.get(each, 1) > _FEW and self.assumptions.of(each).kind > Kind.BLOCK
+        )
+
+    def is_lopsided(self, ceiling: Term) -> bool:
+        """Whether a larger batch of ordinary samples does not get that far."""
+        factors = self.factors(ceiling)
+        if self._is_one_sample(factors):
+            return True
+        # A short axis of a launch is passed by a small tensor, so all the rest fits beside it.
+        return self.limit > USUAL_AXIS and (
+            self._is_lone_axis(factors)
+            or self._is_run_of_axes(factors)
+            or self._counts_tiles(ceiling, factors)
+            or self._needs_thin_axis(ceiling)
+        )
+
+    def _is_one_sample(self, factors: frozenset[Term]) -> bool:
+        # An index that is read from memory can pick any sample.
+        if any(each.op == "element" for each in factors):
+            return False
+        shown = [each for each in factors if self.assumptions.of(each).is_shown]
+        return bool(shown) and all(
+            each in self.trailing or (each.op == "axis" and not each.data and each.args[1].number)
+            for each in shown
+        )
+
+    def _is_lone_axis(self, factors: frozenset[Term]) -> bool:
+        return len(factors) == 1 and all(
+            each.op == "axis" and not each.data and self.inputs[each] > USUAL_AXIS
+            for each in factors
+        )
+
+    def _is_run_of_axes(self, factors: frozenset[Term]) -> bool:
+        """A loop multiplies those before some axis, or those after it."""
+        return bool(factors) and all(e.op == "axis" and e.args[1].number is None for e in factors)
+
+    def _counts_tiles(self, ceiling: Term, factors: frozenset[Term]) -> bool:
+        """2^31 tiles are many more elements."""
+        elements = prod(self.inputs[each] for each in factors)
+        return elements > _ORDINARY_AXIS * self.limit and any(
+            part.op == "/" and (part.args[1].number or 0) >= _ORDINARY_AXIS
+            for part in terms.parts(ceiling)
+        )
+
+    def _needs_thin_axis(self, ceiling: Term) -> bool:
+        """Whether it is that large only because an axis that divides it is 1."""
+        thin = [e for e in divisors(ceiling) if e.op == "axis" and self.inputs.get(e) == 1]
+        ordinary = {**self.inputs, **dict.fromkeys(thin, _ORDINARY_AXIS)}
+        return bool(thin) and Formula(ceiling).run(ordinary)[ceiling] <= self.limit // 2
