@@ -42,7 +42,7 @@ _LOOSE = {
     "sizeof_expression": UNARY,
     "new_expression": UNARY,
 }
-_INTEGER = re.compile(r"(-?)(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)([uUlLzZ]*)")
+_INTEGER = re.compile(r"(?:\+|(-))?(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)([uUlLzZ]*)")
 _TYPE_LIKE = re.compile(r"(?:std::)?\w+_t|unsigned|long|short|T|[A-Z]\w*(?:T|Type)")
 
 

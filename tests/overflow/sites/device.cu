@@ -65,7 +65,7 @@ __global__ void counts(int* total, int64_t n) {
 
 void kernels_take_their_ranges_from_launches(const Tensor& t, float* out, int num_heads) {
   bounded_launches<<<64, 256>>>(out);
-  bounded_launches<<<std::min<int64_t>(t.numel(), 4096), 256>>>(out);
+  bounded_launches<<<std::min<int64_t>(t.numel(), 4096), 256>>>(out);  // launch-dims
   one_open_launch<<<64, 256>>>(out);
   one_open_launch<<<(t.numel() + 255) / 256, 256>>>(out);
   capped_grid<<<1024, 256>>>(out, t.numel());

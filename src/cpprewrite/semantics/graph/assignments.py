@@ -85,15 +85,20 @@ class Assignments(Expressions, ABC):
         kind = target.kind
         if kind == "this":
             self.state.write(self.this, term)
-        elif slot := self.state.slots.get(target.code) or self.outer.get(target.code):
-            self.state.write(slot, self.shallow(Value(term, slot.type), target).term)
-            self.record(slot, term)
+        elif slot := self.state.slots.get(target.code):
+            self._write(slot, term, target)
+        elif slot := self.outer.get(target.code):
+            # Any call can give a global another value.
+            self._write(slot, binary("either", slot.term, term) if slot.limit else term, target)
         elif kind == "identifier":
             self.state.write(self.this, self._updated(self.this.term, target, term))
         elif kind == "field_expression":
             self.put(target.children[0], self._updated(self.peek(target.children[0]), target, term))
         elif kind == "pointer_expression" and self.typer.type_of(target).kind == "class":
             self.put(target.children[0], term)
+        elif kind == "call_expression" and is_number and (sequence_ := shapes.receiver(target)):
+            # As in `sizes.back() = n`.
+            self.put(sequence_, objects.store(self.peek(sequence_), self.unique(target), term))
         elif kind in ("subscript_expression", "pointer_expression") and is_number:
             holder, listed = target.children[0], target.children[-1].children
             index = self.peek(listed[0]) if kind == "subscript_expression" and listed else ZERO
@@ -105,6 +110,16 @@ class Assignments(Expressions, ABC):
             )
             if is_local or index.op == "constant":
                 self.put(holder, objects.store(sequence, index, term))
+
+    def _write(self, slot: Slot, term: Term, target: Node) -> None:
+        self.state.write(slot, self.shallow(Value(term, slot.type), target).term)
+        self.record(slot, term)
+        if place := slot.refers:
+            # Its name can hide that of the place.
+            slot.refers = None
+            is_element = slot.type.pointers and slot.type.kind != "class"
+            self.put(place, objects.element(term, ZERO) if is_element else term)
+            slot.refers = place
 
     def _updated(self, holder: Term, member: Node, term: Term) -> Term:
         return objects.update(holder, shapes.name_of(member), term)

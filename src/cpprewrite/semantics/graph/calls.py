@@ -1,10 +1,12 @@
 """Lowers calls, constructions and kernel launches."""
 
+import re
 from abc import ABC, abstractmethod
+from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Call, Demand, Role, Use, Value
-from cpprewrite.semantics.graph.conversions import DIM3, UINT_LIMIT, is_wide
+from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.launches import AXES, as_launch
 from cpprewrite.semantics.graph.library import Library
@@ -17,6 +19,9 @@ from cpprewrite.syntax.tree import Node
 # The position of the object that a method is called on.
 RECEIVER = -1
 _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
+_FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
+_BRANCHING = ("if_statement", "else_clause")
+_ARRAYS = ("list", "store")
 _MAX_BLOCK = constant(1024)
 
 
@@ -48,7 +53,7 @@ class Calls(Library, ABC):
             return self.construct(DIM3, node.children[-1])
         is_plain = node.children[0].kind == "identifier"
         macros = self.shared.expansions.definitions(name, node.file.path) if is_plain else []
-        if found := self.checked(node, name, is_defined=bool(macros)):
+        if found := self.checked(node, name, macros):
             return found
         if found := self.function(node, name):
             return self._with_rest(found, given)
@@ -58,11 +63,14 @@ class Calls(Library, ABC):
             return self._configured_launch(node, given)
         if launch := as_launch(node, self.facts):
             sizes = [launch.grid, launch.block]
-            return self._launch(node, given[0], sizes, launch.arguments or [])
+            found = self._launch(node, given[0], sizes, launch.arguments or [])
+            if launch.arguments is None:
+                self._unpack(self.body.calls[-1], given[3])
+            return found
         has_lambda = any(shapes.unparenthesized(e).kind == "lambda_expression" for e in given)
         if macros and not has_lambda and (found := self.expanded(macros, node)):
             return found
-        if macros and (found := self.checked(node, name, is_defined=False)):
+        if macros and (found := self.checked(node, name, [])):
             return found
         if name in SEQUENCES or self.lists("sizes.shape_types", name):
             return self.construct(self.typer.type_of(node), node.children[-1])
@@ -129,15 +137,24 @@ class Calls(Library, ABC):
         receiver = shapes.receiver(node) if holder and node.kind == "call_expression" else None
         is_statement = node.parent is not None and node.parent.kind == "expression_statement"
         operands = [each.term for each in call.arguments if each.term.op != "constant"]
-        if is_statement and operands:
-            self.state.assume(make("ensured", *operands, data=call), is_check=True)
+        type_ = UNKNOWN if is_statement else self.typer.type_of(node)
+        may_check = is_statement or (
+            type_.is_narrow and len(given) <= 2 and any(is_wide(e.limit) for e in call.arguments)
+        )
+        if may_check and (operands or self._ends_branch(node)):
+            ensured = make("ensured", *operands or [self.unique(node)], data=call)
+            self.state.assume(ensured, is_check=True)
+        for value, count in pairwise(call.arguments) if name.endswith("_n") else ():
+            self.counts_past(value, count)
         for position, each in enumerate(given):
             self._pass_out(call, position, each)
-        if receiver and holder and is_statement and holder.term.op == "update":
-            self.put(
-                receiver, make("written", holder.term, self.unique(node), data=(call, RECEIVER))
-            )
-        type_ = UNKNOWN if is_statement else self.typer.type_of(node)
+        if holder and holder.type.arguments:
+            call.owner_template = [self.limit_of(each) for each in holder.type.arguments]
+        if call.receiver.op == "update" and self._may_change_receiver(node, holder):
+            changed = make("written", call.receiver, self.unique(node), data=(call, RECEIVER))
+            self.put(receiver, changed) if receiver else self.state.write(self.this, changed)
+        if self._ends_branch(node) and self._is_noreturn(node):
+            self.state.is_live = False
         found = self.unknown(name, type_, node)
         vague = found.term
         if (holder and not given) or self.lists("functions.pure", name):
@@ -145,6 +162,34 @@ class Calls(Library, ABC):
             vague = make("call", *known, data=vague.data._replace(node=None))
             self.body.read_at(vague, node)
         return self.shallow(found._replace(term=make("result", vague, *operands, data=call)), node)
+
+    def _may_change_receiver(self, node: Node, holder: Value | None) -> bool:
+        if node.kind != "call_expression" or (holder and not shapes.receiver(node)):
+            return False
+        return any(
+            each.owner and "const" not in each.flags and "static" not in each.flags
+            for each in self.typer.callees(node).symbols
+        )
+
+    def _ends_branch(self, node: Node) -> bool:
+        """Only there does it matter whether a call returns."""
+        last = node.parent
+        if last and last.kind == "conditional_expression":
+            return node.role != "condition" and self.typer.type_of(node).kind == "void"
+        if last is None or last.kind != "expression_statement":
+            return False
+        block = last.parent
+        if block and block.kind == "compound_statement" and last is block.children[-1]:
+            block = block.parent
+        return bool(block and block.kind in _BRANCHING)
+
+    def _is_noreturn(self, call: Node) -> bool:
+        heads = (
+            self.facts.view.read(each.path)[max(each.offset - 160, 0) : each.offset]
+            for each in self.typer.callees(call).symbols[:2]
+            if each.path and each.type == "void"
+        )
+        return any(b"noreturn" in re.split(rb"[;}]", head)[-1].lower() for head in heads)
 
     def _record(self, node: Node, name: str, given: list[Node]) -> Call:
         call = Call(node, name, [self.argument(each) for each in given], self.state.path)
@@ -166,12 +211,17 @@ class Calls(Library, ABC):
     def _template_argument(self, node: Node) -> Term | None:
         if node.kind != "type_descriptor":
             return self.value(node).term
-        name = node.code
+        # To the parser, `int(N)` is the type of a function.
+        name = cast[1] if (cast := _FUNCTIONAL_CAST.fullmatch(node.code)) else node.code
         if slot := self.state.slots.get(name):
             return slot.term
+        if cast:
+            return constant(int(name)) if name.isdigit() else self.template(name)
         type_ = self.typer.written_type(node)
         if type_.kind == "parameter" and not type_.pointers:
             return self.template(type_.name)
+        if type_.kind in ("class", "unknown") and self._is_dispatched_index(node):
+            return INT_LIMIT
         symbols = (
             self.facts.view.symbols(name, "variable", "macro", "enumerator")
             if type_.kind in ("class", "unknown")
@@ -180,34 +230,57 @@ class Calls(Library, ABC):
         known = self.shared.named_constant(symbols[0]) if len(symbols) == 1 else None
         return known.term if known else self.limit_of(type_)
 
+    def _is_dispatched_index(self, type_: Node) -> bool:
+        """Whether a library's macro around it makes it 32-bit by a tensor's type, not by a test."""
+        calls = shapes.around(type_, "call_expression")
+        return self.lists("names.index_types", type_.code) and any(
+            self.lists("operators.index_dispatchers", shapes.callee_name(each))
+            and shapes.arguments(each)[0].kind != "conditional_expression"
+            for each in calls
+        )
+
     def _pass_out(self, call: Call, position: int, node: Node) -> None:
         """An argument that the callee may write gets the value that its summary gives."""
-        is_address = node.kind == "pointer_expression" and node.operator == "&"
-        target = node.children[0] if is_address else node
-        value = call.arguments[position]
-        if not self.may_write(call.node, position, target, is_address=is_address):
+        target = self.written_through(call.node, position, node)
+        if target is None:
             return
-        earlier = value.term.args[0] if value.term.op == "address" else value.term
-        vague = self.unknown(shapes.name_of(target), self.typer.type_of(target), target).term
-        self.put(target, make("written", earlier, vague, data=(call, position)))
+        term = self.unknown(shapes.name_of(target), self.typer.type_of(target), target).term
+        earlier = call.arguments[position].term
+        is_array = earlier.op in _ARRAYS and call.arguments[position].type.pointers
+        # Code out of view is taken to leave an object's sizes alone, but an array is there to fill.
+        if not shapes.as_cast(node) and (not is_array or self._parameters(call.node, position)):
+            earlier = earlier.args[0] if earlier.op == "address" else earlier
+            term = make("written", earlier, term, data=(call, position))
+        self.put(target, term)
 
-    def may_write(self, call: Node, position: int, target: Node, *, is_address: bool) -> bool:
+    def written_through(self, call: Node, position: int, argument: Node) -> Node | None:
+        """The place that an argument lets the callee write, if any."""
+        if argument.kind not in _WRITABLE and (cast := shapes.as_cast(argument)):
+            argument = cast.operand if cast.operand.operator == "&" else argument
+        is_address = argument.kind == "pointer_expression" and argument.operator == "&"
+        target = argument.children[0] if is_address else argument
         slot = self.state.slots.get(target.code)
         if target.kind not in _WRITABLE or (slot and slot.is_const):
-            return False
-        if is_address:
-            return True
-        type_ = slot.type if slot else self.typer.type_of(target)
-        if not type_.is_integer:
-            return slot is not None and type_.kind == "class"
-        if self.lists("functions.by_reference", shapes.callee_name(call)):
-            return True
-        spellings = (
-            s.parameters[position : position + 1] for s in self.typer.callees(call).symbols
+            return None
+        type_ = slot.type if slot else UNKNOWN if is_address else self.typer.type_of(target)
+        if is_address or (slot and type_.kind == "class"):
+            return target
+        if slot and type_.kind == "integer" and type_.pointers and slot.term.op in _ARRAYS:
+            spelled = self._parameters(call, position)
+            return target if not spelled or any("const" not in each for each in spelled) else None
+        is_written = type_.is_integer and (
+            self.lists("functions.by_reference", shapes.callee_name(call))
+            or self.takes_reference(call, position)
         )
-        return any(
-            p.type.endswith("&") and "const" not in p.type for each in spellings for p in each
-        )
+        return target if is_written else None
+
+    def takes_reference(self, call: Node, position: int) -> bool:
+        spelled = self._parameters(call, position)
+        return any(each.endswith("&") and "const" not in each for each in spelled)
+
+    def _parameters(self, call: Node, position: int) -> list[str]:
+        callees = self.typer.callees(call).symbols
+        return [p.type for each in callees for p in each.parameters[position : position + 1]]
 
     def construct(self, type_: Type, listed: Node) -> Value:
         """For the arguments in parentheses or braces that make something of that type."""
@@ -281,6 +354,22 @@ class Calls(Library, ABC):
             self.use(Role.LENGTH, self.value(each), each)
         return self._start(self._kernel_call(node, kernel, given), grid, block, sizes[1])
 
+    def _unpack(self, launch: Call, array: Node) -> None:
+        """The kernel's arguments, from an array of their addresses."""
+        variable = self.facts.variable(array)
+        listed = variable.initializer if variable else None
+        if not (variable and listed) or any(use.role == "argument" for use in variable.uses):
+            return
+        for position, each in enumerate(listed.children):
+            cast = shapes.as_cast(each)
+            term = self.peek(cast.operand if cast else each)
+            launch.arguments.append(
+                Value(term.args[0] if term.op == "address" else self.unique(each))
+            )
+            self.body.uses.append(
+                Use(Role.ARGUMENT, launch.arguments[-1].term, launch.node, None, launch, position)
+            )
+
     def _dimensions(self, node: Node) -> Term:
         if node.kind == "initializer_list":
             return self.construct(DIM3, node).term
@@ -317,7 +406,9 @@ class Calls(Library, ABC):
                 site = self.site(Demand.CLAMP, given.data.node, given.data.term, UINT_LIMIT)
                 site.position, site.launch = given.data.position, call
         threads = terms.folded("*", (objects.field(block, name, UINT_LIMIT.data) for name in AXES))
-        if threads.op == "*":
+        if threads.op == "*" or (
+            threads.op == "fit" and (threads.args[0].number or 0) > _MAX_BLOCK.data
+        ):
             self.site(Demand.BLOCK, at, threads, _MAX_BLOCK)
         return Value(terms.ZERO)
 

@@ -148,6 +148,8 @@ class Conversions:
             and term.op != "constant"
         ):
             term = make("bytes", term, data=value.type.bits // 8 or 8)
+        elif type_.pointers == value.type.pointers == 1 and (parts := _parts(value.type, type_)):
+            term = make("bytes", term, data=parts)
         elif type_.kind == "parameter" and not type_.pointers and value.limit:
             return Value(term, type_)
         return Value(term, type_) if type_.kind != "unknown" or type_.pointers else value
@@ -165,9 +167,14 @@ class Conversions:
         if source is None:
             term = _truncated(term)
             is_typed = limit.op == "constant" and not is_wide(limit)
+            if is_narrow and value.type.is_floating and _reads_a_tensor(term):
+                return self.fitted(Demand.CONVERSION, node, term, limit)
             return make("fit", term, limit) if is_typed else term
         if limit.op == "constant" and limit.data < INT_LIMIT.data:
             return term if ceiling_of(source) <= limit.data else binary("&", term, limit)
+        is_cut_again = limit is INT_LIMIT and term.op == "fit" and term.args[1] is UINT_LIMIT
+        if is_cut_again and term.data and term.data.demand is Demand.CONVERSION:
+            return self.fitted(Demand.CONVERSION, node, term, limit)
         if source.op == "constant" and not is_wide(source):
             if not is_narrow and term.op != "constant":
                 self.body.uses.append(Use(Role.WIDENED, term, node, Value(limit)))
@@ -189,6 +196,17 @@ class Conversions:
         site = self.site(Demand.AXIS, node, term, UINT_LIMIT)
         site.position = position
         return make("fit", term, UINT_LIMIT, data=site)
+
+
+def _parts(whole: Type, part: Type) -> int:
+    """How many of one type a pointer cast finds in each of another; 0 unless there are several."""
+    if part.bits < 16 or whole.bits == part.bits:
+        return 0
+    return 2 if whole.name == "complex" else whole.bits // part.bits
+
+
+def _reads_a_tensor(real: Term) -> bool:
+    return any(part.op in ("count", "span") for part in terms.parts(real))
 
 
 def _truncated(real: Term) -> Term:

@@ -9,7 +9,7 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import owner_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.masking import Dialect, mask
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax.tree import Node, SourceFile
 
 
 class Registration(NamedTuple):
@@ -43,8 +43,26 @@ class Entries:
                 name = found.groupdict().get("name") or function
                 yield Registration(name.rpartition("::")[2], function, found.start())
 
+    def lambdas_in(self, file: SourceFile) -> list[Node]:
+        """Those that are registered where they are written."""
+        if not any(re.search(mark, file.code) for mark in self._marks):
+            return []
+        return [each for each in file.find(frozenset({"lambda_expression"})) if self.name_of(each)]
+
+    def _name_of_lambda(self, function: Node) -> str:
+        """It is matched as a function in its place would be."""
+        call = function.enclosing("call_expression")
+        if call is None or function.parent is not call.children[-1]:
+            return ""
+        start = call.children[0].children[0].end if shapes.receiver(call) else call.start
+        text = f"{function.file.code[start : function.start]}_)"
+        found = filter(None, (pattern.search(text) for pattern in self._patterns))
+        return next((each.groupdict().get("name", "").rpartition("::")[2] for each in found), "")
+
     def name_of(self, function: Node) -> str:
         """The name that it is registered under, if it is."""
+        if function.kind == "lambda_expression":
+            return self._name_of_lambda(function)
         if function not in self._names:
             name = shapes.function_name(function) if function.kind == "function_definition" else ""
             is_free = name.isidentifier() and not function.enclosing(*shapes.CLASSES)

@@ -48,7 +48,7 @@ class Expressions(Operands, ABC):
             "compound_literal_expression": self.literal_object,
             "new_expression": self.allocation,
             "lambda_expression": self.function_value,
-            "template_function": lambda node: Value(make("function", ONE, self.unique(node))),
+            "template_function": self._instance,
             "this": lambda node: Value(self.this.term, self.typer.type_of(node)),
             "true": lambda _: Value(ONE, BOOL, ONE),
             "false": lambda _: Value(ZERO, BOOL, ONE),
@@ -72,6 +72,9 @@ class Expressions(Operands, ABC):
     @abstractmethod
     def increment(self, node: Node) -> Value: ...
 
+    @abstractmethod
+    def put(self, target: Node, term: Term) -> None: ...
+
     def open(self, node: Node) -> Value:
         """Like `value`, but arithmetic is not yet cut to its type."""
         found = self._rules.get(node.kind, self._other)(node)
@@ -89,6 +92,10 @@ class Expressions(Operands, ABC):
             for child in node.children:
                 self.value(child)
         return self.unknown("", self.typer.type_of(node), node)
+
+    def _instance(self, node: Node) -> Value:
+        self.escaping(node)
+        return Value(make("function", ONE, self.unique(node)))
 
     def _last(self, node: Node) -> Value:
         if not node.children:
@@ -144,7 +151,16 @@ class Expressions(Operands, ABC):
             return Value(self.compare(op, left, right), BOOL, ONE)
         if op not in shapes.ARITHMETIC:
             return self._other(node)
-        return self.arithmetic(op, self.open(left), self.open(right), left, right)
+        found = self.arithmetic(op, self.open(left), self.open(right), left, right)
+        if op == ">>" and self._is_stream(left):
+            read = self.unknown(shapes.name_of(right), self.typer.type_of(right), right)
+            self.put(right, read.term)
+        return found
+
+    def _is_stream(self, node: Node) -> bool:
+        while node.operator == ">>":
+            node = node.children[0]
+        return node.code == "std::cin" or self.typer.type_of(node).name.endswith("stream")
 
     def compare(self, op: str, left: Node, right: Node) -> Term:
         first, second = self.value(left), self.value(right)
@@ -191,17 +207,17 @@ class Expressions(Operands, ABC):
             self.body.uses.append(Use(Role.WIDENED, value.term, node, Value(limit)))
         return value
 
+    def counts_past(self, iterator: Value, count: Value) -> None:
+        if iterator.term.op == "counting":
+            first, seed = iterator.term.args
+            last = binary("+", first, count.term)
+            self.site(Demand.SEED, seed.data.node, last, constant(seed.data.limit))
+
     def _not_integers(self, op: str, first: Value, second: Value, left: Node, right: Node) -> Value:
         if second.type.pointers and op == "+":
             first, second, left, right = second, first, right, left
         if first.term.op == "counting" and op == "+":
-            seed = first.term.args[1].data
-            self.site(
-                Demand.SEED,
-                seed.node,
-                binary("+", first.term.args[0], second.term),
-                constant(seed.limit),
-            )
+            self.counts_past(first, second)
         elif _is_pointer(first) and op in ("+", "-") and not _is_pointer(second):
             self.use(Role.OFFSET, second, right, first)
             step = second.term if op == "+" else binary("-", ZERO, second.term)
@@ -258,7 +274,8 @@ def _is_number(value: Value) -> bool:
 
 
 def _is_pointer(value: Value) -> bool:
-    return value.type.pointers > 0 or value.term.op in ("data", "offset", "buffer")
+    is_typed = value.type.pointers > 0 or value.type.name == "iterator"
+    return is_typed or value.term.op in ("data", "offset", "buffer")
 
 
 def _scrambles(term: Term) -> bool:

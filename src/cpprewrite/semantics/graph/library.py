@@ -1,5 +1,6 @@
 """Models of the libraries that the profile describes: tensors, containers, maths and checks."""
 
+import re
 from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
@@ -8,6 +9,7 @@ from cpprewrite.semantics.graph.body import Demand, Role, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.launches import axis_limit
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.typer import CONTAINERS, SEQUENCES
@@ -17,18 +19,24 @@ from cpprewrite.syntax.tree import Node
 
 _COMPARISONS = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "=="}
 _ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
+_BRANCH = re.compile(r"\bif\b|\?")
+_WAY_OUT = re.compile(r"\b(?:throw|return|goto|break|continue|(?!if\b|while\b)\w+(?=\s*\())")
 _NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
+_LARGEST_ELEMENT = 16
 
 
 class Library(Assignments, ABC):
-    def checked(self, node: Node, name: str, *, is_defined: bool) -> Value | None:
+    def checked(self, node: Node, name: str, macros: list[Symbol]) -> Value | None:
         """For a check that the profile knows. The project's own are read where they are defined."""
         lists, given, state = self.lists, shapes.arguments(node), self.state
-        if lists("checks.exits", name) and not (is_defined and "_IF" in name):
+        is_fatal = given and given[0].code == "FATAL" and lists("checks.logs", name)
+        if is_fatal or (
+            lists("checks.exits", name) and not any(_BRANCH.search(m.value) for m in macros)
+        ):
             state.is_live = False
             return _NOTHING
-        if not given:
+        if not given or (macros and not any(map(self._may_leave, macros))):
             return None
         if lists("checks.casts", name) or lists("checks.launch", name):
             type_ = self.typer.type_of(node)
@@ -43,17 +51,29 @@ class Library(Assignments, ABC):
             state.require(self.compare(_COMPARISONS.get(name[-2:], "!="), *given[:2]))
         elif lists("checks.rejections", name):
             state.require(terms.negation(self.test(given[0])))
-        elif lists("checks.assertions", name) and not is_defined:
-            state.require(self.test(given[0]))
+        elif lists("checks.assertions", name) and not macros:
+            # `CUDA_CHECK(status)` passes on 0, so a number says nothing.
+            tested = self.value(given[0])
+            if tested.limit in (ONE, None) or given[0].kind == "number_literal":
+                state.require(tested.term)
         else:
             return None
         return _NOTHING
+
+    def _may_leave(self, macro: Symbol) -> bool:
+        """One that only prints is no check, whatever it is called."""
+        found = _WAY_OUT.findall(macro.value)
+        return "(" not in macro.value or not all(self.lists("functions.printing", e) for e in found)
 
     def method(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
         """For the size APIs and the containers."""
         lists, given, of = self.lists, shapes.arguments(node), holder.term
         if lists("sizes.counts", name):
-            return self._size(objects.count(of), node)
+            return self._size(_in_unit(name, of), node)
+        if name in ("element_size", "itemsize"):
+            return self._size(_element_bytes(of), node)
+        if found := self._place_in_grid(node, name, holder.type):
+            return found
         if given and lists("sizes.extents", name):
             position = self.value(given[0]).term
             if "stride" in name.lower():
@@ -102,8 +122,6 @@ class Library(Assignments, ABC):
             )
         if lists("tensors.dense_tests", name):
             return Value(terms.truth(make("dense", of)), BOOL, ONE)
-        if name == "thread_rank" and "grid" in receiver.code.lower() + holder.type.name:
-            return self._grid_rank(node)
         return None
 
     def _has_own(self, type_: Type, name: str) -> bool:
@@ -111,10 +129,18 @@ class Library(Assignments, ABC):
             self.typer.names.members(type_.name, name, "", "function")
         )
 
-    def _grid_rank(self, node: Node) -> Value:
-        grid, block, size = (self.shared.builtins[n] for n in ("blockIdx", "threadIdx", "blockDim"))
-        first = binary("*", objects.field(grid, "x"), objects.field(size, "x"))
-        return self.typed(binary("+", first, objects.field(block, "x")), types.UINT64)
+    def _place_in_grid(self, node: Node, name: str, group: Type) -> Value | None:
+        """For a method of a cooperative group or a SYCL item, as the grid variables spell it."""
+        meaning = self.facts.profile.table("groups").get(f"{group.name}::{name}")
+        if not meaning:
+            return None
+        for each in shapes.arguments(node):
+            # The last of an item's axes is the fastest, as x is.
+            rank = re.search(rf"{group.name}<\s*(\d)", self.body.function.code)
+            if not rank or each.code != str(int(rank[1]) - 1):
+                return None
+        expression = self.typer.parse(meaning, "")
+        return self.typed(self.peek(expression), self.typer.type_of(node)) if expression else None
 
     def _is_bulk(self, container: Type, receiver: Node) -> bool:
         """Numbers are as many as a tensor's; operands, attributes and letters are few."""
@@ -140,9 +166,12 @@ class Library(Assignments, ABC):
         lists, given, of = self.lists, shapes.arguments(node), holder.term
         if holder.type.name in SEQUENCES:
             return self._sequence_method(node, name, receiver, holder)
+        if name == "get" and holder.type.name.endswith("_ptr"):
+            type_ = self.typer.type_of(node)
+            return Value(of, type_ if type_.pointers else UNKNOWN.indirect(1))
         if lists("tensors.same_shape", name):
             made = of
-            if lists("tensors.densifying", name):
+            if lists("tensors.densifying", name) and not self._reads_old_strides(receiver, node):
                 self.state.assume(make("dense", of))
         elif lists("tensors.resizing", name) and given:
             made = self._allocated(given, receiver)
@@ -162,6 +191,12 @@ class Library(Assignments, ABC):
         else:
             return None
         return self.shallow(Value(made, holder.type), node)
+
+    def _reads_old_strides(self, original: Node, copy: Node) -> bool:
+        """A dense copy stands for its original, which is dense only as far as none can tell."""
+        if copy.role == "right" and copy.parent and copy.parent.children[0].code == original.code:
+            return False
+        return bool(re.search(rf"\b{re.escape(original.code)}\.stride", self.body.function.code))
 
     def _allocated(self, given: list[Node], node: Node) -> Term:
         """A tensor whose extents are out of view is an input of its own, named for its variable."""
@@ -223,9 +258,8 @@ class Library(Assignments, ABC):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:
             of = self.value(given[0]).term
-            return self._size(
-                objects.count(objects.tensor(of) if of.op in ("shape", "list") else of), node
-            )
+            of = objects.tensor(of) if of.op in ("shape", "list") else of
+            return self._size(_in_unit(name, of), node)
         if lists("tensors.same_shape", name):
             value = self.value(given[0])
             term = (
@@ -321,3 +355,12 @@ class Library(Assignments, ABC):
         if seed.limit is INT_LIMIT or seed.limit is UINT_LIMIT:
             total = self.fitted(Demand.SEED, node, total, seed.limit)
         return seed._replace(term=total)
+
+
+def _element_bytes(tensor: Term) -> Term:
+    return make("call", tensor, data=Leaf("element_size", _LARGEST_ELEMENT))
+
+
+def _in_unit(name: str, tensor: Term) -> Term:
+    count = objects.count(tensor)
+    return binary("*", count, _element_bytes(tensor)) if name.endswith("bytes") else count

@@ -4,12 +4,12 @@ from abc import ABC
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, Shared, is_wide
 from cpprewrite.semantics.graph.expansion import LOOP_BODY
 from cpprewrite.semantics.graph.state import Slot
-from cpprewrite.semantics.graph.terms import ONE, Term, binary
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, make
 from cpprewrite.semantics.graph.variables import Variables
 from cpprewrite.semantics.project.symbols import Parameter, Symbol, spelled_type
 from cpprewrite.semantics.typesys.scopes import macro_loop_arguments
@@ -63,7 +63,12 @@ class Loops(Variables, ABC):
         found: dict[str, Node] = {}
         if any(LOOP_BODY in region.code for region in regions if self.loop_bodies):
             regions = (*regions, self.loop_bodies[-1])
-        for write in (node for region in regions for node in region.find(_WRITES)):
+        writes = [node for region in regions for node in region.find(_WRITES)]
+        for write in writes:
+            slot = self.state.slots.get(write.children[0].code)
+            if slot and slot.term.op == "lambda" and slot.term.args[0].data.node not in regions:
+                regions = (*regions, slot.term.args[0].data.node)
+                writes += regions[-1].find(_WRITES)
             for target in self._targets(write):
                 root = target = shapes.unparenthesized(target)
                 while root.kind in _PARTS:
@@ -101,17 +106,12 @@ class Loops(Variables, ABC):
         name, receiver = shapes.callee_name(write), shapes.receiver(write)
         if receiver and (name.endswith("_back") or self.lists("tensors.resizing", name)):
             return [receiver]
-        found = []
+        found: list[Node] = []
         for position, each in enumerate(shapes.arguments(write)):
-            is_address = each.kind == "pointer_expression" and each.operator == "&"
-            target = each.children[0] if is_address else each
-            slot = self.state.slots.get(target.code)
-            if (
-                slot
-                and slot.limit
-                and self.may_write(write, position, target, is_address=is_address)
-            ):
-                found.append(target)
+            slot = self.state.slots.get(each.code.lstrip("&"))
+            is_struct = slot and slot.term.op == "update" and slot.type.name != "dim3"
+            if (slot and slot.limit) or (is_struct and self.takes_reference(write, position)):
+                found += filter(None, [self.written_through(write, position, each)])
         return found
 
     def loop_statement(self, node: Node) -> None:
@@ -200,25 +200,36 @@ class Loops(Variables, ABC):
         body, items = node.children[-1], node.field("right")
         if not node.file.data.startswith(b"for", node.start) and self._loop_macro(node):
             return
-        sequence = self.value(items) if items else Value(self.unique(node))
-        with self.state.scope(), self.repeated(body):
-            declarator = node.field("declarator")
-            name, marks = shapes.declared_name(declarator)
-            if name and items:
+        declarator = node.field("declarator")
+        name, marks = shapes.declared_name(declarator)
+        if not (name and items):
+            with self.state.scope(), self.repeated(body):
+                self.bindings(declarator or node, items)
+                self.statement(body)
+            return
+        spelled = spelled_type(node, marks)
+        is_deduced = "auto" in words_of(spelled)
+        type_ = self.typer.type_of(name) if is_deduced else self.typer.resolve(spelled, node)
+        is_counted = self.lists("functions.ranges", shapes.callee_name(items))
+        ends = [self.value(each) for each in shapes.arguments(items)] if is_counted else []
+        sequence = ends[-1] if ends else self.value(items)
+        with self.state.scope(), self.repeated(body) as loop:
+            if ends and sequence.limit:
+                first, loop.rounds = ends[0].term if ends[1:] else ZERO, sequence.term
+                counter = make(
+                    "rising", first, loop.rounds, ONE, terms.unknown(name.code, node=name)
+                )
+                self.state.assume(binary("<", counter, loop.rounds))
+                element = sequence._replace(term=counter)
+            else:
                 element = self.element(
                     sequence, self.unique(node), self.typer.element_type(items), items
                 )
-                spelled = spelled_type(node, marks)
-                type_ = (
-                    self.typer.type_of(name)
-                    if "auto" in words_of(spelled)
-                    else self.typer.resolve(spelled, node)
-                )
-                value = self.convert(element, type_, name)
-                self.bind(name, Slot(value.term, value.type, value.limit, name))
-            elif declarator:
-                self.bindings(declarator, None)
+            value = self.convert(element, type_, name)
+            self.bind(name, Slot(value.term, value.type, value.limit, name))
             self.statement(body)
+        for term, _ in self.body.held[name][1:] if marks == "&" and value.limit else ():
+            self.put(items, objects.store(self.peek(items), self.unique(node), term))
 
     def _loop_macro(self, node: Node) -> bool:
         """One that the profile lists, but the project does not define, strides over the grid."""

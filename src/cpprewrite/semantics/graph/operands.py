@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from fractions import Fraction
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Role, Value
+from cpprewrite.semantics.graph.body import Call, Role, Value
 from cpprewrite.semantics.graph.conversions import (
     DIM3,
     UINT_LIMIT,
@@ -36,6 +36,8 @@ class Operands(Conversions, ABC):
         self.this = Slot(self.body.this, UNKNOWN)
         # By their text: what the function reads from outside itself.
         self.outer: dict[str, Slot] = {}
+        # By the lambda that has copied them: the variables as they were then.
+        self.captured: dict[Node, dict[Slot, Term]] = {}
         self._bounds = self.facts.profile.table("bounds")
 
     @abstractmethod
@@ -102,6 +104,8 @@ class Operands(Conversions, ABC):
         ]
         if macros and (found := self.expanded(macros, node)):
             return found
+        if not symbols:
+            self.escaping(node)
         type_ = self.typer.type_of(node)
         known = [v for s in symbols[:4] if s.value and (v := self.shared.named_constant(s))]
         if known and len(known) == len(symbols):
@@ -116,6 +120,14 @@ class Operands(Conversions, ABC):
             self.declared_bound(value, name)
         self.outer[node.code] = Slot(value.term, value.type, value.limit)
         return value
+
+    def escaping(self, node: Node) -> None:
+        """A function that is named but not called counts as called, with unknown arguments."""
+        view, name = self.facts.view, shapes.name_of(node)
+        functions = view.nearest(view.symbols(name, "function"), node.file.path)
+        # A kernel is named to ask about it, or to launch it later.
+        if named := [s for s in functions if not s.owner and "__global__" not in s.flags]:
+            self.body.calls.append(Call(node, name, [], self.state.path, named=named))
 
     def declared_bound(self, value: Value, name: str, owner: str = "") -> None:
         """Takes the user's word for how large it gets."""

@@ -14,13 +14,17 @@ from cpprewrite.syntax.tree import Node
 
 @dataclass(eq=False, slots=True)
 class Slot:
-    """A variable and its current value. `node` is the name in its declaration."""
+    """A variable and its current value. `node` is the name in its declaration.
+
+    A write through it also goes to the place that it `refers` to.
+    """
 
     term: Term
     type: Type
     limit: Term | None = None
     node: Node | None = None
     is_const: bool = False
+    refers: Node | None = None
 
 
 class Mark(NamedTuple):
@@ -75,6 +79,8 @@ class State:
         for part in test.args if test.op == "all" else (test,):
             if part is not ONE:
                 self.path = Path(Condition(part, is_check, declared), self.path)
+            if part.op == "any" and (most := _most_of_choices(part)):
+                self.path = Path(Condition(most, is_check, declared), self.path)
 
     def require(self, test: Term) -> None:
         """For an assertion."""
@@ -85,6 +91,9 @@ class State:
 
     def mark(self) -> Mark:
         return Mark(len(self._log), self.path, self.is_live)
+
+    def changed_since(self, mark: Mark) -> dict[Slot, Term]:
+        return {slot: slot.term for slot, _ in self._log[mark.writes :]}
 
     def rewind(self, mark: Mark) -> Outcome:
         outcome = Outcome({}, self.path, self.is_live)
@@ -124,3 +133,11 @@ class State:
     def _checks_on(self, path: Path) -> Term | None:
         tests = [each.test for each in self._added(path) if each.is_check]
         return terms.all_of(*tests) if tests else None
+
+
+def _most_of_choices(test: Term) -> Term | None:
+    """`n == 64 || n == 128` is also `n <= 128`."""
+    sides = [each.args for each in test.args if each.op == "==" and each.args[1].op == "constant"]
+    if len(sides) < len(test.args) or len({chosen for chosen, _ in sides}) > 1:
+        return None
+    return terms.binary("<=", sides[0][0], terms.folded("max", (number for _, number in sides)))

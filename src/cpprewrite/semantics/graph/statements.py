@@ -5,17 +5,19 @@ Each class of the lowering builds on the one before: `Conversions`, `Operands`, 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
 from itertools import islice
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Exit, Role, Value
+from cpprewrite.semantics.graph.body import Body, Exit, Path, Role, Value
 from cpprewrite.semantics.graph.conversions import Shared
 from cpprewrite.semantics.graph.expansion import LOOP_BODY
 from cpprewrite.semantics.graph.loops import Loops
-from cpprewrite.semantics.graph.state import Slot
-from cpprewrite.semantics.graph.terms import ONE, Term
+from cpprewrite.semantics.graph.state import Mark, Slot
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary
 from cpprewrite.semantics.project.symbols import Symbol
-from cpprewrite.semantics.typesys.types import UNKNOWN
+from cpprewrite.semantics.typesys.types import UNKNOWN, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -28,7 +30,7 @@ _MAX_EXPANSIONS = 400
 
 
 def lower(shared: Shared, function: Node) -> Body:
-    """Of a function's definition, or of a declaration outside any function."""
+    """Of a function, a registered lambda, or a declaration outside any function."""
     return _Lowering(shared, function).lower()
 
 
@@ -36,11 +38,22 @@ def constant_value(shared: Shared, expression: Node) -> Value:
     return _Lowering(shared, expression).value(expression)
 
 
+@dataclass
+class _Frame:
+    """The function or the lambda that a `return` leaves."""
+
+    exits: list[Exit]
+    result_type: Type = UNKNOWN
+    # Of a lambda: where it began, and what has been written since at each exit.
+    start: Mark | None = None
+    changes: list[dict[Slot, Term]] = field(default_factory=list)
+
+
 class _Lowering(Loops):
     def __init__(self, shared: Shared, function: Node) -> None:
         super().__init__(shared, function)
         self._expansions_left = _MAX_EXPANSIONS
-        self._exits, self._result_type = self.body.exits, UNKNOWN
+        self._frame = _Frame(self.body.exits)
         self._passed: list[tuple[Term, Slot]] = [(self.body.this, self.this)]
         self._statements: dict[str, Callable[[Node], Value | None]] = {
             "compound_statement": self._block,
@@ -70,7 +83,7 @@ class _Lowering(Loops):
 
     def lower(self) -> Body:
         function = self.body.function
-        if function.kind != "function_definition":
+        if function.kind not in shapes.FUNCTIONS:
             self.declaration(function)
             return self.body
         for parameter in shapes.parameters(function):
@@ -87,7 +100,7 @@ class _Lowering(Loops):
             self.use(Role.STORED, value, initializer.children[0])
             updated = objects.update(self.this.term, initializer.children[0].code, value.term)
             self.state.write(self.this, self.shallow(Value(updated), initializer).term)
-        self._result_type = self.typer.return_type(function)
+        self._frame.result_type = self.typer.return_type(function)
         if block := function.field("body"):
             self.statement(block)
         self._exit(None)
@@ -152,20 +165,23 @@ class _Lowering(Loops):
 
     def _switch(self, node: Node) -> None:
         with self.state.scope():
-            self.value(node.children[0])
-            self._any_of(node.children[-1].children, node.children[-1])
+            chooser = self.value(node.children[0])
+            self._any_of(node.children[-1].children, node.children[-1], chooser)
 
     def _try(self, node: Node) -> None:
         self._any_of([child.field("body") or child for child in node.children], node)
 
-    def _any_of(self, branches: list[Node], region: Node) -> None:
+    def _any_of(self, branches: list[Node], region: Node, chooser: Value | None = None) -> None:
         with self.repeated(region) as loop:
-            loop.rounds = ONE
+            loop.rounds, fallen = ONE, ZERO
             for branch in branches:
-                mark = self.state.mark()
-                self.state.assume(self.unique(branch))
+                mark, label = self.state.mark(), branch.field("value")
+                taken = self.unique(branch)
+                if label and chooser and (number := self.peek(label)).op == "constant":
+                    taken = binary("==", chooser.term, number)
+                self.state.assume(taken := terms.any_of(fallen, taken))
                 (self._sequence_of if branch.kind == "case_statement" else self.statement)(branch)
-                self.state.rewind(mark)
+                fallen = taken if self.state.rewind(mark).is_live and chooser else ZERO
 
     def _label(self, node: Node) -> None:
         """A `goto` can come from anywhere."""
@@ -181,29 +197,32 @@ class _Lowering(Loops):
         self.state.is_live = False
 
     def _return(self, node: Node) -> None:
-        value = None
+        value, frame = None, self._frame
         for given in node.children[:1]:
             if given.kind == "initializer_list":
-                value = self.construct(self._result_type, given)
+                value = self.construct(frame.result_type, given)
             else:
-                value = self.convert(self.open(given), self._result_type, given)
-            self.use(Role.RETURNED if self._exits is self.body.exits else Role.STORED, value, node)
+                value = self.convert(self.open(given), frame.result_type, given)
+            self.use(Role.STORED if frame.start else Role.RETURNED, value, node)
         self._exit(value)
 
     def _exit(self, value: Value | None) -> None:
-        if self.state.is_live:
+        state, frame = self.state, self._frame
+        if state.is_live:
             written = {leaf: slot.term for leaf, slot in self._passed if slot.term is not leaf}
-            self._exits.append(Exit(self.state.path, value.term if value else None, written))
-        self.state.is_live = False
+            frame.exits.append(Exit(state.path, value.term if value else None, written))
+            frame.changes.append(state.changed_since(frame.start) if frame.start else {})
+        state.is_live = False
 
     def function_value(self, node: Node) -> Value:
         """A lambda that is handed on. One with no parameters is a block that a macro runs."""
         if shapes.parameters(node):
             with self.repeated(node.children[-1]):
-                self._lambda(node, None)
+                self._lambda(node, [])
         else:
             state, mark, test = self.state, self.state.mark(), terms.truth(self.unique(node))
-            self._lambda(node, None)
+            self._lambda(node, [])
+            state.path = mark.path
             state.merge(test, state.rewind(mark), state.rewind(mark))
         return Value(self.unique(node))
 
@@ -212,32 +231,53 @@ class _Lowering(Loops):
         values = [self.argument(each) for each in given]
         if self._expansions_left < 0:
             return Value(self.unique(function))
-        return self._lambda(function, values)
+        copies, known = self.captured.get(function, {}), self.body.values
+        originals = {slot: slot.term for slot, term in copies.items() if slot.term is not term}
+        for slot in originals:
+            self.state.write(slot, copies[slot])
+        self.body.values = {}
+        found, references = self._lambda(function, values)
+        # A node of the lambda stands for its values at all the calls.
+        for node, (term, path) in self.body.values.items():
+            first, earlier = known.get(node, (term, path))
+            known[node] = binary("either", first, term), path.shared_with(earlier)
+        self.body.values = known
+        for slot, term in originals.items():
+            self.state.write(slot, term)
+        for position, slot in references.items():
+            if slot.term is not values[position].term:
+                self.put(given[position], slot.term)
+        return found
 
-    def _lambda(self, node: Node, given: list[Value] | None) -> Value:
-        state, outer = self.state, (self._exits, self._result_type)
-        path, is_live, type_ = state.path, state.is_live, self.typer.return_type(node)
-        exits: list[Exit] = []
-        self._exits, self._result_type = exits, type_
+    def _lambda(self, node: Node, given: list[Value]) -> tuple[Value, dict[int, Slot]]:
+        """Its result, and the parameters that it takes by reference."""
+        state, outer, start, references = self.state, self._frame, self.state.mark(), {}
+        frame = self._frame = _Frame([], self.typer.return_type(node), start)
         with state.scope():
             for capture in node.children[0].children:
                 if capture.kind == "lambda_capture_initializer":
-                    value = self.value(capture.children[-1])
-                    self.bind(
-                        capture.children[0],
-                        Slot(value.term, value.type, value.limit, capture.children[0]),
-                    )
+                    name, value = capture.children[0], self.value(capture.children[-1])
+                    self.bind(name, Slot(value.term, value.type, value.limit, name))
             for position, parameter in enumerate(shapes.parameters(node)):
-                self.parameter(
-                    parameter,
-                    "unknown",
-                    given[position] if given and position < len(given) else None,
-                )
+                argument = given[position] if position < len(given) else None
+                slot = self.parameter(parameter, "unknown", argument)
+                if argument and "&" in parameter.code:
+                    references[position] = slot
             self.statement(node.children[-1])
-        self._exits, self._result_type = outer
-        state.path, state.is_live = path, is_live
-        result = chosen(exits, lambda each: each.result, path.length)
-        return self.shallow(self.typed(result or self.unique(node), type_), node)
+            self._exit(None)
+        self._frame, exits, shared = outer, frame.exits, start.path.length
+        state.rewind(start)
+        for slot in dict.fromkeys(slot for each in frame.changes for slot in each):
+            ends = [
+                each._replace(result=changed.get(slot, slot.term))
+                for each, changed in zip(exits, frame.changes, strict=True)
+            ]
+            term = chosen(ends, lambda each: each.result, shared) or slot.term
+            state.write(slot, self.shallow(Value(term, slot.type), node).term)
+        if exits:
+            state.path = reduce(Path.shared_with, (each.path for each in exits))
+        result = chosen(exits, lambda each: each.result, shared) or self.unique(node)
+        return self.shallow(self.typed(result, frame.result_type), node), references
 
 
 def chosen(exits: list[Exit], pick: Callable[[Exit], Term | None], shared: int = 0) -> Term | None:

@@ -56,7 +56,9 @@ class Variables(Calls, ABC):
                 found = self._initial(node, declarator, name, spelled, given)
                 slot = Slot(found.term, found.type, found.limit, name, spelled.startswith("const"))
                 aliased = self.state.slots.get(given.code) if given and marks == "&" else None
-                if aliased and not slot.is_const:
+                if given and not slot.is_const:
+                    slot.refers = self._place_behind(name, given, marks)
+                if aliased and (not slot.is_const or (slot.limit and aliased.type == slot.type)):
                     self.state.declare(name.code, aliased)
                 elif twin := self._twin(node, name):
                     self.record(slot, slot.term)
@@ -64,6 +66,19 @@ class Variables(Calls, ABC):
                 else:
                     self.bind(name, slot)
         return found
+
+    def _place_behind(self, name: Node, given: Node, marks: str) -> Node | None:
+        """What a reference stands for, or the local variable that a pointer always points to."""
+        if marks == "&":
+            return given if given.kind in ("field_expression", "subscript_expression") else None
+        if given.operator != "&" or given.kind != "pointer_expression":
+            return None
+        place, variable = given.children[0], self.facts.variable(name)
+        is_moved = variable is None or any(
+            use.role == "left" and use.parent and use.parent.kind == "assignment_expression"
+            for use in variable.uses
+        )
+        return place if place.code in self.state.slots and not is_moved else None
 
     def _twin(self, declaration: Node, name: Node) -> Slot | None:
         """The same variable, as another branch of an `#if` has declared it."""
@@ -103,6 +118,8 @@ class Variables(Calls, ABC):
                 return Value(objects.dim3(), type_)
             return self.unknown(name.code, type_, name)
         if given.kind == "lambda_expression" and self._is_only_called(name):
+            if "&" not in given.children[0].code:
+                self.captured[given] = {slot: slot.term for slot in self.state.slots.values()}
             return Value(make("lambda", self.unique(given)))
         if given.kind in ("argument_list", "initializer_list") and not is_deduced:
             value = self.construct(type_, given)
@@ -112,6 +129,12 @@ class Variables(Calls, ABC):
             )
             self.declared_bound(value, name.code)
             value = self.convert(value, type_, given)
+            if is_deduced and "*" in spelled and not value.type.pointers:
+                value = Value(value.term, UNKNOWN.indirect(1))
+        if value.limit and node.code.startswith("static") and "const" not in node.code[:20]:
+            variable = self.facts.variable(name)
+            if variable and variable.writes:
+                return self.unknown(name.code, value.type, name)
         leaf = value.term.args[0] if value.term.op == "fit" else value.term
         if leaf.op == "unknown" and not leaf.data.name:
             leaf.data = leaf.data._replace(name=name.code)

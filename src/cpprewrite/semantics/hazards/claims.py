@@ -7,7 +7,7 @@ from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Demand, Role, Site
-from cpprewrite.semantics.graph.conversions import INT_LIMIT, WIDE_LIMIT, is_wide
+from cpprewrite.semantics.graph.conversions import UINT_LIMIT, WIDE_LIMIT, is_wide
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.hazards.harm import TOO_LATE, Harms
@@ -84,6 +84,10 @@ class SiteClaims:
         goal = self._goal(site.term, limit, site.path)
         uses = self._harms.uses(body, site)
         if any(use.role is Role.OFFSET and is_monotone for use, is_monotone in uses):
+            # An offset or a stored index stays inside its buffer. A size need not.
+            is_size = not goal.term.varies and goal.term.op != "element"
+            if not is_size and (harm := self._harms.of(body, site)):
+                goal = self._goal(site.term, limit, site.path, harm.buffers)
             goal = goal._replace(element_bytes=USUAL_ELEMENT_BYTES)
         ranges = self._assumptions.usual
         if any(self._assumptions.of(each).kind == Kind.UNKNOWN for each in _inputs(goal.term)):
@@ -94,7 +98,8 @@ class SiteClaims:
                 use.role in (Role.OFFSET, Role.LENGTH) and use.term.data is site for use, _ in uses
             ):
                 ranges = self._assumptions.as_size
-        return [Claim(Fault.TRUNCATION, site, goal, ranges)]
+        # Without a source, it is a real number or has been cut to 32 bits already.
+        return [Claim(Fault.TRUNCATION, site, goal, ranges, needs_shown=site.source is None)]
 
     def _why_it_is_meant(self, body: Body, site: Site) -> str:
         uses = [use for use, _ in self._harms.uses(body, site)]
@@ -116,6 +121,8 @@ class SiteClaims:
             and all(use.call and self._is_any_width(use.call.name) for use in uses)
         ):
             return "it is only printed, or seeds a generator"
+        if uses and not is_kept and all(map(self._harms.is_unread, uses)):
+            return "the function never reads this parameter"
         names = (use.call.name if use.call else shapes.name_of(use.node) for use in uses)
         if any(self._lists("functions.on_chip", name) for name in names):
             return "a length in an on-chip buffer"
@@ -208,13 +215,13 @@ class SiteClaims:
                 Claim(Fault.COUNTER, site, self._goal(site.term, site.limit, site.path), ranges)
             ]
         # An unsigned counter has room for a grid above any `int`.
-        is_signed = site.limit is INT_LIMIT or site.limit.op != "constant"
-        if not is_signed or not any(map(_is_grid_size, _inputs(self._exact[site.term]))):
+        has_room = site.limit is UINT_LIMIT and bound.limit is not UINT_LIMIT
+        if has_room or not any(map(_is_grid_size, _inputs(self._exact[site.term]))):
             return ""
         goal = self._goal(site.term, site.limit, site.path)._replace(
             element_bytes=USUAL_ELEMENT_BYTES
         )
-        return [Claim(Fault.LAST_STEP, site, goal, ranges)]
+        return [Claim(Fault.LAST_STEP, site, goal, ranges, needs_shown=site.limit is UINT_LIMIT)]
 
 
 def _inputs(term: Term) -> list[Term]:

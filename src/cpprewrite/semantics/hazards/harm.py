@@ -1,5 +1,6 @@
 """Whether a value that has wrapped goes on to do harm: what it reaches, and through what."""
 
+import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from cpprewrite.semantics.graph.conversions import is_wide
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import words_of
 from cpprewrite.syntax import shapes
 
 Source = Site | Term | Call
@@ -22,6 +24,7 @@ OFFSET = "is an index, an offset or a length"
 TOO_LATE = "is widened to 64 bits too late"
 LAUNCH = "sizes a launch"
 _MONOTONE = frozenset({"+", "*", "<<", "fit", "max", "|"})
+_HALF = re.compile(r"(?i)(__(nv_|hip_)?)?(half|b?float16)(_t)?")
 _MAX_SOURCES = 200
 _MAX_CALLERS = 8
 
@@ -102,7 +105,10 @@ class Harms:
                 use for use, is_monotone, _ in found if is_monotone and use.role is Role.OFFSET
             ]
             # An index that is tested before it is used takes values past its buffer.
-            is_bounded = bool(offsets) and roles <= {Role.OFFSET, Role.WIDENED}
+            is_tested = any(use.role is Role.COMPARED and is_monotone for use, is_monotone in near)
+            is_plain = roles <= {Role.OFFSET, Role.WIDENED} and not is_tested
+            is_stored = isinstance(source, Site) and source.term.op == "element"
+            is_bounded = bool(offsets) and (is_stored or is_plain)
             what = min(
                 (what for _, _, what in found), key=lambda what: (what != TOO_LATE, what != OFFSET)
             )
@@ -167,7 +173,40 @@ class Harms:
             "functions.wide", call.name
         ):
             return Harm(TOO_LATE)
+        if use.term.varies and not functions and self._is_chosen_by_caller(call):
+            return Harm(f"is an index that `{shapes.callee_name(call.node)}` is given")
         return None
+
+    def _is_chosen_by_caller(self, call: Call) -> bool:
+        """Whether the function is a parameter, or one of the template."""
+        if call.node.kind != "call_expression":
+            return False
+        function = call.node.children[0]
+        variable = self._facts.variable(function)
+        declared = self._facts.typer.template_parameter(function)
+        return bool(variable and variable.is_parameter) or bool(declared and declared.field("type"))
+
+    def is_unread(self, use: Use) -> bool:
+        """Whether it is an argument that no callee mentions. One that mentions none is a stub."""
+        functions = (
+            self._program.targets(use.call) if use.call and use.role is Role.ARGUMENT else []
+        )
+        for function in functions:
+            names = [
+                shapes.declared_name(e.field("declarator"))[0] for e in shapes.parameters(function)
+            ]
+            text = function.file.text(function.children[-1].start, function.end)
+            words = set(words_of(text))
+            is_read = [name is not None and name.code in words for name in names]
+            if not any(is_read) or is_read[use.position : use.position + 1] != [False]:
+                return False
+            # A macro can read it.
+            body = self._program.body(function)
+            if self.uses(body, body.parameters[use.position]) or function.child(
+                "field_initializer_list"
+            ):
+                return False
+        return bool(functions)
 
     def _returned(self, body: Body) -> Harm | None:
         for caller in islice(self._program.callers(body), _MAX_CALLERS):
@@ -198,5 +237,6 @@ def _is_on_chip(pointer: Term) -> bool:
 def _buffer(offset: Use) -> Buffer:
     assert offset.other
     type_ = offset.other.type
-    width = type_.bits // 8 if type_.pointers == 1 else 0
+    bits = type_.bits or 16 * bool(_HALF.fullmatch(type_.name))
+    width = bits // 8 if type_.pointers == 1 else 0
     return Buffer(objects.extent(offset.other.term), width or USUAL_ELEMENT_BYTES)

@@ -1,5 +1,7 @@
 """What a launch needs: each axis within its limit, and a thread for every element."""
 
+from itertools import islice
+
 from cpprewrite.semantics.bounds.assumptions import Assumptions
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Role, Site, Use
@@ -17,7 +19,8 @@ from cpprewrite.syntax import shapes
 
 _ROLES = {Role.GRID: "grid", Role.BLOCK: "block"}
 # A grid that is cut to fewer blocks than this is meant to loop.
-_LEAST_CLAMP = 1024
+_LEAST_CLAMP = 32
+_MAX_CALLERS = 8
 
 
 class LaunchClaims:
@@ -83,10 +86,15 @@ class LaunchClaims:
             site,
             goal,
             self._assumptions.launched,
-            needs_shown=role == "block",
+            needs_shown=role == "block" and not self._reads_a_shape(goal.term),
             role=role,
             launches=calls,
         )
+
+    def _reads_a_shape(self, term: Term) -> bool:
+        """Whether it takes an extent from a struct's list of them, as in `t->ne[2]`."""
+        lists = (each.args[0] for each in terms.parts(term) if each.op == "element")
+        return any(e.op == "field" and self._lists("names.shapes", e.data[0]) for e in lists)
 
     def _becomes_grid(self, body: Body, site: Site, uses: list[Use]) -> bool:
         """For a `dim3` that is launched in another function, or that its name calls a grid."""
@@ -105,13 +113,17 @@ class LaunchClaims:
 
     def block(self, body: Body, site: Site) -> list[Claim] | str:
         goal = self._goal(site.term, site.limit, site.path)
-        return [Claim(Fault.BLOCK, site, goal, self._assumptions.launched, needs_shown=True)]
+        ranges, is_fixed = self._assumptions.launched, goal.term.op == "constant"
+        return [Claim(Fault.BLOCK, site, goal, ranges, needs_shown=not is_fixed)]
 
     def clamp(self, body: Body, site: Site) -> list[Claim] | str:
         assert site.launch
-        if site.term.op == "constant" or (term := self._exact[site.term]).op != "min":
+        term = clamped = self._exact[site.term]
+        while clamped.op == "max" and clamped.args[1].op == "constant":
+            clamped = clamped.args[0]
+        if clamped.op != "min":
             return ""
-        wanted, most = term.args
+        wanted, most = clamped.args
         if most.op != "constant" or most.data < _LEAST_CLAMP or wanted.varies:
             return ""
         # A kernel that is told the size of its grid can share the work out itself.
@@ -126,7 +138,11 @@ class LaunchClaims:
         ]
 
     def rounding(self, body: Body, site: Site) -> list[Claim] | str:
-        calls = [u.call for u, _ in self._harms.uses(body, site) if u.role is Role.GRID and u.call]
+        uses = self._harms.uses(body, site)
+        if any(use.role is Role.RETURNED for use, _ in uses) and "ceil" in body.function.code:
+            callers = islice(self._program.callers(body), _MAX_CALLERS)
+            uses = [use for each in callers for use in self._harms.uses(each.body, each.call)]
+        calls = [use.call for use, _ in uses if use.role is Role.GRID and use.call]
         if not any(self._covers_once(call, 0) for call in calls):
             return ""
         goal = self._goal(site.term, site.limit, site.path)
@@ -138,7 +154,6 @@ class LaunchClaims:
         name = f"blockIdx.{AXES[position]}"
         return bool(kernels) and all(
             not self._loops(kernel, position)
-            and any(use.role is Role.COMPARED for use in kernel.uses)
             and any(t.op == "index" and t.data == name for t, _ in kernel.values.values())
             for kernel in kernels
         )

@@ -10,6 +10,7 @@ from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
+from cpprewrite.semantics.graph.terms import Term, make
 from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.judging import Claim, Judge, Verdict
 from cpprewrite.semantics.hazards.obligations import Context, Obligations
@@ -68,6 +69,9 @@ class Summary:
     has_claims: bool = False
 
 
+_IN_PROGRESS = Summary()
+
+
 class Operators:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -80,7 +84,8 @@ class Operators:
 
     def registered_in(self, file: SourceFile) -> list[Operator]:
         """Those whose entry the file defines."""
-        return [self.judged(each) for each in self._hosts(file) if self._entries.name_of(each)]
+        named = filter(self._entries.name_of, self._hosts(file))
+        return [self.judged(each) for each in (*named, *self._entries.lambdas_in(file))]
 
     def outermost_in(self, file: SourceFile) -> list[Operator]:
         """For a tree that registers none: the functions that handle sizes and have no caller."""
@@ -104,7 +109,7 @@ class Operators:
     def summary(self, body: Body) -> Summary:
         if body not in self._summaries:
             # A function that calls itself adds nothing to what it needs.
-            self._summaries[body] = Summary()
+            self._summaries[body] = _IN_PROGRESS
             self._summaries[body] = self._summarised(body)
         return self._summaries[body]
 
@@ -131,11 +136,31 @@ class Operators:
                 self._add_callee(found, callee, Caller(body, call))
             for callee in map(self._program.body, self._program.backward_of(call)):
                 self._add_callee(found, callee, None)
+        for call in body.calls:
+            for callee in map(self._program.body, self._functors(call)):
+                if callee.function not in found.functions:
+                    self._add_callee(found, callee, Caller(body, call, self._made_by(call)))
         found.open = list({(each.claim.site, each.goal): each for each in found.open}.values())
         return found
 
+    def _functors(self, made: Call) -> list[Node]:
+        """The call operators of an object that is made here. A library may be what applies it."""
+        view = self._facts.view
+        if not view.symbols(made.name, "class"):
+            return []
+        named = self._facts.typer.names.members(
+            made.name, "operator()", made.node.file.path, "function"
+        )
+        return self._program.targets(Call(made.node, "operator()", [], made.path, named=named))
+
+    def _made_by(self, call: Call) -> Term | None:
+        return make("result", terms.unknown(), data=call) if call.named is None else call.receiver
+
     def _add_callee(self, found: Summary, callee: Body, caller: Caller | None) -> None:
         inner = self.summary(callee)
+        if inner is _IN_PROGRESS and caller and _grows(caller.call):
+            name = shapes.function_name(callee.function)
+            found.unseen[f"`{name}` calls itself with larger numbers"] = None
         found.has_claims |= inner.has_claims
         for table in ("functions", "unseen", "checks", "bounds"):
             getattr(found, table).update(getattr(inner, table))
@@ -166,21 +191,31 @@ class Operators:
             "operators.dispatchers", shapes.callee_name(call.node)
         ):
             return True
-        if call.node.kind != "call_expression" or shapes.receiver(call.node):
+        if call.node.kind != "call_expression":
             return False
         if callees := self._program.callees(call):
             takes_data = any(
                 "*" in p.type or "ensor" in p.type for each in callees for p in each.parameters
             )
             return takes_data and all(each.path for each in callees)
-        is_known = (
-            self._facts.profile.lists("functions.wide", call.name)
-            or "::" in call.node.children[0].code
-        )
+        lists, function = self._facts.profile.lists, call.node.children[0]
+        namespace, is_qualified, _ = function.code.lstrip(":").partition("::")
+        if lists("functions.wide", call.name) or (
+            is_qualified and lists("operators.libraries", namespace)
+        ):
+            return False
         handed = (
             part for each in call.arguments if each.type.pointers for part in terms.parts(each.term)
         )
-        return not is_known and any(part.op == "data" for part in handed)
+        # A tensor's own methods are the library's, and so are the macros that check one.
+        takes_tensor = (
+            not shapes.receiver(call.node)
+            and not call.name.isupper()
+            and call.node.parent is not None
+            and call.node.parent.kind in ("expression_statement", "return_statement")
+            and any(lists("tensors.types", each.type.name) for each in call.arguments)
+        )
+        return takes_tensor or any(part.op == "data" for part in handed)
 
     def verdicts(self, function: Node) -> list[tuple[Obligation, Verdict]]:
         """On each obligation that does not hold at the entry, worst first."""
@@ -239,6 +274,13 @@ class Operators:
                 f"a check in `{next(iter(summary.checks))}` refuses large inputs{rest}",
             )
         return "safe", None, f"no size that fits the memory breaks it{rest}"
+
+
+def _grows(call: Call) -> bool:
+    return any(
+        each.limit and each.term.op == "fit" and each.term.args[0].op == "*"
+        for each in call.arguments
+    )
 
 
 def _rank(obligation: Obligation, verdict: Verdict) -> tuple[int, ...]:

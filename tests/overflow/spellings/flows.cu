@@ -1,0 +1,232 @@
+// case: class_template
+template <typename I>
+struct View {
+  float* p;
+  I ld;
+  __device__ float& at(I r, I c) { return p[r * ld + c]; }  // HAZARD
+};
+__global__ void k(View<int> v) { v.at(blockIdx.x, threadIdx.x) = 0; }
+void f(at::Tensor t) {
+  View<int> v{t.data_ptr<float>(), (int)t.size(1)};
+  k<<<t.size(0), 32>>>(v);
+}
+
+// case: class_template_wide
+template <typename I>
+struct View {
+  float* p;
+  I ld;
+  __device__ float& at(I r, I c) { return p[r * ld + c]; }  // FINE
+};
+__global__ void k(View<int64_t> v) { v.at(blockIdx.x, threadIdx.x) = 0; }
+void f(at::Tensor t) {
+  View<int64_t> v{t.data_ptr<float>(), t.size(1)};
+  k<<<t.size(0), 32>>>(v);
+}
+
+// case: template_plain_name
+template <typename T, typename I>
+__global__ void k(T* p, I a, I b) {
+  I r = blockIdx.x;
+  I o = r * b;  // HAZARD
+  p[o] = 0;
+}
+void f(at::Tensor t) { k<float, int><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(0), t.size(1)); }
+
+// case: dispatch_index_types
+template <typename index_t>
+__global__ void k(float* p, const index_t* ids, index_t w) {
+  p[ids[blockIdx.x] * w] = 0;  // HAZARD
+}
+void f(at::Tensor t, at::Tensor ids) {
+  AT_DISPATCH_INDEX_TYPES(ids.scalar_type(), "k", [&] { k<index_t><<<ids.numel(), 1>>>(t.data_ptr<float>(), ids.data_ptr<index_t>(), t.size(1)); });
+}
+
+// case: generic_lambda
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int w = t.size(1), h = t.size(0);
+  auto at = [&](auto r, auto c) { return r * w + c; };  // HAZARD
+  p[at(h - 1, 0)] = 0;
+}
+
+// case: parallel_for
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  at::parallel_for(0, t.numel(), 1, [&](int64_t begin, int64_t end) {
+    for (int i = begin; i < end; ++i) p[i] = 0;  // HAZARD
+  });
+}
+
+// case: irange
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int h = t.size(0), w = t.size(1);
+  for (const auto r : c10::irange(h))
+    p[r * w] = 0;  // HAZARD
+}
+
+// case: params_struct f=breaks:16-17
+struct Params {
+  float* p;
+  int a, b;
+};
+__global__ void k(const __grid_constant__ Params q) {
+  q.p[blockIdx.x * q.b + threadIdx.x] = 0;  // HAZARD
+}
+static void set(Params& q, at::Tensor t) {
+  q.p = t.data_ptr<float>();
+  q.a = t.size(0);
+  q.b = t.size(1);
+}
+void f(at::Tensor t) {
+  Params q;
+  set(q, t);
+  k<<<q.a, 32>>>(q);
+}
+
+// case: params_struct_guarded f=guarded
+struct Params {
+  float* p;
+  int a, b;
+};
+__global__ void k(Params q) {
+  q.p[blockIdx.x * q.b + threadIdx.x] = 0;  // FINE
+}
+static void set(Params& q, at::Tensor t) {
+  q.p = t.data_ptr<float>();
+  q.a = t.size(0);
+  q.b = t.size(1);
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  Params q;
+  set(q, t);
+  k<<<q.a, 32>>>(q);
+}
+
+// case: ctor
+struct Op {
+  int a_, b_;
+  Op(at::Tensor t) : a_(t.size(0)), b_(t.size(1)) {}
+  size_t bytes() const { return a_ * b_ * sizeof(float); }  // HAZARD
+};
+
+// case: offset_through_division
+__global__ void k(const char* x, float* y, int ncols) {
+  int row = blockIdx.x;
+  const int ib = (row * ncols + threadIdx.x) / 32;  // HAZARD
+  y[row] = x[ib];
+}
+void f(at::Tensor t, at::Tensor y) { k<<<t.size(0), 32>>>((char*)t.data_ptr(), y.data_ptr<float>(), t.size(1)); }
+
+// case: packed_bits
+__global__ void k(uint8_t* mask, int ncols) {
+  int row = blockIdx.x;
+  const int bit = row * ncols + threadIdx.x;  // HAZARD
+  mask[bit >> 3] = 1;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX && t.size(1) < (1 << 20));
+  k<<<t.size(0), 32>>>(t.data_ptr<uint8_t>(), t.size(1) * 8);
+}
+
+// case: byte_offset
+__global__ void k(char* p, int pitch) {
+  *(float*)(p + blockIdx.x * pitch) = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX && t.size(1) < 65536);
+  k<<<t.size(0), 1>>>((char*)t.data_ptr<float>(), t.size(1) * 4);
+}
+
+// case: void_byte_offset
+__global__ void k(void* p, int pitch) {
+  *(float*)((char*)p + (int)blockIdx.x * pitch) = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX && t.size(1) < 65536);
+  k<<<t.size(0), 1>>>(t.data_ptr(), t.size(1) * 4);
+}
+
+// case: uintptr
+__global__ void k(float* p, int w) {
+  uintptr_t a = (uintptr_t)p + blockIdx.x * w * 4;  // HAZARD
+  *(float*)a = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: complex_as_real
+__global__ void k(float* p, int n) {
+  int i = blockIdx.x * 256 + threadIdx.x;
+  if (i < n)
+    p[2 * i + 1] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() < 2000000000);
+  k<<<(t.numel() + 255) / 256, 256>>>(reinterpret_cast<float*>(t.data_ptr<c10::complex<float>>()), t.numel());
+}
+
+// case: other_tensor f=breaks
+__global__ void k(const float* x, float* y, int w) {
+  int o = blockIdx.x * w;  // HAZARD
+  y[o] = x[blockIdx.x];
+}
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  k<<<x.size(0), 1>>>(x.data_ptr<float>(), y.data_ptr<float>(), y.size(1));
+}
+
+// case: conditional_offset
+__global__ void k(float* small, float* big, int w, int n) {
+  int o = blockIdx.x * w;  // HAZARD
+  if (o < n) small[o] = 0;
+}
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  k<<<y.size(0), 1>>>(x.data_ptr<float>(), y.data_ptr<float>(), y.size(1), x.numel());
+}
+
+// case: shared
+__global__ void k(int a, int b) {
+  extern __shared__ float buf[];
+  float* mine = buf + 32;
+  mine[a * b] = 0;  // FINE
+}
+
+// case: accessor
+__global__ void k(at::PackedTensorAccessor64<float, 2> a) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;  // HAZARD
+  if (i < a.size(0)) a[i][0] = 0;
+}
+void f(at::Tensor t) { k<<<(t.size(0) + 255) / 256, 256>>>(t.packed_accessor64<float, 2>()); }
+
+// case: unknown_callee f=breaks|unknown
+__global__ void k(float* p, int w) {
+  cub::LoadDirectBlocked(threadIdx.x, p + blockIdx.x * w, p);  // HAZARD
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: iterator_template
+template <typename It>
+__global__ void k(It p, int w) {
+  *(p + blockIdx.x * w) = 0;  // HAZARD
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: vector_begin
+void f(std::vector<float>& v, int rows, int cols) {
+  std::fill(v.begin(), v.begin() + rows * cols, 0.f);  // HAZARD
+}
+
+// case: unique_ptr
+void f(std::unique_ptr<float[]>& v, int rows, int cols) {
+  float* e = v.get() + rows * cols;  // HAZARD
+  *e = 0;
+}
+
+// case: auto_unknown_pointer
+void f(Buffer& b, int rows, int cols) {
+  auto* p = b.raw();
+  use(p + rows * cols);  // HAZARD
+}

@@ -1,0 +1,275 @@
+// case: cg_block
+namespace cg = cooperative_groups;
+__global__ void k(float* p, int64_t n) {
+  auto b = cg::this_thread_block();
+  int i = b.group_index().x * b.size() + b.thread_rank();  // HAZARD
+  if (i < n) p[i] = 0;
+}
+void f(at::Tensor t) { k<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel()); }
+
+// case: cg_grid_var
+namespace cg = cooperative_groups;
+__global__ void k(float* p, int64_t n) {
+  auto g = cg::this_grid();
+  int i = g.thread_rank();  // HAZARD
+  if (i < n) p[i] = 0;
+}
+void f(at::Tensor t) { k<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel()); }
+
+// case: cg_warp
+namespace cg = cooperative_groups;
+__global__ void k(float* p, int C) {
+  cg::thread_block block = cg::this_thread_block();
+  cg::thread_block_tile<32> warp = cg::tiled_partition<32>(block);
+  int idx = blockIdx.x * warp.meta_group_size() + warp.meta_group_rank();
+  float* x = p + idx * C;  // HAZARD
+  int lane = warp.thread_rank();  // FINE
+  x[lane] = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0) / 4, 128>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: cg_stride
+namespace cg = cooperative_groups;
+__global__ void k(float* p, int64_t n) {
+  cg::grid_group g = cg::this_grid();
+  for (int64_t i = g.thread_rank(); i < n; i += g.size()) p[i] = 0;
+}
+void f(at::Tensor t) {
+  k<<<std::min<int64_t>((t.numel() + 255) / 256, 65535), 256>>>(t.data_ptr<float>(), t.numel());  // FINE
+}
+
+// case: sycl
+void k(float* p, int64_t n, const sycl::nd_item<3>& item) {
+  const int i = item.get_local_range(2) * item.get_group(2) + item.get_local_id(2);  // HAZARD
+  const int lane = item.get_local_id(2);  // FINE
+  if (i < n) p[i] = lane;
+}
+
+// case: macro_launch
+#define LAUNCH(kern, g, ...) kern<<<g, 256, 0, stream>>>(__VA_ARGS__)
+__global__ void k(float* p, int w) {
+  p[blockIdx.x * w] = 0;  // FINE
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  LAUNCH(k, t.size(0), t.data_ptr<float>(), t.size(1));
+}
+
+// case: pointer_choice f=breaks
+__global__ void a(float* p, int64_t w) { p[blockIdx.x * w] = 0; }
+__global__ void b(float* p, int64_t w) {
+  int v = w;
+  p[blockIdx.x * v] = 0;  // HAZARD
+}
+void f(at::Tensor t, bool fast) {
+  auto kernel = fast ? a : b;
+  kernel<<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
+}
+
+// case: args_array f=breaks:8-17
+__global__ void k(float* p, int w) {
+  p[blockIdx.x * w] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int w = t.size(1);
+  void* args[] = {&p, &w};
+  cudaLaunchKernel((void*)k, dim3(t.size(0)), dim3(1), args, 0, 0);
+}
+
+// case: args_array_guarded f=guarded
+__global__ void k(float* p, int w) {
+  p[blockIdx.x * w] = 0;  // FINE
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  float* p = t.data_ptr<float>();
+  int w = t.size(1);
+  void* args[] = {&p, &w};
+  cudaLaunchKernel((void*)k, dim3(t.size(0)), dim3(1), args, 0, 0);
+}
+
+// case: config_braces
+__global__ void k(float* p);
+void f(at::Tensor t) {
+  cudaLaunchConfig_t c = {dim3(1, t.size(0)), dim3(32), 0, 0};  // HAZARD
+  cudaLaunchKernelEx(&c, k, t.data_ptr<float>());
+}
+
+// case: grid_helper
+__global__ void k(float* p);
+static dim3 shape_for(at::Tensor t) { return dim3(1, t.size(0)); }  // HAZARD
+void f(at::Tensor t) { k<<<shape_for(t), 32>>>(t.data_ptr<float>()); }
+
+// case: grid_struct
+__global__ void k(float* p);
+struct Cfg {
+  dim3 a, b;
+};
+static Cfg plan(at::Tensor t) {
+  Cfg c;
+  c.a.y = t.size(0);  // HAZARD
+  c.b.x = 32;
+  return c;
+}
+void f(at::Tensor t) {
+  Cfg c = plan(t);
+  k<<<c.a, c.b>>>(t.data_ptr<float>());
+}
+
+// case: block_axis
+__global__ void k(float* p);
+void f(at::Tensor t) {
+  k<<<1, t.size(1)>>>(t.data_ptr<float>());  // HAZARD
+}
+
+// case: block_const
+__global__ void k(float* p);
+void f(at::Tensor t) {
+  dim3 b(64, 32);
+  k<<<1, b>>>(t.data_ptr<float>());  // HAZARD
+}
+
+// case: block_2048
+__global__ void k(float* p);
+void f(at::Tensor t) {
+  k<<<1, 2048>>>(t.data_ptr<float>());  // HAZARD
+}
+
+// case: block_balanced
+__global__ void k(float* p);
+void f(at::Tensor t) {
+  int x = std::min<int64_t>(t.size(1), 1024);
+  int y = 1024 / x;
+  k<<<1, dim3(x, y)>>>(t.data_ptr<float>());  // FINE
+}
+
+// case: clamp_if
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  int64_t b = (t.numel() + 255) / 256;
+  if (b > 65535) b = 65535;
+  zero<<<b, 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
+}
+
+// case: clamp_helper f=breaks
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+static int GET_BLOCKS(int64_t n) { return std::max<int64_t>(std::min<int64_t>((n + 511) / 512, 4096), 1); }
+void f(at::Tensor t) {
+  zero<<<GET_BLOCKS(t.numel()), 512>>>(t.data_ptr<float>(), t.numel());  // HAZARD
+}
+
+// case: clamp_small f=breaks
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  zero<<<std::min<int64_t>((t.numel() + 255) / 256, 512), 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
+}
+
+// case: clamp_chunks
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  for (int64_t o = 0; o < n; o += 65535 * 256)
+    zero<<<std::min<int64_t>((n - o + 255) / 256, 65535), 256>>>(t.data_ptr<float>() + o, n - o);  // FINE
+}
+
+// case: clamp_row_per_block
+__global__ void k(float* p) { p[(int64_t)blockIdx.y * 32 + threadIdx.x] = 0; }
+void f(at::Tensor t) {
+  k<<<dim3(1, std::min<int64_t>(t.size(0), 65535)), 32>>>(t.data_ptr<float>());  // HAZARD
+}
+
+// case: float_ceilf
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  zero<<<ceilf(t.numel() / 256.0f), 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
+}
+
+// case: double_fine
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  zero<<<(int)ceil((double)t.numel() / 256), 256>>>(t.data_ptr<float>(), t.numel());  // FINE
+}
+
+// case: headroom_round
+template <typename I>
+__global__ void k(float* p, I n) {
+  I i = (I)blockIdx.x * 384 + (I)threadIdx.x;  // HAZARD
+  if (i < n) p[i] = 0;
+}
+void f(at::Tensor t) {
+  int64_t n = t.numel(), g = (n + 383) / 384;
+  if (n <= INT_MAX)
+    k<int><<<g, 384>>>(t.data_ptr<float>(), n);
+  else
+    k<int64_t><<<g, 384>>>(t.data_ptr<float>(), n);
+}
+
+// case: headroom_fine f=safe|guarded
+template <typename I>
+__global__ void k(float* p, I n) {
+  for (I i = (I)blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (I)gridDim.x * blockDim.x) p[i] = 0;  // FINE
+}
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  if (n <= INT_MAX / 2)
+    k<int><<<1024, 256>>>(t.data_ptr<float>(), n);
+  else
+    k<int64_t><<<1024, 256>>>(t.data_ptr<float>(), n);
+}
+
+// case: headroom_unsigned f=breaks
+template <typename I>
+__global__ void k(float* p, I n) {
+  for (I i = (I)blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (I)gridDim.x * blockDim.x) p[i] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  if (n <= UINT32_MAX)
+    k<uint32_t><<<1024, 256>>>(t.data_ptr<float>(), n);
+  else
+    k<int64_t><<<1024, 256>>>(t.data_ptr<float>(), n);
+}
+
+// case: uint_step f=breaks
+__global__ void k(float* p, uint32_t n) {
+  for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) p[i] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= UINT32_MAX);
+  k<<<1024, 256>>>(t.data_ptr<float>(), t.numel());
+}
+
+// case: using_index
+template <typename I>
+__global__ void k(float* p, I w) {
+  p[(I)blockIdx.x * w] = 0;  // FINE
+}
+void f(at::Tensor t) {
+  if (t.numel() < INT_MAX) {
+    using I = int;
+    k<I><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
+  } else {
+    using I = int64_t;
+    k<I><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
+  }
+}
