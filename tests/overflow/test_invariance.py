@@ -121,3 +121,19 @@ def expected(tmp_path_factory):
 )
 def test_findings_do_not_change(arrange, expected, tmp_path):
     assert findings(tmp_path, arrange) == expected
+
+
+def test_a_header_means_the_alias_that_it_includes_even_if_it_was_never_opened(tmp_path):
+    tree = write_tree(
+        tmp_path,
+        {
+            "narrow/count.h": "typedef int count_t;\n",
+            "wide/count.h": "typedef long count_t;\n",
+            "api.h": '#include "narrow/count.h"\nvoid fill(float* p, count_t n);\n',
+            "a.cc": '#include "api.h"\nvoid f(float* p, at::Tensor x) { fill(p, x.numel()); }\n',
+        },
+    )
+    findings = (
+        analysis_of(tree, profile="pytorch", options={"build-fixes": False}).report().findings
+    )
+    assert [(each.rule, each.path) for each in findings] == [("narrowing", "a.cc")]

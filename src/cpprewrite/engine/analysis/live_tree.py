@@ -49,6 +49,7 @@ class _LiveProject(Project):
         else:
             self.texts[path] = data
         self._lookups = None
+        self.answers.clear()
 
 
 class LiveTree:

@@ -84,6 +84,7 @@ class Selection:
             {
                 symbol._replace(offset=0, line=0)
                 for symbol in summarize(SourceFile(path, text, self._dialect)).symbols
+                if symbol.kind != "file"
             }
             for text in (revision.original, revision.text)
         )

@@ -64,6 +64,7 @@ class Program:
 
     def __init__(self, facts: Facts) -> None:
         terms.start_afresh()
+        facts.cleanups.append(terms.start_afresh)
         self.facts = facts
         self.flow = facts.provider(Flow)
         self.expansions = facts.provider(Expansions)

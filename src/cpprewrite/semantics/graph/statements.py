@@ -5,6 +5,7 @@ Each class of the lowering builds on the one before: `Conversions`, `Operands`, 
 """
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import islice
@@ -31,11 +32,13 @@ _MAX_EXPANSIONS = 400
 
 def lower(shared: Shared, function: Node) -> Body:
     """Of a function, a registered lambda, or a declaration outside any function."""
-    return _Lowering(shared, function).lower()
+    with closing(_Lowering(shared, function)) as lowering:
+        return lowering.lower()
 
 
 def constant_value(shared: Shared, expression: Node) -> Value:
-    return _Lowering(shared, expression).value(expression)
+    with closing(_Lowering(shared, expression)) as lowering:
+        return lowering.value(expression)
 
 
 @dataclass
@@ -80,6 +83,10 @@ class _Lowering(Loops):
                 self._leave,
             ),
         }
+
+    def close(self) -> None:
+        """Its tables of methods are cycles, which would keep all its state for the collector."""
+        vars(self).clear()
 
     def lower(self) -> Body:
         function = self.body.function

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from functools import cache, reduce
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
@@ -28,6 +28,8 @@ _MAX_JOINED = 32
 Answer = TypeVar("Answer")
 _serials = count(1)
 _of_constants: dict[object, Any] = {}
+# The terms that keep themselves or their users: cycles, which are cheap to break by hand.
+_holders: list[Term] = []
 
 
 class Leaf(NamedTuple):
@@ -80,12 +82,14 @@ class Term:
                 self._roots = frozenset().union(*[arg.roots for arg in self.args])
             else:
                 self._roots = frozenset(() if self.op == "constant" else (self,))
+                _holders.append(self)
         return self._roots
 
     @property
     def subjects(self) -> frozenset[Term]:
         """The inputs and counters that it is about. All the sizes of a tensor are one subject."""
         if self._subjects is None:
+            _holders.append(self)
             if self.op in _OF_TENSOR:
                 self._subjects = frozenset(self.args[:1]) | _viewed(self.args[0])
             elif self.op in QUANTITIES:
@@ -116,8 +120,8 @@ def make(op: str, *args: Term, data: Any = None) -> Term:
             holder = arg
     users = holder._users
     if users is None:
-        users = _of_constants if holder.op == "constant" else {}
-        holder._users = users
+        users = holder._users = _of_constants if holder.op == "constant" else {}
+        _holders.append(holder)
     key = (op, args, data)
     found: Term | None = users.get(key)
     if found is None:
@@ -132,6 +136,7 @@ def remembered(about: Iterable[Term], key: Hashable, work: Callable[[], Answer])
         return work()
     if holder._users is None:
         holder._users = {}
+        _holders.append(holder)
     if key not in holder._users:
         holder._users[key] = work()
     answer: Answer = holder._users[key]
@@ -141,6 +146,11 @@ def remembered(about: Iterable[Term], key: Hashable, work: Callable[[], Answer])
 def start_afresh() -> None:
     """Operands are ordered by age, so no analysis may meet the terms of an earlier one."""
     _of_constants.clear()
+    while _holders:
+        holder = _holders.pop()
+        holder._users = holder._roots = holder._subjects = None
+        if holder.op == "carried":
+            holder.data = None
 
 
 def unknown(name: str = "", limit: int = UNBOUNDED, node: Node | None = None) -> Term:
@@ -288,15 +298,13 @@ def arms(term: Term) -> Iterator[Term]:
 def parts(*tops: Term, within_quantities: bool = False) -> list[Term]:
     """Every term in them once, operands first."""
     found: dict[Term, None] = {}
-
-    def visit(term: Term) -> None:
-        if within_quantities or term.op not in QUANTITIES:
-            for arg in term.args:
-                if arg not in found:
-                    visit(arg)
-        found[term] = None
-
-    for top in tops:
-        if top not in found:
-            visit(top)
+    _add_parts(tops, found, () if within_quantities else QUANTITIES)
     return list(found)
+
+
+def _add_parts(tops: Iterable[Term], found: dict[Term, None], whole: Container[str]) -> None:
+    for term in tops:
+        if term not in found:
+            if term.args and term.op not in whole:
+                _add_parts(term.args, found, whole)
+            found[term] = None

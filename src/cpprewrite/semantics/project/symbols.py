@@ -9,6 +9,7 @@ from cpprewrite.syntax.tree import Node, SourceFile
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _ONLY_WORDS = {code: code if re.match(r"\w", chr(code)) else ord(" ") for code in range(128)}
+_CLIMB = re.compile(r"^(\.\.?/)+")
 _LOOP = re.compile(r"for\(int ")
 _NAME_BYTES = re.compile(rb"\w+")
 _MACRO = re.compile(r"(\w+)(\([^)]*\))?(.*)", re.DOTALL)
@@ -39,12 +40,13 @@ _PARAMETERS: dict[str, Parameter] = {}
 
 
 class Symbol(NamedTuple):
-    """`kind` is function, field, variable, alias, class, enum, enumerator or macro.
+    """`kind` is function, field, variable, alias, class, enum, enumerator, macro or file.
 
     `offset` is that of the name. `owner` is the innermost class and `scope` all enclosing names.
     `type` is a function's return type, an alias's target, a class's bases joined by `;`, an enum's
     fixed base, or an enumerator's enum. An enum with no name is called `{ITS_FIRST_ENUMERATOR}`.
     `value` is the initialiser of a constant, or the body of a macro.
+    A file goes by `file_key`, and its `scope` holds what it includes.
     The `parameters` of an enum name the enumerators that may lie outside 0 to `INT_MAX`.
     """
 
@@ -99,12 +101,23 @@ def _identifiers(code: str) -> set[str]:
     return {run.lstrip("0123456789") for run in runs} - {""}
 
 
+def file_key(path: str) -> str:
+    """The name under which the index has a file. No identifier starts with a slash."""
+    return "/" + path.rpartition("/")[2]
+
+
+def _file_symbol(file: SourceFile) -> Symbol:
+    names = (each.argument.strip('"<>') for each in file.directives if each.name == "include")
+    suffixes = tuple("/" + _CLIMB.sub("", name) for name in names)
+    return Symbol(file_key(file.path), "file", file.path, 0, 1, suffixes)
+
+
 def summarize(file: SourceFile) -> FileSummary:
     words = _identifiers(file.masked)
     # A loop macro's name is masked.
     loops = (_NAME_BYTES.match(file.data, each.start()) for each in _LOOP.finditer(file.masked))
     words.update(name[0].decode() for name in loops if name)
-    symbols = list(_symbols_under(file.root, _Place()))
+    symbols = [_file_symbol(file), *_symbols_under(file.root, _Place())]
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
             words.update(_IDENTIFIER.findall(macro[3]))

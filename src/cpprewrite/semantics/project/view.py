@@ -1,7 +1,6 @@
 """The tree under the root: its files, and an index of what they declare."""
 
 import os
-import re
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 from cpprewrite.semantics.project.answers import TypeOracle
 from cpprewrite.semantics.project.lookups import CopyIndex, Index, Lookups
 from cpprewrite.semantics.project.profile import Profile
-from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.project.symbols import Symbol, file_key
 from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableSource, is_header
 
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
@@ -227,13 +226,13 @@ class ProjectView:
     def includes(self, path: str) -> tuple[str, ...]:
         """The file's own `#include` names, each as a path suffix that starts with a slash."""
         if path not in self._includes:
-            file = self.open(path) if path else None
-            self._includes[path] = tuple(
-                "/" + re.sub(r"^(\.\.?/)+", "", directive.argument.strip('"<>'))
-                for directive in (file.directives if file else ())
-                if directive.name == "include"
-            )
+            found = (each.scope for each in self.files_named(path) if each.path == path)
+            self._includes[path] = next(found, ())
         return self._includes[path]
+
+    def files_named(self, path: str) -> list[Symbol]:
+        """The indexed files, in any folder, whose name is the last part of `path`."""
+        return self.symbols(file_key(path))
 
     def nearest(self, symbols: list[Symbol], path: str) -> list[Symbol]:
         """Those that `path` most likely means: its own, its includes', then any header's."""
@@ -242,6 +241,6 @@ class ProjectView:
         own = [s for s in symbols if s.path == path]
         if own or not symbols:
             return own
-        includes = self.includes(path) if path in self._files else ()
+        includes = self.includes(path)
         included = [s for s in symbols if ("/" + s.path).endswith(includes)]
         return included or [s for s in symbols if is_header(s.path)]

@@ -25,6 +25,7 @@ class Facts:
         self.typer = Typer(view, self.scopes)
         self._providers: dict[object, Any] = {}
         self._spaces: dict[Node, str] = {}
+        self.cleanups: list[Callable[[], None]] = []
 
     def provider(self, factory: Callable[["Facts"], Provider]) -> Provider:
         """The one instance of a metadata provider: a class that is built from these facts."""
@@ -35,6 +36,8 @@ class Facts:
 
     def close(self) -> None:
         """Breaks the cycles among the facts, which spares the garbage collector all their nodes."""
+        for cleanup in (*self.cleanups, self.typer.release_nodes):
+            cleanup()
         own = [each for factory, each in self._providers.items() if type(each) is factory]
         for holder in (*own, self.typer, self):
             getattr(holder, "__dict__", {}).clear()

@@ -355,6 +355,11 @@ class Typer:
         """Names in the text of a macro's expansion mean what they do at its use."""
         self._sites[expansion] = use
 
+    def release_nodes(self) -> None:
+        """Those of the expansions and expressions that were parsed apart from any file."""
+        for file in (*self._sites, *(each.file for each in self._expressions.values() if each)):
+            file.release_nodes()
+
     def _site(self, node: Node) -> Node:
         while node.file in self._sites:
             node = self._sites[node.file]
