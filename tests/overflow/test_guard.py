@@ -323,3 +323,97 @@ def test_a_rounded_limit_is_never_higher_and_reads_as_its_number():
         assert most // 3 <= limit.number <= most
         assert rounded(limit.number).number == limit.number
         assert eval(limit.text({}).replace("/", "//").replace("LL", "")) == limit.number
+
+
+def test_a_launcher_checks_for_all_its_callers(tmp_path):
+    callers = "void first(at::Tensor a) { clear(a); }\nvoid second(at::Tensor b) { clear(b); }\n"
+    added = guarded(tmp_path, {"a.cu": HEAD + ZERO + CLEAR + callers})
+    assert added["a.cu"] == ['TORCH_CHECK(x.numel() <= INT_MAX, "x is too large");']
+    assert verdicts(tmp_path) == {"first": "guarded", "second": "guarded"}
+
+
+def test_a_size_of_an_output_that_is_given_or_made_is_limited(tmp_path):
+    source = """\
+__global__ void fill(float* out, size_t rows, size_t cols) {
+  int thread = blockIdx.x * blockDim.x + threadIdx.x;
+  if (thread / cols < rows) out[thread / cols * cols + thread % cols] = 0;
+}
+void run(at::Tensor ids, std::optional<at::Tensor> given, int64_t width) {
+  at::Tensor out;
+  if (given.has_value()) {
+    out = given.value();
+  } else {
+    out = at::empty({ids.numel(), width}, ids.options());
+  }
+  auto rows = ids.numel();
+  auto cols = out.numel() / rows;
+  fill<<<(rows * cols + 255) / 256, 256>>>(out.data_ptr<float>(), rows, cols);
+}
+"""
+    assert len(guarded(tmp_path, {"a.cu": HEAD + source})["a.cu"]) == 1
+    assert verdicts(tmp_path) == {"run": "guarded"}
+
+
+def test_an_optional_tensor_is_asked_its_size_only_where_it_is_there(tmp_path):
+    source = """\
+void run(at::Tensor x, int64_t rows, int mode) {
+  std::optional<at::Tensor> counts = std::nullopt;
+  if (mode == 2) counts = at::empty({rows, x.size(1)}, x.options());
+  for (int round = 0; round < 2; ++round) {
+    if (mode == 2) {
+      float* data = counts.value().data_ptr<float>();
+      zero<<<rows, 4>>>(data, rows, x.size(1));
+    }
+  }
+}
+"""
+    guarded(tmp_path, {"a.cu": HEAD + ZERO + source})
+    before_the_branch = (tmp_path / "a.cu").read_text().partition("if (mode == 2) {")[0]
+    assert "counts->" not in before_the_branch
+
+
+def test_no_check_goes_into_a_namesake_of_a_library_s_function(tmp_path):
+    helper = "int row_stride(const at::Tensor& t) { return t.stride(0); }\n"
+    entry = """\
+void use(int);
+void run(at::Tensor x, at::Tensor y) {
+  x = x.expand(y.sizes());
+  use(vendor::row_stride(x));
+}
+void other(at::Tensor z) { use(row_stride(z)); }
+"""
+    files = {"helper.h": HEAD + helper, "a.cc": HEAD + '#include "helper.h"\n' + entry}
+    write_tree(tmp_path, files)
+    assert [each.path for each in apply_fixes(tmp_path, options=GUARD).changes] == ["a.cc"]
+
+
+def test_an_offset_that_no_proof_bounds_limits_its_kernel_s_tensors(tmp_path):
+    source = """\
+__global__ void gather(const float* table, const int* starts, float* out, int width) {
+  const int at = starts[blockIdx.x] * width;
+  if (at < starts[0] * width) return;
+  out[0] = read(table, at);
+}
+void lookup(at::Tensor table, at::Tensor starts, at::Tensor out) {
+  gather<<<1, 1>>>(table.data_ptr<float>(), starts.data_ptr<int>(), out.data_ptr<float>(),
+                   table.size(1));
+}
+"""
+    source = "__device__ float read(const float* p, int at) { return p[at]; }\n" + source
+    assert "table.numel() <= INT_MAX" in str(guarded(tmp_path, {"a.cu": HEAD + source}))
+    left = [each.message for each in findings(tmp_path, {})]
+    assert left
+    assert all("the values in `starts`" in each and "check by hand" in each for each in left)
+
+
+def test_numbers_share_a_line_and_a_rounded_size_is_checked_by_its_name(tmp_path):
+    source = """\
+__global__ void tile(float* x) { x[blockIdx.y + blockIdx.z] = 0; }
+void run(at::Tensor x, int step) {
+  const int64_t high = x.size(0) / step + 1, wide = x.size(1) / step + 1;
+  tile<<<dim3(1, (high + 3) >> 2, (wide + 3) >> 2), 1>>>(x.data_ptr<float>());
+}
+"""
+    added = guarded(tmp_path, {"a.cu": HEAD + source})
+    assert added["a.cu"] == ["TORCH_CHECK(high <= 65535 * 4 && wide <= 65535 * 4);"]
+    assert verdicts(tmp_path) == {"run": "guarded"}

@@ -9,16 +9,21 @@ from cpprewrite.rewrite.guarding.places import statement_for
 from cpprewrite.rewrite.guarding.planning import Check, Plan, Planner
 from cpprewrite.rewrite.guarding.refusals import why_it_refuses_more
 from cpprewrite.rewrite.guarding.writing import GuardWriter
+from cpprewrite.semantics.bounds.labels import label
+from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Site
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.hazards.findings import Hazard
 from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.operators.needs import Need, may_stand_for_another
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _MAX_NAMED = 3
+# A function with more users is an interface, and has a guard of its own.
+_MAX_USERS = 4
 
 
 def guard_for(function: Node, facts: Facts) -> Fix:
@@ -31,7 +36,7 @@ def guard_for(function: Node, facts: Facts) -> Fix:
 
 @dataclass
 class _Guard:
-    """`sites` are those that it makes sound, and `unmet` quotes one that it does not.
+    """`sites` are those that it makes sound, and `unmet` says what to do at the others.
 
     With an `obstacle`, none of it can be written.
     """
@@ -39,7 +44,7 @@ class _Guard:
     name: str
     fix: FixBuilder = field(default_factory=FixBuilder)
     sites: frozenset[Span] = frozenset()
-    unmet: str = ""
+    unmet: dict[Span, str] = field(default_factory=dict)
     obstacle: str = ""
 
 
@@ -52,18 +57,19 @@ class Guards:
         guard = self._guard(entry)
         if guard.fix.edits:
             return _merged([guard])
-        if guard.obstacle or guard.unmet:
-            raise CannotFix(_by_hand(guard, guard.unmet))
+        if guard.obstacle:
+            raise CannotFix(f"{guard.obstacle}, so check by hand that each size fits")
+        if guard.unmet:
+            raise CannotFix(next(iter(guard.unmet.values())))
         raise CannotFix(f"no size was found that breaks `{guard.name}`")
 
     def entries(self, hazard: Hazard) -> list[Body]:
         """The outermost host functions that do not prove it."""
         unproved = self._facts.provider(Obligations).unproved
-        bodies = {
-            context.body
-            for each in _with_folded(hazard)
-            for context in unproved(each.claim.goal, each.body)
-        }
+        contexts = (
+            c for each in _with_folded(hazard) for c in unproved(each.claim.goal, each.body)
+        )
+        bodies = {outer for context in contexts for outer in self._outermost(context.body)}
         hosts = (
             body
             for body in bodies
@@ -72,17 +78,31 @@ class Guards:
         )
         return sorted(hosts, key=lambda body: _span(body.function))
 
+    def _outermost(self, body: Body, inner: tuple[Body, ...] = ()) -> list[Body]:
+        """The search from a site that has many callers stops short of the entries."""
+        if self._facts.provider(Entries).name_of(body.function):
+            return [body]
+        callers = self._program.callers(body)
+        is_interface = callers.is_open or len(callers.users) > _MAX_USERS
+        if is_interface and not may_stand_for_another(body, self._facts):
+            return [body]
+        outer = {each.body for each in callers} - {body, *inner}
+        return [top for each in outer for top in self._outermost(each, (*inner, body))] or [body]
+
     def for_hazard(self, hazard: Hazard) -> Fix:
         sites = {self._place_of(each.site) for each in _with_folded(hazard)}
         guards = list(map(self._guard, self.entries(hazard)))
         if useful := [guard for guard in guards if sites & guard.sites]:
             return _merged(useful)
-        shown = shapes.quoted(hazard.node)
-        if stuck := next((guard for guard in guards if guard.obstacle or guard.unmet), None):
-            raise CannotFix(_by_hand(stuck, shown))
+        demand = f"{shapes.quoted(hazard.node)} stays at most {hazard.limit:,}"
+        for guard in guards:
+            if guard.obstacle:
+                raise CannotFix(f"{guard.obstacle}, so check by hand that {demand}")
+            if advice := next((said for site, said in guard.unmet.items() if site in sites), ""):
+                raise CannotFix(advice)
         raise CannotFix(
             "no host code in view leads here with such sizes; before each launch or call, check by "
-            f"hand that {shown} stays at most {hazard.limit:,}"
+            f"hand that {demand}"
         )
 
     def _guard(self, entry: Body) -> _Guard:
@@ -116,14 +136,30 @@ class Guards:
             fix.assume_unchanged(function)
         # Counted by place, so that operators which share a function make the same edits there.
         written: Counter[Node] = Counter()
-        for (before, _), checks in lines.items():
+        for before, checks in _sharing_lines(lines, writer):
             writer.write(fix, before, checks, written[before])
             written[before] += 1
         if frozen := sorted(e.path for e in fix.edits if facts.view.is_frozen(e.path)):
             raise CannotFix(f"{frozen[0]} is frozen")
         sites = (need.claim.site for needs in plan.checks.values() for need in needs)
-        unmet = shapes.quoted(plan.unmet[0].route[-1].at) if plan.unmet else ""
+        unmet = {self._place_of(need.claim.site): self._advice(name, need) for need in plan.unmet}
         return _Guard(name, fix, frozenset(map(self._place_of, sites)), unmet)
+
+    def _advice(self, operator: str, need: Need) -> str:
+        """What a person can do about a need that no check meets."""
+        site = self._program.expansions.spelling(need.claim.site.node).node
+        demand = f"{shapes.quoted(site)} stays at most {need.goal.limit.data:,}"
+        stored = [part for part in terms.parts(need.goal.term) if part.op == "element"]
+        if stored:
+            cause, place = (
+                f"it rests on the values in `{label(stored[0].args[0])}`",
+                "they are made",
+            )
+        elif need.depends_on_mode:
+            cause, place = "a flag decides whether it is computed", "that flag is set"
+        else:
+            cause, place = f"`{operator}` can name no size that bounds it", "its operands are known"
+        return f"{cause}; where {place}, check by hand that {demand}, or use `--strategy widen`"
 
 
 def _span(node: Node) -> Span:
@@ -134,19 +170,25 @@ def _with_folded(hazard: Hazard) -> list[Hazard]:
     return [hazard, *hazard.folded]
 
 
+def _sharing_lines(
+    lines: dict[tuple[Node, str], list[Check]], writer: GuardWriter
+) -> list[tuple[Node, list[Check]]]:
+    """A tensor has a line of its own. Plain numbers share one, as far as they fit."""
+    found: list[tuple[Node, list[Check]]] = []
+    for (before, _), checks in lines.items():
+        joint = found[-1][1] + checks if found and found[-1][0] is before else []
+        are_numbers = joint and not any(each.spelled.tensor for each in joint)
+        if are_numbers and writer.is_one_line(before, joint):
+            found[-1] = before, joint
+        else:
+            found.append((before, checks))
+    return found
+
+
 def _as_declared(check: Check) -> tuple[object, ...]:
-    """Tensors first, in the order of the parameters."""
+    """Tensors, then numbers, then products, each in the order of the parameters."""
     starts = [name.variable.node.start for name in check.spelled.names]
-    return not check.spelled.tensor, min(starts, default=0), check.spelled.text
-
-
-def _by_hand(guard: _Guard, site: str) -> str:
-    if guard.obstacle:
-        return f"{guard.obstacle}, so check by hand that {site or 'each size'} fits"
-    return (
-        f"no size that `{guard.name}` can name bounds {site}; check by hand the values that it is "
-        "computed from, or use `--strategy widen`"
-    )
+    return not check.spelled.tensor, len(starts) > 1, min(starts, default=0), check.spelled.text
 
 
 def _merged(guards: list[_Guard]) -> Fix:

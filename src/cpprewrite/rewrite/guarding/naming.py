@@ -47,9 +47,10 @@ class Scope:
             return Spelled(str(term.data), is_wide=False) if term.data >= 0 else None
         if term.op in SIZES and not term.data:
             holder = self._variables.holding(term.args[0], at)
-            if found := self._size(term.op, holder, term.args[1:]):
+            if found := self._size(term.op, holder, at, term.args[1:]):
                 return found
-        if term.op != "axis" and (found := self._size("count", self._variables.counting(term, at))):
+        counted = self._variables.counting(term, at) if term.op != "axis" else None
+        if found := self._size("count", counted, at):
             return found
         if term not in self._operations.setdefault(at, {}):
             self._operations[at][term] = self._computed(term, at)
@@ -83,7 +84,7 @@ class Scope:
             return None
         return Spelled(name.variable.name, frozenset([name]), type_.is_wide)
 
-    def _object(self, name: Name | None) -> tuple[Spelled, str] | None:
+    def _object(self, name: Name | None, at: Node) -> tuple[Spelled, str] | None:
         """With the operator that reaches its members."""
         if name is None:
             return None
@@ -92,23 +93,17 @@ class Scope:
             r"[Oo]ptional|_ptr\b", variable.spelling
         )
         # An optional input may be absent, and its size must not be asked then.
-        if is_indirect and not self._is_dereferenced(variable):
-            return None
+        if is_indirect:
+            block = _block_that_dereferences(variable, at)
+            if block is None:
+                return None
+            name = name._replace(block=block) if name.block.contains(block) else name
         return Spelled(variable.name, frozenset([name])), "->" if is_indirect else "."
 
-    def _is_dereferenced(self, variable: Variable) -> bool:
-        """Whether the function reads through it, and never asks if it is there."""
-        uses = [use.parent for use in variable.uses if use.parent and use is not variable.node]
-        is_tested = any(
-            use.kind in ("condition_clause", "unary_expression", "conditional_expression")
-            or use.operator in ("==", "!=", "&&", "||")
-            or shapes.name_of(use) == "has_value"
-            for use in uses
-        )
-        return not is_tested and any(use.kind == "field_expression" for use in uses)
-
-    def _size(self, op: str, name: Name | None, rest: tuple[Term, ...] = ()) -> Spelled | None:
-        holder = self._object(name)
+    def _size(
+        self, op: str, name: Name | None, at: Node, rest: tuple[Term, ...] = ()
+    ) -> Spelled | None:
+        holder = self._object(name, at)
         form = holder and self._readers(op)
         if not holder or not form or any(each.op != "constant" for each in rest):
             return None
@@ -124,7 +119,7 @@ class Scope:
 
     def _member(self, term: Term, at: Node) -> Spelled | None:
         is_member = term.op in ("field", "length")
-        holder = self._object(self._variables.holding(term.args[0], at)) if is_member else None
+        holder = self._object(self._variables.holding(term.args[0], at), at) if is_member else None
         if holder is None:
             return None
         owner, arrow = holder
@@ -177,6 +172,26 @@ class Scope:
             tensor,
             is_mixed=any(each.is_mixed for each in operands) or (op == "*" and is_apart),
         )
+
+
+def _block_that_dereferences(variable: Variable, at: Node) -> Node | None:
+    """The widest block around `at` that always reads through it. None if its presence is tested."""
+    uses = [use.parent for use in variable.uses if use.parent and use is not variable.node]
+    if any(
+        use.kind in ("condition_clause", "unary_expression", "conditional_expression")
+        or use.operator in ("==", "!=", "&&", "||")
+        or shapes.name_of(use) == "has_value"
+        for use in uses
+    ):
+        return None
+    reads = ((use, shapes.statement_of(use)) for use in uses if use.kind == "field_expression")
+    blocks = (
+        statement.parent
+        for use, statement in reads
+        if statement and statement.parent and not shapes.is_conditional(use, statement)
+    )
+    around = (each for each in blocks if each.kind == "compound_statement" and each.contains(at))
+    return min(around, key=lambda block: block.start, default=None)
 
 
 def _plainness(spelled: Spelled) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -13,14 +13,19 @@ from cpprewrite.rewrite.guarding.naming import Scope, Spelled
 from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.guarding.rounding import INT_MAX, rounded
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
-from cpprewrite.semantics.bounds.intervals import enclosing
 from cpprewrite.semantics.graph.body import Body
-from cpprewrite.semantics.graph.program import Caller
-from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.graph.program import Caller, Program
+from cpprewrite.semantics.graph.terms import Term, constant
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.hazards.obligations import Context, Obligations, bearing_on
-from cpprewrite.semantics.operators.limits import Limit, alternatives, splits
-from cpprewrite.semantics.operators.needs import Need, Needs, own_route
+from cpprewrite.semantics.operators.limits import Limit, addends, alternatives, splits, wholes_in
+from cpprewrite.semantics.operators.needs import (
+    Need,
+    Needs,
+    may_stand_for_another,
+    own_route,
+    past_forwarders,
+)
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile, is_header
@@ -58,6 +63,7 @@ class Planner:
         readers = SizeReaders(entry, facts)
         self._scope = cache(lambda body: Scope(body, facts, readers.__getitem__))
         self._is_proved = cache(is_proved)
+        self._can_check_in = cache(self._is_fit_for_checks)
         self._lifted = cache(self._obligations.lifted)
         self._needs = [n for n in facts.provider(Needs)[entry] if self._breaks(n, n.goal)]
         self._met: list[Need] = []
@@ -65,18 +71,26 @@ class Planner:
         self._asking: dict[Check, Need] = {}
 
     def plan(self) -> Plan:
-        unmet: list[Need] = []
-        for need in sorted(self._needs, key=_offsets_first):
-            is_met = self._is_proved(self._under(need, self._asking))
-            found = [] if is_met else self._checks_for(need)
-            self._asking = dict.fromkeys(found or (), need) | self._asking
-            (unmet if found is None else self._met).append(need)
+        unmet = [need for need in sorted(self._needs, key=_offsets_first) if not self._meet(need)]
+        of_buffers = self._facts.provider(Needs).of_launched_buffers
+        unproved = (need for need in unmet if not self._is_proved(self._under(need, self._asking)))
+        stand_ins = {(n.goal, n.route[-1].at): n for need in unproved for n in of_buffers(need)}
+        self._needs += filter(self._meet, stand_ins.values())
         chosen = self._without_implied(self._by_tensor(sorted(self._asking, key=_least_wanted)))
-        chosen = self._with_headroom(chosen)
+        chosen = self._without_implied(self._with_headroom(chosen))
         unmet = [need for need in unmet if not self._holds(need, chosen)]
         met = [need for need in self._needs if need not in unmet]
         resting = {check: [n for n in met if self._bears_on(check, n)] for check in chosen}
         return Plan({check: needs for check, needs in resting.items() if needs}, unmet)
+
+    def _meet(self, need: Need) -> bool:
+        """Asks for the checks that it lacks. False if there are none that do."""
+        is_met = self._is_proved(self._under(need, self._asking))
+        found = [] if is_met else self._checks_for(need)
+        if found is not None:
+            self._asking = dict.fromkeys(found, need) | self._asking
+            self._met.append(need)
+        return found is not None
 
     def _can_replace(self, removed: list[Check], rest: list[Check]) -> bool:
         likeliest = [self._asking[check] for check in removed]
@@ -91,12 +105,17 @@ class Planner:
         return chosen
 
     def _by_tensor(self, chosen: list[Check]) -> list[Check]:
-        """One check of a tensor's count, in the place of one for each of its axes."""
+        """One check of a tensor's count, in the place of one for each size that it bounds."""
         groups: dict[tuple[Body, Term], list[Check]] = defaultdict(list)
-        for check in chosen:
-            if check.limit.most >= _NEAR_INT_MAX and (whole := enclosing(check.limit.value)):
-                groups[check.body, whole].append(check)
-        for (body, whole), axes in groups.items():
+        for check in (each for each in chosen if each.limit.most >= _NEAR_INT_MAX):
+            value, most = check.limit
+            for whole in wholes_in(value):
+                implied = Goal(value, constant(most), tuple(Limit(whole, most).conditions))
+                if whole is not value and self._is_proved(implied):
+                    groups[check.body, whole].append(check)
+        for (body, whole), axes in sorted(groups.items(), key=lambda each: -len(each[1])):
+            if not (axes := [each for each in axes if each in chosen]):
+                continue
             need = self._asking[axes[0]]
             step = next(step for step in need.route if step.body is body)
             limit = Limit(whole, min(each.limit.most for each in axes))
@@ -108,20 +127,30 @@ class Planner:
         return chosen
 
     def _with_headroom(self, chosen: list[Check]) -> list[Check]:
-        """A slightly lower limit on a tensor can stand for a check of what is derived from it."""
+        """A slightly lower limit on a value can stand for a check of what is derived from it."""
         for check in [each for each in chosen if _NEAR_INT_MAX <= each.limit.most <= INT_MAX]:
-            need, most = self._asking[check], min(check.limit.most, INT_MAX - _PADDING)
-            for tensor in reversed(chosen) if check in chosen else ():
-                is_count = tensor.spelled.is_count and tensor.limit.most > most
-                if tensor is check or not is_count or not self._bears_on(tensor, need):
-                    continue
-                lower = tensor._replace(limit=tensor.limit._replace(most=most))
-                rest = [lower if each is tensor else each for each in chosen if each is not check]
+            others = [each for each in chosen if each is not check]
+            for old, lower in self._stand_ins(check, others) if check in chosen else ():
+                rest = [each for each in others if each not in (old, lower)] + [lower]
                 if self._can_replace([check], rest):
-                    self._asking[lower] = self._asking[tensor]
+                    self._asking.setdefault(lower, self._asking[old])
                     chosen = rest
                     break
         return chosen
+
+    def _stand_ins(self, check: Check, others: list[Check]) -> Iterator[tuple[Check, Check]]:
+        """Pairs of a check that there is, and of the lower one that would take its place."""
+        need, (value, most) = self._asking[check], check.limit
+        padded = min(most, INT_MAX - _PADDING)
+        for other in reversed(others):
+            lower = most if other.limit.value is value else padded * other.spelled.is_count
+            if 0 < lower < other.limit.most and self._bears_on(other, need):
+                yield other, other._replace(limit=Limit(other.limit.value, lower))
+        # A padded axis is as long as the axis, within the headroom.
+        step = next(step for step in need.route if step.body is check.body)
+        for addend in addends(value):
+            if plain := self._check(step, Limit(addend, padded)):
+                yield check, plain
 
     def _breaks(self, need: Need, goal: Goal) -> bool:
         verdict = self._judge.at(need.claim, Context(goal, self._entry))
@@ -153,10 +182,15 @@ class Planner:
     def _checks_for(self, need: Need) -> list[Check] | None:
         """In the outermost function that can name what has to be limited.
 
-        Tensors that are made on the way and handed to one helper are checked once, in that helper.
+        A function that has several callers checks for them all. So does a helper that is handed
+        several tensors which are made on the way.
         """
         steps = own_route(need, self._facts)
         steps[1:] = [step for step in steps[1:] if self._can_check_in(step.body)]
+        inward = (steps[start:] for start in range(len(steps) - 1, 0, -1))
+        shared = (past_forwarders(rest)[0] for rest in inward if self._is_shared(rest[0].body))
+        if found := next(filter(None, (self._checks_at(step, need) for step in shared)), None):
+            return found
         proofs = ((step, found) for step in steps if (found := self._checks_at(step, need)))
         step, found = next(proofs, (need, []))
         if found and not _is_on_parameters(found) and self._is_one_of_several(step):
@@ -164,11 +198,21 @@ class Planner:
             return next(filter(_is_on_parameters, inner), found)
         return found or None
 
-    def _can_check_in(self, body: Body) -> bool:
+    def _is_shared(self, body: Body) -> bool:
+        """Whether it takes tensors from several functions, each of which would repeat a check."""
+        listed = shapes.parameter_list(body.function)
+        if not listed or not _names_a_tensor(listed.code, self._facts):
+            return False
+        users = self._facts.provider(Program).callers(body).users
+        return len(set(users) - {body.function}) > 1
+
+    def _is_fit_for_checks(self, body: Body) -> bool:
         function, file = body.function, body.function.file
         if "constexpr" in shapes.function_head(function) or not self._facts.may_throw(
             function.children[-1]
         ):
+            return False
+        if may_stand_for_another(body, self._facts):
             return False
         # A header that knows nothing of the framework may be built without it.
         needs_framework = checks_table(file, self._facts).get("external")
@@ -219,8 +263,12 @@ class Planner:
 
 def has_tensors(file: SourceFile, facts: Facts) -> bool:
     """Whether it uses the framework's tensor class, which comes with the framework's checks."""
+    return _names_a_tensor(file.code, facts)
+
+
+def _names_a_tensor(code: str, facts: Facts) -> bool:
     types = "|".join(facts.profile.table("tensors").get("types", ()))
-    return bool(types and re.search(rf"\b(?:{types})\b", file.code))
+    return bool(types and re.search(rf"\b(?:{types})\b", code))
 
 
 def _is_on_parameters(checks: list[Check]) -> bool:

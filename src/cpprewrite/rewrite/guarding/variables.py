@@ -67,6 +67,7 @@ class Variables:
         )
 
     def _add(self, variable: Variable, raw: list[Term]) -> None:
+        raw = raw[:1] + [term for term in raw[1:] if not self._is_left_as_it_was(term)]
         values = [self._exact[term] for term in raw]
         type_ = self._facts.typer.variable_type(variable)
         for position, name in self._stretches(variable, values):
@@ -83,6 +84,10 @@ class Variables:
             last = next(e for e in (block or variable.scope).children if e.end >= changes[-1].end)
             name = Name(variable, variable.scope, last.end)
             self._counting.setdefault(_counts(values[not is_given :]), []).append(name)
+
+    def _is_left_as_it_was(self, term: Term) -> bool:
+        """Each call that is handed an object counts as a write, until its callee is read."""
+        return term.op == "written" and self._exact[term] is self._exact[term.args[0]]
 
     def _is_tensor(self, variable: Variable, values: list[Term]) -> bool:
         name = self._facts.typer.variable_type(variable).name

@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
 
 class GuardWriter(Checks):
     def write(self, fix: FixBuilder, statement: Node, checks: list[Check], order: int) -> None:
-        """Puts one statement for the checks, which are on one tensor, before `statement`."""
+        """Puts the checks, which are on at most one tensor, in one statement before `statement`."""
         facts, file = self._facts, statement.file
         path = error_path(fix, statement, facts)
         macros = [path.macro] if path else self._framework_macros(file)
@@ -49,6 +49,12 @@ class GuardWriter(Checks):
         fix.insert_before(statement, text.strip(), order)
         if not path and not (macros and has_tensors(file, facts)):
             self._include(fix, file, macros)
+
+    def is_one_line(self, statement: Node, checks: list[Check]) -> bool:
+        fix = FixBuilder()
+        self.write(fix, statement, checks, 0)
+        written = (edit.text for edit in fix.edits if b"#include" not in edit.text)
+        return sum(len(text.strip().splitlines()) for text in written) == 1
 
     def is_written(self, check: Check) -> bool:
         """Whether its function has it already. It proves nothing then, and must not pile up."""

@@ -1,6 +1,7 @@
 """Limits on a function's inputs under which a goal holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import gcd
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from cpprewrite.semantics.graph.objects import Substitution
 from cpprewrite.semantics.graph.terms import Term, binary, constant
 
 _SMALL = 1024
+_LARGEST = 2**63 - 1
+_CHOICES = ("select", "either")
 
 
 class Limit(NamedTuple):
@@ -40,14 +43,31 @@ def splits(goal: Goal) -> Iterator[list[Goal]]:
 def alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     """The sets of limits that may prove it, least refusing first."""
     seen: set[tuple[Limit, ...]] = {()}
-    for limits in _alternatives(goal):
+    # A value that branches chose, or that a loop runs up to, is likely to have a variable.
+    choices = (part for part in terms.parts(*goal.terms) if part.op in _CHOICES)
+    bounds = (test.args[1] for test in goal.tests if test.varies and test.op in ("<", "<="))
+    for limits in chain(
+        _keeping_whole(goal, choices),
+        _of_ceilings(goal),
+        _keeping_whole(goal, bounds),
+        _of_tensors(goal),
+        _partly_solved(goal),
+    ):
         for each in (limits, tuple(arm for limit in limits for arm in _for_each_arm(limit))):
             if each not in seen:
                 seen.add(each)
                 yield each
 
 
-def _alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
+def _keeping_whole(goal: Goal, values: Iterable[Term]) -> Iterator[tuple[Limit, ...]]:
+    """With those values taken as inputs, so that they keep their form."""
+    inputs = {v: terms.unknown(limit=_LARGEST) for v in values if v.args and not v.varies}
+    original = Substitution({leaf: value for value, leaf in inputs.items()})
+    for limits in _of_ceilings(goal.substituted(Substitution(inputs))) if inputs else ():
+        yield tuple(Limit(original[each.value], each.most) for each in limits)
+
+
+def _of_ceilings(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     known, most = Intervals(goal.tests), int(goal.limit.data)
     ceilings = Ceilings(known)
     extents = [each.extent for each in goal.buffers if ceilings.highest(each.extent) - 1 > most]
@@ -59,11 +79,22 @@ def _alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     tight = filter(_is_tight, (*found, *rising))
     solved = [limits for each in tight if (limits := _solved(each.term(), most))]
     yield from sorted(solved, key=_complexity)
-    # Where an axis or a stride has no name, its tensor may have one.
-    wholes = dict.fromkeys(filter(None, map(_whole, terms.parts(goal.term))))
+
+
+def _of_tensors(goal: Goal) -> Iterator[tuple[Limit, ...]]:
+    """Where an axis or a stride has no name, its tensor may have one."""
+    wholes, most = wholes_in(goal.term), int(goal.limit.data)
     if most >= 2**31 - 1:
         yield from ((Limit(whole, most),) for whole in wholes)
         yield tuple(Limit(whole, most) for whole in wholes)
+
+
+def _partly_solved(goal: Goal) -> Iterator[tuple[Limit, ...]]:
+    """A variable may hold `n / d + 1`, where nothing names `n / d`."""
+    stages = [] if goal.term.varies else [Limit(goal.term, goal.limit.data)]
+    while stages and (inner := _without_constant(stages[-1])):
+        stages.append(inner)
+    return ((each,) for each in reversed(stages) if each.most > 0)
 
 
 def _is_tight(ceiling: Polynomial) -> bool:
@@ -79,7 +110,21 @@ def _loosened(polynomial: Polynomial, known: Intervals) -> Polynomial:
     return Polynomial.of(Substitution(small)[rising.term()])
 
 
+def addends(term: Term) -> list[Term]:
+    """The inputs that a sum adds as they are."""
+    polynomial = Polynomial.of(term)
+    alone = (monomial[0] for monomial, c in polynomial.items() if len(monomial) == c == 1)
+    return list(alone) if len(polynomial) > 1 else []
+
+
+def wholes_in(term: Term) -> list[Term]:
+    """The count or the span of each tensor whose sizes it reads."""
+    return list(dict.fromkeys(filter(None, map(_whole, terms.parts(term)))))
+
+
 def _whole(size: Term) -> Term | None:
+    if size.op in _CHOICES:
+        return size if all(arm.op == "count" for arm in terms.arms(size)) else None
     return size if size.op in ("count", "span") else enclosing(size)
 
 
@@ -100,11 +145,8 @@ def _solved(value: Term, most: int) -> tuple[Limit, ...]:
     """`(2 * n + 7) / 8 <= most` as a limit on `n`. The rest keeps its form, and so its name."""
     if value.op == "constant" or most <= 0:
         return ()
-    step = value.args[1].number if value.op in ("+", "-", "*", "/") else None
-    if step is not None and value.op in "+-":
-        return _solved(value.args[0], most - step if value.op == "+" else most + step)
-    if step is not None and step > 0:
-        return _solved(value.args[0], most // step if value.op == "*" else (most + 1) * step - 1)
+    if inner := _without_constant(Limit(value, most)):
+        return _solved(*inner)
     polynomial = Polynomial.of(value)
     rest = {monomial: c for monomial, c in polynomial.items() if monomial}
     if not rest:
@@ -114,6 +156,18 @@ def _solved(value: Term, most: int) -> tuple[Limit, ...]:
         return (Limit(value, most),)
     reduced = Polynomial({monomial: c // scale for monomial, c in rest.items()})
     return _solved(reduced.term(), (most - polynomial.get((), 0)) // scale)
+
+
+def _without_constant(limit: Limit) -> Limit | None:
+    """The same limit on the operand, if the last operation is with a constant."""
+    value, most = limit
+    step = value.args[1].number if value.op in ("+", "-", "*", "/", ">>") else None
+    if step is not None and value.op in ("+", "-"):
+        return Limit(value.args[0], most - step if value.op == "+" else most + step)
+    if step is None or step <= 0:
+        return None
+    step = 1 << min(step, 64) if value.op == ">>" else step
+    return Limit(value.args[0], most // step if value.op == "*" else (most + 1) * step - 1)
 
 
 def exact_limit(goal: Goal) -> Limit | None:

@@ -1,17 +1,19 @@
 """An operator's open obligations, each with the calls that lead to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile, takewhile
 
-from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
-from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
+from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Condition
 from cpprewrite.semantics.graph.program import Caller, Program
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.judging import Claim
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -54,12 +56,24 @@ def own_route(need: Need, facts: Facts) -> list[Need]:
     """
     steps = list(takewhile(lambda step: not facts.on_device(step.at), need.route))
     forks = [n for n, step in enumerate(steps[:-1]) if _chooses_device(step, facts)]
-    if not forks:
-        return steps
-    steps = steps[forks[-1] + 1 :]
-    while len(steps) > 1 and _only_forwards(steps[0]):
-        steps.pop(0)
-    return steps
+    return past_forwarders(steps[forks[-1] + 1 :]) if forks else steps
+
+
+def past_forwarders(steps: list[Need]) -> list[Need]:
+    """From the first function that does more than call the next."""
+    return [*dropwhile(_only_forwards, steps[:-1]), *steps[-1:]]
+
+
+def may_stand_for_another(body: Body, facts: Facts) -> bool:
+    """`lib::info(x)` is taken for the project's global `info`, though the library's may run."""
+    symbol = facts.provider(References).symbol_of(body.function)
+    if symbol is None or symbol.scope or symbol.owner:
+        return False
+    calls = (each.call.node for each in facts.provider(Program).callers(body))
+    return any(
+        call.kind == "call_expression" and parse_spelling(call.children[0].code).qualifier
+        for call in calls
+    )
 
 
 def _chooses_device(step: Need, facts: Facts) -> bool:
@@ -92,6 +106,28 @@ class Needs(dict[Body, list[Need]]):
             found.setdefault((need.claim.site, need.goal, need.at), need)
         self[body] = list(found.values())
         return self[body]
+
+    def of_launched_buffers(self, need: Need) -> Iterator[Need]:
+        """For an offset in a kernel: that each buffer which the kernel gets is within its reach.
+
+        The offset leads into one of them, so these meet the need even where no proof shows it.
+        """
+        route, width = need.route, need.goal.element_bytes
+        hosts = list(takewhile(lambda step: not (step.call and step.call.grid), route))
+        launch = route[len(hosts)] if width and len(hosts) < len(route) else None
+        if launch is None or launch.call is None:
+            return
+        for pointer in (each.term for each in launch.call.arguments if each.type.pointers):
+            extent = objects.extent(pointer)
+            last, buffers = terms.binary("-", extent, terms.ONE), (Buffer(extent, width),)
+            goal = self._obligations.goal(last, need.goal.limit, launch.call.path, buffers)
+            made = Need(need.claim, goal, launch.body, launch.at)
+            for outer in reversed(hosts):
+                assert outer.call
+                goal = self._obligations.lifted(goal, made.body, Caller(outer.body, outer.call))
+                made = replace(outer, goal=goal, inner=made)
+            if not is_proved(goal):
+                yield made
 
     def _own(self, body: Body) -> Iterator[Need]:
         for site in body.sites:
