@@ -254,3 +254,12 @@ def test_a_specialisation_may_give_a_trait_another_type(findings):
     template <> struct Bits<double> : Wide {};
     uint64_t f(unsigned high) { return static_cast<Bits<double>::type>(high) << 32; }"""
     assert findings(code) == []
+
+
+@pytest.mark.parametrize(
+    "offset", ["x.numel() / index.numel() * index.numel()", "x.numel() / (index.size(0) - 1)"]
+)
+def test_a_size_that_divides_stays_small_in_a_witness(findings, offset):
+    code = f"void f(at::Tensor x, at::Tensor index, float* p) {{ int at = {offset}; p[at] = 0; }}"
+    (finding,) = findings(code)
+    assert dict(finding.witness.values)["x.numel()"] >= 2**31

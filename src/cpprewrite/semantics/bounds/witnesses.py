@@ -22,6 +22,8 @@ _SETTING, _SMALL = 2, 1024
 # Bytes for each unit of the limit, within which a witness is small enough.
 _SPARE = 32
 _MAX_REPAIRS = 6
+# The least value of an input: a check may refuse an axis of 1, or one below a warp.
+_FLOORS = (1, 2, 32)
 _GROWTHS = (1, 1 + 1 / 64, 2)
 # Sets of sizes to try for one goal.
 _MAX_TRIALS = 7
@@ -117,21 +119,35 @@ class _Search:
             *(t for e in self._layouts for t in e.axes.values()),
         )
         self._replay = Replay(goal.term, [test for test in self._tests if test.varies])
-        self._sizes = sorted(growing(self._ceiling), key=lambda each: (label(each), each.serial))
         self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}
-        for floor in (1, 2, 32):
-            self._least = {
-                each: min(max(known[each][0], floor), self._most[each])
-                for each in self._whole.inputs
-            }
-            if floor == 1 and not self._exceeds(self._at(self._sizes, LARGEST, self._least)):
-                return Outcome()
+        start = next((each for each in self._starts() if self._can_exceed(*each)), None)
+        if start is None:
+            return Outcome()
+        self._sizes, lowest = start
+        for floor in _FLOORS[_FLOORS.index(lowest) :]:
+            self._least = self._floored(floor)
             if witness := self._best():
                 return self._outcome(witness)
             if not self._is_refused:
                 break
             self._trials = _MAX_TRIALS - 2
         return Outcome(None, tuple(self._sizes), self._is_refused)
+
+    def _starts(self) -> Iterator[tuple[list[Term], int]]:
+        """The sizes to grow, and the least value of the other inputs.
+
+        A size that also divides may be no help at its largest, and `n - 1` is no divisor at 1.
+        """
+        sizes = sorted(growing(self._ceiling), key=lambda each: (label(each), each.serial))
+        yield sizes, 1
+        if dividing := divisors(self._ceiling):
+            yield from (([each for each in sizes if each not in dividing], n) for n in (1, 2))
+
+    def _floored(self, floor: int) -> dict[Term, int]:
+        return {e: min(max(self._known[e][0], floor), most) for e, most in self._most.items()}
+
+    def _can_exceed(self, sizes: list[Term], floor: int) -> bool:
+        return self._exceeds(self._floored(floor) | {each: self._most[each] for each in sizes})
 
     def _outcome(self, witness: Witness) -> Outcome:
         shape = Proportions(self._inputs[witness], self._limit, self._trailing, self._assumptions)
@@ -142,7 +158,7 @@ class _Search:
         return Outcome(witness, tuple(self._sizes), False, factors, is_lopsided)
 
     def _settings(self, inputs: dict[Term, int]) -> dict[str, int]:
-        """Arguments such as a padding, which do not grow, if other values of them would not do."""
+        """The small arguments, such as a padding, if the witness rests on their values."""
         given = [e for e in self._formula.inputs if e.op == "parameter" and inputs[e] <= _SETTING]
         others = (inputs | {each: inputs[each] + step} for each in given for step in (-1, 2))
         return {} if all(map(self._exceeds, others)) else {label(e): inputs[e] for e in given}
@@ -248,7 +264,7 @@ class _Search:
         return None
 
     def _trimmed(self, witness: Witness) -> Witness:
-        """A size can widen the range of an index without which the term is just as large."""
+        """The witness without the sizes that only widen an index, and add nothing to the term."""
         for size in self._sizes:
             if witness.bytes <= _SPARE * self._limit or self._limit < UNUSUAL_AXIS:
                 break
