@@ -38,7 +38,10 @@ class Kind(IntEnum):
 
 
 class Assumption(NamedTuple):
-    """`is_shown` says that the code, not a name, makes it a size. `reason` says why it is small."""
+    """What is taken for granted of an input: its kind, and the most that it plausibly is.
+
+    `is_shown` says that the code, not a name, makes it a size. `reason` says why it is small.
+    """
 
     kind: Kind
     most: int
@@ -125,7 +128,10 @@ class Assumptions:
         return self._of_element(quantity, name) if op == "element" else self.by_name(name)
 
     def _is_metadata_here(self, quantity: Term, name: str) -> bool:
-        """`stride` beside `pad` is a window's, not a tensor's."""
+        """Whether other words in its function make the name that of metadata.
+
+        `stride` beside `pad` is a window's, not a tensor's.
+        """
         for names, context in self._facts.profile.table("metadata_beside").items():
             if re.fullmatch(names, snake_case(name)):
                 nodes = (root.data.node for root in quantity.roots if root.op in terms.LEAVES)
@@ -139,7 +145,7 @@ class Assumptions:
         return self._searches[function, pattern]
 
     def _is_attribute(self, holder: Term) -> bool:
-        """A list such as `padding` that only has the type of a shape."""
+        """Whether it is a list such as `padding`, which only has the type of a shape."""
         node = holder.data.node if holder.op in terms.LEAVES else None
         if node is None or self.by_name(holder.data.name).kind != Kind.METADATA:
             return False
@@ -168,19 +174,19 @@ class Assumptions:
         return Assumption(Kind.COUNT, LARGEST)
 
     def usual(self, quantity: Term) -> Interval:
-        """How far plausible input takes it."""
+        """The range that plausible input gives it."""
         return self._range(quantity, reaches_limit=False, is_size=False)
 
     def as_size(self, quantity: Term) -> Interval:
-        """The same, where the code uses it as a size whatever its name."""
+        """Its plausible range, where the code uses it as a size whatever its name."""
         return self._range(quantity, reaches_limit=False, is_size=True)
 
     def near_limit(self, quantity: Term) -> Interval:
-        """The same, where a 32-bit count can come as far as its type allows."""
+        """Its plausible range, where a 32-bit count can come as far as its type allows."""
         return self._range(quantity, reaches_limit=True, is_size=False)
 
     def launched(self, quantity: Term) -> Interval:
-        """The same, for an axis of a launch."""
+        """Its plausible range, where it is an axis of a launch."""
         low, high = self.usual(quantity)
         words = snake_case(name_of(quantity))
         keys = ("names.thousands", "names.grids", "names.grid_limits")

@@ -1,6 +1,6 @@
 """Upper bounds of a term in the function's inputs, and proofs that it stays within a limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice, permutations, product
 from math import prod
 from typing import NamedTuple
@@ -25,7 +25,10 @@ class Buffer(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """To show that `term <= limit`. With `buffers`, it is only ever an offset into one of them."""
+    """A claim that `term <= limit` wherever the conditions hold.
+
+    With `buffers`, the term is only ever an offset into one of them.
+    """
 
     term: Term
     limit: Term
@@ -55,11 +58,15 @@ class Goal(NamedTuple):
         )
 
 
-class _Choice(Substitution):
-    """An input that is read from a long chain of updates stays as it is."""
+class OutsideInputs(Substitution):
+    """A substitution that leaves an input as it is, if that is made of more than `depth` levels."""
+
+    def __init__(self, given: Mapping[Term, Term], depth: int = 0) -> None:
+        super().__init__(given)
+        self._depth = depth
 
     def __missing__(self, term: Term) -> Term:
-        is_opaque = term.op in terms.QUANTITIES and term.depth > _MAX_INPUT_DEPTH
+        is_opaque = term.op in terms.QUANTITIES and term.depth > self._depth
         return term if is_opaque else super().__missing__(term)
 
 
@@ -74,11 +81,11 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
     # A test for one value, such as a rank of 3, picks out a special case.
     for arm, holds in arms[:: -1 if choice.args[0].op == "==" else 1]:
         if choice.op == "either":
-            case = goal.substituted(_Choice({choice: arm}))
+            case = goal.substituted(OutsideInputs({choice: arm}, _MAX_INPUT_DEPTH))
         else:
             # Every other choice on the same test goes the same way.
             test = choice.args[0]
-            case = goal.substituted(_Choice({test: constant(int(holds))}))
+            case = goal.substituted(OutsideInputs({test: constant(int(holds))}, _MAX_INPUT_DEPTH))
             taken = Condition(test if holds else terms.negation(test))
             case = case._replace(conditions=(*case.conditions, taken))
         yield from cases(case, splits - 1)
@@ -130,7 +137,7 @@ def _is_checked(goal: Goal, known: Intervals) -> bool:
 
 
 def with_dense_buffers(goal: Goal) -> Goal:
-    """Code that reads none of a tensor's strides takes it to be dense."""
+    """The goal with each tensor taken to be dense, unless it reads that tensor's strides."""
     found = terms.parts(goal.term, *(each.extent for each in goal.buffers))
     strided = {part.args[0] for part in found if part.op == "stride"}
     spans = {
@@ -142,7 +149,10 @@ def with_dense_buffers(goal: Goal) -> Goal:
 
 
 class Ceilings:
-    """With `for_proof`, bounds are put in the checks' terms, though that can loosen them."""
+    """Upper bounds of terms, as polynomials in the function's inputs.
+
+    With `for_proof`, bounds are put in the checks' terms, though that can loosen them.
+    """
 
     def __init__(self, known: Intervals, *, for_proof: bool = True) -> None:
         self._known, self._for_proof = known, for_proof
@@ -245,18 +255,24 @@ class Ceilings:
             yield from self.of(args[0])
 
     def _is_natural(self, term: Term) -> bool:
-        """A search may hope so of `height - kernel + 1`, since it replays what it finds."""
+        """Whether it can be taken as not negative.
+
+        A search may hope so of `height - kernel + 1`, since it replays what it finds.
+        """
         return self._known[term][0] >= 0 or not (self._for_proof or term.varies)
 
     def _differences(self, minuend: Term, subtrahend: Term) -> Iterator[Polynomial]:
-        """The length of a tile, `min(i + tile, n) - i`, does not depend on where it starts."""
+        """The differences in which all that varies cancels.
+
+        The length of a tile, `min(i + tile, n) - i`, does not depend on where it starts.
+        """
         for arm in minuend.args if minuend.op == "min" and subtrahend.varies else ():
             exact = Polynomial.of(binary("-", arm, subtrahend))
             if not exact.term().varies:
                 yield exact
 
     def _rejoined(self, term: Term) -> Iterator[Polynomial]:
-        """Coordinates that were split off an index add up to that index again."""
+        """Bounds of a sum whose coordinates were split off one index, and add up to it again."""
         found = terms.parts(term) if term.varies else []
         if not any(part.op == "/" for part in found):
             return
@@ -383,7 +399,7 @@ def _without_division(factor: Term, monomial: Monomial, known: Intervals) -> Pol
 
 
 def _least(polynomial: Polynomial) -> int:
-    """With every size 1, if no size is subtracted."""
+    """Its value with every size 1, which is its least unless a size is subtracted."""
     is_rising = all(
         c > 0 and all(f.op in terms.QUANTITIES for f in m) for m, c in polynomial.items() if m
     )
@@ -428,7 +444,7 @@ def _divided(dividend: Polynomial, divisor: Term) -> Polynomial:
 
 
 def cancelled(polynomial: Polynomial) -> Polynomial:
-    """`a / b * b` is at most `a`."""
+    """An upper bound of the polynomial, in which `a / b * b` has become `a`."""
     for monomial, coefficient in polynomial.items():
         for factor in monomial if coefficient > 0 else ():
             if factor.op != "/" or factor.args[1] is ZERO:

@@ -27,10 +27,11 @@ _MAX_SCANNED, _MAX_CONDITIONS = 400, 32
 
 
 class Estimate(NamedTuple):
-    """`low` and `high` bound the value as in mathematics; an input is taken as not negative.
+    """The bounds of an expression, and its plausible size.
 
-    `likely` is as far as plausible input takes it. `proved` says that `high` rests on constants or
-    checks, not merely on a 32-bit type. `evidence` says that the code, not a name, makes it a size.
+    `low` and `high` bound the value as in mathematics; an input is taken as not negative. `likely`
+    is as far as plausible input takes it. `proved` says that `high` rests on constants or checks,
+    not merely on a 32-bit type. `evidence` says that the code, not a name, makes it a size.
     """
 
     low: int
@@ -48,12 +49,12 @@ class Estimate(NamedTuple):
         return self.likely > type_.maximum
 
     def large(self) -> Estimate:
-        """The same, for a value that is known to pass 32 bits."""
+        """This estimate, for a value that is known to pass 32 bits."""
         return self._replace(high=UNBOUNDED, likely=max(self.likely, TENSOR_ELEMENTS), proved=False)
 
 
 def join(values: list[Estimate]) -> Estimate:
-    """Any one of `values`."""
+    """The estimate of a value that is any one of `values`."""
     largest = max(values, key=lambda value: (value.kind > Kind.CONSTANT, value.likely, value.kind))
     return largest._replace(
         low=min(value.low for value in values),
@@ -147,7 +148,10 @@ class Estimates:
         self.broken: set[Node] = set()
 
     def value(self, node: Node) -> Estimate:
-        """Arithmetic is taken as mathematics; a variable holds only what fits its type."""
+        """The estimate of an expression where it stands.
+
+        Arithmetic is taken as mathematics; a variable holds only what fits its type.
+        """
         if node not in self._values and len(arms := shapes.alternatives(node)) > 1:
             self._values[node] = join([self.value(arm) for arm in arms])
         elif node not in self._values:
@@ -204,7 +208,7 @@ class Estimates:
         return body.values.get(self._in_expansions(body).get(node, node))
 
     def _in_expansions(self, body: Body) -> dict[Node, Node]:
-        """An argument of a macro is lowered as a part of the expansion."""
+        """For each node in a macro's arguments, its copy in the lowered expansion."""
         if body not in self._spelled:
             spelling, file = self._program.expansions.spelling, body.function.file
             found = ((spelling(n), n) for n in (*body.values, *body.held) if n.file is not file)
@@ -229,7 +233,7 @@ class Estimates:
         return found
 
     def held_by(self, variable: Variable) -> Estimate:
-        """Any value that the variable ever has."""
+        """The estimate of all the values that the variable ever has."""
         body = self._program.body_around(variable.node)
         places: list[tuple[Term, Path]] = []
         for each in (variable, *variable.twins) if body else ():
@@ -338,7 +342,7 @@ class Estimates:
 
 
 class _Likely(Intervals):
-    """An axis that the code keeps in 32 bits is taken to be of the usual length."""
+    """Plausible ranges, in which an axis that the code keeps in 32 bits has the usual length."""
 
     def __init__(self, tests: list[Term], ranges: Ranges, kind: Callable[[Term], Kind]) -> None:
         self._kind = kind
@@ -364,7 +368,7 @@ class AssumedEstimates:
         self._by_term: dict[Term, list[Node]] = {}
 
     def forget(self) -> None:
-        """For when either table has grown, or has been cut back."""
+        """Drops what was worked out, after `changed` or `given` has grown or been cut back."""
         self._held.clear()
         self._values.clear()
         while self._order and self._order[-1][0] not in self._given:

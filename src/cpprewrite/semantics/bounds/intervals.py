@@ -143,7 +143,10 @@ def enclosing(quantity: Term) -> Term | None:
 
 
 def without_degenerate_case(test: Term) -> Term:
-    """`cols == 0 || rows <= limit / cols` is its second half, since no axis is 0."""
+    """The test without its alternatives for an empty tensor.
+
+    `cols == 0 || rows <= limit / cols` is its second half, since no axis is 0.
+    """
     if test.op != "any":
         return test
     return terms.any_of(*(each for each in test.args if not _says_empty(each)))
@@ -166,7 +169,10 @@ def conjuncts(tests: Iterable[Term]) -> list[Term]:
 
 
 class Intervals:
-    """`is_reachable` is False if the conditions contradict each other."""
+    """The range of each term under some conditions.
+
+    `is_reachable` is False if the conditions contradict each other.
+    """
 
     def __init__(self, conditions: Iterable[Term] = (), ranges: Ranges = by_type) -> None:
         self.conditions = conjuncts(conditions)
@@ -183,7 +189,7 @@ class Intervals:
 
     @staticmethod
     def under(conditions: Sequence[Term], ranges: Ranges = by_type) -> "Intervals":
-        """One for all the places that have those conditions, as most of a function's do."""
+        """The intervals under those conditions, shared by all the places that have them."""
         key = (ranges, *conditions)
         return terms.remembered(conditions, key, lambda: Intervals(conditions, ranges))
 

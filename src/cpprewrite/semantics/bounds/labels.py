@@ -64,7 +64,10 @@ def _operand(term: Term, outer: str) -> str:
 
 
 def _leaf_label(leaf: Leaf) -> str:
-    """An object goes by the variable that holds it, rather than by what made it."""
+    """The name of an input.
+
+    An object goes by the variable that holds it, rather than by what made it.
+    """
     node = leaf.node
     if node is None:
         return leaf.name or "a value"

@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.ceilings import Goal
+from cpprewrite.semantics.bounds.ceilings import Goal, OutsideInputs
 from cpprewrite.semantics.bounds.intervals import conjuncts
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.objects import SEVERAL, Substitution
+from cpprewrite.semantics.graph.objects import SEVERAL
 from cpprewrite.semantics.graph.terms import ONE, Term, constant, make
 
 _MAX_RANK = 8
 
 
 class Layout(NamedTuple):
-    """`axes` has what a witness names; `rest` stands for all the others, unless there are none."""
+    """A tensor as a dense product of its axes.
+
+    `axes` has what a witness names; `rest` stands for all the others, unless there are none.
+    """
 
     tensor: Term
     axes: dict[Term, Term]
@@ -59,9 +62,9 @@ def laid_out(goal: Goal) -> tuple[Goal, list[Layout]]:
     }
     given: dict[Term, Term] = {}
     layouts = [_layout(of, found, ranks.get(of), given) for of, found in sizes.items()]
-    goal = goal.substituted(_Shallow(given))
+    goal = goal.substituted(OutsideInputs(given))
     while equal := _equality(goal):
-        changed = _Shallow(equal)
+        changed = OutsideInputs(equal)
         goal = goal.substituted(changed)
         layouts = [
             Layout(
@@ -74,13 +77,6 @@ def laid_out(goal: Goal) -> tuple[Goal, list[Layout]]:
             for e in layouts
         ]
     return goal, layouts
-
-
-class _Shallow(Substitution):
-    """An input keeps its identity, whatever its index is made of."""
-
-    def __missing__(self, term: Term) -> Term:
-        return term if term.op in terms.QUANTITIES else super().__missing__(term)
 
 
 def _layout(of: Term, sizes: list[Term], rank: int | None, given: dict[Term, Term]) -> Layout:
@@ -110,7 +106,10 @@ def _layout(of: Term, sizes: list[Term], rank: int | None, given: dict[Term, Ter
 
 
 def _is_a_rank(input_: Term) -> bool:
-    """An axis that a check makes equal to one is as small as that."""
+    """Whether it counts axes or operands.
+
+    An axis that a check makes equal to such a number is as small as that.
+    """
     return input_.op == "rank" or (input_.op == "length" and not input_.data)
 
 

@@ -83,11 +83,11 @@ class Proportions(NamedTuple):
         )
 
     def _is_run_of_axes(self, factors: frozenset[Term]) -> bool:
-        """A loop multiplies those before some axis, or those after it."""
+        """Whether a loop multiplies them, as it does the axes before or after some axis."""
         return bool(factors) and all(e.op == "axis" and e.args[1].number is None for e in factors)
 
     def _counts_tiles(self, ceiling: Term, factors: frozenset[Term]) -> bool:
-        """2^31 tiles are many more elements."""
+        """Whether it counts tiles, 2^31 of which are many more elements."""
         elements = prod(self.inputs[each] for each in factors)
         return elements > _ORDINARY_AXIS * self.limit and any(
             part.op == "/" and (part.args[1].number or 0) >= _ORDINARY_AXIS

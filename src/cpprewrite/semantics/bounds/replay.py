@@ -15,7 +15,7 @@ def _nothing(*_: int) -> int:
 
 
 class Formula:
-    """Terms in the order of their evaluation."""
+    """Terms in the order of their evaluation, to be run on many inputs."""
 
     def __init__(self, *tops: Term) -> None:
         found = terms.parts(*tops)
@@ -29,7 +29,10 @@ class Formula:
         ]
 
     def run(self, inputs: Inputs, rounds: Inputs | None = None) -> dict[Term, int]:
-        """`rounds` says how far each index or counter has come from its first value."""
+        """The value of every term.
+
+        `rounds` says how far each index or counter has come from its first value.
+        """
         values = {**self._constants, **inputs}
         get = values.__getitem__
         for term, evaluate in self._steps:
@@ -52,7 +55,10 @@ class Formula:
 
 
 def _stride(counter: Term, values: Inputs) -> int:
-    """A counter that starts at a thread's index takes every value, in one thread or another."""
+    """The distance between the values that a counter takes.
+
+    A counter that starts at a thread's index takes every value, in one thread or another.
+    """
     return 1 if counter.args[0].varies else max(values[counter.args[2]], 1)
 
 

@@ -42,14 +42,15 @@ class Witness:
 
     @property
     def rank(self) -> tuple[bool, int, int]:
-        """Those that will happen sooner come first."""
+        """A sort key, by which the witnesses that will happen sooner come first."""
         return self.is_unusual, self.bytes, self.longest_axis
 
 
 class Outcome(NamedTuple):
-    """`sizes` are the inputs that take the term past its limit. Without any, none can.
+    """What a search has found.
 
-    With `sizes` but no `witness`, none was found; `is_refused` says that a check was in the way.
+    `sizes` are the inputs that take the term past its limit. Without any, none can. With `sizes`
+    but no `witness`, none was found; `is_refused` says that a check was in the way.
     """
 
     witness: Witness | None = None
@@ -76,6 +77,8 @@ def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
 
 
 class _Search:
+    """The search for a witness of one case of a goal."""
+
     def __init__(self, goal: Goal, ranges: Ranges, assumptions: Assumptions) -> None:
         self._assumptions = assumptions
         self._is_strided = any(
@@ -164,7 +167,10 @@ class _Search:
         return {} if all(map(self._exceeds, others)) else {label(e): inputs[e] for e in given}
 
     def _best(self) -> Witness | None:
-        """Sizes that the code shows grow before those that names keep small."""
+        """The best witness that is found.
+
+        Sizes that the code shows grow before those that names keep small.
+        """
         every = self._sizes
         large = [
             each
@@ -181,7 +187,10 @@ class _Search:
         return None
 
     def _best_of(self, sizes: list[Term]) -> Witness | None:
-        """All grow evenly, unless making counts large or leaving some small is better."""
+        """The best witness in which only those sizes grow.
+
+        All grow evenly, unless making counts large or leaving some small is better.
+        """
         own = set(terms.parts(self._goal.term))
         rests = [e.rest for e in self._layouts if e.rest and e.rest in sizes and e.rest not in own]
         flat = [each for each in sizes if self._is_flat(each)]
@@ -382,7 +391,10 @@ class _Search:
 
 
 def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
-    """A count divided by other axes is an axis too, and is long only because those are 1."""
+    """Whether a quotient is long only because its divisor is 1.
+
+    A count divided by other axes is an axis too.
+    """
     return any(
         part.op == "/"
         and part.args[1].op != "constant"
@@ -412,7 +424,10 @@ def _is_in_view(extent: Term) -> bool:
 
 
 def _is_numeric(test: Term) -> bool:
-    """The others are about types, flags and devices, which can be as the path needs them."""
+    """Whether the test compares numbers.
+
+    Other tests are about types, flags and devices, which can be as the path needs them.
+    """
     if test.op in ("not", "all", "any"):
         return all(map(_is_numeric, test.args))
     if test.op not in ("<", "<=", "==", "constant") or any(a.op in terms.TESTS for a in test.args):

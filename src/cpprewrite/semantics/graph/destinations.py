@@ -31,7 +31,10 @@ class To(Enum):
 
 
 class Destination(NamedTuple):
-    """`type` is what the value is converted to. `node` is the construct that takes it."""
+    """Where a value goes.
+
+    `type` is what the value is converted to. `node` is the construct that takes it.
+    """
 
     to: To
     node: Node
@@ -99,7 +102,7 @@ class Flow:
         return None if self.passes_to_parent(node) else self.destination(node)
 
     def destination(self, node: Node) -> Destination:
-        """For an expression that does not pass to its parent."""
+        """Where the value of an expression goes, if that does not pass to its parent."""
         parent = node.parent
         if parent is None:
             return Destination(To.UNKNOWN, node)
@@ -301,7 +304,7 @@ class Flow:
         return Destination(To.UNKNOWN, listed)
 
     def aggregate_fields(self, type_: Type, path: str) -> list[Symbol]:
-        """In order. None for a class with bases or constructors."""
+        """The fields that braces fill, in order; none for a class with bases or constructors."""
         classes = self._facts.view.nearest(self._facts.symbols(type_.name, "class"), path)
         if len(classes) != 1 or classes[0].type or self._facts.symbols(type_.name, "function"):
             return []
@@ -315,12 +318,15 @@ class Flow:
 
 
 def _names_its_kernel(call: Node, facts: Facts) -> bool:
-    """A launch through a function or a macro, whose first argument is the kernel."""
+    """Whether it launches through a function or a macro, whose first argument is the kernel."""
     return len(call.children) == 2 and as_launch(call, facts) is not None
 
 
 def _launch_setting(launch: Node, *, is_dimension: bool) -> Destination:
-    """The others are the bytes of shared memory and the stream."""
+    """Where an argument of a launch goes: to the grid, to the block, or elsewhere.
+
+    The others are the bytes of shared memory and the stream.
+    """
     if is_dimension:
         return Destination(To.LAUNCH, launch, UNSIGNED)
     return Destination(To.OFFSET, launch, SIZE)

@@ -21,7 +21,10 @@ _OPENING = "void _(){"
 
 
 class Expansion(NamedTuple):
-    """`copies` has, for each argument in the text, its start, its end and its place at the use."""
+    """One use of a macro, expanded.
+
+    `copies` has, for each argument in the text, its start, its end and its place at the use.
+    """
 
     macro: Symbol
     use: Node
@@ -43,7 +46,7 @@ class Expansions:
         self._definitions: dict[tuple[str, str], list[Symbol]] = {}
 
     def definitions(self, name: str, path: str) -> list[Symbol]:
-        """Those that `path` may mean, less the repeats, each with its whole text."""
+        """The distinct macros of that name that `path` may mean, each with its whole text."""
         if (name, path) not in self._definitions:
             macros = self._view.symbols(name, "macro")
             whole = map(self._with_text, self._view.nearest(macros, path) if macros else ())
@@ -51,7 +54,7 @@ class Expansions:
         return self._definitions[name, path]
 
     def _with_text(self, macro: Symbol) -> Symbol:
-        """The index leaves out long texts."""
+        """The macro with its whole text, which the index leaves out if it is long."""
         file = None if macro.value else self._view.open(macro.path)
         for directive in file.directives if file else ():
             if directive.start == macro.offset:
@@ -121,7 +124,10 @@ def _original(expansion: Expansion, node: Node) -> Node | None:
 
 
 def _arguments(macro: Symbol, use: Node) -> list[tuple[str, int]] | None:
-    """The text and the offset of each. The tree lacks some, so they are read from the bytes."""
+    """The text and the offset of each argument of a macro's use.
+
+    The tree lacks some, so they are read from the bytes.
+    """
     if "function" not in macro.flags:
         return []
     end = use.children[-1].start if use.kind == "for_range_loop" else use.end

@@ -25,7 +25,10 @@ _MAX_OVERLOADS = 6
 
 
 class Caller(NamedTuple):
-    """With `made`, the call only makes the object whose method runs later."""
+    """A call of a function, and the body that holds it.
+
+    With `made`, the call only makes the object whose method runs later.
+    """
 
     body: Body
     call: Call
@@ -60,7 +63,10 @@ def outermost_function(node: Node) -> Node | None:
 
 
 class Program:
-    """Functions are lowered when a question needs them, and only once."""
+    """The project's functions, their calls and their callers.
+
+    Functions are lowered when a question needs them, and only once.
+    """
 
     def __init__(self, facts: Facts) -> None:
         terms.start_afresh()
@@ -130,7 +136,10 @@ class Program:
         return [] if is_vague else callees.symbols
 
     def backward_of(self, call: Call) -> list[Node]:
-        """An autograd function's `apply` also leads to its `backward`, with inputs of its own."""
+        """The `backward` that an autograd function's `apply` leads to.
+
+        It has inputs of its own.
+        """
         forward = self.callees(call)[:1] if call.name == "apply" else []
         members = self.facts.typer.names.members
         found = (
@@ -320,7 +329,7 @@ class Program:
         return list(found)
 
     def _may_mean(self, name: Node, symbol: Symbol, is_own: bool) -> bool:
-        """Cheaper than lowering the function around it."""
+        """Whether the name may mean the symbol, found without lowering its function."""
         whole = whole_name(name)
         call = whole.parent
         if whole.role == "declarator":

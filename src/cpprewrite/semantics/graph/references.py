@@ -36,7 +36,10 @@ _DECLARATIONS = (
 
 
 class Uses(NamedTuple):
-    """`hidden` says why there may be uses besides `nodes`; it is empty if there are none."""
+    """The places that use a declaration.
+
+    `hidden` says why there may be uses besides `nodes`; it is empty if there are none.
+    """
 
     nodes: list[Node]
     hidden: str = ""
@@ -46,7 +49,7 @@ _TOO_COMMON = Uses([], "its name is too common to follow")
 
 
 def whole_name(name: Node) -> Node:
-    """`a::f<T>` or `x.f`, given the `f`."""
+    """The whole of a name, such as `a::f<T>` or `x.f`, given the `f`."""
     while (
         name.parent and name.parent.kind in _NAME_PARTS and name.role not in ("argument", "scope")
     ):
@@ -55,7 +58,7 @@ def whole_name(name: Node) -> Node:
 
 
 def signature(symbol: Symbol) -> tuple[object, ...]:
-    """Equal for a function's declaration and its definition."""
+    """A key that is equal for a function's declaration and its definition."""
     spellings = (parse_spelling(parameter.type) for parameter in symbol.parameters)
     return tuple(("" if s.name in symbol.template else s.name, s.pointers) for s in spellings)
 
@@ -77,7 +80,7 @@ class References:
         self._by_place: dict[str, dict[tuple[str, int], Symbol]] = {}
 
     def symbol_of(self, declaration: Node) -> Symbol | None:
-        """Of a function's declaration or definition, or of a lambda that a variable holds."""
+        """The symbol of a function's declaration or definition, or of a variable's lambda."""
         if declaration.kind == "lambda_expression":
             holder = self._holder(declaration)
             return lambda_symbol(holder, declaration) if holder else None
@@ -157,7 +160,10 @@ class References:
         return Uses(nodes, hidden)
 
     def _with_access_to(self, field: Symbol, paths: Sequence[str]) -> list[str]:
-        """Most files that hold a word such as `rows` mean a local, and need not be parsed."""
+        """Those of the files that may access the field.
+
+        Most files that hold a word such as `rows` mean a local, and need not be parsed.
+        """
         access = re.compile(rf"(?:\.|->|::)\s*{field.name}\b".encode())
         knowing = {field.path, *self._view.files_mentioning(field.owner)}
         return [path for path in paths if path in knowing or access.search(self._view.read(path))]
@@ -200,7 +206,10 @@ class References:
         return namesakes > _NAMESAKES_PER_FILE * max_files
 
     def files_that_see(self, symbol: Symbol) -> Sequence[str]:
-        """A source file that defines a function of that name means its own."""
+        """The files in which the symbol's name may mean it.
+
+        A source file that defines a function of that name means its own.
+        """
         if symbol.kind == "function" and not is_exported(symbol):
             return [symbol.path]
         is_free = symbol.kind == "function" and "definition" in symbol.flags and not symbol.owner

@@ -78,7 +78,10 @@ class Summaries(dict[Term, Term]):
     def substitution(
         self, call: Call, callee: Body, *needed: Term, made: Term | None = None, renews: bool = True
     ) -> Substitution:
-        """Into the caller's terms. Only the arguments that are `needed` are resolved."""
+        """The map from the callee's terms into the caller's.
+
+        Only the arguments that are `needed` are resolved.
+        """
         given = self._program.binding(call, callee, made)
         roots = {root for term in needed for root in term.roots}
         key = (call, callee, made, renews)
@@ -122,7 +125,7 @@ class Summaries(dict[Term, Term]):
         return self._applied(call, functions, written) or (self[earlier] if is_kept else vague)
 
     def _may_write(self, function: Node, position: int) -> bool:
-        """Cheaper than lowering it."""
+        """Whether its text may write that parameter. This is cheaper than lowering it."""
         declared = shapes.parameters(function)[position:][:1]
         name = shapes.declared_name(declared[0].field("declarator"))[0] if declared else None
         if name is None:
@@ -203,6 +206,8 @@ class Summaries(dict[Term, Term]):
 
 
 class _EarlierRound:
+    """Maps a term to its exact value in some earlier round of a loop."""
+
     def __init__(self, loop: Loop, exact: Summaries) -> None:
         self._loop, self._exact = loop, exact
 

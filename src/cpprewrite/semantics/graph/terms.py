@@ -33,7 +33,10 @@ _holders: list[Term] = []
 
 
 class Leaf(NamedTuple):
-    """`name` is what the code calls the value, and `limit` the most that its type holds."""
+    """An input of a function.
+
+    `name` is what the code calls the value, and `limit` the most that its type holds.
+    """
 
     name: str
     limit: int = UNBOUNDED
@@ -144,7 +147,10 @@ def remembered(about: Iterable[Term], key: Hashable, work: Callable[[], Answer])
 
 
 def start_afresh() -> None:
-    """Operands are ordered by age, so no analysis may meet the terms of an earlier one."""
+    """Forgets all terms, and frees them.
+
+    Operands are ordered by age, so no analysis may meet the terms of an earlier one.
+    """
     _of_constants.clear()
     while _holders:
         holder = _holders.pop()
@@ -193,7 +199,10 @@ _NESTED_DIVISIONS = ("/", "ratio")
 
 
 def binary(op: str, left: Term, right: Term) -> Term:
-    """`ratio` divides real numbers. `either` is one of the two, and nothing tells which."""
+    """The term for an operation on two others, simplified.
+
+    `ratio` divides real numbers. `either` is one of the two, and nothing tells which.
+    """
     if op in _COMMUTATIVE and left.serial < right.serial:
         left, right = right, left
     if left is right and op in ("min", "max", "either"):

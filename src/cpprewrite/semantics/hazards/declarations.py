@@ -23,7 +23,7 @@ class Declarations:
         self._references = facts.provider(References)
 
     def size_stored_as(self, alias: Node) -> tuple[Type, Node, Estimate] | None:
-        """For the name of a 32-bit index type: a size that another file gives that type."""
+        """A size that another file stores as that 32-bit index type."""
         written = alias.parent.field("type") if alias.parent else None
         if written is None or not self._facts.provider(Overflows).is_index_type(alias.code):
             return None
@@ -38,7 +38,10 @@ class Declarations:
         return None
 
     def _initializers_of_type(self, alias: Symbol) -> Iterator[Node]:
-        """Where the type depends on a template's traits, an `#include` of the alias is the link."""
+        """The initialisers of the variables that have the alias as their type.
+
+        Where the type depends on a template's traits, an `#include` of the alias is the link.
+        """
         for name in self._references.mentions(alias, _MAX_FILES).nodes:
             declaration, path = name.parent, name.file.path
             if declaration is None or declaration.kind != "declaration" or path == alias.path:
@@ -50,7 +53,7 @@ class Declarations:
                 yield from filter(None, values)
 
     def count_stored_elsewhere(self, name: Node) -> tuple[Symbol, Node, Estimate] | None:
-        """For a 32-bit field: a 64-bit count or stride that another file stores in it."""
+        """A 64-bit count or stride that another file stores in that 32-bit field."""
         written, view = name.parent.field("type") if name.parent else None, self._facts.view
         if (
             written is None

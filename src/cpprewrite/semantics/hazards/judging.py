@@ -69,7 +69,10 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """With no `sizes` the site is left alone, for that `reason`. `unknown` says what is missing."""
+    """The judgement of a claim.
+
+    With a `reason`, the site is left alone. `unknown` says why a hazard has no witness.
+    """
 
     reason: str = ""
     is_proved: bool = False
@@ -119,7 +122,7 @@ class Judge:
         self._verdicts_given: dict[tuple[object, ...], Verdict] = {}
 
     def verdict(self, claim: Claim, body: Body) -> Verdict:
-        """Over all the callers in view."""
+        """The worst verdict over all the callers in view."""
         key = (claim.fault, claim.site.term, claim.goal, claim.ranges, body)
         if key not in self._verdicts_given:
             self._verdicts_given[key] = self._worst(claim, body)
@@ -172,7 +175,7 @@ class Judge:
         )
 
     def at(self, claim: Claim, context: Context) -> Verdict:
-        """At one entry, where the goal is not proved."""
+        """The verdict at one entry, where the goal is not proved."""
         goal = context.goal
         if goal.limit.op != "constant":
             return Verdict("no instantiation in view makes it 32-bit")
@@ -220,7 +223,7 @@ class Judge:
         return is_unseen and self._lists("names.on_chip", snake_case(name_of(buffer.extent)))
 
     def _is_quotient(self, term: Term) -> bool:
-        """A count over other axes is an axis, however the witness came by it."""
+        """Whether it is a count over other axes, and so an axis, however the witness came by it."""
         if term.op == "+" and term.args[0].op == "rising":
             term = term.args[0].args[1].args[0] if term.args[0].args[1].args else term
         return term.op == "/" and self._kind(term) == Kind.EXTENT

@@ -46,7 +46,7 @@ class Obligations:
         return self._under(goal, path, term)
 
     def _under(self, goal: Goal, path: Path, *raw: Term) -> Goal:
-        """With the conditions on the path that bear on it."""
+        """The goal with the conditions on the path that bear on it."""
         passed = {part for part in terms.parts(*raw) if part.op == "fit"}
         found = list(goal.conditions)
         for each in relevant(path, *raw, *goal.terms):
@@ -56,7 +56,10 @@ class Obligations:
         return goal._replace(conditions=bearing_on(goal, found))
 
     def _is_sound(self, test: Term, passed: set[Term]) -> bool:
-        """A test of a product that has wrapped by then says nothing of the true product."""
+        """Whether the test says something of exact values.
+
+        A test of a product that has wrapped by then says nothing of the true product.
+        """
         if test.op in ("all", "any"):
             return all(self._is_sound(each, passed) for each in test.args)
         if test.op not in ("<", "<=") or not test.is_deferred:
@@ -134,7 +137,7 @@ def _takes_numbers(goal: Goal, body: Body) -> bool:
 
 
 def bearing_on(goal: Goal, conditions: list[Condition]) -> tuple[Condition, ...]:
-    """Those about what the goal is about, or about what such a one brings in. Nearest first."""
+    """The conditions on the goal's subjects, or on those that such a one adds. Nearest first."""
     subjects = goal.term.subjects.union(
         goal.limit.subjects, *(each.extent.subjects for each in goal.buffers)
     )

@@ -157,7 +157,7 @@ def _is_telling_macro(view: ProjectView, name: str) -> bool:
 
 
 def _narrow_positions(view: ProjectView, name: str) -> Container[int]:
-    """Where any function of that name may have a 32-bit parameter."""
+    """The positions at which any function of that name may have a 32-bit parameter."""
     keys = ("functions.narrow", "functions.atomics", "functions.selecting")
     if (
         name in STORING_METHODS
