@@ -363,6 +363,8 @@ def run_programs(seeds, folder):
     """The failures, and the number of large inputs that were judged."""
     programs = [Program(seed) for seed in seeds]
     files = {"tensor.h": TENSOR} | {f"{each.name}.cc": each.source for each in programs}
+    # Some shapes have one axis past 2^32.
+    files["cpprewrite.toml"] = '[profile-additions.style]\nlong_axes = "fix"\n'
     old, new = write_tree(folder / "before", files), write_tree(folder / "after", files)
     run_cli("apply", "--fixes", "all", "--no-cache", "--root", ".", cwd=new, check=True)
     names = [program.name for program in programs]

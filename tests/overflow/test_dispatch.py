@@ -198,7 +198,8 @@ def extension(root, launcher=DIRECT, kernel=MIRROR, newline="\n"):
     files = {"common.cuh": COMMON, "mirror.cuh": kernel, "run.cu": launcher}
     write_tree(root, {name: text.replace("\n", newline) for name, text in files.items()})
     result = apply_fixes(root, profile="pytorch")
-    assert result.remaining == []
+    # What is left is an axis that would have to be 2^31 long.
+    assert all(f.rule == "narrowing" and f.witness.is_unusual for f in result.remaining)
     return {path.name: path.read_bytes().decode() for path in root.iterdir() if path.is_file()}
 
 

@@ -149,6 +149,23 @@ def broken(text, old, new, length=50):
             "int64_t at = row * cols +\n             col;\n",
         ),
         (
+            "int up(int x, int y) { return (x + y - 1) / y; }\n",
+            "int64_t up(int x, int y) {\n  return (x + y - 1) / y;\n}\n",
+        ),
+        (
+            "  if (row >= 0) value = int(row) * width + column;\n",
+            "  if (row >= 0)\n    value = int64_t(row) * width + column;\n",
+        ),
+        (
+            "void f(int first, int second, int third, int aa,\n"
+            "       int fourth, int fifth, int sixth, int bbbb,\n"
+            "       int c);\n",
+            "void f(int64_t first, int second, int third,\n"
+            "       int aa,\n"
+            "       int fourth, int fifth, int sixth, int bbbb,\n"
+            "       int c);\n",
+        ),
+        (
             "int n = 1;  // a remark that makes this line long\n",
             "int64_t n = 1;  // a remark that makes this line long\n",
         ),

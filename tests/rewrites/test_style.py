@@ -82,7 +82,7 @@ def rewritten_body(tmp_path, body, profile):
             """,
             """
             if (all) {
-              TORCH_CHECK(t.numel() <= INT32_MAX, "a size is too large");
+              TORCH_CHECK(t.numel() <= INT32_MAX, "t is too large");
               vendor_count(t.numel());
             } else
               return;

@@ -270,8 +270,8 @@ int64_t run(const Tensor& t) {
   }
   return t.data()[0];
 }
-//+ CPPREWRITE_CHECK_LE(rows, CPPREWRITE_MAX_GRID_Y);
-//!     CPPREWRITE_CHECK_LE
+//+ throw std::invalid_argument("rows is too large for grid.y");
+//!     if (rows > 65535)
 
 //== blocks_keep_their_type: exact 1
 static __global__ void mark(char* out, int n) {

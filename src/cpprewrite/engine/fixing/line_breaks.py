@@ -28,6 +28,8 @@ _GAP = re.compile(
     r"(?:[;,]|(?<= )[-+*/%<>=!&|]{1,2}) +(?=[^\s\x01])|(?<=[\w>])\((?=[^\s)\x01])|(?<=\w)(?=<<<)"
     r"| +(?=[?:] )"
 )
+_HEAD = re.compile(r"[ \t]*(?:else )?(?:if|for|while) ?\(")
+_ONE_LINER = re.compile(r"([ \t]*)([^\n{]*\)[\w ]* \{) ([^\n{}]*;) \}(\r?\n)")
 _CAST = re.compile(r"(?:_castx+|_t|\bint|\bsizeof)\($")
 
 
@@ -53,9 +55,12 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
     for start, end in _statements(code):
         if start <= reach[bisect_left(spans, (end,))]:
             old = code[start:end]
-            new = _fitted(
-                _realigned(old, start, revision), _spared(old, start, revision, limit), limit
-            )
+            first, last = revision.origin(start, start + len(old))
+            was = _ATOM.sub(_filled, revision.original[first:last].decode("latin-1")).splitlines()
+            new = _realigned(old, start, revision)
+            # Its author may have let the statement pass the limit.
+            if all(len(line) <= limit for line in was):
+                new = _fitted(_unfolded(new, limit), frozenset(was), limit)
             edits += _changed_gaps(old, new, start)
     return revision.edited(edits) if edits else revision
 
@@ -112,16 +117,19 @@ def _realigned(old: str, start: int, revision: Revision) -> str:
     return text
 
 
-def _spared(old: str, start: int, revision: Revision, limit: int) -> bool:
-    """Whether its author let the statement pass the limit."""
-    first, last = revision.origin(start, start + len(old))
-    return any(len(line) > limit for line in revision.original[first:last].splitlines())
+def _unfolded(text: str, limit: int) -> str:
+    """A function or a block on one line that has become too long gets three."""
+    line = _ONE_LINER.fullmatch(text)
+    if line is None or len(text.rstrip()) <= limit:
+        return text
+    indent, head, body, newline = line.groups()
+    return f"{indent}{head}{newline}{indent}  {body}{newline}{indent}}}{newline}"
 
 
-def _fitted(text: str, is_spared: bool, limit: int) -> str:
+def _fitted(text: str, unedited: frozenset[str], limit: int) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     lead, start = text[: _indent_at(text, 0)], 0
-    while start < len(text) and not is_spared:
+    while start < len(text):
         end = text.find("\n", start) % (len(text) + 1)
         best = _best_break(text, start, end, limit)
         if best is None:
@@ -133,22 +141,60 @@ def _fitted(text: str, is_spared: bool, limit: int) -> str:
             and text[best.start - 1] == ","
             and _open_at(text, best.start) == _open_at(text, end)
             and _indent_at(rest, 0) == best.indent
+            and _absorbs(rest, len(tail) + 1, unedited, limit)
         )
         tail += f" {rest.lstrip(' ')}" if is_refilled else text[best.end + len(tail) :]
         moved = _shifted(text, best, tail) if not is_refilled else tail
+        moved = _with_next_argument_below(text, best, moved, newline)
         text = text[: best.start] + newline + lead + " " * (best.indent - len(lead)) + moved
         start = best.start + len(newline)
     return text
+
+
+def _with_next_argument_below(text: str, chosen: _Break, moved: str, newline: str) -> str:
+    """The end of an argument that was broken does not share its line with the next one."""
+    brackets = _open_at(text, chosen.end)
+    if not brackets or text[chosen.start - 1] in ",(" or text[brackets[-1] - 1] != "(":
+        return moved
+    commas = re.finditer(r", +(?=[^\s\x01])", moved.partition("\n")[0])
+    comma = next((c for c in commas if _open_at(text, chosen.end + c.start()) == brackets), None)
+    if comma is None or "\t" in text or text[brackets[-1]] in "\r\n":
+        return moved
+    indent = " " * _column(text, brackets[-1])
+    return moved[: comma.start() + 1] + newline + indent + moved[comma.end() :]
+
+
+def _absorbs(rest: str, width: int, unedited: frozenset[str], limit: int) -> bool:
+    """Whether its first line can take more, without pushing on into a line that has no edit."""
+    line, _, later = rest.partition("\n")
+    following = later.partition("\n")[0].rstrip("\r")
+    return len(line.rstrip()) + width <= limit or not following or following not in unedited
 
 
 def _best_break(text: str, start: int, end: int, limit: int) -> _Break | None:
     """A line that only its comment makes too long is broken in a list, or else left."""
     line = text[start:end].rstrip()
     width = len(line.rstrip(f" {_COMMENT}"))
+    if width > limit and (body := _body_break(text, start, start + width, limit)):
+        return body
     found = _breaks(text, start, start + width, limit) if len(line) > limit else ()
     return min(
         (each for each in found if width > limit or text[each.start - 1] == ","), default=None
     )
+
+
+def _body_break(text: str, start: int, end: int, limit: int) -> _Break | None:
+    """A statement that shares its line with its `if` or its loop goes below that."""
+    head = _HEAD.match(text, start, end)
+    gaps = re.compile(r"(?<=\)) +(?=[^\s{\x01])").finditer(text, start, end) if head else ()
+    gap = next((each for each in gaps if not _open_at(text[start:], each.start() - start)), None)
+    if gap is None or gap.start() - start > limit:
+        return None
+    return _Break((), gap.start(), gap.end(), _indent_at(text, start) + _step(text))
+
+
+def _step(text: str) -> int:
+    return 2 if _indent_at(text, 0) % _CONTINUATION else _CONTINUATION
 
 
 def _shifted(text: str, chosen: _Break, tail: str) -> str:

@@ -10,9 +10,11 @@ from typing import Any
 from cpprewrite.engine.results import Covered, Related, Report
 from cpprewrite.engine.rules.codemod import Codemod, run_codemods
 from cpprewrite.engine.rules.strategy import Strategies
+from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.guarding.guards import Guards
 from cpprewrite.rewrite.kernels.remedies import Remedies
+from cpprewrite.rewrite.widening.rarity import Rarity
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.references import References
@@ -151,10 +153,13 @@ class OverflowCodemod(Codemod):
             )
 
     def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
-        remedies = self.remedies
+        self.facts.provider(Checks).header = self.options.get("check-header") or ""
         if self._is_to_guard(hazard):
             return self.facts.provider(Guards).for_hazard(hazard)
-        if dispatched := remedies.indexing.for_hazard(hazard):
+        return self.facts.provider(Rarity).weighed(hazard, lambda: self._widened(hazard, fix))
+
+    def _widened(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        if dispatched := self.remedies.indexing.for_hazard(hazard):
             return dispatched
         if hazard.site.limit.op != "constant":
             return self.remedies.instantiation(hazard)

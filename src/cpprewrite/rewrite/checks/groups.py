@@ -31,7 +31,9 @@ def group_of(node: Node, facts: Facts) -> Group | None:
     if taker.to is To.PARAMETER and node.parent:
         choice, calls = _twins(taker.node, facts)
         values = [each for call in calls for each in call.children[-1].children]
-        return Group([each for each in values if _statement_for(each, facts)], "a size", choice)
+        values = [each for each in values if _statement_for(each, facts)]
+        tensors = {tensor.code if (tensor := _tensor(each, facts)) else "" for each in values}
+        return Group(values, (tensors.pop() if len(tensors) == 1 else "") or "a size", choice)
     tensor = _tensor(node, facts)
     if statement.kind != "declaration" or tensor is None:
         return None

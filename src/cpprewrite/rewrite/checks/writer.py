@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from itertools import count
-from pathlib import PurePosixPath
 from typing import Any
 
 from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
-from cpprewrite.rewrite.checks.providers import checks_table, may_be_installed_without
+from cpprewrite.rewrite.checks.own_header import include_checks
+from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.edits.habits import Habits
@@ -26,10 +26,12 @@ from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node, SourceFile
 from cpprewrite.templating import folder_of, render
 
-DEFAULT_HEADER = "cpprewrite_checks.h"
 # A longer value gets a variable, as a check would repeat it twice.
 _LONGEST_REPEATED = 32
-_LONGEST_NAME = 80
+# A message does not echo a longer expression.
+_LONGEST_NAME = 24
+_SEES_EXCEPTIONS = re.compile(rb"include\s*<stdexcept>|\bthrow\s+std::\w+_(?:error|argument)")
+_BARE_BODY = re.compile(rb"\bif ?\(.*\)\s+(?:throw|return)\b")
 _MOST_CHECKED_IN_PLACE = 2
 _NAMED_LIMITS = {
     2**31 - 1: "INT32_MAX",
@@ -43,7 +45,8 @@ _NAMED_LIMITS = {
 class _Check:
     """`site` is converted to `type`. `value` is that, or the operand of the cast that it is.
 
-    `lead` is `n * ` where `value` is the right side of `n *= value`.
+    `lead` is `n * ` where `value` is the right side of `n *= value`. With no `macros`, a statement
+    throws `exception` if there is one.
     """
 
     site: Node
@@ -51,9 +54,14 @@ class _Check:
     limit: int
     macros: list[str]
     path: ErrorPath | None
+    exception: str = ""
     type: str = ""
     axis: str = ""
     lead: str = ""
+
+    @property
+    def is_statement(self) -> bool:
+        return bool(self.macros or self.exception or parallel.regions_around(self.site))
 
 
 class Checks:
@@ -62,7 +70,8 @@ class Checks:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._habits = facts.provider(Habits)
-        self.header = DEFAULT_HEADER
+        # Where the config puts the header of checks, if it does.
+        self.header = ""
 
     def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
         """Checks that `node` fits `target`, and converts it.
@@ -91,23 +100,50 @@ class Checks:
         if not self._can_join(first, before, len(tests)):
             raise CannotFix("the check macro takes one value")
         name = first.value.code if first.value.kind == "identifier" and not tests[1:] else subject
-        width = self._room(before)
-        text = self._render("check_several", first, tests=tests, name=name, width=width)
+        width = self.room(before)
+        if first.exception:
+            text = self._throw(first, before, tests, name)
+        else:
+            text = self._render("check_several", first, tests=tests, name=name, width=width)
         if not text.strip():
             raise CannotFix("each value gets a check of its own")
         if _is_preceded_by(before, text):
             raise CannotFix(f"{shapes.quoted(first.value)} seems to be checked already")
         fix.insert_before(before, text, nodes[0].end - before.start)
-        self._include(fix, before.file, first.macros)
+        self._provide(fix, before.file, first)
         for node, type_ in zip(nodes, types, strict=True):
             fix.assume_unchanged(node)
             self._rest_on_taker(fix, node)
             self.convert(fix, node, type_.name)
 
     def _test(self, fix: FixBuilder, check: _Check) -> str:
-        text = self._text(fix, check)
+        """What must hold for a macro, or must not for a `throw`."""
+        text, relation = self._text(fix, check), ">" if check.exception else "<="
         is_simple = shapes.precedence(check.value) > 9
-        return f"{text if is_simple else f'({text})'} <= {_NAMED_LIMITS[check.limit]}"
+        return f"{text if is_simple else f'({text})'} {relation} {_NAMED_LIMITS[check.limit]}"
+
+    def _throw(self, check: _Check, statement: Node, failures: list[str], name: str) -> str:
+        return self._render(
+            "check_throw",
+            check,
+            failures=failures,
+            exception=check.exception,
+            has_braces=not self._habits.sees(statement.file, _BARE_BODY),
+            step=indent_unit(statement),
+            width=self.room(statement),
+            **({"name": name} if name else {}),
+        )
+
+    def _failure(self, check: _Check, value: str, *, is_named: bool) -> str:
+        if not is_named and self._may_wrap(check):
+            value = f"static_cast<int64_t>({value})"
+        elif not (is_named or check.lead or shapes.precedence(check.value) > 9):
+            value = f"({value})"
+        return f"{value} > {_NAMED_LIMITS.get(check.limit, check.limit)}"
+
+    def _may_wrap(self, check: _Check) -> bool:
+        is_unsigned = not self._facts.type_of(check.value).signed
+        return self._wraps_below_zero(check.value) or (bool(check.lead) and is_unsigned)
 
     def _can_join(self, check: _Check, statement: Node, count: int) -> bool:
         """Whether the macro that checks values there takes any condition."""
@@ -116,11 +152,13 @@ class Checks:
         profile = facts.profile if check.macros else self._own_profile
         if check.path or parallel.regions_around(statement):
             return False
+        if check.exception:
+            return True
         if len({folder_of(profile, name) for name in templates}) > 1:
             return False
         if check.macros:
             is_own = folder_of(profile, "check_several") != profile.template_folders[-1]
-            return is_own or self._arguments_of(check.macros[0]) != "operands"
+            return is_own or self.arguments_of(check.macros[0]) != "operands"
         # An earlier release's header lacks the macro.
         has_macro = facts.symbols("CPPREWRITE_CHECK") or not facts.symbols("CPPREWRITE_CHECK_LE")
         can_throw = facts.may_throw(statement) and not _may_be_constant(statement)
@@ -153,7 +191,7 @@ class Checks:
         self._check_and_convert(fix, check)
 
     def _check_and_convert(self, fix: FixBuilder, check: _Check) -> None:
-        if not check.macros and not parallel.regions_around(check.site):
+        if not check.is_statement:
             self._wrap(fix, check)
         elif not self._name(fix, check):
             if self._state(fix, check, check.site):
@@ -171,13 +209,10 @@ class Checks:
             return
         check = self._check(fix, site, value, axis.limit)
         check.type, check.axis = "unsigned int", axis.label
-        switch = placement.switch_of_macro_cases(site) if check.macros else None
+        switch = placement.switch_of_macro_cases(site) if check.macros or check.exception else None
         if switch and is_pure(value, self._facts) and self._is_settled_before(value, switch):
             self._insert(fix, check, switch, self._text(fix, check))
-        elif not (
-            (check.macros or parallel.regions_around(site))
-            and (self._name(fix, check) or self._state(fix, check, site))
-        ):
+        elif not (check.is_statement and (self._name(fix, check) or self._state(fix, check, site))):
             self._wrap(fix, check)
 
     def before(
@@ -235,7 +270,7 @@ class Checks:
         if placement.is_unevaluated(site):
             raise CannotFix(f"{shown} is not evaluated here")
         path = error_path(fix, site, facts)
-        macros = [path.macro] if path else self._framework_macros(site.file)
+        macros = [path.macro] if path else self.framework_macros(site.file)
         if macros and not path and not facts.may_throw(site):
             raise CannotFix(f"this function must not throw; check {shown} in its callers")
         if macros and _may_be_constant(site):
@@ -246,9 +281,18 @@ class Checks:
             fix.needs_review("a parallel region calls this function, and cannot pass an error on")
         review_if_spelling_matters(fix, site, facts)
         fix.checked.append(f"{shown} above {limit:,} ({site.file.path}:{site.line})")
-        return _Check(site, value, limit, macros, path)
+        return _Check(site, value, limit, macros, path, "" if macros else self._exception(site))
 
-    def _framework_macros(self, file: SourceFile) -> list[str]:
+    def _exception(self, site: Node) -> str:
+        """Empty unless the project throws, and has not chosen a header or templates of checks."""
+        profile = self._facts.profile
+        folders = {folder_of(profile, name) for name in ("check_statement", "checked_value")}
+        if self.header or folders != {profile.template_folders[-1]}:
+            return ""
+        can_throw = self._facts.may_throw(site) and not _may_be_constant(site)
+        return self._habits.exception(site.file) if can_throw else ""
+
+    def framework_macros(self, file: SourceFile) -> list[str]:
         """Those that this tree defines, or uses and so gets from elsewhere."""
         view, table = self._facts.view, checks_table(file, self._facts)
         names: list[str] = table.get("macros", [])
@@ -262,7 +306,8 @@ class Checks:
         statement = placement.statement_for(at, check.value, self._facts)
         if statement is None or not is_pure(check.value, self._facts):
             return False
-        if at is check.site and check.value.kind == "conditional_expression" and not check.path:
+        is_choice = at is check.site and check.value.kind == "conditional_expression"
+        if is_choice and not (check.path or check.exception):
             return False
         self._insert(fix, check, statement, self._text(fix, check))
         self._wait_for_earlier_checks(fix, check.value, statement)
@@ -281,7 +326,7 @@ class Checks:
         text = self._text(fix, check, is_argument=False)
         is_repeated = self._habits.casts_checked_values
         is_long = len(text) > _LONGEST_REPEATED and is_declared and is_repeated
-        is_awkward = value.kind == "conditional_expression" or (
+        is_awkward = (value.kind == "conditional_expression" and not check.exception) or (
             value.kind == "binary_expression" and self._wraps_below_zero(value)
         )
         if is_pure(value, facts) and not (is_awkward or is_long):
@@ -297,7 +342,7 @@ class Checks:
             # Another fix in this block could choose the same name.
             fix.assume_unchanged(block)
         head = f"const {spelling.type_name(fix, site.file, 'int64_t')} {name} ="
-        is_wide = len(head) + len(text) + 2 > self._room(statement)
+        is_wide = len(head) + len(text) + 2 > self.room(statement)
         gap = "\n" + 2 * indent_unit(statement) if is_wide else " "
         shown = taker if is_declared or len(text) > _LONGEST_REPEATED else ""
         self._insert(fix, check, statement, name, f"{head}{gap}{text};\n", shown)
@@ -333,7 +378,7 @@ class Checks:
         is_loose = precedence < shapes.UNARY if check.lead else precedence <= 1 + is_argument
         return check.lead + (f"({text})" if is_loose or spelling.has_open_comma(text) else text)
 
-    def _room(self, statement: Node) -> int:
+    def room(self, statement: Node) -> int:
         place = place_before(statement)
         return self._habits.style_of(statement.file).line_length - len(
             place.indent if place else ""
@@ -351,14 +396,18 @@ class Checks:
         file = statement.file
         if any(region.statement is not statement for region in parallel.regions_around(statement)):
             raise _in_a_region(check.value)
-        text = self._render(
-            "check_statement",
-            check,
-            value=value,
-            is_named=bool(declaration),
-            width=self._room(statement),
-            **({"name": name} if name else {}),
-        )
+        if check.exception:
+            failure = self._failure(check, value, is_named=bool(declaration))
+            text = self._throw(check, statement, [failure], name)
+        else:
+            text = self._render(
+                "check_statement",
+                check,
+                value=value,
+                is_named=bool(declaration),
+                width=self.room(statement),
+                **({"name": name} if name else {}),
+            )
         if _is_preceded_by(statement, text):
             raise CannotFix(f"{shapes.quoted(check.value)} seems to be checked already")
         # In the order of the values, and once for a value that the statement repeats.
@@ -368,7 +417,16 @@ class Checks:
         if check.value.kind != "identifier":
             fix.assume_unchanged(check.value)
         if not check.path:
-            self._include(fix, file, check.macros)
+            self._provide(fix, file, check)
+
+    def _provide(self, fix: FixBuilder, file: SourceFile, check: _Check) -> None:
+        """Includes what a statement needs."""
+        if not check.exception:
+            self.include(fix, file, check.macros)
+            return
+        spelling.type_name(fix, file, "int32_t")
+        if not self._habits.sees(file, _SEES_EXCEPTIONS):
+            fix.include(file, "<stdexcept>")
 
     def _wait_for_earlier_checks(self, fix: FixBuilder, value: Node, statement: Node) -> None:
         """If another fix checks the same value further up, this one may be needless."""
@@ -418,7 +476,7 @@ class Checks:
             spelling.remove_cast(fix, site, into_call=True)
         before, _, after = text.partition("\0")
         self._surround(fix, check, before, after)
-        self._include(fix, site.file, check.macros)
+        self.include(fix, site.file, check.macros)
 
     def _surround(self, fix: FixBuilder, check: _Check, before: str, after: str) -> None:
         value = check.value
@@ -435,23 +493,30 @@ class Checks:
         profile = facts.profile if check.macros else self._own_profile
         type_ = facts.type_of(value)
         details = {
-            "name": shapes.one_line(check.lead + spelling.folded(value.text), _LONGEST_NAME),
+            "name": self._subject(check),
             "limit": check.limit,
             "named_limit": _NAMED_LIMITS.get(check.limit, str(check.limit)),
             "type": check.type,
             "axis": check.axis,
             "macros": check.macros,
-            "arguments": self._arguments_of(check.macros[0]) if check.macros else "",
+            "arguments": self.arguments_of(check.macros[0]) if check.macros else "",
             "path": check.path,
             "throws": facts.may_throw(check.site),
             "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
             "is_int64": is_named or type_.name == "int64_t",
-            "wraps_below_zero": not is_named
-            and (self._wraps_below_zero(value) or (bool(check.lead) and not type_.signed)),
+            "wraps_below_zero": not is_named and self._may_wrap(check),
         }
         return render(profile, template, **(details | values))
 
-    def _arguments_of(self, macro: str) -> str:
+    def _subject(self, check: _Check) -> str:
+        """What a message calls the value."""
+        text = check.lead + spelling.folded(check.value.text)
+        if len(text) <= _LONGEST_NAME or check.value.kind == "identifier":
+            return text
+        counted = {"grid": "the block count", "block": "the thread count"}
+        return counted.get(check.axis.partition(".")[0]) or self._taker_name(check.site) or "a size"
+
+    def arguments_of(self, macro: str) -> str:
         """What a check macro takes: `operands`, a `condition`, or that and a `message`."""
         if self._facts.profile.lists("checks.comparisons", macro) and macro.endswith("_LE"):
             return "operands"
@@ -461,17 +526,10 @@ class Checks:
                 return "condition"
         return "message"
 
-    def _include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
+    def include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
         table = checks_table(file, self._facts)
         if not macros:
-            defined = self._facts.symbols("CPPREWRITE_CHECKED_CAST", "macro")
-            path = defined[0].path if defined else self.header
-            if not defined:
-                fix.add_file(path, render(self._facts.profile, "checks.h") + "\n")
-            is_included = PurePosixPath(path).name.encode() in file.data
-            if not is_included and may_be_installed_without(file, path, self._facts):
-                fix.needs_review(f"this header may be installed, and would need {path} with it")
-            fix.include_file(file, path)
+            include_checks(fix, file, self.header, self._facts)
             return
         if not table.get("header"):
             # The limits' names come with the fixed-width types.
@@ -502,7 +560,7 @@ def _is_preceded_by(statement: Node, check: str) -> bool:
     """Whether the run of checks just above the statement has this one. It must never pile up."""
     above = _unwrapped(statement.file.text(max(0, statement.start - 4000), statement.start))
     _, found, rest = above.rpartition(_unwrapped(check))
-    others = rf"(?:{re.escape(check[:6])}[^;]*;)*"
+    others = rf"(?:{re.escape(check[:6])}[^;]*;\}}?)*"
     return bool(found) and re.fullmatch(others, rest) is not None
 
 

@@ -16,10 +16,17 @@ from cpprewrite.semantics.typesys.names import symbol_context
 from cpprewrite.syntax.layout import branches_of, has_word, namespaces_of
 from cpprewrite.syntax.tree import SourceFile, is_header
 
-_CHOICES = {"casts": ("", *CAST_STYLES), "explicit_narrowing": ("never", "new", "checked")}
+_CHOICES = {
+    "casts": ("", *CAST_STYLES),
+    "explicit_narrowing": ("never", "new", "checked"),
+    "long_axes": ("leave", "fix"),
+}
 _HEADER_FOLDERS = ("", "include", "common")
 _MAX_HEADERS = 40
 _MIN_LINE_LENGTH = 40
+_EXCEPTIONS = ("invalid_argument", "overflow_error", "length_error", "runtime_error")
+_THROWN = re.compile(r"\bthrow\s+std::(\w+)")
+_FILES_OF_A_HABIT = 10
 _UNQUALIFIED = re.compile(r"(?<![\w:])(\w+_t|\w*(?:Index|Idx|Size|Dim)\w*)[ ]+\w")
 _FIXED_WIDTH = re.compile(rb"include\s*<c?stdint|\bint64_t[ ]+\w+\s*[=;,)]")
 
@@ -55,6 +62,11 @@ class Habits:
         """Whether a narrowing that was implicit gets a cast along with its check."""
         return self._narrowing == "checked"
 
+    @property
+    def fixes_long_axes(self) -> bool:
+        """Whether a site is edited that only one axis of nearly 2^31 breaks."""
+        return bool(self._table["long_axes"] == "fix")
+
     def builder(self) -> FixBuilder:
         fix = FixBuilder()
         fix.style_of = self.style_of
@@ -78,6 +90,26 @@ class Habits:
     def sees(self, file: SourceFile, pattern: re.Pattern[bytes]) -> bool:
         """Whether the file holds it, or a header of the project that the file always includes."""
         return any(pattern.search(each.data) for each in self._with_headers(file))
+
+    def includes_from(self, file: SourceFile, folder: PurePosixPath) -> bool:
+        """Whether the file builds only with that folder on the include path."""
+        read = self._facts.view.read
+        return any(
+            read(str(folder / name)) and not read(str(PurePosixPath(each.path).parent / name))
+            for each in self._with_headers(file)
+            for name in _always_included(each)
+            if is_header(name) and not name.startswith((".", "/"))
+        )
+
+    def exception(self, file: SourceFile) -> str:
+        """The standard exception that the file throws most, or else that many files do."""
+        if self.style_of(file).is_c:
+            return ""
+        own = Counter(name for name in _THROWN.findall(file.code) if name in _EXCEPTIONS)
+        mentioning = self._facts.view.few_files_mentioning
+        common = (name for name in _EXCEPTIONS if len(mentioning(name)) >= _FILES_OF_A_HABIT)
+        name = max(_EXCEPTIONS, key=own.__getitem__) if own else next(common, "")
+        return name and f"std::{name}"
 
     def _with_headers(self, file: SourceFile) -> Iterator[SourceFile]:
         found = [file]

@@ -29,7 +29,7 @@ class GuardWriter(Checks):
         """Puts the checks, which are on at most one tensor, in one statement before `statement`."""
         facts, file = self._facts, statement.file
         path = error_path(fix, statement, facts)
-        macros = [path.macro] if path else self._framework_macros(file)
+        macros = [path.macro] if path else self.framework_macros(file)
         throws, name = facts.may_throw(statement), shapes.function_name(checks[0].body.function)
         if macros and not path and not throws:
             raise CannotFix(f"`{name}` must not throw")
@@ -41,14 +41,14 @@ class GuardWriter(Checks):
             comparisons=[self._comparison(fix, each, has_macros=bool(macros)) for each in checks],
             tensor=checks[0].spelled.tensor,
             macros=macros,
-            arguments=self._arguments_of(macros[0]) if macros else "",
+            arguments=self.arguments_of(macros[0]) if macros else "",
             path=path,
             throws=throws,
-            width=self._room(statement),
+            width=self.room(statement),
         )
         fix.insert_before(statement, text.strip(), order)
         if not path and not (macros and has_tensors(file, facts)):
-            self._include(fix, file, macros)
+            self.include(fix, file, macros)
 
     def is_one_line(self, statement: Node, checks: list[Check]) -> bool:
         fix = FixBuilder()

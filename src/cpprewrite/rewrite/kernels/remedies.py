@@ -5,17 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from cpprewrite.rewrite.checks.providers import public_folder
-from cpprewrite.rewrite.checks.writer import DEFAULT_HEADER, Checks
+from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.edits.habits import Habits
-from cpprewrite.rewrite.kernels.axes import Axes, is_axis, is_only_checked
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
 from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
 from cpprewrite.rewrite.widening.accessors import widen_accessor
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
+from cpprewrite.rewrite.widening.axes import Axes, is_axis, is_only_checked
 from cpprewrite.rewrite.widening.callees import is_unused
+from cpprewrite.rewrite.widening.factors import Factors
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.widening.macros import widen_loop_macro, widen_macro_arithmetic
 from cpprewrite.rewrite.widening.type_arguments import widen_instantiation
@@ -28,7 +29,6 @@ from cpprewrite.semantics.graph.launches import Axis, as_launch, is_hip
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.findings import Hazard
-from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -36,8 +36,6 @@ from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_PRODUCTS_WORTH_A_DECLARATION = 3
-_PRODUCTS_WORTH_A_PARAMETER = 6
 _FUNCTOR_KINDS = ("call_expression", "compound_literal_expression")
 
 
@@ -48,14 +46,11 @@ class Remedies:
         self._facts = facts
         self._ranges = facts.provider(Estimates)
         self._flow = facts.provider(Flow)
-        self._overflows = facts.provider(Overflows)
         self.indexing = KernelIndexing(facts, options.get("kernel-index") or "auto")
-        facts.provider(Checks).header = options.get("check-header") or DEFAULT_HEADER
+        facts.provider(Checks).header = options.get("check-header") or ""
         # A widened declaration serves every site that needs it.
         self._widened: dict[Hashable, Fix] = {}
-        self._operands: dict[Variable, tuple[Fix, Mapping[Node, object]] | None] = {}
-        self._product_counts: dict[Variable, int] = {}
-        self._axes = Axes(facts)
+        self._axes = facts.provider(Axes)
 
     def narrowing(self, node: Node) -> Fix:
         """For a 64-bit expression that something 32-bit takes."""
@@ -182,7 +177,7 @@ class Remedies:
             if (variable := self._facts.variable(top.children[0])) is None:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
             return self.variable(variable)
-        if fix := self._through_declaration(top):
+        if fix := self._facts.provider(Factors).fix_for(top):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
@@ -193,64 +188,11 @@ class Remedies:
     def unusual_product(self, top: Node) -> Fix:
         """For one that takes an axis of nearly 2^31. That is not worth a check or a cast back."""
         widening = Widening(self._facts)
-        if top.kind != "assignment_expression":
+        if top.kind != "assignment_expression" and self._ranges.value(top).kind != Kind.COUNT:
             widen_arithmetic(widening, top)
         if not widening.plan.is_clean and (widening.plan.reviews or not self._facts.on_device(top)):
             raise CannotFix("only an axis of nearly 2^31 breaks it; check that axis at the entry")
         return self.product(top)
-
-    def _through_declaration(self, top: Node) -> Fix | None:
-        """One 64-bit declaration reads better than a cast in each of its products."""
-        products = self._overflows.first_to_wrap(top)
-        factors = (factor for product in products for factor in _first_factors(product))
-        variables = [v for each in factors if (v := self._facts.variable(each)) and not v.writes]
-        variable = max(variables, key=self._products_of, default=None)
-        if variable is None:
-            return None
-        if variable not in self._operands:
-            self._operands[variable] = self._widened_operand(variable)
-        made = self._operands[variable]
-        return made[0] if made and top in made[1] else None
-
-    def _widened_operand(self, variable: Variable) -> tuple[Fix, Mapping[Node, object]] | None:
-        value = self._ranges.held_by(variable)
-        if variable.initializer and shapes.as_cast(variable.initializer):
-            return None
-        if value.kind != Kind.GRID or variable.is_parameter:
-            is_parameter = variable.is_parameter
-            needed = _PRODUCTS_WORTH_A_PARAMETER if is_parameter else _PRODUCTS_WORTH_A_DECLARATION
-            if self._facts.on_device(variable.node) or self._products_of(variable) < needed:
-                return None
-        widening = Widening(self._facts)
-        try:
-            widening.variable(variable, value)
-            # A block's number is the start of many offsets, and worth a conversion.
-            is_cast_back = widening.plan.narrows_again and value.kind != Kind.GRID
-            if (
-                widening.plan.checks
-                or widening.plan.casts
-                or is_cast_back
-                or wide_divisions(widening)
-            ):
-                return None
-            for use in variable.uses:
-                widening.rest_on_aliases(self._overflows.top(use))
-            return finish(widening, Order.THREADS), widening.plan.changed
-        except CannotFix:
-            return None
-
-    def _products_of(self, variable: Variable) -> int:
-        if variable not in self._product_counts:
-            overflows = self._overflows
-            products = ((use, use.parent) for use in variable.uses if use.parent)
-            tops = {
-                overflows.top(use)
-                for use, product in products
-                if product.operator == "*" and product.children[0].operator != "*"
-            }
-            count = sum(any(map(overflows.wraps, overflows.parts(top))) for top in tops)
-            self._product_counts[variable] = count
-        return self._product_counts[variable]
 
     def thread_index(self, top: Node) -> Fix:
         widening = Widening(self._facts)
@@ -389,13 +331,6 @@ def _in_macro(widening: Widening, macro: Symbol) -> Fix:
         widening.plan.review(f"`{macro.name}` is in a public header")
     summary = f"compute in 64 bits in the macro `{macro.name}`"
     return widening.plan.builder().build(summary, int(Order.THREADS))
-
-
-def _first_factors(product: Node) -> list[Node]:
-    """The operands of the first multiplication in a chain."""
-    while product.children[0].kind == "binary_expression" and product.children[0].operator == "*":
-        product = product.children[0]
-    return product.children
 
 
 def _wait_for_loop_macro(widening: Widening, inside: Node) -> None:

@@ -26,6 +26,7 @@ class Order(IntEnum):
     CHECKS = 3
     LAUNCHES = 3
     DISPATCH = 4
+    RARE = 5
 
 
 def widen_arithmetic(widening: Widening, top: Node) -> None:

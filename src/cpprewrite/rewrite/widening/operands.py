@@ -67,9 +67,13 @@ def _make_wide(widening: Propagation, node: Node, name: str, risky: set[Node]) -
 
 
 def _cast_operand(widening: Propagation, operands: list[Node]) -> Node:
-    """The first that is no literal, unless a later one is itself a product."""
+    """One that is itself a product; else the first that is no literal, or a name after brackets."""
     products = [operand for operand in operands if _holds_product(widening, operand)]
-    return next((o for o in products + operands if o.kind != "number_literal"), operands[0])
+    is_bracketed = operands[0].kind == "parenthesized_expression"
+    names = [each for each in operands if is_bracketed and widening.facts.variable(each)]
+    is_product = operands[0].parent is not None and operands[0].parent.operator == "*"
+    ranked = products + names * is_product + operands
+    return next((each for each in ranked if each.kind != "number_literal"), operands[0])
 
 
 def _holds_product(widening: Propagation, node: Node) -> bool:

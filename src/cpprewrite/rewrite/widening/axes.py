@@ -11,11 +11,13 @@ from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.typesys.types import parse_spelling
+from cpprewrite.semantics.typesys.types import builtin_type, parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -38,6 +40,34 @@ class Axes:
         is_made = (plan.slots or plan.steps) and not plan.casts
         is_clean = is_made and plan.is_clean and not wide_divisions(widening)
         return widening if is_clean and not any(map(self._has_index_type, plan.slots)) else None
+
+    def enters_library(self, node: Node) -> bool:
+        """Whether it ends in a 32-bit parameter of code that is outside the tree."""
+        flow, references = self._facts.provider(Flow), self._facts.provider(References)
+
+        def is_foreign(taker: Destination) -> bool:
+            if taker.to is not To.PARAMETER or not taker.type.is_narrow:
+                return False
+            flags = {flag for each in taker.symbols for flag in each.flags}
+            is_defined = any(references.parameters_at(s, taker.position) for s in taker.symbols)
+            is_known = "extern_c" in flags or not any(each.path for each in taker.symbols)
+            return is_known and not is_defined
+
+        taker = flow.taker(node)
+        if taker and taker.to is To.CAST:
+            taker = flow.taker(taker.node)
+        uses = taker.variable.uses if taker and taker.variable else ()
+        return any(map(is_foreign, filter(None, (taker, *map(flow.taker, uses)))))
+
+    def has_chosen_width(self, node: Node) -> bool:
+        """Whether a parameter takes it whose type is the project's index type or a template's."""
+        taker = self._facts.provider(Flow).taker(node)
+        if taker is None or taker.to is not To.PARAMETER:
+            return False
+        declared = (p.type for s in taker.symbols for p in s.parameters[taker.position :][:1])
+        names = [parse_spelling(each).name for each in declared]
+        is_index_type = self._facts.provider(Overflows).is_index_type
+        return any(is_index_type(name) or builtin_type(name) is None for name in names)
 
     def _has_index_type(self, slot: Variable | Symbol) -> bool:
         """The project has chosen the width of a parameter that it declares with one."""
@@ -85,8 +115,12 @@ def is_only_checked(widening: Widening, node: Node) -> bool:
     return [*plan.checks] == [node] and not (plan.slots or plan.steps or plan.casts or plan.reviews)
 
 
-def is_axis(node: Node, facts: Facts) -> bool:
-    """Not a share of a count, such as `numel / cols`: that stands for many axes together."""
+def is_share(node: Node, facts: Facts) -> bool:
+    """A share of a count, such as `numel / cols`, stands for many axes together."""
     value, node = facts.provider(Estimates).value, shapes.unparenthesized(node)
-    is_share = node.operator == "/" and value(node.children[0]).kind == Kind.COUNT
-    return value(node).kind == Kind.EXTENT and not is_share
+    return node.operator == "/" and value(node.children[0]).kind == Kind.COUNT
+
+
+def is_axis(node: Node, facts: Facts) -> bool:
+    is_extent = facts.provider(Estimates).value(shapes.unparenthesized(node)).kind == Kind.EXTENT
+    return is_extent and not is_share(node, facts)

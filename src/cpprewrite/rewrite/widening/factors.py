@@ -1,0 +1,133 @@
+"""Widens the declaration of a factor, where that takes fewer edits than a cast in each product."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix
+from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions
+from cpprewrite.rewrite.widening.costs import inner_loops_around, waits_on_atomics
+from cpprewrite.rewrite.widening.widening import Widening
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.program import outermost_function
+from cpprewrite.semantics.hazards.overflows import Overflows
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
+
+# How many edits a declaration must save. A local wins a tie, as its line grows less than a cast's.
+_PARAMETER_GAIN, _REVIEW_GAIN = 1, 3
+_MOST_TRIED = 3
+
+
+class _Widened(NamedTuple):
+    fix: Fix
+    changed: Mapping[Node, object]
+
+
+class Factors:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._ranges = facts.provider(Estimates)
+        self._overflows = facts.provider(Overflows)
+        self._widened: dict[Variable, _Widened | None] = {}
+        self._counts: dict[Variable, int] = {}
+
+    def fix_for(self, top: Node) -> Fix | None:
+        """None if casts serve the arithmetic in `top` better."""
+        products = self._overflows.first_to_wrap(top)
+        factors = (factor for product in products for factor in _first_factors(product))
+        variables = dict.fromkeys(filter(None, map(self._facts.variable, factors)))
+        steady = [each for each in variables if not each.writes or _is_counter(each)]
+        steady.sort(key=self._merit, reverse=True)
+        for variable in steady[:_MOST_TRIED]:
+            if variable not in self._widened:
+                self._widened[variable] = self._tried(variable)
+            if (made := self._widened[variable]) and top in made.changed:
+                return made.fix
+        return None
+
+    def _is_block_number(self, variable: Variable) -> bool:
+        return not variable.is_parameter and self._ranges.held_by(variable).kind == Kind.GRID
+
+    def _merit(self, variable: Variable) -> tuple[int, bool]:
+        """Among equals, the one whose declaration truncates a size."""
+        source = variable.initializer
+        is_truncated = source is not None and self._facts.type_of(source).is_wide
+        return self._casts_spared(variable) - _gain_needed(variable), is_truncated
+
+    def _tried(self, variable: Variable) -> _Widened | None:
+        facts, is_block = self._facts, self._is_block_number(variable)
+        spared, needed = self._casts_spared(variable), _gain_needed(variable)
+        if variable.is_macro_counter or (
+            variable.initializer and shapes.as_cast(variable.initializer)
+        ):
+            return None
+        if not is_block and (spared - 1 < needed or self._slows_a_loop(variable)):
+            return None
+        widening = Widening(facts)
+        plan = widening.plan
+        try:
+            widening.variable(variable, self._ranges.held_by(variable))
+            # A block's number is worth a conversion.
+            if plan.checks or plan.casts or (plan.narrows_again and not is_block):
+                return None
+            if any(not facts.type_of(node).is_wide for node in wide_divisions(widening)):
+                return None
+            if not is_block and self._gain(widening) < (_REVIEW_GAIN if plan.reviews else needed):
+                return None
+            for use in variable.uses:
+                widening.rest_on_aliases(self._overflows.top(use))
+            return _Widened(finish(widening, Order.THREADS), plan.changed)
+        except CannotFix:
+            return None
+
+    def _gain(self, widening: Widening) -> int:
+        """A variable that holds a product which wraps would be widened after a cast as well."""
+        plan, overflows = widening.plan, self._overflows
+        variables = [slot for slot in plan.slots if isinstance(slot, Variable)]
+        holders = [
+            each
+            for each in variables[1:]
+            if each.initializer and any(map(overflows.wraps, overflows.parts(each.initializer)))
+        ]
+        return self._casts_spared(variables[0]) - len(plan.retyped) + len(holders)
+
+    def _slows_a_loop(self, variable: Variable) -> bool:
+        """A GPU multiplies 32-bit values into 64 bits in one step, and wider ones in several."""
+        function = outermost_function(variable.node)
+        if function is None or not self._facts.on_device(variable.node):
+            return False
+        is_looped = any(inner_loops_around(use, self._facts) for use in variable.uses)
+        return is_looped and not waits_on_atomics(function, self._facts)
+
+    def _casts_spared(self, variable: Variable) -> int:
+        """The products that wrap and that start with it."""
+        if variable not in self._counts:
+            overflows = self._overflows
+            tops = dict.fromkeys(map(overflows.top, variable.uses))
+            self._counts[variable] = sum(
+                any(self._facts.variable(each) is variable for each in _first_factors(product))
+                for top in tops
+                for product in overflows.first_to_wrap(top)
+            )
+        return self._counts[variable]
+
+
+def _gain_needed(variable: Variable) -> int:
+    return _PARAMETER_GAIN if variable.is_parameter else 0
+
+
+def _is_counter(variable: Variable) -> bool:
+    """One that only the head of its own `for` advances."""
+    loop = variable.scope
+    update = loop.field("update") if loop.kind == "for_statement" else None
+    return update is not None and all(map(update.contains, variable.writes))
+
+
+def _first_factors(product: Node) -> list[Node]:
+    """The operands of the first multiplication in a chain."""
+    while product.children[0].kind == "binary_expression" and product.children[0].operator == "*":
+        product = product.children[0]
+    return product.children

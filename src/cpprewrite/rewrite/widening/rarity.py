@@ -1,0 +1,122 @@
+"""Decides how much editing a site is worth, where it takes a very long axis or rests on a name.
+
+No image has 2^31 channels or rows, and a check of each is noise. A list of points or boxes can be
+that long, so its length is worth a fix.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
+from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.widening.arithmetic import Order
+from cpprewrite.rewrite.widening.axes import Axes, is_share
+from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph.body import Body
+from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.judging import Fault, Judge
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.types import INT_MAX
+
+_ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
+_MOST_EDITS_ON_A_GUESS = 20
+_LEFT = "only an axis of nearly 2^31 breaks it; check that axis, as `--strategy guard` does"
+_GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
+
+
+class Rarity:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._ranges = facts.provider(Estimates)
+        self._batches: dict[Body, bool] = {}
+
+    def weighed(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
+        """The fix that `make` gives, unless the site is too rare for it."""
+        is_thorough = self._facts.provider(Habits).fixes_long_axes or self._enters_library(hazard)
+        if not is_thorough and not hazard.is_usual and self._is_lone(hazard):
+            fix = self._for_one_axis(hazard, make)
+        elif not is_thorough and self._is_guess(hazard):
+            fix = self._for_a_guess(hazard, make)
+        else:
+            fix = make()
+        is_unusual = hazard.verdict.witness is not None and not hazard.is_usual
+        return self._after_callers(hazard, fix) if is_unusual else fix
+
+    def _for_one_axis(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
+        """Any axis of a matrix is widened where that is free, but only its first is checked."""
+        verdict = hazard.verdict
+        assert verdict.context
+        positions = {_position(each) for each in verdict.factors or verdict.sizes} - {None}
+        bodies = (hazard.body, *(body for body, _ in verdict.context.calls))
+        if not positions or positions - {0, 1} or any(map(self._reads_a_batch, bodies)):
+            raise CannotFix(_LEFT)
+        fix = make()
+        is_free = fix.safety == "safe" and not fix.checked
+        # One check, where the length is read, serves all that is computed from it.
+        is_read = hazard.fault is Fault.TRUNCATION and hazard.site.term.op == "axis"
+        if not (is_free or (positions == {0} and (is_read or fix.order == Order.DISPATCH))):
+            raise CannotFix(_LEFT)
+        return fix
+
+    def _for_a_guess(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
+        """Only names make it a size. That is worth a wider type, but not much more."""
+        verdict, taker = hazard.verdict, self._facts.provider(Flow).taker(hazard.node)
+        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
+        is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
+        is_chosen = is_narrowed and self._facts.provider(Axes).has_chosen_width(hazard.node)
+        if is_narrowed and is_alone and taker and taker.to is To.CAST:
+            raise CannotFix(f"the cast may be meant; {_GUESSED}")
+        fix = make()
+        if fix.order == Order.DISPATCH:
+            return fix
+        if fix.checked and not fix.widened and (is_alone or is_chosen):
+            raise CannotFix(f"what takes it has to stay 32-bit; {_GUESSED}")
+        if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
+            raise CannotFix(f"widening it takes {len(fix.edits)} edits; {_GUESSED}")
+        return fix
+
+    def _is_guess(self, hazard: Hazard) -> bool:
+        return not any(map(self._facts.provider(Judge).is_measured, hazard.verdict.sizes))
+
+    def _is_lone(self, hazard: Hazard) -> bool:
+        """Not a product of sizes, a thread's own index, or a count's share that is many axes."""
+        if hazard.fault in _ARITHMETIC:
+            return self._ranges.value(hazard.node).kind < Kind.COUNT
+        if hazard.verdict.witness is None:
+            return False
+        if hazard.fault is Fault.TRUNCATION and not hazard.macro:
+            is_many = is_share(hazard.node, self._facts)
+            return not is_many or self._facts.provider(Axes).has_chosen_width(hazard.node)
+        return True
+
+    def _enters_library(self, hazard: Hazard) -> bool:
+        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
+        return is_narrowed and self._facts.provider(Axes).enters_library(hazard.node)
+
+    def _reads_a_batch(self, body: Body) -> bool:
+        """Whether it reads a third or later axis of a tensor, and also one of the first two."""
+        if body not in self._batches:
+            read = [(_position(t), t.args[0]) for t, _ in body.values.values() if t.args]
+            firsts = {tensor for position, tensor in read if position in (0, 1)}
+            self._batches[body] = any((at or 0) > 1 and tensor in firsts for at, tensor in read)
+        return self._batches[body]
+
+    def _after_callers(self, hazard: Hazard, fix: Fix) -> Fix:
+        """In a kernel it waits for the fixes of the launch, whose checks may rule its input out."""
+        assert hazard.verdict.context
+        if fix.order == Order.DISPATCH or not self._facts.on_device(hazard.body.function):
+            return fix
+        callers = (body.function for body, _ in hazard.verdict.context.calls)
+        hosts = [each for each in callers if not self._facts.on_device(each)][:1]
+        if not hosts or hosts[0].file.path in fix.paths - {hazard.node.file.path} or fix.checked:
+            return fix
+        span = Span(hosts[0].file.path, hosts[0].start, hosts[0].end)
+        return replace(fix, assumes=(*fix.assumes, span), order=int(Order.RARE))
+
+
+def _position(size: Term) -> int | None:
+    """Which axis it is, if it is one of a tensor or of its shape."""
+    return size.args[1].number if size.op in ("axis", "element") else None

@@ -1,0 +1,131 @@
+"""A fix is in proportion to its site, and a check is written the way that the project fails."""
+
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from support import apply_fixes, write_tree
+
+TORCH = "#include <torch/extension.h>\n"
+FILL = """\
+__global__ void fill(float* x, int n, int limit) {
+  for (int i = 0; i < limit; ++i) x[threadIdx.x % n] += i / n;
+}
+"""
+TENSOR = "#include <cstdint>\nstruct Tensor { int64_t n; int64_t numel() const { return n; } };\n"
+VENDOR = 'extern "C" void vendor(int);\n'
+EVERY_AXIS = {"profile_additions": {"style": {"long_axes": "fix"}}}
+
+
+def fixed(root, text, others=None, name="a.cu", **settings):
+    result = apply_fixes(write_tree(root, {name: dedent(text), **(others or {})}), **settings)
+    return (root / name).read_text(), [finding.message for finding in result.remaining]
+
+
+def launcher(first, second):
+    return f"""{TORCH}{FILL}void run(at::Tensor x) {{
+  int n = x.size({first});
+  int limit = x.size({second});
+  fill<<<1, 32>>>(x.data_ptr<float>(), n, limit);
+}}
+"""
+
+
+@pytest.mark.parametrize("axes", [(0, 2), (1, 2), (2, 3)])
+def test_the_axes_of_an_image_are_reported_and_not_edited(tmp_path, axes):
+    text, left = fixed(tmp_path, launcher(*axes), profile="pytorch")
+    assert text == launcher(*axes)
+    assert left and all("check that axis" in message for message in left)
+
+
+def test_a_project_can_ask_for_every_axis(tmp_path):
+    text, left = fixed(tmp_path, launcher(2, 3), profile="pytorch", **EVERY_AXIS)
+    assert text.count("TORCH_CHECK") == 1 and not left
+
+
+def test_the_length_of_a_list_is_checked(tmp_path):
+    source = launcher(0, 1).replace("x.size(1)", "3")
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert 'TORCH_CHECK(x.size(0) <= INT32_MAX, "x is too large");' in text and not left
+
+
+def test_an_axis_is_checked_where_it_enters_a_library(tmp_path):
+    source = f"{TORCH}{VENDOR}void run(at::Tensor x) {{\n  int w = x.size(3);\n  vendor(w);\n}}\n"
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert "x.size(3) <= INT32_MAX" in text and not left
+
+
+def test_a_launch_check_spares_the_casts_that_it_rules_out(tmp_path):
+    source = """\
+        #include <torch/extension.h>
+        __global__ void pair(const float* boxes, float* out) {
+          out[threadIdx.x] = boxes[(64 * blockIdx.y + threadIdx.x) * 5];
+        }
+        void run(at::Tensor boxes, at::Tensor out) {
+          int64_t blocks = (boxes.size(0) + 63) / 64;
+          pair<<<dim3(1, blocks), 64>>>(boxes.data_ptr<float>(), out.data_ptr<float>());
+        }
+        """
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert "blocks <= 65535" in text and "boxes[(64 * blockIdx.y + threadIdx.x) * 5]" in text
+    assert not left
+
+
+def test_a_cast_of_a_size_that_only_a_name_shows_stays(tmp_path):
+    source = (
+        "#include <cstdint>\nvoid put(int32_t* at, int64_t offset) { *at = int32_t(offset); }\n"
+    )
+    text, left = fixed(tmp_path, source, name="a.cc")
+    assert text == source and "check it by hand" in left[0]
+
+
+def test_a_counter_is_widened_rather_than_cast_in_each_product(tmp_path):
+    source = """\
+        #include <cstdint>
+        void copy(float* to, const float* from, int rows, int cols) {
+          for (int row = 0; row < rows; ++row) to[row * cols] = from[row * cols + 1];
+        }
+        """
+    assert fixed(tmp_path, source, name="a.cc")[0] == dedent(source).replace(
+        "int row ", "int64_t row "
+    )
+
+
+def test_a_name_is_cast_rather_than_a_sum(tmp_path):
+    source = "float at(float* p, int row, int pad, int cols) { return p[(row + pad) * cols]; }\n"
+    assert "(row + pad) * static_cast<int64_t>(cols)" in fixed(tmp_path, source, name="a.cc")[0]
+
+
+@pytest.mark.parametrize("own", ["if (!t.n) throw X;", "if (!t.n) {\n    throw X;\n  }"])
+def test_a_project_that_throws_gets_no_header(tmp_path, own):
+    own = own.replace("X", 'std::runtime_error("empty")')
+    source = f"""#include <stdexcept>
+{TENSOR}extern "C" void vendor(int) {{}}
+void run(const Tensor& t) {{
+  {own}
+  vendor(t.numel());
+}}
+int main() {{
+  run(Tensor{{INT32_MAX}});
+  try {{ run(Tensor{{1LL << 31}}); }} catch (const std::runtime_error&) {{ return 0; }}
+  return 1;
+}}
+"""
+    text, left = fixed(tmp_path, source, name="a.cc")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.cc"] and not left
+    assert ("if (t.numel() > INT32_MAX) {" in text) == ("{" in own)
+    subprocess.run("g++ a.cc -o a && ./a", shell=True, cwd=tmp_path, check=True)
+
+
+def test_the_header_of_checks_joins_the_projects_headers(tmp_path):
+    run = f"{VENDOR}void run(const lib::Tensor& t) {{ vendor(t.numel()); }}\n"
+    header = TENSOR.replace("struct", "namespace lib {\nstruct") + "}\n"
+    others = {
+        "include/lib/tensor.h": header,
+        "tools/b.cc": f'#include "../include/lib/tensor.h"\n{run}'.replace("run", "other"),
+    }
+    text, _ = fixed(tmp_path, f'#include "lib/tensor.h"\n{run}', others, name="src/ops/a.cc")
+    assert '#include "lib/cpprewrite_checks.h"' in text
+    for command in ("-I include src/ops/a.cc", "tools/b.cc"):
+        subprocess.run(f"g++ -fsyntax-only {command}", shell=True, cwd=tmp_path, check=True)
