@@ -153,8 +153,8 @@ def broken(text, old, new, length=50):
             "int64_t up(int x, int y) {\n  return (x + y - 1) / y;\n}\n",
         ),
         (
-            "  if (row >= 0) value = int(row) * width + column;\n",
-            "  if (row >= 0)\n    value = int64_t(row) * width + column;\n",
+            "if (row >= 0) value = int(row) * width + a_column;\n",
+            "if (row >= 0)\n  value = int64_t(row) * width + a_column;\n",
         ),
         (
             "void f(int first, int second, int third, int aa,\n"

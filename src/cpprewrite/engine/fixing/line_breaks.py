@@ -30,6 +30,7 @@ _GAP = re.compile(
 )
 _HEAD = re.compile(r"[ \t]*(?:else )?(?:if|for|while) ?\(")
 _ONE_LINER = re.compile(r"([ \t]*)([^\n{]*\)[\w ]* \{) ([^\n{}]*;) \}(\r?\n)")
+_AFTER_HEAD = re.compile(r"(?<=\)) +(?=[^\s{\x01])")
 _CAST = re.compile(r"(?:_castx+|_t|\bint|\bsizeof)\($")
 
 
@@ -51,6 +52,8 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
     code, spans = _ATOM.sub(_filled, revision.text.decode("latin-1")), revision.edited_spans()
     spans.sort()
     reach = [-1, *accumulate((last for _, last in spans), max)]
+    indents = re.findall(r"\{\r?\n([ \t]+)\S", code)
+    step = min((each for each in indents if each != " "), key=len, default="  ")
     edits: list[Edit] = []
     for start, end in _statements(code):
         if start <= reach[bisect_left(spans, (end,))]:
@@ -60,7 +63,7 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
             new = _realigned(old, start, revision)
             # Its author may have let the statement pass the limit.
             if all(len(line) <= limit for line in was):
-                new = _fitted(_unfolded(new, limit), frozenset(was), limit)
+                new = _fitted(_unfolded(new, step, limit), frozenset(was), limit)
             edits += _changed_gaps(old, new, start)
     return revision.edited(edits) if edits else revision
 
@@ -117,13 +120,19 @@ def _realigned(old: str, start: int, revision: Revision) -> str:
     return text
 
 
-def _unfolded(text: str, limit: int) -> str:
-    """A function or a block on one line that has become too long gets three."""
-    line = _ONE_LINER.fullmatch(text)
-    if line is None or len(text.rstrip()) <= limit:
+def _unfolded(text: str, step: str, limit: int) -> str:
+    """A body that shares a line which has become too long goes below its head."""
+    if (line := _ONE_LINER.fullmatch(text)) and len(text.rstrip()) > limit:
+        indent, head, body, newline = line.groups()
+        return f"{indent}{head}{newline}{indent}{step}{body}{newline}{indent}}}{newline}"
+    start = text.rstrip().rfind("\n") + 1
+    last = text[start:].rstrip(f" \r\n{_COMMENT}")
+    gaps = _AFTER_HEAD.finditer(last) if _HEAD.match(last) and len(last) > limit else ()
+    gap = next((each for each in gaps if not _open_at(last, each.start())), None)
+    if gap is None:
         return text
-    indent, head, body, newline = line.groups()
-    return f"{indent}{head}{newline}{indent}  {body}{newline}{indent}}}{newline}"
+    below = ("\r\n" if "\r\n" in text else "\n") + last[: _indent_at(last, 0)] + step
+    return text[: start + gap.start()] + below + text[start + gap.end() :]
 
 
 def _fitted(text: str, unedited: frozenset[str], limit: int) -> str:
@@ -175,26 +184,10 @@ def _best_break(text: str, start: int, end: int, limit: int) -> _Break | None:
     """A line that only its comment makes too long is broken in a list, or else left."""
     line = text[start:end].rstrip()
     width = len(line.rstrip(f" {_COMMENT}"))
-    if width > limit and (body := _body_break(text, start, start + width, limit)):
-        return body
     found = _breaks(text, start, start + width, limit) if len(line) > limit else ()
     return min(
         (each for each in found if width > limit or text[each.start - 1] == ","), default=None
     )
-
-
-def _body_break(text: str, start: int, end: int, limit: int) -> _Break | None:
-    """A statement that shares its line with its `if` or its loop goes below that."""
-    head = _HEAD.match(text, start, end)
-    gaps = re.compile(r"(?<=\)) +(?=[^\s{\x01])").finditer(text, start, end) if head else ()
-    gap = next((each for each in gaps if not _open_at(text[start:], each.start() - start)), None)
-    if gap is None or gap.start() - start > limit:
-        return None
-    return _Break((), gap.start(), gap.end(), _indent_at(text, start) + _step(text))
-
-
-def _step(text: str) -> int:
-    return 2 if _indent_at(text, 0) % _CONTINUATION else _CONTINUATION
 
 
 def _shifted(text: str, chosen: _Break, tail: str) -> str:

@@ -131,7 +131,7 @@ class Checks:
             has_braces=not self._habits.sees(statement.file, _BARE_BODY),
             step=indent_unit(statement),
             width=self.room(statement),
-            **({"name": name} if name else {}),
+            name=name or self._subject(check),
         )
 
     def _failure(self, check: _Check, value: str, *, is_named: bool) -> str:
