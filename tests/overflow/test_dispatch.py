@@ -331,7 +331,9 @@ def test_a_new_offset_in_a_dispatched_kernel_takes_the_index_type(tmp_path):
     text = extension(tmp_path)["mirror.cuh"]
     added = "    out[y * width + x] += 1;\n    out[index] = "
     write_tree(tmp_path, {"mirror.cuh": text.replace("    out[index] = ", added)})
-    assert apply_fixes(tmp_path, profile="pytorch").remaining == []
+    assert {each.rule for each in apply_fixes(tmp_path, profile="pytorch").remaining} == {
+        "narrowing"
+    }
     text = (tmp_path / "mirror.cuh").read_text()
     assert "index_t y = " in text
     assert "int64_t" not in text

@@ -44,6 +44,7 @@ class Habits:
         self._facts = facts
         self._table = facts.profile.table("style")
         self._narrowing: str = self._table["explicit_narrowing"]
+        self._headers: dict[SourceFile, list[SourceFile]] = {}
         self._styles: dict[SourceFile, Style] = {}
         for key, choices in _CHOICES.items():
             if self._table[key] not in choices:
@@ -93,12 +94,11 @@ class Habits:
 
     def includes_from(self, file: SourceFile, folder: PurePosixPath) -> bool:
         """Whether the file builds only with that folder on the include path."""
-        read = self._facts.view.read
         return any(
-            read(str(folder / name)) and not read(str(PurePosixPath(each.path).parent / name))
+            self._path_of(name, each.path) == str(folder / name)
+            and PurePosixPath(each.path).parent != folder
             for each in self._with_headers(file)
             for name in _always_included(each)
-            if is_header(name) and not name.startswith((".", "/"))
         )
 
     def exception(self, file: SourceFile) -> str:
@@ -115,20 +115,25 @@ class Habits:
         found = [file]
         for each in found:
             yield each
-            for name in _always_included(each) if len(found) < _MAX_HEADERS else ():
-                header = self._header(name, each.path)
-                if header and header not in found:
-                    found.append(header)
+            if len(found) < _MAX_HEADERS:
+                found += [header for header in self._headers_of(each) if header not in found]
 
-    def _header(self, name: str, includer: str) -> SourceFile | None:
+    def _headers_of(self, file: SourceFile) -> list[SourceFile]:
+        if file not in self._headers:
+            view = self._facts.view
+            paths = filter(
+                None, (self._path_of(name, file.path) for name in _always_included(file))
+            )
+            opened = (view.open(path) for path in paths if not view.is_too_costly(path))
+            self._headers[file] = list(dict.fromkeys(filter(None, opened)))
+        return self._headers[file]
+
+    def _path_of(self, name: str, includer: str) -> str:
         """Looks in each folder above the includer, and in the usual folders of headers there."""
-        view = self._facts.view
-        for folder in PurePosixPath(includer).parents:
-            for path in (posixpath.normpath(folder / each / name) for each in _HEADER_FOLDERS):
-                is_inside = not path.startswith(("..", "/")) and is_header(path)
-                if is_inside and view.read(path) and not view.is_too_costly(path):
-                    return view.open(path)
-        return None
+        known = {each.path for each in self._facts.view.files_named(name) if is_header(each.path)}
+        folders = PurePosixPath(includer).parents if known else ()
+        paths = (posixpath.normpath(f / each / name) for f in folders for each in _HEADER_FOLDERS)
+        return next((path for path in paths if path in known), "")
 
     def _index_type(self, file: SourceFile) -> str:
         """The declared one; else an alias that the file uses more than `int64_t` itself."""
