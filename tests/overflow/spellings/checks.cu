@@ -92,3 +92,66 @@ void f(at::Tensor t) {
   CHECK_LE(t.numel(), INT_MAX) << "large";
   vendor(t.numel());  // FINE
 }
+
+// case: macro_return
+#define TRY(x)            \
+  do {                    \
+    auto s = (x);         \
+    if (s != 0) return s; \
+  } while (0)
+static int valid(at::Tensor t) { return t.numel() <= INT_MAX ? 0 : 1; }
+int f(at::Tensor t) {
+  TRY(valid(t));
+  vendor(t.numel());  // FINE
+  return 0;
+}
+
+// case: division_form
+void f(at::Tensor t, float* p) {
+  int64_t a = t.size(0), b = t.size(1);
+  TORCH_CHECK(a <= INT_MAX / b);
+  vendor(a * b);  // FINE
+}
+
+// case: bool_variable
+void f(at::Tensor t) {
+  const bool small = t.numel() < (int64_t(1) << 31);
+  if (small)
+    vendor(t.numel());  // FINE
+}
+
+// case: round_trip
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  TORCH_CHECK(n == static_cast<int>(n));  // FINE
+  vendor(n);  // FINE
+}
+
+// case: shift_test
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  TORCH_CHECK((n >> 31) == 0);
+  vendor(n);  // FINE
+}
+
+// case: check_value
+void f(at::Tensor t) {
+  TORCH_CHECK_VALUE(t.numel() <= INT_MAX, "large");
+  vendor(t.numel());  // FINE
+}
+
+// case: constructor
+struct Op {
+  int64_t n;
+  Op(at::Tensor t) : n(t.numel()) { TORCH_CHECK(n <= INT_MAX); }
+};
+void f(at::Tensor t) {
+  Op op(t);
+  vendor(op.n);  // FINE
+}
+
+// case: max_of_two
+void f(at::Tensor a, at::Tensor b) {
+  TORCH_CHECK(std::max(a.numel(), b.numel()) <= INT_MAX);
+  vendor(b.numel());  // FINE
+}

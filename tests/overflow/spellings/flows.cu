@@ -230,3 +230,225 @@ void f(Buffer& b, int rows, int cols) {
   auto* p = b.raw();
   use(p + rows * cols);  // HAZARD
 }
+
+// case: pointer_walk
+__global__ void k(float* p, int h, int w) {
+  p += blockIdx.x * h * w;  // HAZARD
+  for (int r = 0; r < h; ++r, p += w) p[threadIdx.x] = 0;  // FINE
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1), t.size(2)); }
+
+// case: address_of
+__global__ void k(float* p, int w) {
+  float4 v = *reinterpret_cast<float4*>(&p[blockIdx.x * w]);  // HAZARD
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: late_cast
+__global__ void k(float* p, int w) {
+  p[(int64_t)(blockIdx.x * w)] = 0;  // HAZARD
+  p[(int64_t)blockIdx.x * w] = 0;  // FINE
+  p[1LL * blockIdx.x * w] = 0;  // FINE
+  p[size_t{blockIdx.x} * w] = 0;  // FINE
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: strides_array
+struct S {
+  int v[4];
+};
+__global__ void k(float* p, S s) {
+  p[blockIdx.x * s.v[0] + threadIdx.x * s.v[1]] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  S s;
+  for (int i = 0; i < 2; ++i) {
+    TORCH_CHECK(t.stride(i) <= INT_MAX);
+    s.v[i] = t.stride(i);
+  }
+  k<<<t.size(0), 32>>>(t.data_ptr<float>(), s);
+}
+
+// case: int4_shape
+__global__ void k(float* p, int4 d) {
+  p[blockIdx.x * d.y * d.z] = 0;  // HAZARD
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), make_int4(t.size(0), t.size(1), t.size(2), 1)); }
+
+// case: make_int2
+void f(at::Tensor t) {
+  int2 d = make_int2(t.numel(), 1);  // HAZARD
+}
+
+// case: int2_guarded f=guarded
+__global__ void k(float* p, int2 d) {
+  int o = blockIdx.x * d.y;  // FINE
+  if (o < d.x * d.y) p[o] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  k<<<t.size(0), 32>>>(t.data_ptr<float>(), make_int2(t.size(0), t.size(1)));
+}
+
+// case: offset_struct_method
+struct Info {
+  int start;
+  __device__ Info(const int* cu, int b) : start(cu[b]) {}
+  __device__ int64_t offset(int stride) const { return start * stride; }  // HAZARD
+};
+__global__ void k(float* p, const int* cu, int s) {
+  Info info(cu, blockIdx.x);
+  p[info.offset(s)] = 0;
+}
+void f(at::Tensor t, at::Tensor cu) { k<<<cu.size(0), 32>>>(t.data_ptr<float>(), cu.data_ptr<int>(), t.size(1)); }
+
+// case: out_parameter_offset
+__device__ void locate(int r, int w, int* at) { *at = r * w; }  // HAZARD
+__global__ void k(float* p, int w) {
+  int at;
+  locate(blockIdx.x, w, &at);
+  p[at] = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: reference_offset
+__device__ void locate(int r, int w, int& at) { at = r * w; }  // HAZARD
+__global__ void k(float* p, int w) {
+  int at;
+  locate(blockIdx.x, w, at);
+  p[at] = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: field_offset
+struct Cursor {
+  int at;
+};
+__device__ Cursor locate(int r, int w) {
+  Cursor c;
+  c.at = r * w;  // HAZARD
+  return c;
+}
+__global__ void k(float* p, int w) { p[locate(blockIdx.x, w).at] = 0; }
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: local_array_offsets
+__global__ void k(float* p, int w) {
+  int at[4];
+  for (int i = 0; i < 4; ++i) at[i] = (blockIdx.x * 4 + i) * w;  // HAZARD
+  for (int i = 0; i < 4; ++i) p[at[i]] = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0) / 4, 32>>>(t.data_ptr<float>(), t.size(1)); }
+
+// case: stored_index
+__global__ void k(int64_t* arg, int w) {
+  arg[blockIdx.x] = blockIdx.x * w + threadIdx.x;  // HAZARD
+}
+void f(at::Tensor t, at::Tensor a) { k<<<t.size(0), 32>>>(a.data_ptr<int64_t>(), t.size(1)); }
+
+// case: paged_cache
+__global__ void k(float* cache, const int* table, int page_stride) {
+  const int page = table[blockIdx.x];
+  float* at = cache + page * page_stride;  // HAZARD
+  *at = 0;
+}
+void f(at::Tensor c, at::Tensor tb) { k<<<tb.numel(), 32>>>(c.data_ptr<float>(), tb.data_ptr<int>(), c.stride(0)); }
+
+// case: variadic_forward
+template <typename... A>
+void call(A... a) { inner(a...); }
+void inner(float* p, int h, int w) {
+  p[h * w - 1] = 0;  // HAZARD
+}
+void f(at::Tensor t) { call(t.data_ptr<float>(), t.size(0), t.size(1)); }
+
+// case: dispatch_macro
+#define BOOL_SWITCH(c, NAME, ...) [&] { if (c) { constexpr bool NAME = true; return __VA_ARGS__(); } else { constexpr bool NAME = false; return __VA_ARGS__(); } }()
+template <bool B>
+__global__ void k(float* p, int w) {
+  p[blockIdx.x * w] = 0;  // FINE
+}
+void f(at::Tensor t, bool c) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  BOOL_SWITCH(c, kB, [&] { k<kB><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1)); });
+}
+
+// case: immediate_lambda
+void f(at::Tensor t) {
+  const int64_t a = [&] { return t.numel(); }();
+  vendor(a);  // HAZARD
+}
+
+// case: immediate_lambda_small
+void f(at::Tensor t) {
+  const int64_t count = [&] { return std::min<int64_t>(t.numel(), 64); }();
+  vendor(count);  // FINE
+}
+
+// case: memset
+void f(at::Tensor t, float* p) {
+  int h = t.size(0), w = t.size(1);
+  C10_CUDA_CHECK(cudaMemsetAsync(p, 0, h * w * sizeof(float), 0));  // HAZARD
+}
+
+// case: fill_n
+void f(at::Tensor t, float* p) {
+  int h = t.size(0), w = t.size(1);
+  std::vector<float> v(h * w);  // HAZARD
+}
+
+// case: omp
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int h = t.size(0), w = t.size(1);
+#pragma omp parallel for
+  for (int i = 0; i < h * w; ++i) p[i] = 0;  // HAZARD
+}
+
+// case: countdown
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  for (int i = t.numel() - 1; i >= 0; --i) p[i] = 0;  // HAZARD
+}
+
+// case: while_counter
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int i = 0;
+  while (i < t.numel()) p[i++] = 0;  // HAZARD
+}
+
+// case: auto_counter
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  for (auto i = 0; i < t.numel(); i++) p[i] = 0;  // HAZARD
+}
+
+// case: tile_fine
+template <int BM, int BK>
+__global__ void k(float* p) {
+  __shared__ float s[BM * BK];
+  int r = threadIdx.x / BK, c = threadIdx.x % BK;
+  s[r * BK + c] = p[r * BK + c];  // FINE
+}
+
+// case: weights_fine
+__global__ void k(const float* wt, float* o, int kh, int kw) {
+  for (int i = 0; i < kh; ++i)
+    for (int j = 0; j < kw; ++j)
+      *o += wt[i * kw + j];  // FINE
+}
+
+// case: hash_fine
+__device__ uint32_t mix(uint32_t key, uint32_t n) {
+  return (key * 2654435761u) % n;  // FINE
+}
+__global__ void k(float* p, uint32_t n) { p[mix(blockIdx.x, n)] = 0; }
+
+// case: strided_fine f=safe
+__global__ void k(float* p, int64_t s0, int64_t n) {
+  for (int64_t r = blockIdx.x; r < n; r += gridDim.x)
+    for (int c = threadIdx.x; c < 32; c += blockDim.x)
+      p[r * s0 + c] = 0;  // FINE
+}
+void f(at::Tensor t) { k<<<1024, 32>>>(t.data_ptr<float>(), t.stride(0), t.size(0)); }

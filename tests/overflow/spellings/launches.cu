@@ -273,3 +273,128 @@ void f(at::Tensor t) {
     k<I><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
   }
 }
+
+// case: warp_per_row
+__global__ void k(float* p, int64_t rows) {
+  int64_t row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;  // HAZARD
+  if (row < rows) p[row] = 0;
+}
+void f(at::Tensor t) { k<<<(t.numel() + 7) / 8, 256>>>(t.data_ptr<float>(), t.numel()); }
+
+// case: flat_block
+__global__ void k(float* p) {
+  int b = blockIdx.y * gridDim.x + blockIdx.x;  // HAZARD
+  p[b] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) <= 65535);
+  k<<<dim3(t.size(1), t.size(0)), 1>>>(t.data_ptr<float>());
+}
+
+// case: index_helper
+__device__ inline int global_id() { return blockIdx.x * blockDim.x + threadIdx.x; }  // HAZARD
+__global__ void k(float* p, int64_t n) {
+  int64_t i = global_id();
+  if (i < n) p[i] = 0;
+}
+void f(at::Tensor t) { k<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel()); }
+
+// case: guarded_round f=guarded
+__global__ void k(float* p, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;  // FINE
+  if (i < n) p[i] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  k<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel());
+}
+
+// case: ternary_clamp
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  int64_t b = (t.numel() + 255) / 256;
+  zero<<<(b < 65535 ? b : 65535), 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
+}
+
+// case: clamp_stride_macro
+#define MY_KERNEL_LOOP(i, n) for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (int64_t)blockDim.x * gridDim.x)
+__global__ void k(float* p, int64_t n) { MY_KERNEL_LOOP(i, n)
+                                         p[i] = 0; }
+void f(at::Tensor t) {
+  k<<<std::min<int64_t>((t.numel() + 255) / 256, 128), 256>>>(t.data_ptr<float>(), t.numel());  // FINE
+}
+
+// case: clamp_work_queue
+__global__ void k(float* p, unsigned long long* next, int64_t n) {
+  for (int64_t i = blockIdx.x; i < n; i = atomicAdd(next, 1ull)) p[i] = 0;
+}
+void f(at::Tensor t, unsigned long long* next) {
+  k<<<std::min<int64_t>(t.numel(), 132), 1>>>(t.data_ptr<float>(), next, t.numel());  // FINE
+}
+
+// case: split_grid
+__global__ void k(float* p, int64_t n) {
+  int64_t b = (int64_t)blockIdx.y * 65535 + blockIdx.x;
+  if (b < n) p[b] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) <= INT_MAX);
+  dim3 h(std::min<int64_t>(t.size(0), 65535), (t.size(0) + 65534) / 65535);
+  k<<<h, 1>>>(t.data_ptr<float>(), t.size(0));  // FINE
+}
+
+// case: shared_bytes
+void f(at::Tensor t) {
+  int w = t.size(1);
+  k<<<1, 32, 32 * w * sizeof(float)>>>();  // HAZARD
+}
+
+// case: hip_ggl f=breaks
+__global__ void k(float* p, int w) { p[blockIdx.x * w] = 0; }  // HAZARD
+void f(at::Tensor t) { hipLaunchKernelGGL(k, dim3(t.size(0)), dim3(1), 0, 0, t.data_ptr<float>(), t.size(1)); }
+
+// case: grid_z_product
+void f(at::Tensor t) {
+  dim3 g;
+  g.x = 4;
+  g.z = t.size(0) * t.size(1);  // HAZARD
+  k<<<g, 32>>>();
+}
+
+// case: grid_checked_later
+void f(at::Tensor t) {
+  dim3 g(1, t.size(0));  // FINE
+  TORCH_CHECK(t.size(0) <= 65535);
+  k<<<g, 32>>>();
+}
+
+// case: torch_dispatch_tight
+template <typename index_t>
+__global__ void k(float* p, index_t n) {
+  for (index_t i = (index_t)blockIdx.x * 256 + threadIdx.x; i < n; i += (index_t)gridDim.x * 256) p[i] = 0;  // HAZARD
+}
+void f(at::Tensor t) {
+  AT_DISPATCH_INDEX_TYPES(at::native::canUse32BitIndexMath(t) ? at::kInt : at::kLong, "k", [&] { k<index_t><<<1024, 256>>>(t.data_ptr<float>(), t.numel()); });
+}
+
+// case: torch_dispatch_roomy f=safe|guarded
+template <typename index_t>
+__global__ void k(float* p, index_t n) {
+  for (index_t i = (index_t)blockIdx.x * 256 + threadIdx.x; i < n; i += (index_t)gridDim.x * 256) p[i] = 0;  // FINE
+}
+void f(at::Tensor t) {
+  AT_DISPATCH_INDEX_TYPES(at::native::canUse32BitIndexMath(t, INT_MAX / 2) ? at::kInt : at::kLong, "k", [&] { k<index_t><<<1024, 256>>>(t.data_ptr<float>(), t.numel()); });
+}
+
+// case: dispatch_wrong_tensor f=breaks
+template <typename I>
+__global__ void k(float* o, I n) { o[(I)blockIdx.x * n] = 0; }  // HAZARD
+void f(at::Tensor t, at::Tensor o) {
+  if (t.numel() < INT_MAX)
+    k<int><<<o.size(0), 1>>>(o.data_ptr<float>(), o.size(1));
+  else
+    k<int64_t><<<o.size(0), 1>>>(o.data_ptr<float>(), o.size(1));
+}

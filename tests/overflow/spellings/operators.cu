@@ -138,3 +138,74 @@ void f(at::Tensor t, at::Tensor u) {
   TORCH_CHECK(t.size(0) < 1024 && t.size(1) < 65536);
   walk(u.data_ptr<float>(), t.size(0), t.size(1), 12);
 }
+
+// case: method_registered run=breaks
+__global__ void k(float* p, int w) { p[blockIdx.x * w] = 0; }
+struct Op {
+  void run(at::Tensor t) { k<<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1)); }
+};
+PYBIND11_MODULE(x, m) { py::class_<Op>(m, "Op").def("run", &Op::run); }
+
+// case: kernel_table f=breaks|unknown
+__global__ void k(float* p, int w) { p[blockIdx.x * w] = 0; }
+static void (*table[])(float*, int) = {k};
+void f(at::Tensor t, int i) { table[i]<<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1)); }
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: driver_launch f=unknown
+void f(at::Tensor t, CUfunction fn) {
+  float* p = t.data_ptr<float>();
+  void* args[] = {&p};
+  cuLaunchKernel(fn, 1, 1, 1, 1, 1, 1, 0, 0, args, 0);
+}
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: struct_to_unseen f=unknown
+struct P {
+  float* p;
+};
+void run(P& q);
+void f(at::Tensor t) {
+  P q;
+  q.p = t.data_ptr<float>();
+  run(q);
+}
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: unknown_macro f=unknown
+void f(at::Tensor t) { LAUNCH_ALL(t.data_ptr<float>(), t.numel()); }
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: overloaded_subscript f=breaks
+struct M {
+  float* p;
+  int w;
+  float* operator[](int r) { return p + r * w; }
+};
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) < INT_MAX && t.size(1) < INT_MAX);
+  M m{t.data_ptr<float>(), (int)t.size(1)};
+  for (int r = 0; r < t.size(0); ++r) m[r][0] = 0;
+}
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: refuses_by_rank f=safe
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.dim() == 2);
+  zero<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel());
+}
+
+// case: head_size f=guarded
+__global__ void k(float* p, int64_t w) { p[blockIdx.x * w + threadIdx.x] = 0; }
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) <= INT_MAX);
+  TORCH_CHECK(t.size(1) == 64 || t.size(1) == 128);
+  k<<<t.size(0), t.size(1)>>>(t.data_ptr<float>(), t.size(1));
+}
+
+// case: cublas f=breaks:8-9
+void f(at::Tensor t, cublasHandle_t h, float* a) { cublasSscal(h, t.numel(), a, t.data_ptr<float>(), 1); }

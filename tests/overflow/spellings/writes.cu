@@ -360,3 +360,246 @@ void f(at::Tensor t) {
   int64_t n = t.numel();
   vendor(n * +1);  // HAZARD
 }
+
+// case: negated_tensor
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  auto u = -at::ones({t.size(0), t.size(1)});
+  auto v = t * 2;
+  vendor(u.numel());  // FINE
+  vendor(v.numel());  // FINE
+}
+
+// case: broadcast
+void f(at::Tensor t, at::Tensor u) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  auto v = t + u;
+  vendor(v.numel());  // HAZARD
+}
+
+// case: escaping_function
+using Run = void (*)(float*, int64_t);
+__global__ void k(float* p);
+static void rows(float* p, int64_t batch) {
+  k<<<dim3(1, batch), 32>>>(p);  // HAZARD
+}
+void one(float* p) { rows(p, 1); }
+Run pick() { return rows; }
+
+// case: field_in_loop
+struct P {
+  int64_t n;
+};
+void f(at::Tensor t, int k) {
+  P p;
+  p.n = 0;
+  for (int i = 0; i < k; ++i) {
+    if (i) {
+      vendor(p.n);  // HAZARD
+    }
+    p.n = t.numel();
+  }
+}
+
+// case: macro_writes_in_loop
+#define GROW() n = t.numel()
+void f(at::Tensor t, int k) {
+  int64_t n = 0;
+  for (int i = 0; i < k; ++i) {
+    vendor(n);  // HAZARD
+    GROW();
+  }
+}
+
+// case: continue
+void f(std::vector<at::Tensor> ts) {
+  int64_t most = 0;
+  for (auto& t : ts) {
+    if (t.numel() <= most) continue;
+    most = t.numel();
+  }
+  vendor(most);  // HAZARD
+}
+
+// case: check_previous_round
+void f(std::vector<at::Tensor> ts) {
+  for (size_t i = 1; i < ts.size(); ++i) {
+    TORCH_CHECK(ts[i].numel() <= INT_MAX);
+    vendor(ts[i - 1].numel());  // HAZARD
+  }
+}
+
+// case: check_then_index_moves
+void f(std::vector<at::Tensor> ts, int i) {
+  TORCH_CHECK(ts[i].numel() <= INT_MAX);
+  ++i;
+  vendor(ts[i].numel());  // HAZARD
+}
+
+// case: do_while
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  do {
+    vendor(n);  // HAZARD
+    n /= 2;
+  } while (n < 100);
+}
+
+// case: loop_exit_test
+void f(at::Tensor t, bool stop) {
+  int64_t n = t.numel();
+  while (n > 100 && !stop) n /= 2;
+  vendor(n);  // HAZARD
+}
+
+// case: halved
+void f(at::Tensor t) {
+  int64_t n = t.numel();
+  while (n > 100) n /= 2;
+  vendor(n);  // FINE
+}
+
+// case: macro_break
+#define STOP_IF(c) \
+  if (c) break
+void f(at::Tensor t, bool stop) {
+  int64_t n = t.numel();
+  while (n > 100) {
+    STOP_IF(stop);
+    n /= 2;
+  }
+  vendor(n);  // HAZARD
+}
+
+// case: ifdef_check
+void f(at::Tensor t) {
+#ifdef DEBUG
+  TORCH_CHECK(t.numel() <= INT_MAX);
+#endif
+  vendor(t.numel());  // HAZARD
+}
+
+// case: debug_only
+void f(at::Tensor t) {
+  TORCH_INTERNAL_ASSERT_DEBUG_ONLY(t.numel() <= INT_MAX);
+  vendor(t.numel());  // HAZARD
+}
+
+// case: struct_copy
+struct P {
+  int64_t n;
+};
+void f(at::Tensor t) {
+  P a;
+  a.n = 1;
+  P b = a;
+  b.n = t.numel();
+  vendor(a.n);  // FINE
+  vendor(b.n);  // HAZARD
+}
+
+// case: nested_field
+struct In {
+  int64_t n;
+};
+struct Out {
+  In in;
+};
+void f(at::Tensor t) {
+  Out o;
+  o.in.n = 1;
+  In& in = o.in;
+  in.n = t.numel();
+  vendor(o.in.n);  // HAZARD
+}
+
+// case: default_argument
+static void go(int64_t n, int64_t times = 1) {
+  vendor(n * times);  // HAZARD
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  go(t.numel());
+  go(t.numel(), 3);
+}
+
+// case: virtual
+struct B {
+  virtual int64_t count(at::Tensor t) { return 1; }
+};
+struct D : B {
+  int64_t count(at::Tensor t) override { return t.numel(); }
+};
+void f(B& b, at::Tensor t) {
+  vendor(b.count(t));  // HAZARD
+}
+
+// case: specialised_constant
+template <int N>
+int64_t items(at::Tensor t) { return 1; }
+template <>
+int64_t items<2>(at::Tensor t) { return t.numel(); }
+void f(at::Tensor t) {
+  vendor(items<2>(t));  // HAZARD
+}
+
+// case: flatten
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) <= 1024);
+  auto u = t.view({-1});
+  vendor(u.size(0));  // HAZARD
+}
+
+// case: in_place_transpose
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) <= 1024);
+  t.transpose_(0, 1);
+  k<<<dim3(1, t.size(0)), 1>>>();  // HAZARD
+}
+
+// case: unsqueeze
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(1) <= 1024);
+  t.unsqueeze_(0);
+  k<<<dim3(1, t.size(1)), 1>>>();  // HAZARD
+}
+
+// case: repeat
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  vendor(t.repeat({4, 1}).numel());  // HAZARD
+}
+
+// case: shadow
+void f(at::Tensor t, bool c) {
+  int64_t n = t.numel();
+  if (c) {
+    int64_t n = 1;
+    TORCH_CHECK(n < 5);
+  }
+  vendor(n);  // HAZARD
+}
+
+// case: unsigned_subtraction
+void f(at::Tensor t, size_t skip) {
+  size_t n = 10;
+  size_t left = n - skip;
+  for (int i = 0; i < n; ++i) vendor(i);  // FINE
+}
+
+// case: atomic_slot
+__global__ void k(float* out, unsigned long long* cursor, int w) {
+  int slot = atomicAdd(cursor, 1ull);
+  out[slot * w] = 0;  // HAZARD
+}
+void f(at::Tensor o, at::Tensor c) { k<<<o.size(0), 1>>>(o.data_ptr<float>(), (unsigned long long*)c.data_ptr(), o.size(1)); }
+
+// case: shared_scalar
+__global__ void k(float* p, int64_t w) {
+  __shared__ int64_t base;
+  if (threadIdx.x == 0) base = blockIdx.x * w;
+  __syncthreads();
+  int at = base + threadIdx.x;  // HAZARD
+  p[at] = 0;
+}
+void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }

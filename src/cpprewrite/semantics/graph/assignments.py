@@ -104,9 +104,11 @@ class Assignments(Expressions, ABC):
             index = self.peek(listed[0]) if kind == "subscript_expression" and listed else ZERO
             sequence = self.peek(holder)
             # Following every store through a pointer would make each array a chain of them.
+            start = sequence
+            while start.op == "carried":
+                start = start.data.first
             is_local = (
-                sequence.op in ("buffer", "list", "store")
-                or not self.typer.type_of(holder).pointers
+                start.op in ("buffer", "list", "store") or not self.typer.type_of(holder).pointers
             )
             if is_local or index.op == "constant":
                 self.put(holder, objects.store(sequence, index, term))

@@ -2,10 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Call, Demand, Role, Use, Value
+from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.launches import AXES, as_launch
@@ -21,6 +22,7 @@ RECEIVER = -1
 _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _BRANCHING = ("if_statement", "else_clause")
+_INDEX_TYPE = "index_t"
 _ARRAYS = ("list", "store")
 _MAX_BLOCK = constant(1024)
 
@@ -39,6 +41,8 @@ class Calls(Library, ABC):
             holder = self.value(receiver)
             found = self.method(node, name, receiver, holder)
             return self._with_rest(found, given) if found else self._plain(node, name, holder)
+        if function.kind == "lambda_expression":
+            return self.inlined(function, given)
         if slot := self.state.slots.get(function.code):
             if slot.term.op == "lambda":
                 return self.inlined(slot.term.args[0].data.node, given)
@@ -67,6 +71,8 @@ class Calls(Library, ABC):
             if launch.arguments is None:
                 self._unpack(self.body.calls[-1], given[3])
             return found
+        if self.lists("operators.index_dispatchers", name) and given:
+            return self._index_dispatch(node, name, given)
         has_lambda = any(shapes.unparenthesized(e).kind == "lambda_expression" for e in given)
         if macros and not has_lambda and (found := self.expanded(macros, node)):
             return found
@@ -80,6 +86,27 @@ class Calls(Library, ABC):
         )
         if is_rounding and len(given) == 2:
             return self._rounded(found, name)
+        return found
+
+    def _index_dispatch(self, node: Node, name: str, given: list[Node]) -> Value:
+        """Each call that takes the macro's `index_t` is also made at 32 bits, under its test."""
+        choice, test = shapes.unparenthesized(given[0]), terms.ONE
+        if choice.kind == "conditional_expression":
+            test = terms.truth(self.peek(choice.children[0]))
+            test = test if "Int" in choice.children[1].code else terms.negation(test)
+        known = len(self.body.calls)
+        found = self._plain(node, name, None)
+        # A test that the code computes elsewhere is taken to be enough.
+        if not any(part.op == "truth" for part in terms.parts(test)):
+            for call in self.body.calls[known:]:
+                written = shapes.template_arguments(call.node) if call.template else []
+                pairs = list(zip(written, call.template, strict=False))
+                if any(each.code == _INDEX_TYPE for each, _ in pairs):
+                    narrow = [
+                        INT_LIMIT if each.code == _INDEX_TYPE else term for each, term in pairs
+                    ]
+                    path = Path(Condition(test), call.path)
+                    self.body.calls.append(replace(call, template=narrow, path=path))
         return found
 
     def _with_rest(self, modelled: Value, given: list[Node]) -> Value:
@@ -138,8 +165,14 @@ class Calls(Library, ABC):
         is_statement = node.parent is not None and node.parent.kind == "expression_statement"
         operands = [each.term for each in call.arguments if each.term.op != "constant"]
         type_ = UNKNOWN if is_statement else self.typer.type_of(node)
-        may_check = is_statement or (
-            type_.is_narrow and len(given) <= 2 and any(is_wide(e.limit) for e in call.arguments)
+        may_check = (
+            is_statement
+            or node.kind == "init_declarator"
+            or (
+                type_.is_narrow
+                and len(given) <= 2
+                and any(is_wide(e.limit) for e in call.arguments)
+            )
         )
         if may_check and (operands or self._ends_branch(node)):
             ensured = make("ensured", *operands or [self.unique(node)], data=call)
@@ -220,8 +253,6 @@ class Calls(Library, ABC):
         type_ = self.typer.written_type(node)
         if type_.kind == "parameter" and not type_.pointers:
             return self.template(type_.name)
-        if type_.kind in ("class", "unknown") and self._is_dispatched_index(node):
-            return INT_LIMIT
         symbols = (
             self.facts.view.symbols(name, "variable", "macro", "enumerator")
             if type_.kind in ("class", "unknown")
@@ -229,15 +260,6 @@ class Calls(Library, ABC):
         )
         known = self.shared.named_constant(symbols[0]) if len(symbols) == 1 else None
         return known.term if known else self.limit_of(type_)
-
-    def _is_dispatched_index(self, type_: Node) -> bool:
-        """Whether a library's macro around it makes it 32-bit by a tensor's type, not by a test."""
-        calls = shapes.around(type_, "call_expression")
-        return self.lists("names.index_types", type_.code) and any(
-            self.lists("operators.index_dispatchers", shapes.callee_name(each))
-            and shapes.arguments(each)[0].kind != "conditional_expression"
-            for each in calls
-        )
 
     def _pass_out(self, call: Call, position: int, node: Node) -> None:
         """An argument that the callee may write gets the value that its summary gives."""

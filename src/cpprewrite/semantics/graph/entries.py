@@ -65,13 +65,20 @@ class Entries:
             return self._name_of_lambda(function)
         if function not in self._names:
             name = shapes.function_name(function) if function.kind == "function_definition" else ""
-            is_free = name.isidentifier() and not function.enclosing(*shapes.CLASSES)
-            paths = self._view.few_files_mentioning(name) if is_free else ()
+            owner = owner_of(function) if function.enclosing(*shapes.CLASSES) else ""
+            paths = self._view.few_files_mentioning(owner or name) if name.isidentifier() else ()
             found = (
-                each.name for path in paths for each in self.in_file(path) if each.function == name
+                each.name
+                for path in paths
+                for each in self.in_file(path)
+                if each.function == name and (not owner or self._is_of(owner, path, each))
             )
             self._names[function] = min(found, default="")
         return self._names[function]
+
+    def _is_of(self, owner: str, path: str, registration: Registration) -> bool:
+        text = self._view.read(path)[registration.offset :].partition(b")")[0]
+        return f"{owner}::{registration.function}".encode() in text
 
     def operator_name(self, function: Node) -> str:
         """Of an entry: as registered, or else as written. A method goes by its class too."""

@@ -112,10 +112,16 @@ class Expressions(Operands, ABC):
         if node.operator in ("!", "not"):
             return Value(terms.negation(operand.term), BOOL, ONE)
         term = operand.term
+        if self._is_tensor(operand):
+            return operand
         if node.operator != "+":
             term = binary("-", ZERO if node.operator == "-" else constant(-1), term)
         limit = operand.limit and binary("max", operand.limit, INT_LIMIT)
         return Value(term, promoted(operand.type), limit)
+
+    def _is_tensor(self, value: Value) -> bool:
+        is_typed = not value.type.pointers and self.lists("tensors.types", value.type.name)
+        return is_typed or value.term.op == "tensor"
 
     def _conditional(self, node: Node) -> Value:
         state, branches = self.state, node.children[-2:]
@@ -174,6 +180,9 @@ class Expressions(Operands, ABC):
             return terms.truth(self.unique(left))
         if op in ("==", "!="):
             equal = terms.truth(binary("==", first.term, second.term))
+            for whole, cut in ((first.term, second.term), (second.term, first.term)):
+                if cut.op == "fit" and cut.args[0] is whole:
+                    equal = binary("<=", *cut.args)
             return equal if op == "==" else terms.negation(equal)
         lesser, greater = (first, second) if "<" in op else (second, first)
         return binary("<=" if "=" in op else "<", lesser.term, greater.term)
@@ -225,6 +234,9 @@ class Expressions(Operands, ABC):
             return self.shallow(
                 Value(make("offset", base, binary("+", earlier, step)), first.type), left
             )
+        for tensor, scalar in ((first, second), (second, first)):
+            if (scalar.limit or scalar.type.is_floating) and self._is_tensor(tensor):
+                return tensor
         type_ = self.typer.type_of(left.parent) if left.parent else UNKNOWN
         if not (_is_number(first) and _is_number(second)):
             return self.unknown("", type_, left.parent)

@@ -188,6 +188,8 @@ class Library(Assignments, ABC):
             for each in given:
                 self.use(Role.LENGTH, self.value(each), each)
             made = make("view", of, self.unique(node))
+            if name.endswith("_"):
+                self.put(receiver, made)
         else:
             return None
         return self.shallow(Value(made, holder.type), node)
@@ -272,8 +274,15 @@ class Library(Assignments, ABC):
             return Value(self._allocated(given[:1], node), self.typer.type_of(node))
         if lists("checks.small_tensor", name):
             of = self.value(given[0]).term
-            fits = (binary("<", size(of), INT_LIMIT) for size in (objects.count, objects.span))
+            most = self.value(given[1]).term if given[1:] else INT_LIMIT
+            fits = (binary("<", size(of), most) for size in (objects.count, objects.span))
             return Value(terms.all_of(*fits), BOOL, ONE)
+        if name.startswith("make_int") and lists("functions.narrow", name):
+            made = self.unique(node)
+            for field, each in zip("xyzw", given, strict=False):
+                value = self.convert(self.open(each), types.INT, each)
+                made = objects.update(made, field, value.term)
+            return Value(made, Type(name.removeprefix("make_"), "class"))
         if lists("functions.occupancy", name):
             for each in given:
                 if each.kind == "pointer_expression":

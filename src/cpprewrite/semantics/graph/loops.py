@@ -1,5 +1,6 @@
 """Lowers loops. What a loop writes becomes one value at its head, for all its rounds."""
 
+import re
 from abc import ABC
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from cpprewrite.syntax.tree import Node
 
 _WRITES = frozenset({"assignment_expression", "update_expression", "call_expression"})
 _PARTS = ("field_expression", "subscript_expression", "pointer_expression")
-_BREAKS = frozenset({"break_statement"})
+_ASSIGNED = re.compile(r"(\w+)\)*\s*(?:(?:[-+*/|]|<<)?=(?!=)|\+\+)")
 _JUMPS = frozenset({"break_statement", "continue_statement"})
 _GRID_STRIDE_LOOP = (
     "for (TYPE i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)"
@@ -31,6 +32,8 @@ class Loops(Variables, ABC):
         super().__init__(shared, function)
         # The statements that follow the loop macros which are being expanded.
         self.loop_bodies: list[Node] = []
+        # How many have been lowered, those in macros included.
+        self.breaks = 0
 
     @contextmanager
     def repeated(self, *regions: Node) -> Iterator[Loop]:
@@ -106,7 +109,7 @@ class Loops(Variables, ABC):
         name, receiver = shapes.callee_name(write), shapes.receiver(write)
         if receiver and (name.endswith("_back") or self.lists("tensors.resizing", name)):
             return [receiver]
-        found: list[Node] = []
+        found = self._written_by_macro(write, name)
         for position, each in enumerate(shapes.arguments(write)):
             slot = self.state.slots.get(each.code.lstrip("&"))
             is_struct = slot and slot.term.op == "update" and slot.type.name != "dim3"
@@ -114,9 +117,21 @@ class Loops(Variables, ABC):
                 found += filter(None, [self.written_through(write, position, each)])
         return found
 
+    def _written_by_macro(self, use: Node, name: str) -> list[Node]:
+        found: list[Node] = []
+        for macro in self.shared.expansions.definitions(name, use.file.path)[:2]:
+            given = dict(
+                zip((p.name for p in macro.parameters), shapes.arguments(use), strict=False)
+            )
+            for word in _ASSIGNED.findall(macro.value):
+                slot = self.state.slots.get(given[word].code if word in given else word)
+                found += [slot.node] if slot and slot.node and slot.limit else []
+        return found
+
     def loop_statement(self, node: Node) -> None:
         state, body = self.state, node.field("body") or node.children[-1]
         condition, update = node.field("condition"), node.field("update")
+        breaks = self.breaks
         with state.scope():
             if start := node.field("initializer"):
                 self.statement(start)
@@ -140,7 +155,7 @@ class Loops(Variables, ABC):
                 node.kind != "do_statement"
                 and not is_own
                 and test is not ONE
-                and not any(body.find(_BREAKS))
+                and self.breaks == breaks
             ):
                 state.assume(terms.negation(test))
 

@@ -111,6 +111,13 @@ class _Lowering(Loops):
         if block := function.field("body"):
             self.statement(block)
         self._exit(None)
+        for parameter, (leaf, slot) in zip(
+            shapes.parameters(function), self._passed[1:], strict=True
+        ):
+            if slot.type.kind == "integer" and (slot.type.pointers or "&" in parameter.code):
+                for term in {each.written.get(leaf, leaf): None for each in self.body.exits}:
+                    if term.is_deferred and term.op != "offset":
+                        self.use(Role.RETURNED, Value(term), parameter)
         return self.body
 
     def statement(self, node: Node) -> Value | None:
@@ -201,6 +208,7 @@ class _Lowering(Loops):
             self.statement(statement)
 
     def _leave(self, node: Node) -> None:
+        self.breaks += node.kind == "break_statement"
         self.state.is_live = False
 
     def _return(self, node: Node) -> None:

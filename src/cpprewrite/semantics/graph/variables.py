@@ -103,9 +103,7 @@ class Variables(Calls, ABC):
         array = (
             declarator.children[0] if given and declarator.kind == "init_declarator" else declarator
         )
-        if self._is_on_chip(node, name) and (
-            array.kind == "array_declarator" or not type_.is_integer
-        ):
+        if not (type_.is_integer or type_.is_floating) and self._is_on_chip(node, name):
             return Value(self._on_chip(name), type_)
         if array.kind == "array_declarator" and not (given and given.children):
             sizes = [self.value(n) for n in array.walk() if n.role == "size"]

@@ -65,6 +65,8 @@ class Harms:
         elif op in ("fit", "result") and term.data:
             found[term.data] = True
             args = args[:1] if op == "fit" else ()
+        elif op == "written" and args[1].data.limit < terms.UNBOUNDED:
+            found[term.data[0]] = True
         elif op in ("element", "axis", "stride", "select"):
             args = args[1:] if op == "select" else args[:1]
         elif (

@@ -132,6 +132,12 @@ class LaunchClaims:
             site.launch, site.position
         ):
             return ""
+        # The rest can go into another axis.
+        others = (name for name in AXES if name != AXES[site.position])
+        grid = site.launch.grid or terms.ONE
+        axes = (self._exact[objects.field(grid, name, UINT_LIMIT.data)] for name in others)
+        if wanted in terms.parts(*axes):
+            return ""
         goal = self._goal(wanted, most, site.path)
         return [
             Claim(Fault.CLAMP, site, goal, self._assumptions.usual, needs_shown=True, role="grid")

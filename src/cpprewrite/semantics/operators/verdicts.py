@@ -144,13 +144,14 @@ class Operators:
         return found
 
     def _functors(self, made: Call) -> list[Node]:
-        """The call operators of an object that is made here. A library may be what applies it."""
+        """The `()` and `[]` of an object that is made here. A library may be what applies them."""
         view = self._facts.view
         if not view.symbols(made.name, "class"):
             return []
-        named = self._facts.typer.names.members(
-            made.name, "operator()", made.node.file.path, "function"
-        )
+        members, path = self._facts.typer.names.members, made.node.file.path
+        named = [
+            s for n in ("operator()", "operator[]") for s in members(made.name, n, path, "function")
+        ]
         return self._program.targets(Call(made.node, "operator()", [], made.path, named=named))
 
     def _made_by(self, call: Call) -> Term | None:
@@ -193,8 +194,9 @@ class Operators:
             return True
         if call.node.kind != "call_expression":
             return False
+        is_handed = any(p.op == "data" for p in terms.parts(*(e.term for e in call.arguments)))
         if callees := self._program.callees(call):
-            takes_data = any(
+            takes_data = is_handed or any(
                 "*" in p.type or "ensor" in p.type for each in callees for p in each.parameters
             )
             return takes_data and all(each.path for each in callees)
@@ -204,9 +206,6 @@ class Operators:
             is_qualified and lists("operators.libraries", namespace)
         ):
             return False
-        handed = (
-            part for each in call.arguments if each.type.pointers for part in terms.parts(each.term)
-        )
         # A tensor's own methods are the library's, and so are the macros that check one.
         takes_tensor = (
             not shapes.receiver(call.node)
@@ -215,7 +214,7 @@ class Operators:
             and call.node.parent.kind in ("expression_statement", "return_statement")
             and any(lists("tensors.types", each.type.name) for each in call.arguments)
         )
-        return takes_tensor or any(part.op == "data" for part in handed)
+        return takes_tensor or is_handed
 
     def verdicts(self, function: Node) -> list[tuple[Obligation, Verdict]]:
         """On each obligation that does not hold at the entry, worst first."""
