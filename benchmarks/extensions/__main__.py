@@ -163,8 +163,8 @@ def parser() -> argparse.ArgumentParser:
     option("plan run", "--operators", type=regex, default="", metavar="REGEX")
     option("plan run", "--seed", type=int, default=0)
     option("plan", "--memory", type=int, default=77, metavar="GIB")
-    option("run", "--stages", default="build,same,timing,large,code")
-    option("run", "--sample", type=int, help="most large runs, besides the sound operators")
+    option("run", "--stages", default="build,same,timing,large,sound,code")
+    option("run", "--sample", type=int, help="most large runs of the stage `large`")
     option("run", "--seconds", type=float, default=3600, help="stop GPU work after this long")
     option("run", "--out", type=Path, help="folder for the results and the built libraries")
     return top

@@ -8,7 +8,8 @@ import hashlib
 import json
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -35,6 +36,13 @@ def scatter_namespace(variant: str) -> str:
 
 def library_path(directory: Path, variant: str, package: Package) -> Path:
     return directory / "libraries" / f"{variant}-{package.name}.so"
+
+
+def is_built(directory: Path, variant: str, package: Package, stem: str) -> bool:
+    """Whether the variant's library has the operators of those source files."""
+    library = library_path(directory, variant, package)
+    files = {package.host_file(stem), package.kernel_file(package.root(directory, variant), stem)}
+    return library.exists() and files.isdisjoint(library.with_suffix(".failed").read_text().split())
 
 
 @dataclass
@@ -77,6 +85,8 @@ class Build:
     size: int = 0
     left_out: set[str] = field(default_factory=set)
     errors: list[str] = field(default_factory=list)
+    # Files that do not compile. The library is linked without their operators.
+    failed: list[str] = field(default_factory=list)
 
 
 def units_of(directory: Path, package: Package, variant: str, stems: list[str]) -> list[Unit]:
@@ -104,15 +114,17 @@ def compile_unit(unit: Unit, arch: str, folder: Path) -> toolchain.Finished:
     return finished
 
 
-def compile_all(units: list[Unit], arch: str, folder: Path, jobs: int) -> list[toolchain.Finished]:
-    digests = [unit.digest(arch) for unit in units]
-    distinct = dict(zip(digests, units, strict=True))
-    slowest_first = sorted(distinct, key=lambda key: not distinct[key].files[0].endswith(".cu"))
+def compile_each(
+    units: list[Unit], arch: str, folder: Path, jobs: int
+) -> Iterator[tuple[Unit, toolchain.Finished]]:
+    """Each unit as soon as it is done. Equal ones are compiled once."""
+    alike: dict[str, list[Unit]] = {}
+    for unit in sorted(units, key=lambda unit: not unit.files[0].endswith(".cu")):
+        alike.setdefault(unit.digest(arch), []).append(unit)
     with ThreadPoolExecutor(jobs) as pool:
-        runs = {
-            key: pool.submit(compile_unit, distinct[key], arch, folder) for key in slowest_first
-        }
-    return [runs[digest].result() for digest in digests]
+        runs = {pool.submit(compile_unit, same[0], arch, folder): same for same in alike.values()}
+        for run in as_completed(runs):
+            yield from ((unit, run.result()) for unit in runs[run])
 
 
 def link(build: Build, target: Path) -> None:
@@ -123,7 +135,12 @@ def link(build: Build, target: Path) -> None:
     script.write_text("{ global: PyInit__ext; local: *; };\n")
     stub.write_text('extern "C" void not_built() { __builtin_abort(); }\n')
     command = [toolchain.program("nvcc"), "-shared", "-Xcompiler=-fPIC", "-o", target, stub]
-    command += [*build.objects, f"-L{libraries}", f"-Xlinker=-rpath={libraries}", "-Xlinker=-s"]
+    command += [
+        *sorted(build.objects),
+        f"-L{libraries}",
+        f"-Xlinker=-rpath={libraries}",
+        "-Xlinker=-s",
+    ]
     command += [f"-Xlinker=--version-script={script}", "-lc10", "-lc10_cuda", "-ltorch"]
     command += ["-ltorch_cpu", "-ltorch_cuda", "-ltorch_python"]
     toolchain.output_of(*command)
@@ -148,31 +165,34 @@ def build_all(
     units = [unit for p, variant in builds for unit in units_of(directory, p, variant, stems[p])]
     while units:
         retries = []
-        for unit, finished in zip(units, compile_all(units, arch, folder, jobs), strict=True):
+        for unit, finished in compile_each(units, arch, folder, jobs):
             build = builds[unit.package, unit.variant]
             if finished.ok:
                 build.objects.append(folder / f"{unit.digest(arch)}.o")
                 build.cpu_seconds += finished.cpu_seconds
-            elif len(unit.files) > 1 and re.search("redefin|already been|ambig", finished.log):
-                # Names that are private to two files clash in one unit.
+            elif len(unit.files) > 1:
+                # One file is at fault, or names that are private to two files clash.
                 print(f"Compiling file by file after:\n{toolchain.first_errors(finished.log)}")
                 retries += [unit.of([file]) for file in unit.files]
             else:
+                build.failed += unit.files
                 build.errors.append(toolchain.first_errors(finished.log))
         units = retries
 
     def finish(build: Build) -> None:
+        target = library_path(directory, build.variant, build.package)
+        target.with_suffix(".failed").write_text("\n".join(build.failed))
         try:
-            link(build, library_path(directory, build.variant, build.package))
+            link(build, target)
         except BenchmarkError as error:
             build.errors.append(str(error))
 
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(finish, [build for build in builds.values() if not build.errors]))
+        bound = [b for b in builds.values() if set(b.failed).isdisjoint(b.package.bindings)]
+        list(pool.map(finish, bound))
     for build in builds.values():
         original = builds[build.package, "original"]
-        if not original.errors and (lost := build.left_out - original.left_out):
+        lost = build.left_out - original.left_out
+        if lost and not (original.errors or build.errors):
             build.errors.append(f"declared, but not defined with that signature: {sorted(lost)}")
-        if build.errors:
-            library_path(directory, build.variant, build.package).unlink(missing_ok=True)
     return list(builds.values())

@@ -2,7 +2,10 @@
 # Keywords read like the signatures that they mirror.
 # ruff: noqa: C408
 
+from functools import partial
+
 import fills
+import references
 from packages import MMCV
 from recipes import Count, In, Out, Recipe, Scratch
 
@@ -132,17 +135,23 @@ def deformable_convolutions():
     settings = dict(kW="kw", kH="kh", dW="sw", dH="sh", padW="pw", padH="ph", dilationW="dw")
     settings |= dict(dilationH="dh", group="G", deformable_group="DG")
 
-    def plain(way, parameters):
-        parameters = parameters | dict(im2col_step="step")
-        return recipe(f"deform_conv_{way}", "deform_conv", sizes, "N", parameters, **options)
+    def convolution(name, splits, parameters, wanted):
+        reference = partial(references.deformable, wanted.split())
+        stem = name[: name.index("_conv")] + "_conv"
+        return recipe(name, stem, sizes, splits, parameters, reference=reference, **options)
 
+    settings |= dict(im2col_step="step")
     tensors = dict(input=In(image), weight=In(weight), offset=In(offset), output=Out(output))
-    yield plain("forward", tensors | dict(columns=EMPTY, ones=EMPTY) | settings)
+    tensors |= dict(columns=EMPTY, ones=EMPTY)
+    yield convolution("deform_conv_forward", "N", tensors | settings, "output")
     inputs = dict(input=In(image), offset=In(offset), gradOutput=In(output))
     tensors = dict(gradInput=Out(image), gradOffset=Out(offset), weight=In(weight), columns=EMPTY)
-    yield plain("backward_input", inputs | tensors | settings)
-    tensors = dict(gradWeight=Out(weight), columns=EMPTY, ones=EMPTY)
-    yield plain("backward_parameters", inputs | tensors | settings | dict(scale=1.0))
+    yield convolution(
+        "deform_conv_backward_input", "N", inputs | tensors | settings, "input offset"
+    )
+    tensors = inputs | dict(gradWeight=Out(weight), columns=EMPTY, ones=EMPTY) | settings
+    tensors |= dict(scale=1.0, im2col_step=tensors.pop("im2col_step"))
+    yield convolution("deform_conv_backward_parameters", "N", tensors, "weight")
 
     # These work image by image, so only a single large image makes an offset wrap.
     stem = "modulated_deform_conv"
@@ -155,11 +164,11 @@ def deformable_convolutions():
     # Channels split only within one group.
     options |= dict(requires=(*rules, "G == 1", "DG == 1"), in_chunks={})
     tensors = inputs | dict(output=Out(output), columns=EMPTY)
-    yield recipe(f"{stem}_forward", stem, sizes, "N C", tensors | settings, **options)
+    yield convolution(f"{stem}_forward", "N C", tensors | settings, "output")
     tensors = inputs | dict(columns=EMPTY, grad_input=Out(image), grad_weight=Out(weight))
     tensors |= dict(grad_bias=EMPTY, grad_offset=Out(offset), grad_mask=Out(mask))
     tensors |= dict(grad_output=In(output))
-    yield recipe(f"{stem}_backward", stem, sizes, "N C", tensors | settings, **options)
+    yield convolution(f"{stem}_backward", "N C", tensors | settings, "input weight offset mask")
 
 
 def deformable_attention():
@@ -192,13 +201,15 @@ def correlation():
     settings |= dict(dH="sh", dW="sw")
     inputs = dict(input1=In(IMAGE), input2=In(IMAGE))
     gradients = dict(grad_input1=Out(IMAGE), grad_input2=Out(IMAGE))
-    for way, tensors in (
-        ("forward", inputs | dict(output=Out(volume))),
-        ("backward", dict(grad_output=In(volume)) | inputs | gradients),
+    backward = dict(grad_output=In(volume)) | inputs | gradients
+    for way, tensors, reference in (
+        ("forward", inputs | dict(output=Out(volume)), references.correlation),
+        ("backward", backward, references.correlation_gradients),
     ):
-        copies = (Scratch(IMAGE), Scratch(IMAGE))
-        parameters = tensors | settings
-        yield recipe(f"correlation_{way}", "correlation", sizes, "N C", parameters, internal=copies)
+        options = dict(internal=(Scratch(IMAGE), Scratch(IMAGE)), reference=reference)
+        yield recipe(
+            f"correlation_{way}", "correlation", sizes, "N C", tensors | settings, **options
+        )
 
 
 def rearrangements():
@@ -266,18 +277,22 @@ def batch_normalisation():
     positive = In("C", fill=fills.uniform(0.5, 2))
     output = dict(input=source, mean=channel, var=positive, weight=channel, bias=channel)
     output |= dict(running_mean=Out("C"), running_var=Out("C"), norm=target, std=Out("C"))
-    output |= dict(output=target, eps=1e-5, momentum=0.1, group_size="group")
+    output |= dict(
+        output=target, eps=references.EPSILON, momentum=references.MOMENTUM, group_size="group"
+    )
     parameters = dict(grad_output=source, norm=source, grad_weight=Out("C"), grad_bias=Out("C"))
     data = dict(grad_output=source, weight=channel, grad_weight=channel, grad_bias=channel)
     data |= dict(norm=source, std=positive, grad_input=target)
-    for step, tensors in (
-        ("forward_mean", dict(input=source, mean=Out("C"))),
-        ("forward_var", dict(input=source, mean=channel, var=Out("C"))),
-        ("forward_output", output),
-        ("backward_param", parameters),
-        ("backward_data", data),
+    # One thread adds millions of squares, which `float` does exactly only for small integers.
+    variance = dict(input=In("N C S", fill=fills.bits), mean=In("C", fill=fills.bits), var=Out("C"))
+    for step, tensors, reference in (
+        ("forward_mean", dict(input=source, mean=Out("C")), references.batch_mean),
+        ("forward_var", variance, references.batch_variance),
+        ("forward_output", output, references.batch_output),
+        ("backward_param", parameters, references.batch_parameter_gradients),
+        ("backward_data", data, references.batch_input_gradient),
     ):
-        yield recipe(f"sync_bn_{step}", "sync_bn", sizes, "C", tensors)
+        yield recipe(f"sync_bn_{step}", "sync_bn", sizes, "C", tensors, reference=reference)
 
 
 def activations():
@@ -289,12 +304,12 @@ def activations():
     yield recipe(name, name, sizes, "N C", tensors, returns=returns)
     tensors = inputs | dict(xref=EMPTY, yref=EMPTY, dy=EMPTY, grad=0, dim=1, act=3)
     tensors |= dict(alpha=0.2, gain=1.4, clamp=-1.0)
-    yield recipe("bias_act", "bias_act", sizes, "N C", tensors, returns=returns, timed=False)
+    yield recipe("bias_act", "bias_act", sizes, "N C", tensors, returns=returns)
     sizes = sizes | dict(FH=(4, 4), FW=(4, 4), uy=1, ux=1)
     tensors = dict(input=In(IMAGE), filter=In("FH FW"), upx="ux", upy="uy", downx=1, downy=1)
     tensors |= dict(padx0=0, padx1=0, pady0=0, pady1=0, flip=False, gain=1.0)
     returns = (Out("N C H*uy-FH+1 W*ux-FW+1"),)
-    yield recipe("upfirdn2d", "upfirdn2d", sizes, "N C", tensors, returns=returns, timed=False)
+    yield recipe("upfirdn2d", "upfirdn2d", sizes, "N C", tensors, returns=returns)
 
 
 RECIPES = [

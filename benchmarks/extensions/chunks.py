@@ -10,6 +10,8 @@ CHUNK_ELEMENTS = 1 << 27
 SAFE_ELEMENTS = (1 << 31) - (1 << 22)
 GRID_LIMIT = 65535
 MOST_CHUNKS = 64
+# A result that is a sum over the chunks needs them all.
+MOST_SUMMED_CHUNKS = 512
 
 Chunk = dict[str, range]
 
@@ -47,7 +49,10 @@ def chunks_of(recipe: Recipe, sizes: Sizes) -> tuple[list[Chunk], bool]:
     counts = {name: -(-sizes[name] // small[name]) for name in recipe.splits.split()}
     total = math.prod(counts.values())
     numbers = range(total)
-    if total > MOST_CHUNKS:
+    cut = [name for name, count in counts.items() if count > 1]
+    is_summed = not all(out.uses(name) for out in recipe.results() for name in cut)
+    is_whole = total <= (MOST_SUMMED_CHUNKS if is_summed else MOST_CHUNKS)
+    if not is_whole:
         numbers = [0, total - 1, *random.Random(0).sample(range(1, total - 1), MOST_CHUNKS // 2)]
     chunks = []
     for number in sorted(numbers, reverse=True):
@@ -57,7 +62,7 @@ def chunks_of(recipe: Recipe, sizes: Sizes) -> tuple[list[Chunk], bool]:
             if count > 1:
                 chunk[name] = range(sizes[name])[place * small[name] : (place + 1) * small[name]]
         chunks.append(chunk)
-    return chunks, total <= MOST_CHUNKS
+    return chunks, is_whole
 
 
 def window(buffer: Buffer, sizes: Sizes, chunk: Chunk) -> tuple[slice, ...]:

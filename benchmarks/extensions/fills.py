@@ -12,6 +12,10 @@ def signs(tensor, sizes):
     tensor.random_(0, 2).mul_(2).sub_(1)
 
 
+def bits(tensor, sizes):
+    tensor.random_(0, 2)
+
+
 def indices(limit):
     def fill(tensor, sizes):
         count = min(evaluate(limit, sizes), torch.iinfo(tensor.dtype).max)
@@ -48,10 +52,10 @@ def pixel_columns(tensor, sizes):
 
 
 def corners(boxes, sizes):
-    """x1, y1, x2, y2 inside the image, at most 28 pixels apart."""
+    """x1, y1, x2, y2 inside the image, at most four pixels apart for each pooled one."""
     for axis, name in enumerate("WH"):
         last = max(sizes[name] - 1, 0.5)
-        extent = min(14, last / 2)
+        extent = min(2 * sizes.get(f"P{name}", 7), 14, last / 2)
         boxes[..., axis].uniform_(0, last - 2 * extent)
         boxes[..., axis + 2].uniform_(extent, 2 * extent).add_(boxes[..., axis])
         last_box = boxes[(-1,) * (boxes.dim() - 1)]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toolchain
-from building import FILES_PER_UNIT, Unit, compile_all
+from building import FILES_PER_UNIT, Unit, compile_each
 from packages import PACKAGES, BenchmarkError, Package, with_local_headers
 from tables import print_table
 
@@ -55,7 +55,7 @@ def compiles(
     ok = True
     while units:
         halves = []
-        for unit, finished in zip(units, compile_all(units, arch, folder, jobs), strict=True):
+        for unit, finished in compile_each(units, arch, folder, jobs):
             name = f"{unit.package.name}, {unit.variant}, {' '.join(unit.files)}"
             if finished.ok:
                 size = (folder / f"{unit.digest(arch)}.o").stat().st_size

@@ -25,10 +25,10 @@ class Case(NamedTuple):
         return " ".join(f"{name}={self.sizes[name]}" for name in varied)
 
 
-def reported_operators(directory: Path) -> dict[str, dict]:
-    """What `cpprewrite operators` said of the original, by each name without its namespace."""
+def reported_operators(directory: Path, variant: str = "original") -> dict[str, dict]:
+    """What `cpprewrite operators` said of a variant, by each name without its namespace."""
     operators = []
-    for path in sorted(directory.glob("operators/original-*.json")):
+    for path in sorted(directory.glob(f"operators/{variant}-*.json")):
         operators += json.loads(path.read_text())["operators"]
     # mmcv repeats most entry points for Parrots, which is not built.
     operators.sort(key=lambda operator: "parrots" not in operator["path"])
@@ -69,8 +69,7 @@ def plan(recipes: list[Recipe], operators: dict[str, dict], memory: int, seed: i
     return cases
 
 
-def sampled(cases: list[Case], count: int | None, sound_count: int) -> list[Case]:
+def sampled(cases: list[Case], count: int | None) -> list[Case]:
     """Witnesses come first. Fall-back shapes make up the number where they are too few."""
-    sound = [case for case in cases if case.verdict in SOUND]
     others = [case for case in cases if case.verdict not in SOUND]
-    return sound[:sound_count] + sorted(others, key=lambda case: not case.at_witness)[:count]
+    return sorted(others, key=lambda case: not case.at_witness)[:count]

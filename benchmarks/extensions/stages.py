@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from building import build_all, library_path
+from building import build_all, is_built, library_path
 from calling import operator
 from checking import Outcome, check
 from chunks import memory_needed
@@ -50,9 +50,8 @@ class Run:
 
     def built(self, recipe: Recipe) -> list[str]:
         """The variants that have the operator. The others are no use without the original."""
-        exist = [
-            v for v in self.variants if library_path(self.directory, v, recipe.package).exists()
-        ]
+        place = (recipe.package, recipe.stem)
+        exist = [v for v in self.variants if is_built(self.directory, v, *place)]
         return exist if "original" in exist else []
 
     def rewrites(self) -> list[str]:
@@ -94,7 +93,7 @@ def build(run: Run) -> None:
             )
     for variant in run.variants:
         with tarfile.open(run.out / f"libraries-{variant}.tar.gz", "w:gz", compresslevel=3) as tar:
-            for path in run.directory.glob(f"libraries/{variant}-*.so"):
+            for path in run.directory.glob(f"libraries/{variant}-*"):
                 tar.add(path, f"libraries/{path.name}")
 
 
@@ -168,19 +167,43 @@ def tally(kinds) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in Counter(kinds).most_common()) or "none"
 
 
-def large(run: Run) -> None:
-    planned = plan(run.recipes, reported_operators(run.directory), run.memory, run.seed)
-    cases = sampled([case for case in planned if run.built(case.recipe)], run.sample, SOUND_SAMPLE)
-    variants = ["original", *run.rewrites()]
-    pairs = [(case, v) for case in cases for v in run.built(case.recipe) if v in variants]
+def at_large_shapes(run: Run, pairs: list[tuple[Case, str]]) -> list[Outcome]:
     jobs = [run.checking(variant, case.recipe, case.sizes) for case, variant in pairs]
     fitting = [number for number, job in enumerate(jobs) if job.memory <= run.memory]
     outcomes = run.results(jobs, [[number] for number in fitting])
     for number, job in enumerate(jobs):
         if number not in fitting:
             outcomes[number] = Outcome("no room", f"needs {job.memory / 2**30:.0f} GiB")
-        elif outcomes[number].kind == "no room" and time.monotonic() < run.stop_at:
+        elif outcomes[number].kind in ("no room", "timeout") and time.monotonic() < run.stop_at:
             outcomes[number] = run.results([job], [[0]])[0]  # Now with the device to itself.
+    return outcomes
+
+
+def sound(run: Run) -> None:
+    """Operators that cpprewrite calls `safe` or `guarded` in a variant, run past 2^31 there."""
+    run.data["sound"] = []
+    for variant in ("original", *run.rewrites()):
+        cases = plan(run.recipes, reported_operators(run.directory, variant), run.memory, run.seed)
+        cases = [c for c in cases if c.verdict in SOUND and variant in run.built(c.recipe)]
+        pairs = [(case, variant) for case in cases[:SOUND_SAMPLE]]
+        outcomes = at_large_shapes(run, pairs)
+        rows = [
+            [case.recipe.name, variant, case.verdict, case.shape(), *outcome]
+            for (case, _), outcome in zip(pairs, outcomes, strict=True)
+        ]
+        run.data["sound"] += rows
+        print_table(rows)
+        kinds = [outcome.kind for outcome in outcomes]
+        text = f"{variant}, safe or guarded, past 2^31: {tally(kinds)}"
+        run.conclude(text, not set(kinds) & set(FAILURES))
+
+
+def large(run: Run) -> None:
+    planned = plan(run.recipes, reported_operators(run.directory), run.memory, run.seed)
+    cases = sampled([case for case in planned if run.built(case.recipe)], run.sample)
+    variants = ["original", *run.rewrites()]
+    pairs = [(case, v) for case in cases for v in run.built(case.recipe) if v in variants]
+    outcomes = at_large_shapes(run, pairs)
     found = {case.recipe.name: {} for case in cases}
     for (case, variant), outcome in zip(pairs, outcomes, strict=True):
         found[case.recipe.name][variant] = outcome
@@ -205,16 +228,11 @@ def judge_large(run: Run, cases: list[Case], found: dict[str, dict[str, Outcome]
         return [found[case.recipe.name].get(variant, Outcome("not built")).kind for case in some]
 
     witnesses = [case for case in cases if case.at_witness]
-    sound = [case for case in cases if case.verdict in SOUND]
-    others = [case for case in cases if not case.at_witness and case.verdict not in SOUND]
+    others = [case for case in cases if not case.at_witness]
     sample = kinds(witnesses[:WITNESS_SAMPLE], "original")
     broken = sum(kind in FAILURES for kind in sample)
     met = broken >= LEAST_BROKEN * WITNESS_SAMPLE
     run.conclude(f"original, at a sample of {len(sample)} witnesses: {tally(sample)}", met)
-    outcomes = kinds(sound, "original")
-    run.conclude(
-        f"original, safe or guarded, past 2^31: {tally(outcomes)}", "wrong" not in outcomes
-    )
     for some, where in ((witnesses, "witnesses"), (others, "fall-back shapes")):
         if not some:
             continue
@@ -256,4 +274,11 @@ def code(run: Run) -> None:
         run.conclude(f"{variant}: {kept} of {len(found)} kernels keep their machine code")
 
 
-STAGES = {"build": build, "same": same, "timing": timing, "large": large, "code": code}
+STAGES = {
+    "build": build,
+    "same": same,
+    "timing": timing,
+    "large": large,
+    "sound": sound,
+    "code": code,
+}
