@@ -67,10 +67,45 @@ def test_the_index_type_follows_the_template_arguments_that_are_spelled(tmp_path
     assert "kernel<4, index_t><<<" in text
 
 
-def test_a_kernel_that_cannot_be_a_template_is_widened(tmp_path):
-    text, _ = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
-    assert "index_t" not in text
+def test_a_slow_kernel_that_cannot_be_a_template_is_guarded(tmp_path):
+    text, result = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
+    assert HEAD + INDEX + BODIES["division"] in text
+    assert re.search(r"\bn(,| <=) INT", text)
+    (fix,) = {each.fix for each in result.applied}
+    assert (fix.safety, "cannot be dispatched" in fix.summary) == ("review", True)
+
+
+@pytest.mark.parametrize(("body", "mode"), [("plain", "auto"), ("division", "widen")])
+def test_such_a_kernel_is_widened_where_that_is_free_or_asked_for(body, mode, tmp_path):
+    text, _ = rewritten(tmp_path, BODIES[body], head='extern "C" ' + HEAD, mode=mode)
     assert "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;" in text
+
+
+def test_a_slow_kernel_behind_a_pointer_is_left_with_advice(tmp_path):
+    source = f"{HEAD}{INDEX}{BODIES['division']}}}\nvoid* chosen() {{ return (void*)kernel; }}\n"
+    result = apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    assert INDEX in (tmp_path / "k.cu").read_text()
+    assert any("--strategy guard" in each.message for each in result.remaining)
+
+
+def test_a_kernel_of_a_library_is_widened(tmp_path):
+    apply_fixes(write_tree(tmp_path, {"k.cuh": f"{HEAD}{INDEX}{BODIES['division']}}}\n"}))
+    assert "int64_t i = " in (tmp_path / "k.cuh").read_text()
+
+
+def test_a_product_that_is_stored_in_32_bits_does_not_stop_the_dispatch(tmp_path):
+    last = "    int place = y * width + x;\n    ((int*)out)[index] = place;\n  }\n"
+    files = {"common.cuh": COMMON, "mirror.cuh": MIRROR.replace("  }\n", last), "run.cu": DIRECT}
+    apply_fixes(write_tree(tmp_path, files), profile="pytorch")
+    text = (tmp_path / "mirror.cuh").read_text()
+    assert ("index_t n = " in text, last in text) == (True, True)
+
+
+def test_one_parameter_takes_the_index_type_in_place_of_several_casts(tmp_path):
+    last = "    out[index] /= height * width;\n    out[height * width - 1] = 0;\n  }\n"
+    text = extension(tmp_path, kernel=MIRROR.replace("  }\n", last))["mirror.cuh"]
+    assert re.search("const index_t (height|width)", text)
+    assert last in text
 
 
 def test_a_coordinate_and_an_index_on_a_short_axis_stay_int(tmp_path):
@@ -218,14 +253,25 @@ def test_the_index_type_reaches_the_loop_macro_the_helper_and_the_host(tmp_path)
     assert "template <typename index_t = int>\n__device__ inline index_t " in files["common.cuh"]
     assert "  int64_t count = out.numel();" in files["run.cu"]
     launch = """
-        DISPATCH_INDEX_TYPE(
-            fits_32_bits(in, out),
-            mirror<scalar_t, index_t>
+        DISPATCH_INDEX_TYPE(fits_32_bits(in, out),
+          mirror<scalar_t, index_t>
             <<<blocks_for(count), 512>>>(
                 count, in.data_ptr<scalar_t>(), out.data_ptr<scalar_t>(),
                 height, width));
 """
     assert launch in files["run.cu"]
+
+
+def test_arguments_on_lines_of_their_own_stay_there(tmp_path):
+    start, end = DIRECT.index("mirror<scalar_t>"), DIRECT.index("      });")
+    launch = """mirror<<<blocks_for(count),
+                 512>>>(
+            count, in.data_ptr<scalar_t>(),
+            out.data_ptr<scalar_t>(), height, width);
+"""
+    text = extension(tmp_path, DIRECT[:start] + launch + DIRECT[end:])["run.cu"]
+    assert "\n          mirror<index_t><<<blocks_for(count), 512>>>(\n" in text
+    assert launch.partition("(\n")[2].replace(");", "));") in text
 
 
 def test_line_ends_make_no_difference(tmp_path):
@@ -260,10 +306,41 @@ void run(at::Tensor in, at::Tensor out) {
     assert "fits_32_bits(out, in)" in text
 
 
+@pytest.mark.parametrize("spelled", ["<char>", ""])
+def test_a_specialized_kernel_is_dispatched_and_still_chosen(spelled, tmp_path):
+    launcher = DIRECT.replace("mirror<scalar_t>", f"mirror{spelled}").replace("scalar_t", "char")
+    text = extension(tmp_path / "ops", launcher, MIRROR + SPECIALIZED)["mirror.cuh"]
+    assert text.count("KERNEL_LOOP_TYPE(index, count, index_t)") == 2
+    if NVCC:
+        # The overload's symbol has its third template argument, `void`.
+        kinds = [re.match(r"_Z6mirrorI(\w+?)E", each)[1] for each in compiled_kernels(tmp_path)]
+        assert kinds == (["civ", "clv"] if spelled else ["icv", "lcv"])
+
+
+def test_a_specialization_that_only_the_device_sees_keeps_its_symbol(tmp_path):
+    special = f"#if __CUDA_ARCH__ >= 530{SPECIALIZED}#endif\n"
+    files = {"common.cuh": COMMON, "mirror.cuh": MIRROR + special, "run.cu": DIRECT}
+    apply_fixes(write_tree(tmp_path, files), profile="pytorch")
+    assert special in (tmp_path / "mirror.cuh").read_text()
+    assert "TORCH_CHECK(out.numel() <= " in (tmp_path / "run.cu").read_text()
+
+
 @needs_nvcc
-def test_a_specialized_kernel_is_widened_with_its_specialization(tmp_path):
-    extension(tmp_path / "ops", DIRECT.replace("scalar_t>", "char>"), MIRROR + SPECIALIZED)
-    assert compiled_kernels(tmp_path) == ["_Z6mirrorIcEvlPKT_PS0_ii"]
+def test_a_specialized_helper_takes_the_index_type_and_is_still_chosen(tmp_path):
+    helpers = """template <typename T>
+__device__ T load(const T* in, int at) { return in[at]; }
+template <>
+__device__ float load<float>(const float* in, int at) { return in[at] * 0.375f; }
+
+template <typename T>
+__global__"""
+    kernel = MIRROR.replace("template <typename T>\n__global__", helpers)
+    kernel = re.sub(r"= in\[(.*)\];", r"= load(in, \1);", kernel)
+    text = extension(tmp_path / "ops", kernel=kernel)["mirror.cuh"]
+    assert text.count("index_t at") == 2
+    assert len(compiled_kernels(tmp_path)) == 2
+    _, *instances = (tmp_path / "run.ptx").read_text().split(".entry")
+    assert all("0f3EC00000" in each for each in instances)
 
 
 STRUCT = """#include <ATen/ATen.h>

@@ -9,7 +9,6 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, device_calls, index_argument
 from cpprewrite.rewrite.kernels.index_templates import (
     add_parameter,
-    is_specialized,
     pass_index_type,
     templatable,
     write_plan,
@@ -22,9 +21,11 @@ from cpprewrite.rewrite.kernels.parameter_structs import (
     parameter_struct,
     statements_around,
 )
+from cpprewrite.rewrite.kernels.specializations import family_of
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import objects
+from cpprewrite.semantics.graph.body import Demand, Site
 from cpprewrite.semantics.graph.launches import as_launch
 from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
 from cpprewrite.semantics.graph.references import References, is_exported
@@ -42,39 +43,52 @@ from cpprewrite.templating import render
 MACRO = "DISPATCH_INDEX_TYPE"
 _HEADER = "dispatch_index_type.h"
 # Before any widening, which would spoil the 32-bit instance.
-_ORDER = -1
+ORDER = -1
+_MAX_TRIALS = 24
 
 
 class Dispatch:
-    """The plan for some kernels. Raises `CannotFix` if any of them cannot be dispatched."""
+    """The plan for some kernels. `build` raises `CannotFix` if any cannot be dispatched."""
 
     def __init__(self, facts: Facts, kernels: list[Node]) -> None:
+        """Of a kernel with specialisations, `kernels` has the primary template."""
         self._facts = facts
         self._program = facts.provider(Program)
-        self.launches = {kernel: self._launches(kernel) for kernel in kernels}
+        self.launches = {kernel: launches_of(kernel, facts) for kernel in kernels}
         sizes = [size for kernel in kernels for size in self._sizes(kernel)]
         # The launches that fill a struct of the index type, with the statements that do it.
         self._filled: dict[Node, list[Node]] = {}
         structs = self._structs(kernels)
-        try:
-            self.plan = IndexPlan(facts, kernels, [variable for variable, _ in sizes], structs)
-        except CannotFix:
-            # An axis of 2^31 is rare enough to be left to a check on the host.
-            self.plan = IndexPlan(facts, kernels, [v for v, is_usual in sizes if is_usual], structs)
+        members = [member for kernel in kernels for member in family_of(kernel, facts)]
+        self.plan = IndexPlan(facts, members, [variable for variable, _ in sizes], structs)
+        # An axis of 2^31 is rare enough to be left to a check on the host.
+        usual = [variable for variable, is_usual in sizes if is_usual]
+        if self.plan.obstacle and len(usual) < len(sizes):
+            self.plan = IndexPlan(facts, members, usual, structs)
+        if self.plan.obstacle and (stuck := self._stuck(members)):
+            rest = IndexPlan(facts, members, usual, structs, lambda site: site not in stuck)
+            self.plan = self.plan if rest.obstacle else rest
 
-    def _launches(self, kernel: Node) -> list[Node]:
-        symbol = templatable(kernel, self._facts)
-        calls, hidden = self._facts.provider(References).calls(symbol)
-        # A plain call means a host function of the same name.
-        calls = [call for call in calls if as_launch(call, self._facts)]
-        if hidden or not calls or any(len(call.children) != 3 for call in calls):
+    def _stuck(self, members: list[Node]) -> set[Site]:
+        """The products that cannot take the index type, such as one that is stored as an `int`."""
+        wrapping = self._facts.provider(Wrapping)
+        doubtful = (site for each in self.plan.functions for site in wrapping.doubtful(each))
+        products = {s for s in (*self.plan.broken, *doubtful) if s.demand is Demand.PRODUCT}
+        return {
+            site
+            for site in (products if len(products) <= _MAX_TRIALS else ())
+            if IndexPlan(self._facts, members, (), [], {site}.__contains__).obstacle
+        }
+
+    def _require_launches(self, kernel: Node) -> None:
+        facts, calls = self._facts, self.launches[kernel]
+        if hidden := facts.provider(References).calls(templatable(kernel, facts)).hidden:
+            raise CannotFix(hidden)
+        if not calls or any(len(call.children) != 3 for call in calls):
             raise CannotFix("not all its launches are `<<<>>>` statements in view")
-        # A function cannot be specialised in part, and nvcc cannot tell such overloads apart.
-        if is_specialized(kernel, self._facts):
-            raise CannotFix("the kernel is specialised")
-        if any(set(self._program.targets(self._caller(c).call)) - {kernel} for c in calls):
-            raise CannotFix("the kernel is overloaded")
-        return calls
+        family = set(family_of(kernel, facts))
+        if any(set(self._program.targets(self._caller(c).call)) - family for c in calls):
+            raise CannotFix("it is overloaded")
 
     def _caller(self, node: Node) -> Caller:
         body, spelled = self._program.body_around(node), self._program.expansions.spelling
@@ -91,7 +105,7 @@ class Dispatch:
             variable = facts.variable(name) if name else None
             if not variable or not facts.typer.variable_type(variable).is_narrow:
                 continue
-            for launch in self.launches[kernel]:
+            for launch in (each for each in self.launches[kernel] if len(each.children) == 3):
                 for given in shapes.arguments(launch)[position:][:1]:
                     body, call, _ = self._caller(launch)
                     term = call.arguments[position].term
@@ -104,7 +118,7 @@ class Dispatch:
         facts = self._facts
         counts: dict[str, dict[Symbol, None]] = {}
         fillings: dict[str, dict[Node, list[Node]]] = {}
-        for launch in chain(*self.launches.values()):
+        for launch in (each for each in chain(*self.launches.values()) if len(each.children) == 3):
             body, call, _ = self._caller(launch)
             for given, value in zip(shapes.arguments(launch), call.arguments, strict=True):
                 filling, statements = (
@@ -137,15 +151,18 @@ class Dispatch:
         return self._facts.type_of(given).is_wide and not is_inner
 
     def build(self) -> Fix:
-        fix = FixBuilder()
-        write_plan(fix, self.plan, self._facts)
+        fix, facts = FixBuilder(), self._facts
+        for kernel in self.launches:
+            self._require_launches(kernel)
+        write_plan(fix, self.plan, facts)
         by_launcher: dict[Node, dict[Node, list[Need]]] = {}
         for kernel, launches in self.launches.items():
-            place = add_parameter(fix, kernel, launches)
+            place = add_parameter(fix, kernel, launches, facts)
             for launch in launches:
                 caller = self._caller(launch)
                 pass_index_type(fix, launch, kernel, place, self._facts)
-                needs = list(needs_of(self.plan, kernel, caller, self._facts))
+                members = family_of(kernel, facts)
+                needs = [n for each in members for n in needs_of(self.plan, each, caller, facts)]
                 by_launcher.setdefault(caller.body.function, {})[launch] = needs
         self._describe_tensors(fix)
         for launcher, needed in by_launcher.items():
@@ -157,7 +174,7 @@ class Dispatch:
         names = [f"`{shapes.function_name(kernel)}`" for kernel in self.launches]
         listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
         fix.needs_review("each kernel is compiled twice")
-        return fix.build(f"index {listed} in 32 or 64 bits, chosen at each launch", _ORDER)
+        return fix.build(f"index {listed} in 32 or 64 bits, chosen at each launch", ORDER)
 
     def _at_callers(
         self, fix: FixBuilder, launcher: Node, needed: dict[Node, list[Need]]
@@ -174,11 +191,12 @@ class Dispatch:
             return {}
         calls, unseen = facts.provider(References).calls(symbol)
         is_private = shapes.template_parameters(launcher) or not is_exported(symbol)
+        is_private = is_private and family_of(launcher, facts) == [launcher]
         if unseen or not calls or not is_private or any(Tensors(facts, c).hidden for c in calls):
             return {}
         if has_word(launcher.code, INDEX):
             raise CannotFix(f"`{symbol.name}` uses the name `{INDEX}`")
-        place, body = add_parameter(fix, launcher, calls), self._program.body(launcher)
+        place, body = add_parameter(fix, launcher, calls, facts), self._program.body(launcher)
         lifted, found = facts.provider(Obligations).lifted, {}
         needs = dict.fromkeys(need for each in needed.values() for need in each)
         for call in calls:
@@ -271,7 +289,7 @@ def extension(kernel: Node, facts: Facts) -> Fix:
         raise CannotFix("the index type cannot reach it")
     fix.assume_unchanged(kernel)
     fix.needs_review("it relies on the condition at each launch")
-    return fix.build(f"compute offsets of `{shapes.function_name(kernel)}` in `{INDEX}`", _ORDER)
+    return fix.build(f"compute offsets of `{shapes.function_name(kernel)}` in `{INDEX}`", ORDER)
 
 
 def _is_chosen_by_tensors(function: Node, facts: Facts, *, is_relay: bool = False) -> bool:
@@ -287,6 +305,14 @@ def _is_chosen_by_tensors(function: Node, facts: Facts, *, is_relay: bool = Fals
         ):
             return False
     return bool(calls and not hidden and facts.profile.table("dispatch")["test"])
+
+
+def launches_of(kernel: Node, facts: Facts) -> list[Node]:
+    """Those in view. A plain call means a host function of the same name."""
+    references = facts.provider(References)
+    symbol = references.symbol_of(kernel)
+    calls = references.calls(symbol)[0] if symbol else []
+    return [call for call in calls if as_launch(call, facts)]
 
 
 def kernels_launched_in(function: Node, facts: Facts) -> list[Node]:

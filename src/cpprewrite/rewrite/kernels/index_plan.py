@@ -4,13 +4,13 @@ Only `int` becomes the index type, and only `int` operands are cast to it. So th
 is the original source, and compiles to the original machine code.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from cpprewrite.rewrite.edits.declarations import can_split
-from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.kernels.mixed_signs import compared_as_unsigned, wraps_below_zero
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
+from cpprewrite.rewrite.kernels.specializations import family_of
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph.body import Call, Demand, Path, Site
@@ -36,6 +36,7 @@ def device_calls(kernels: list[Node], facts: Facts) -> dict[Node, list[Node]]:
             if facts.profile.lists("functions.selecting", name):
                 continue
             if callees := list(filter(facts.on_device, targets(Call(node, name, [], Path())))):
+                callees = [*dict.fromkeys(chain(*(family_of(each, facts) for each in callees)))]
                 found[node] = callees
                 functions += [each for each in callees if each not in functions]
     return found
@@ -45,6 +46,7 @@ class IndexPlan:
     """A value is *large* if it can pass 32 bits, and *typed* if it has the index type.
 
     Every large `int` is typed. A small one is typed where that spares casts in its products.
+    A plan with an `obstacle` cannot be written, but still says what 64 bits would cost.
     """
 
     def __init__(
@@ -53,8 +55,13 @@ class IndexPlan:
         kernels: list[Node],
         sizes: Iterable[Variable],
         structs: list[ParameterStruct],
+        covers: Callable[[Site], bool] = lambda site: True,
     ) -> None:
-        """`sizes` are the kernels' parameters that a launch can give more than 32 bits."""
+        """`sizes` are the kernels' parameters that a launch can give more than 32 bits.
+
+        The sites that it does not `cover` stay 32-bit, for a check on the host.
+        """
+        self.obstacle, self._covers = "", covers
         self._facts = facts
         self._program = facts.provider(Program)
         self._wrapping = facts.provider(Wrapping)
@@ -81,6 +88,9 @@ class IndexPlan:
             for node in function.find(frozenset({"call_expression", "initializer_list"})):
                 self._fit_arguments(node)
 
+    def _refuse(self, obstacle: str) -> None:
+        self.obstacle = self.obstacle or obstacle
+
     def locals_of(self, function: Node) -> list[Variable]:
         found = self._facts.scopes.locals_at(function.children[-1])
         return list(found.variables) if found else []
@@ -95,8 +105,11 @@ class IndexPlan:
         for written in function.find(frozenset({"template_type", "template_function"})):
             if argument := index_argument(written, self._facts):
                 self.written[argument] = None
-        for site in self._wrapping.broken(function):
-            self.broken.add(site)
+        broken = [*filter(self._covers, self._wrapping.broken(function))]
+        self.broken.update(broken)
+        # The index type costs the 32-bit instance nothing, so a doubt is enough.
+        doubtful = [*filter(self._covers, self._wrapping.doubtful(function))]
+        for site in broken + doubtful:
             node, macro = self._program.expansions.spelling(site.counter or site.node)
             if node.kind == "for_range_loop":
                 node = shapes.declared_name(node.field("declarator"))[0] or node
@@ -118,9 +131,9 @@ class IndexPlan:
             or (variable.is_deduced and not type_.pointers)
         ):
             self._retype(variable)
-            self.large.update((variable, *variable.twins))
+            self.large.update((variable, *variable.twins, *self._counterparts(variable)))
         elif type_.is_integer and not type_.is_wide:
-            raise CannotFix(f"`{variable.name}` is too narrow to take the index type")
+            self._refuse(f"`{variable.name}` is too narrow to take the index type")
 
     def _is_int(self, variable: Variable) -> bool:
         type_ = self._facts.typer.variable_type(variable)
@@ -131,8 +144,21 @@ class IndexPlan:
             return
         for each in self._declared_with(variable):
             if not self._is_plain(each):
-                raise CannotFix(f"`{each.name}` is shared through a pointer or a reference")
+                self._refuse(f"`{each.name}` is shared through a pointer or a reference")
             self.variables[each] = None
+        for other in self._counterparts(variable):
+            self._retype(other)
+
+    def _counterparts(self, variable: Variable) -> Iterator[Variable]:
+        """The same parameter in a template and in its specialisations."""
+        if variable.is_parameter and variable.scope in self.functions:
+            for function in family_of(variable.scope, self._facts):
+                declared = shapes.parameters(function)[variable.position].field("declarator")
+                name = shapes.declared_name(declared)[0]
+                if other := name and self._facts.variable(name):
+                    yield other
+                else:
+                    self._refuse(f"a specialisation leaves `{variable.name}` without a name")
 
     def _declared_with(self, variable: Variable) -> list[Variable]:
         """One declaration has one type. It is split only where that cannot be the index type."""
@@ -206,8 +232,8 @@ class IndexPlan:
             is_narrow = self._facts.typer.return_type(function).is_narrow
             if is_narrow and any(map(self.is_large, node.children)):
                 if node.enclosing(*shapes.FUNCTIONS) is not function:
-                    raise CannotFix("a lambda returns a large value")
-                self.results.add(function)
+                    self._refuse("a lambda returns a large value")
+                self.results.update(family_of(function, self._facts))
         else:
             for argument, parameter in self._passed(node):
                 if parameter.uses and self.is_large(argument):
@@ -234,7 +260,7 @@ class IndexPlan:
         if variable := self._facts.variable(shapes.unparenthesized(target)):
             self._enlarge(variable)
         elif self._facts.type_of(target).is_narrow and not self._gives_index(target):
-            raise CannotFix(f"{shapes.quoted(target)} holds a large value in 32 bits")
+            self._refuse(f"{shapes.quoted(target)} holds a large value in 32 bits")
 
     def is_large(self, node: Node) -> bool:
         if node in self._wrapped:
@@ -329,7 +355,11 @@ class IndexPlan:
                     self.written[cast.type] = None
         while pending := [node for node in pending if not self._is_wide(node)]:
             first = pending[0]
-            choices = [v for v in self._factors(first) if self._is_free(v)]
+            choices = [
+                each
+                for each in self._factors(first)
+                if self._is_free(each) and self._is_worth_it(each, pending)
+            ]
             if choices:
                 self._retype(max(choices, key=lambda v: self._merit(v, pending)))
             else:
@@ -339,7 +369,7 @@ class IndexPlan:
         for node in reversed(list(function.find(frozenset({"binary_expression"})))):
             compared = compared_as_unsigned(node, self._facts)
             if compared and self.is_typed(compared):
-                raise CannotFix(f"{shapes.quoted(node)} compares a negative value as unsigned")
+                self._refuse(f"{shapes.quoted(node)} compares a negative value as unsigned")
             if (
                 not self.is_typed(node)
                 and self._becomes_typed(node)
@@ -396,17 +426,21 @@ class IndexPlan:
         served = {node.line for node in pending if variable in self._factors(node)}
         return len(served), not variable.writes, variable.is_parameter
 
+    def _is_worth_it(self, variable: Variable, pending: list[Node]) -> bool:
+        """A kernel's parameter of the index type must be covered by each launch's condition."""
+        if not (variable.is_parameter and variable.scope in self.kernels):
+            return True
+        return not has_index_type(variable.scope) and self._merit(variable, pending)[0] > 1
+
     def _is_free(self, variable: Variable) -> bool:
         """Whether it can take the index type, and none of its uses would mind."""
         if not self._is_int(variable) or variable.is_deduced or variable.is_macro_counter:
             return False
-        # The host takes a kernel's parameter of the index type to be covered by the condition.
-        is_input = variable.is_parameter and variable.scope in self.kernels
-        if is_input or not self._facts.typer.variable_type(variable).signed:
+        if not self._facts.typer.variable_type(variable).signed:
             return False
         return all(
             self._is_plain(each) and all(map(self._is_indifferent, each.uses))
-            for each in self._declared_with(variable)
+            for each in chain(self._declared_with(variable), self._counterparts(variable))
         )
 
     def _is_indifferent(self, use: Node) -> bool:
@@ -452,7 +486,7 @@ class IndexPlan:
         """A typed value may not change which function is called, nor be cut by it."""
         if node.kind == "initializer_list":
             if len(node.children) > 1 and any(map(self.is_typed, node.children)):
-                raise CannotFix("an index is used in a braced list")
+                self._refuse("an index is used in a braced list")
             return
         name, given = shapes.callee_name(node), shapes.arguments(node)
         typed = [each for each in given if self.is_typed(each)]
@@ -466,7 +500,7 @@ class IndexPlan:
             is_listed = lists("dispatch.any_width", name) or lists("functions.shuffles", name)
             is_generic = self._gives_index(node) or self._facts.symbols(name, "macro")
             if node in self.calls or not (is_listed or is_generic):
-                raise CannotFix(f"`{name}` may not take a 64-bit index")
+                self._refuse(f"`{name}` may not take a 64-bit index")
 
     def generic_functions(self) -> list[Node]:
         """Those that name the index type, or pass it on."""
@@ -476,6 +510,7 @@ class IndexPlan:
         edges = [
             (outermost_function(n), each) for n, callees in self.calls.items() for each in callees
         ]
+        edges += [(m, each) for each in self.functions for m in family_of(each, self._facts)]
         while more := {caller for caller, callee in edges if callee in found} - found:
             found |= more
         return [function for function in self.functions if function in found]

@@ -5,6 +5,7 @@ from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
+from cpprewrite.rewrite.kernels.specializations import family_of, write_overload
 from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -16,6 +17,8 @@ from cpprewrite.syntax.tree import Node
 
 def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
     """All but the kernels' own template parameters, whose place depends on their launches."""
+    if plan.obstacle:
+        raise CannotFix(plan.obstacle)
     generic = plan.generic_functions()
     fresh = [function for function in generic if not has_index_type(function)]
     for function in fresh:
@@ -41,11 +44,11 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         _write_struct(fix, struct, facts)
     for operand in plan.casts:
         spelling.cast(fix, operand, INDEX)
-    places = {
-        helper: _helper_place(fix, helper, facts)
-        for helper in generic
-        if helper not in plan.kernels
-    }
+    places: dict[Node, int] = {}
+    for helper in generic:
+        if helper not in plan.kernels and helper not in places:
+            family = family_of(helper, facts)
+            places |= dict.fromkeys(family, _helper_place(fix, family[0], facts))
     for call, callees in plan.calls.items():
         taken = set(map(places.get, callees))
         if len(taken) > 1:
@@ -87,12 +90,12 @@ def _helper_place(fix: FixBuilder, helper: Node, facts: Facts) -> int:
     references = facts.provider(References)
     symbol = templatable(helper, facts)
     calls, hidden = references.calls(symbol)
-    if hidden or is_specialized(helper, facts):
+    if hidden:
         raise CannotFix(f"`{symbol.name}` cannot become a template")
     calls = [
         call for call in calls if facts.on_device(call) or facts.execution_space(helper) == "both"
     ]
-    return add_parameter(fix, helper, calls, f"{INDEX} = int")
+    return add_parameter(fix, helper, calls, facts, f"{INDEX} = int")
 
 
 def templatable(function: Node, facts: Facts) -> Symbol:
@@ -106,15 +109,15 @@ def templatable(function: Node, facts: Facts) -> Symbol:
     is_special = {"extern_c", "specialization", "virtual"} & set(symbol.flags)
     if is_special or (symbol.owner and "static" not in symbol.flags):
         raise CannotFix(f"`{symbol.name}` cannot become a template")
+    special = [each for each in references.redeclarations(symbol) if "specialization" in each.flags]
+    if len(special) != len(family_of(function, facts)) - 1:
+        raise CannotFix(f"not every specialisation of `{symbol.name}` is understood")
     return symbol
 
 
-def is_specialized(function: Node, facts: Facts) -> bool:
-    family = facts.provider(References).redeclarations(templatable(function, facts))
-    return any("specialization" in each.flags for each in family)
-
-
-def add_parameter(fix: FixBuilder, function: Node, calls: list[Node], declared: str = INDEX) -> int:
+def add_parameter(
+    fix: FixBuilder, function: Node, calls: list[Node], facts: Facts, declared: str = INDEX
+) -> int:
     """Puts it after the arguments that the calls spell, so that the rest are still deduced."""
     file, existing = function.file, shapes.template_parameters(function)
     place = max((len(shapes.template_arguments(call)) for call in calls), default=0)
@@ -128,6 +131,8 @@ def add_parameter(fix: FixBuilder, function: Node, calls: list[Node], declared: 
         fix.replace_span(file, existing[-1].end, existing[-1].end, f", typename {declared}")
     else:
         _insert_template(fix, function, declared)
+    for special in family_of(function, facts)[1:]:
+        write_overload(fix, special, function, place, declared, facts)
     return place
 
 

@@ -1,59 +1,114 @@
-"""Decides whether a kernel is better off with a 64-bit index or with a choice at each launch."""
+"""Decides how a kernel gets past 2^31: widened in place, dispatched, or guarded instead."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
-from cpprewrite.rewrite.edits.fix import CannotFix, Fix
-from cpprewrite.rewrite.kernels.dispatch import Dispatch, extension, kernels_launched_in
-from cpprewrite.rewrite.kernels.index_plan import IndexPlan, has_index_type
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
+from cpprewrite.rewrite.guarding.guards import Guards
+from cpprewrite.rewrite.kernels.dispatch import (
+    ORDER,
+    Dispatch,
+    extension,
+    kernels_launched_in,
+    launches_of,
+)
+from cpprewrite.rewrite.kernels.index_costs import may_be_slowed, slow_operations
+from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.launch_bounds import is_offset
-from cpprewrite.rewrite.widening.costs import inner_loops_around, is_slow_division, waits_on_atomics
+from cpprewrite.rewrite.kernels.specializations import family_of
 from cpprewrite.semantics.graph.body import Role
 from cpprewrite.semantics.graph.program import Program, outermost_function
+from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.findings import Hazard
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.judging import Fault
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_OPERATIONS = frozenset({"binary_expression", "assignment_expression"})
+_ADVICE = "guard it with `--strategy guard` or by hand, or use `--kernel-index widen`"
 
 
-class _Dispatches:
-    """What has been planned for one file's findings, whichever rule asked."""
+class _Choice(NamedTuple):
+    """With neither a `dispatch` nor an `obstacle` to one, the kernel is widened in place."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.alone: dict[Node, tuple[Dispatch, Fix] | None] = {}
-        self.together: dict[Node, Fix] = {}
-        self.extended: dict[Node, Fix | None] = {}
+    dispatch: Fix | None = None
+    obstacle: str = ""
+    # The positions of the parameters that can pass 32 bits.
+    sizes: frozenset[int] = frozenset()
 
 
 class KernelIndexing:
-    """`mode` is `widen`, `dispatch` or `auto`."""
+    """`mode` is `widen`, `dispatch` or `auto`. Each kernel is planned once for all files."""
 
     def __init__(self, facts: Facts, mode: str) -> None:
         self._facts = facts
         self._mode = mode
         self._program = facts.provider(Program)
-        self._made = facts.provider(_Dispatches)
+        self._keeps_speed = mode == "auto" and facts.profile.table("dispatch")["keeps_speed"]
 
     def for_hazard(self, hazard: Hazard) -> Fix | None:
         """Asked before any other remedy. None leaves the site to be widened in place."""
         if self._mode == "widen" or hazard.fault.rule == Fault.AXIS.rule:
             return None
         for kernel in self._kernels_of(hazard):
-            if self._alone(kernel):
-                return self._together(kernel)
-            if has_index_type(kernel) and is_offset(hazard.claim, hazard.body, self._facts):
-                return self._extension(kernel)
+            choice = self._choice(kernel)
+            if choice.dispatch:
+                return self._together(kernel) or choice.dispatch
+            if has_index_type(kernel):
+                is_covered = is_offset(hazard.claim, hazard.body, self._facts)
+                if is_covered and (extended := self._extension(kernel)):
+                    return extended
+                return self._unless_slow(hazard, kernel, f"its `{INDEX}` cannot reach this value")
+            if choice.obstacle:
+                return self._guard(hazard, kernel, choice.obstacle)
         return None
 
+    def vetted(self, hazard: Hazard, fix: Fix) -> Fix:
+        """Refuses a widening that spreads from the host into a kernel which it would slow."""
+        facts = self._facts
+        if self._keeps_speed and not facts.on_device(hazard.body.function):
+            edited = ((facts.view.open(each.path), each.start) for each in fix.edits)
+            functions = {outermost_function(file.node_at(at)) for file, at in edited if file}
+            for function in sorted(filter(None, functions), key=_span):
+                is_kernel = facts.execution_space(function) == "kernel"
+                if obstacle := is_kernel and self._choice(function).obstacle:
+                    raise CannotFix(f"{_why(function, obstacle)}; {_ADVICE}")
+        return fix
+
     def _extension(self, kernel: Node) -> Fix | None:
-        if kernel not in self._made.extended:
-            self._made.extended[kernel] = None
+        def planned() -> Fix | None:
             with suppress(CannotFix):
-                self._made.extended[kernel] = extension(kernel, self._facts)
-        return self._made.extended[kernel]
+                return extension(kernel, self._facts)
+            return None
+
+        return self._facts.view.shared((extension, _span(kernel)), planned)
+
+    def _guard(self, hazard: Hazard, kernel: Node, obstacle: str) -> Fix | None:
+        try:
+            guard = self._facts.provider(Guards).for_hazard(hazard)
+        except CannotFix:
+            return self._unless_slow(hazard, kernel, obstacle)
+        summary = f"{guard.summary}, since {_why(kernel, obstacle)}"
+        assumes = (*guard.assumes, _span(kernel))
+        return replace(guard, safety="review", summary=summary, assumes=assumes, order=ORDER)
+
+    def _unless_slow(self, hazard: Hazard, kernel: Node, obstacle: str) -> Fix | None:
+        """A site that costs nothing in 64 bits, such as a base offset, is still widened."""
+        facts, sites = self._facts, {each.site for each in (hazard, *hazard.folded)}
+        if not self._keeps_speed or not _is_launched(kernel, facts):
+            return None
+        is_product = hazard.fault is Fault.PRODUCT or has_index_type(kernel)
+        if is_product and facts.on_device(hazard.body.function):
+            before, after = (
+                slow_operations(IndexPlan(facts, [kernel], (), [], each.__contains__), facts)
+                for each in (set(), sites)
+            )
+            if after <= before:
+                return None
+        raise CannotFix(f"{_why(kernel, obstacle)}; {_ADVICE}")
 
     def _kernels_of(self, hazard: Hazard) -> Iterator[Node]:
         """The kernel that runs the site, or those that are given its value."""
@@ -65,60 +120,66 @@ class KernelIndexing:
             return
         for use, _ in self._facts.provider(Harms).uses(body, hazard.site):
             if use.role is Role.ARGUMENT and use.call and use.call.grid:
-                for kernel in self._program.targets(use.call):
-                    made = self._alone(kernel)
-                    sizes = made[0].plan.large if made else ()
-                    if any(
-                        v.scope is kernel and v.is_parameter and v.position == use.position
-                        for v in sizes
-                    ):
-                        yield kernel
+                kernels = self._program.targets(use.call)
+                yield from (each for each in kernels if use.position in self._choice(each).sizes)
 
-    def _alone(self, kernel: Node) -> tuple[Dispatch, Fix] | None:
-        """Its dispatch, if that is wanted and can be done."""
-        if kernel not in self._made.alone:
-            self._made.alone[kernel] = None
-            with suppress(CannotFix):
-                dispatch = None if has_index_type(kernel) else Dispatch(self._facts, [kernel])
-                if (
-                    dispatch
-                    and dispatch.plan.broken
-                    and (self._mode == "dispatch" or is_costly(dispatch.plan, self._facts))
-                ):
-                    self._made.alone[kernel] = dispatch, dispatch.build()
-        return self._made.alone[kernel]
+    def _primary(self, kernel: Node) -> Node:
+        return family_of(kernel, self._facts)[0]
 
-    def _together(self, kernel: Node) -> Fix:
+    def _choice(self, kernel: Node) -> _Choice:
+        if has_index_type(kernel):
+            return _Choice()
+        kernel = self._primary(kernel)
+        return self._facts.view.shared((self._mode, _span(kernel)), lambda: self._chosen(kernel))
+
+    def _chosen(self, kernel: Node) -> _Choice:
+        facts = self._facts
+        if not _is_launched(kernel, facts):
+            return _Choice()
+        try:
+            dispatch = Dispatch(facts, [kernel])
+        except CannotFix:
+            return _Choice()
+        plan = dispatch.plan
+        if not plan.broken or (self._mode == "auto" and not may_be_slowed(plan, facts)):
+            return _Choice()
+        sizes = frozenset(v.position for v in plan.large if v.scope is kernel and v.is_parameter)
+        try:
+            return _Choice(dispatch.build(), sizes=sizes)
+        except CannotFix as obstacle:
+            is_slow = self._keeps_speed and slow_operations(plan, facts)
+            return _Choice(None, str(obstacle), sizes) if is_slow else _Choice()
+
+    def _together(self, kernel: Node) -> Fix | None:
         """Kernels that one function launches share a fix, since each edits that function."""
-        if kernel not in self._made.together:
-            group = [kernel]
-            for member in group:
-                made = self._alone(member)
-                assert made
-                launchers = filter(None, map(outermost_function, made[0].launches[member]))
-                for launcher in dict.fromkeys(launchers):
-                    for other in kernels_launched_in(launcher, self._facts):
-                        group += [other] * (other not in group and bool(self._alone(other)))
-            group.sort(key=lambda each: (each.file.path, each.start))
-            fixes = {each: made[1] for each in group if (made := self._alone(each))}
-            if len(group) > 1:
-                with suppress(CannotFix):
-                    fixes = dict.fromkeys(group, Dispatch(self._facts, group).build())
-            self._made.together.update(fixes)
-        return self._made.together[kernel]
+        group = [self._primary(kernel)]
+        for member in group:
+            launchers = filter(None, map(outermost_function, launches_of(member, self._facts)))
+            for launcher in dict.fromkeys(launchers):
+                for other in map(self._primary, kernels_launched_in(launcher, self._facts)):
+                    group += [other] * (other not in group and bool(self._choice(other).dispatch))
+        group.sort(key=_span)
+
+        def planned() -> Fix | None:
+            with suppress(CannotFix):
+                return Dispatch(self._facts, group).build()
+            return None
+
+        key = (self._mode, *map(_span, group))
+        return self._facts.view.shared(key, planned) if group[1:] else None
 
 
-def is_costly(plan: IndexPlan, facts: Facts) -> bool:
-    """Whether 64 bits would reach a division, an inner loop's arithmetic, or a helper."""
-    if all(waits_on_atomics(kernel, facts) for kernel in plan.kernels):
-        return False
-    if plan.written or len(plan.generic_functions()) > len(plan.kernels):
-        return True
-    for kernel in plan.kernels:
-        for node in kernel.find(_OPERATIONS):
-            if is_slow_division(node, facts) and any(map(plan.is_large, node.children)):
-                return True
-            least = 1 if node.operator == "*" else 2
-            if plan.is_typed(node) and inner_loops_around(node, facts) >= least:
-                return True
-    return False
+def _is_launched(kernel: Node, facts: Facts) -> bool:
+    """A library's kernel is launched by its users, so only widening can help it."""
+    references = facts.provider(References)
+    symbol = references.symbol_of(kernel)
+    return bool(launches_of(kernel, facts) or (symbol and references.calls(symbol).hidden))
+
+
+def _why(kernel: Node, obstacle: str) -> str:
+    name = shapes.function_name(kernel)
+    return f"64 bits would slow `{name}`, and it cannot be dispatched ({obstacle})"
+
+
+def _span(node: Node) -> Span:
+    return Span(node.file.path, node.start, node.end)

@@ -64,7 +64,7 @@ def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> lis
         if each.claim.site in plan.broken
     ]
     for variable in plan.locals_of(kernel):
-        if variable.is_parameter and variable.scope is kernel and variable in plan.large:
+        if variable.is_parameter and variable.scope is kernel and variable in plan.variables:
             for given in launch.call.arguments[variable.position :][:1]:
                 term = given.term.args[0] if given.term.op == "fit" else given.term
                 found.append(Need(obligations.goal(term, INT_LIMIT, launch.call.path)))

@@ -1,4 +1,4 @@
-"""Makes a launch the argument of the dispatching macro, and moves as few of its lines as it can."""
+"""Makes a launch the argument of the dispatching macro. Its arguments stay on their lines."""
 
 import re
 
@@ -15,56 +15,77 @@ def wrap_launch(
     """`statements` end with the launch. Without a function `test`, each operand is compared."""
     call = statements[-1].children[0]
     file, indent = call.file, call.file.indent_at(call.start)
-    step = "\t" if "\t" in indent else "    "
-    width = spelling.line_width(file) - len((indent + step).expandtabs(4))
-    if test:
-        condition = _filled(f"{test}(", operands, "),", width, " " * (len(test) + 1))
-    else:
-        condition = " &&\n".join(f"{each} <= INT_MAX" for each in operands) + ","
-        condition = joined if len(joined := shapes.one_line(condition)) <= width else condition
+    step = "\t" if "\t" in indent else "  "
+    width = spelling.line_width(file) - len(indent.expandtabs(4))
+    opening = _opening(macro, test, operands, step, width)
     whole = Node(file, "", statements[0].start, statements[-1].end, None, None)
     if statements[1:]:
-        unit = indent_unit(call)
         text = f"\n{indent}{fix.edited_text(whole)}".replace("\r\n", "\n")
-        launch = "[&] {" + text.replace(f"\n{indent}", f"\n{unit}") + "\n}()"
+        body = text.replace(f"\n{indent}", f"\n{indent_unit(call)}")
+        fix.discard_edits(whole)
+        launch = f"\n[&] {{{body}\n}}());".replace("\n", f"\n{step}")
+        fix.replace(whole, opening + launch)
+        return
+    launch = _stepped_in(fix, call, indent, step, width)
+    fix.discard_edits(call)
+    fix.replace(call, f"{opening}\n{launch})")
+
+
+def _opening(macro: str, test: str, operands: list[str], step: str, width: int) -> str:
+    """The macro and its condition, on as few lines as they fit."""
+    if test:
+        start, pieces = f"{test}(", _listed(operands, "),")
     else:
-        launch, whole = _laid_out(fix, call, indent, step, width), call
-    fix.discard_edits(whole)
-    lines = f"{condition}\n{launch})".replace("\n", f"\n{step}")
-    fix.replace(whole, f"{macro}(\n{step}{lines}" + ";" * (whole is not call))
+        start, pieces = "", [f"{each} <= INT_MAX &&" for each in operands]
+        pieces[-1] = pieces[-1].removesuffix(" &&") + ","
+    beside = _filled(f"{macro}({start}", pieces, width, " " * len(f"{macro}({start}"))
+    below = f"{macro}(\n" + _filled(step + start, pieces, width, step + " " * len(start))
+    return beside if _fits(beside, width) and beside.count("\n") < below.count("\n") else below
 
 
-def _laid_out(fix: FixBuilder, call: Node, indent: str, step: str, width: int) -> str:
-    """The launch with its edits. Lines after the first are indented relative to it."""
-    text = re.sub(r"\r\n", "\n", fix.edited_text(call))
-    lines = text.split("\n")
-    # The usual layout has `<<<` one step in, which is where the kernel's name goes now.
-    is_stepped = len(lines) > 1 and lines[1].startswith(f"{indent}{step}<<<")
-    outer = indent + step * is_stepped
-    kept = "\n".join([lines[0], *(line.removeprefix(outer) for line in lines[1:])])
-    fits = all(len(line) <= width for line in f"{kept});".split("\n"))
-    is_hanging = len(lines) == 1 or is_stepped or lines[0].endswith("(")
-    if (fits and is_hanging) or any(
-        call.start < start < call.end for start, _ in call.file.comments
-    ):
+def _stepped_in(fix: FixBuilder, call: Node, indent: str, step: str, width: int) -> str:
+    """The launch with its edits, relative to `indent`. Its first line moves in by `step`."""
+    first, *rest = re.sub(r"\r\n", "\n", fix.edited_text(call)).split("\n")
+    lines = [step + first, *(line.removeprefix(indent) for line in rest)]
+    kept, hanging = "\n".join(lines), "\t\t" if step == "\t" else step * 2
+    is_aligned = rest and len(lines[1]) - len(lines[1].lstrip()) > 2 * len(hanging)
+    has_comment = any(call.start < start < call.end for start, _ in call.file.comments)
+    if has_comment or (_fits(lines[0] + ");" * (not rest), width) and not is_aligned):
         return kept
-    head = spelling.folded(fix.edited_text(call.children[0]))
-    if len(call.children) == 3:
-        sizes = [spelling.folded(fix.edited_text(each)) for each in call.children[1].children]
-        configuration = _filled("<<<", sizes, ">>>(", width, "   ")
-        is_room = len(head + configuration) <= width
-        head += configuration if is_room else f"\n{configuration}"
-    else:
-        head += "("
-    arguments = [spelling.folded(fix.edited_text(each)) for each in shapes.arguments(call)]
-    return f"{head}\n{_filled(step, arguments, ')', width - 2, step)}"
+    head = _head(fix, call, step, hanging, width)
+    given = shapes.arguments(call)
+    if given and given[0].line > call.children[-1].line:
+        return "\n".join([head, *lines[given[0].line - call.line :]])
+    arguments = [spelling.folded(fix.edited_text(each)) for each in given]
+    hanging *= 1 + ("\n" in head)
+    return f"{head}\n{_filled(hanging, _listed(arguments, ')'), width - 2, hanging)}"
 
 
-def _filled(opening: str, items: list[str], closing: str, width: int, hanging: str) -> str:
-    pieces = [*(f"{each}," for each in items[:-1]), "".join(items[-1:]) + closing]
+def _head(fix: FixBuilder, call: Node, step: str, hanging: str, width: int) -> str:
+    """The callee and the configuration, up to the parenthesis that opens the arguments."""
+    callee = spelling.folded(fix.edited_text(call.children[0]))
+    name, *more = re.split(r"(?<=,) ", callee)
+    head = _filled(step, [name, *more], width, step + " " * (name.find("<") + 1))
+    if len(call.children) < 3:
+        return f"{head}("
+    sizes = [spelling.folded(fix.edited_text(each)) for each in call.children[1].children]
+    if _fits(joined := f"{head}<<<{', '.join(sizes)}>>>(", width):
+        return joined
+    return f"{head}\n" + _filled(f"{hanging}<<<", _listed(sizes, ">>>("), width, f"{hanging}   ")
+
+
+def _fits(text: str, width: int) -> bool:
+    return all(len(line.expandtabs(4)) <= width for line in text.split("\n"))
+
+
+def _listed(items: list[str], closing: str) -> list[str]:
+    return [*(f"{each}," for each in items[:-1]), "".join(items[-1:]) + closing]
+
+
+def _filled(opening: str, pieces: list[str], width: int, hanging: str) -> str:
     lines = [opening + pieces[0]]
     for piece in pieces[1:]:
-        if len(lines[-1]) + 1 + len(piece) <= width:
+        if _fits(f"{lines[-1]} {piece}", width):
             lines[-1] += f" {piece}"
         else:
             lines.append(hanging + piece)

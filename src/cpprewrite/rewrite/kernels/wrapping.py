@@ -44,6 +44,17 @@ class Wrapping:
             ]
         return self._broken[function]
 
+    def doubtful(self, function: Node) -> list[Site]:
+        """Products that nothing proves, though no input that fits the memory was found."""
+        body = self._program.body(function)
+        return [
+            site
+            for site in body.sites
+            if site.demand is Demand.PRODUCT and site.limit.op == "constant"
+            for verdict in (self._judge.verdict(each, body) for each in self.claims(body, site))
+            if verdict.is_doubtful or verdict.is_too_large
+        ]
+
     def _breaks(self, body: Body, site: Site) -> bool:
         if claims := self.claims(body, site):
             return any(self._judge.verdict(claim, body).is_hazard for claim in claims)

@@ -1,0 +1,101 @@
+"""Explicit specialisations of a function that takes an index type.
+
+A function cannot be specialised in part, so each becomes an overload for its own types alone.
+"""
+
+from itertools import chain
+
+from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import branches_of, has_word
+from cpprewrite.syntax.tree import Node
+
+
+def family_of(function: Node, facts: Facts) -> list[Node]:
+    """The primary template and then its specialisations, or else the function alone."""
+    references = facts.provider(References)
+    symbol = references.symbol_of(function)
+    alike = [
+        each
+        for each in (references.redeclarations(symbol) if symbol else ())
+        if symbol and len(each.parameters) == len(symbol.parameters) and "definition" in each.flags
+    ]
+    if not any("specialization" in each.flags for each in alike):
+        return [function]
+    found = [node for each in alike if (node := references.declaration_of(each))]
+    primaries = [each for each in found if shapes.template_parameters(each)]
+    special = [each for each in found if is_specialization(each)]
+    is_whole = len(primaries) == 1 and len(special) == len(alike) - 1
+    return [*primaries, *special] if is_whole else [function]
+
+
+def is_specialization(function: Node) -> bool:
+    outer = function.parent
+    is_template = outer is not None and outer.kind == "template_declaration"
+    return is_template and not shapes.template_parameters(function)
+
+
+def write_overload(
+    fix: FixBuilder, special: Node, primary: Node, place: int, declared: str, facts: Facts
+) -> None:
+    """`declared` is the index type's parameter, which the primary template gets at `place`.
+
+    The last parameter picks the overload. It also keeps nvcc's host stubs of the two apart.
+    """
+    name, file = shapes.function_name(special), special.file
+    is_kernel = facts.execution_space(special) == "kernel"
+    if is_kernel and _is_device_only(special):
+        raise CannotFix(f"only the device's compiler sees a specialisation of `{name}`")
+    header = special.parent.field("parameters") if special.parent else None
+    spelled = _spelled_arguments(special)
+    assert header
+    parameters, tests = [], []
+    for position, parameter in enumerate(shapes.template_parameters(primary)):
+        own = shapes.template_parameter_name(parameter)
+        if not own or "variadic" in parameter.kind or has_word(special.code, own):
+            raise CannotFix(f"a specialisation of `{name}` cannot become an overload")
+        value = _deduced(own, special, primary)
+        # The overload cannot deduce what a call leaves out.
+        parameters.append(f"typename {own}" + f" = {value}" * (position >= place or not is_kernel))
+        tests.append(f"std::is_same<{own}, {value}>::value")
+    parameters.insert(place, f"typename {declared}")
+    text = (
+        f"<{', '.join(parameters)},\n          typename = std::enable_if_t<{' && '.join(tests)}>>"
+    )
+    fix.replace(header, text)
+    if spelled:
+        fix.replace(spelled, "")
+    fix.include(file, "<type_traits>")
+
+
+def _is_device_only(special: Node) -> bool:
+    """The host launches it by the primary template's symbol, which an overload does not have."""
+    branches = branches_of(special.file).at(special.start)
+    return any(has_word(each.argument, "__CUDA_ARCH__") for each in chain(*branches))
+
+
+def _spelled_arguments(special: Node) -> Node | None:
+    listed = shapes.parameter_list(special)
+    name = listed.parent.field("declarator") if listed and listed.parent else None
+    return next(name.find(frozenset({"template_argument_list"})), None) if name else None
+
+
+def _deduced(name: str, special: Node, primary: Node) -> str:
+    """The type that stands in the specialisation where the primary template has `name`.
+
+    Only its parameters' types can rank an overload before the primary template.
+    """
+    for generic, own in zip(shapes.parameters(primary), shapes.parameters(special), strict=True):
+        written, given = generic.field("type"), own.field("type")
+        shape, own_shape = (
+            (shapes.declared_name(each.field("declarator"))[1], has_word(each.code, "const"))
+            for each in (generic, own)
+        )
+        if written and given and written.code == name and shape == own_shape:
+            return spelling.folded(given.text)
+    raise CannotFix(
+        f"`{shapes.function_name(special)}` is specialised for a `{name}` of no parameter"
+    )
