@@ -28,9 +28,10 @@ def version_of(text: str) -> Version:
 
 
 class Catalog:
-    """A row has the keys that removals.toml explains, and `gone`: the first release to break it.
+    """The names, headers, members and calls that CCCL changed, each as a row.
 
-    A row with no fix has `advice`, which is empty if removals.toml has none for it.
+    A row has the keys that removals.toml explains, and `gone`: the first release to break it. A row
+    with no fix has `advice`, which is empty if removals.toml has none for it.
     """
 
     def __init__(self, removals: Row, changes: Row) -> None:
@@ -59,7 +60,7 @@ class Catalog:
         }
 
     def advice(self, name: str) -> str:
-        """The first that matches. A name that has only moved needs none of its own."""
+        """The first advice that matches `name`. A name that has only moved needs none."""
         text = next((text for pattern, text in self._advice if pattern.fullmatch(name)), "")
         text = text.replace("$name", name.rpartition("::")[2])
         if (place := self._moved.get(name)) is None:

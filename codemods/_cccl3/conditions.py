@@ -24,7 +24,7 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 
 
 def may_compile(file: SourceFile, offset: int, macros: Macros) -> bool:
-    """False only if the conditions around `offset` are known to leave it out."""
+    """Whether a build may compile `offset`: false only if its conditions surely exclude it."""
     return not any(
         _truth(taken, macros) is False or any(_truth(earlier, macros) for earlier in passed)
         for *passed, taken in layout.branches_of(file).at(offset)

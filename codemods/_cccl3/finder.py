@@ -32,7 +32,7 @@ class Removed:
 
 @cache
 def _classes_by_member() -> dict[str, list[str]]:
-    """Those that lost the member, or where it takes other arguments."""
+    """Maps a member's name to the classes that lost it, or changed its arguments."""
     classes: dict[str, list[str]] = {}
     for name in {**catalog().members, **catalog().calls}:
         owner, _, member = name.rpartition("::")
@@ -47,7 +47,7 @@ def _any_member() -> re.Pattern[bytes]:
 
 
 def may_use_cccl(data: bytes) -> bool:
-    """A quick look. An alias from another file leaves only its member to go by."""
+    """A quick test of a file's text. An alias from another file shows only by its members."""
     return bool(_LIBRARY_WORD.search(data) or _any_member().search(data))
 
 
@@ -84,7 +84,7 @@ class Finder:
             yield from self._constructor_arguments(whole, (name.start, name.ends[-1]))
 
     def _is_declared_here(self, scope: str, name: str) -> bool:
-        """By a copy of the library under the root, or by the project's own stand-in."""
+        """Whether the tree declares the name: in a copy of the library, or as a stand-in."""
         return any(
             symbol.scope[-1:] == (scope,) and "specialization" not in symbol.flags
             for symbol in self._facts.symbols(name)
@@ -143,7 +143,7 @@ class Finder:
         yield from self._arguments(class_name, span, end)
 
     def _has_types(self, offset: int) -> bool:
-        """To the parser, `T x(a, b);` declares a function too."""
+        """Whether the parentheses hold parameters: to the parser, `T x(a, b);` is a function."""
         spans, _ = self._usage.arguments(offset, "(") or ([], 0)
         return any(re.search(r"\w[\s*&]+\w", self._code[slice(*span)]) for span in spans)
 

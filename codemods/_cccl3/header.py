@@ -14,7 +14,7 @@ HEADER_NAME = "cccl_compat.h"
 
 
 def alias_definition(name: str, row: Row) -> str:
-    """Empty if the header has no form of this name."""
+    """The compatibility header's definition of `name`; empty if it has none."""
     parts = name.split("::")
     if len(parts) != 2 or not ("alias" in row or row.get("new", "").endswith("<>")):
         return ""
@@ -70,12 +70,15 @@ def include_for(fix: FixBuilder, usage: CcclUsage, header: str, offset: int) -> 
 
 
 def _tokens(text: str) -> list[str]:
-    """A formatter may have been over the header."""
+    """The tokens outside comments, for comparing a header that may have been formatted."""
     return re.findall(r"\w+|\S", re.sub(r"//.*", "", text))
 
 
 class CompatHeader:
-    """Its text depends on the whole tree, so that every fix of a pass writes the same one."""
+    """The header of version-guarded aliases.
+
+    Its text depends on the whole tree, so that every fix of a pass writes the same one.
+    """
 
     def __init__(
         self,
@@ -120,7 +123,7 @@ class CompatHeader:
         return needs
 
     def has(self, name: str) -> bool:
-        """Whether it defines `name`, or will."""
+        """Whether the header defines `name`, or will."""
         return any(name in names for names in self._needs.values()) or name in self._defined()
 
     def provide(self, fix: FixBuilder, name: str, offset: int) -> None:
@@ -185,7 +188,10 @@ class CompatHeader:
         return self._render("cccl_compat", names=records).rstrip("\n") + "\n"
 
     def _spelling(self) -> str:
-        """From the folder that the file's other includes start at, else from the file's own."""
+        """The header's path as the file should include it.
+
+        It starts at the folder that the file's other includes start at, else at the file's own.
+        """
         folder = posixpath.dirname(self.file.path)
         quoted = [d.argument[1:-1] for d in self.file.directives if d.name == "include"]
         bases = [folder[: slash.end()] for slash in re.finditer("^|/", folder)] if folder else []

@@ -16,9 +16,10 @@ _ARITHMETIC = re.compile(
 
 
 class Access(NamedTuple):
-    """`holder.member`, `holder->member` or `Class::member`; `span` is that of the member.
+    """A member access: `holder.member`, `holder->member` or `Class::member`.
 
-    The member `->` is the operator itself. `holder` is None after `::`, and in a macro.
+    `span` is that of the member. The member `->` is the operator itself. `holder` is None after
+    `::`, and in a macro.
     """
 
     usage: CcclUsage
@@ -32,7 +33,7 @@ class Access(NamedTuple):
         return f"{self.usage.file.path}:{self.usage.file.line_of(self.span[0])}"
 
     def is_of(self, class_name: str) -> bool | None:
-        """None if the holder's type is unknown."""
+        """Whether the member is one of `class_name`; None if the holder's type is unknown."""
         if self.operator == "::":
             scope = self.usage.code.rindex("::", 0, self.span[0])
             found = self.usage.class_before(scope, self.member)
@@ -56,7 +57,10 @@ def accesses(usage: CcclUsage, members: Collection[str]) -> Iterator[Access]:
 
 
 def is_a(usage: CcclUsage, value: Node, class_name: str, pointers: int, member: str) -> bool | None:
-    """A type has only its last name, so the declaration tells `cub::Mutex` from another."""
+    """Whether `value` has the type `class_name`; None if that is unknown.
+
+    A type has only its last name, so the declaration tells `cub::Mutex` from another.
+    """
     facts, short = usage.facts, class_name.rpartition("::")[2]
     type_ = facts.type_of(value)
     if not type_.is_known or type_.name == "?":
@@ -110,7 +114,7 @@ class Reach(NamedTuple):
 
 
 class ProjectMembers:
-    """A class is replaced in all files or in none, so these answers cover the project."""
+    """Finds a class's uses across the project, since it is replaced in all files or none."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -201,13 +205,13 @@ class ProjectMembers:
         return [self.usage(file) for file in map(self._facts.view.open, sorted(paths)) if file]
 
     def _users(self, name: str, header: SourceFile) -> set[str]:
-        """Of a name as common as `type`, only the files that include its header count."""
+        """The files that mention `name`; for a common name, only those that include `header`."""
         view, included = self._facts.view, header.path.rpartition("/")[2].encode()
         paths = view.files_mentioning(name)
         return {path for path in paths if len(paths) <= _MANY_FILES or included in view.read(path)}
 
     def _templates_given(self, spelling: Node) -> Iterator[str]:
-        """The files of the templates that it is an argument of."""
+        """The files of the templates that `spelling` is an argument of."""
         for outer in spelling.ancestors():
             if outer.kind == "template_argument_list" and outer.parent:
                 template = shapes.name_of(outer.parent)

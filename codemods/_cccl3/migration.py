@@ -321,7 +321,7 @@ class Migration:
                 fix.needs_review(f"the type at {place} needs a `::cuda::std::numeric_limits` first")
 
     def _check_traits(self, fix: FixBuilder, use: Removed) -> None:
-        """CUB asked only for `*`, `[]` and `+` of the iterator that it wrapped."""
+        """Asks for review if the wrapped iterator lacks traits: CUB needed none, Thrust does."""
         spans, _ = self._usage.arguments(use.span[1], "<") or ([], 0)
         if use.name != "cub::TransformInputIterator" or len(spans) < 3:
             return
@@ -333,7 +333,10 @@ class Migration:
             fix.needs_review(f"Thrust needs the iterator traits of `{name}`")
 
     def _check_dispatch(self, fix: FixBuilder, use: Removed) -> None:
-        """With no policy, Thrust reads CUB's iterator on the device, but its own on the host."""
+        """Asks for review if a Thrust call with no policy takes the iterator.
+
+        Thrust then reads CUB's iterator on the device, but its own on the host.
+        """
         listed = self._usage.arguments(use.span[1], "<")
         name = re.compile(r"\s*(\w+)").match(self._usage.code, listed[1]) if listed else None
         call = rf"\bthrust::(?!make_)\w+\s*\(\s*{name[1]}\b" if name else "(?!)"
@@ -349,7 +352,10 @@ class Migration:
         fix.replace_span(self._file, *use.span, "")
 
     def _swap_header(self, fix: FixBuilder, use: Removed) -> None:
-        """The old header can go only with the uses that need it; those bring their own include."""
+        """Replaces a removed header's include, or deletes it.
+
+        The old header can go only with the uses that need it; those bring their own include.
+        """
         file, header = self._file, use.row["header"]
         users = [u for u in self.uses if u.kind == "name" and u.row.get("header") == header]
         # The files that include this one may get the class from here.
@@ -380,7 +386,7 @@ class Migration:
 
 
 def _alias_has_old_members(use: Removed) -> bool:
-    """An alias that is a class of its own was written to stand in for the old one."""
+    """Whether the alias is a class of its own, written to stand in for the old one."""
     return use.kind == "template" or bool(use.row.get("distinct"))
 
 

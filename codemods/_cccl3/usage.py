@@ -157,7 +157,7 @@ class CcclUsage:
 
     @cached_property
     def _open_namespaces(self) -> list[tuple[str, int, int]]:
-        """Where a library's names need no qualifier."""
+        """The spans in which a library's names need no qualifier, each with that library."""
         spans = []
         for match in re.finditer(r"\busing\s+namespace\s+(?:::)?(cub|thrust|std)\s*;", self.code):
             block = self.file.node_at(match.start()).enclosing("compound_statement")
@@ -168,7 +168,7 @@ class CcclUsage:
         return spans
 
     def names(self) -> Iterator[Name]:
-        """All that may be CCCL's. A lone word, which may be a macro, has no library."""
+        """The names that may be CCCL's. A lone word, which may be a macro, has no library."""
         for match in _QUALIFIED_NAME.finditer(self.code):
             start = match.start()
             if keyword := _KEYWORD_BEFORE_SCOPE.match(match[0]):
@@ -270,7 +270,7 @@ class CcclUsage:
 
     @cached_property
     def _aliases(self) -> dict[str, list[tuple[int, str]]]:
-        """The file's own, with those inside functions and macros."""
+        """The file's own type aliases, including those inside functions and macros."""
         found: dict[str, list[tuple[int, str]]] = {}
         for match in re.finditer(r"\b(using|typedef)\s([^;]{1,2000});", self.code):
             name, equals, target = match[2].partition("=")

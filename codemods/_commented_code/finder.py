@@ -86,7 +86,10 @@ def _is_first_on_line(file: SourceFile, offset: int) -> bool:
 
 
 def _removal(file: SourceFile, start: int, end: int) -> Span:
-    """Takes a blank line along where two would meet, or one would open or close a block."""
+    """The span to delete for a comment.
+
+    It takes a blank line along where two would meet, or one would open or close a block.
+    """
     line = file.line_start(start)
     if not _is_first_on_line(file, start):
         return line + len(file.data[line:start].rstrip()), end
@@ -140,7 +143,10 @@ class _Finder:
             first = last + 1
 
     def _in_groups(self, groups: list[list[_Line]]) -> Iterator[Span]:
-        """Of `//` lines that make up one piece of code. Half a block is worse than all of it."""
+        """The code in groups of `//` lines that make up one piece.
+
+        They are judged together: removing half a block is worse than keeping all of it.
+        """
         holder = self._file.node_at(groups[0][0].start)
         in_body = holder.kind == "compound_statement" or holder.enclosing(*shapes.FUNCTIONS)
         prose = [line for group in groups for line in group if line.is_prose]
@@ -166,7 +172,7 @@ class _Finder:
                 yield run[0].start, run[-1].end
 
     def _in_single(self, start: int, end: int, text: str, stands_alone: bool) -> Iterator[Span]:
-        """Of a block comment, or one that follows code."""
+        """The code in a block comment, or in a comment that follows code."""
         file = self._file
         inner = text[2:] if text.startswith("//") else text[2:].removesuffix("*/")
         if ";" not in inner or (text.startswith("//") and "\n" in text):
@@ -219,7 +225,7 @@ class _Finder:
         return False
 
     def _is_telling(self, node: Node, holder: Node, is_trailing: bool) -> bool:
-        """Whether prose or a formula would hardly be written so."""
+        """Whether the node shows that this is code: prose or a formula would hardly read so."""
         if _CONTROL.fullmatch(node.kind) or node.kind in (
             "function_definition",
             "using_declaration",
@@ -261,7 +267,7 @@ class _Finder:
 
 
 def _unnested(group: list[_Line]) -> list[_Line]:
-    """Lines that were all commented out twice."""
+    """Strips a second `//` from lines that were all commented out twice."""
     if not all(line.text.lstrip().startswith("//") for line in group):
         return group
     return [line._replace(text=line.text.lstrip()[2:]) for line in group]
@@ -282,7 +288,7 @@ def _closing_group(groups: list[list[_Line]], first: int) -> int:
 
 
 def _is_prose_that_parses(node: Node) -> bool:
-    """`note: x = 1;` and `a * b + c;`."""
+    """Whether the node is prose that happens to parse: `note: x = 1;` or `a * b + c;`."""
     if node.kind == "labeled_statement":
         return True
     value = node.children[0] if node.kind == "expression_statement" and node.children else None

@@ -23,7 +23,7 @@ from cpprewrite.vcs.splitting import Split, SplitOptions
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a run of fixes comes to. `branches` maps each branch to the files that it changes."""
+    """The result of a run of fixes. `branches` maps each branch to the files that it changes."""
 
     patch: bytes
     paths: list[str]

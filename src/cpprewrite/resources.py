@@ -6,5 +6,5 @@ PACKAGE = Path(__file__).resolve().parent
 
 
 def bundled(folder: str) -> Path:
-    """The wheel holds `folder` inside the package; a checkout holds it beside `src`."""
+    """The path of a bundled folder: inside the package in a wheel, beside `src` in a checkout."""
     return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parents[1] / folder

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Templates(Protocol):
-    """Folders of templates, of which the first that has a name wins. A profile is one."""
+    """Anything with template folders, such as a profile. The first to have a name wins."""
 
     template_folders: list[Path]
 
@@ -33,7 +33,7 @@ def c_strings(text: str, width: int) -> str:
 
 
 def call(name: str, arguments: list[object], width: int) -> str:
-    """A call on one line if it fits with a semicolon; else with an argument on each line."""
+    """Formats a call: on one line if it fits with a semicolon, else one argument a line."""
     texts = list(map(str, arguments))
     joined = f"{name}({', '.join(texts)})"
     if len(joined) < width and "\n" not in joined:
@@ -42,7 +42,7 @@ def call(name: str, arguments: list[object], width: int) -> str:
 
 
 def filled(parts: list[str], width: int) -> str:
-    """As many parts to a line as fit, with room for a closing `);`."""
+    """Joins the parts into lines of at most `width`, with room for a closing `);`."""
     lines = [""]
     for part in parts:
         if lines[-1] and len(lines[-1]) + len(part) + 3 > width:

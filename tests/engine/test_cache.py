@@ -9,7 +9,7 @@ import pytest
 
 import cpprewrite
 from cpprewrite.engine.analysis import analysis
-from cpprewrite.engine.cache import index, shelf
+from cpprewrite.engine.cache import index, spill
 from cpprewrite.engine.cache.index import TreeIndex
 from cpprewrite.syntax import tree
 from support import analysis_of
@@ -200,11 +200,13 @@ def test_a_change_is_seen_by_a_file_that_later_runs_passed_over(
 
 
 @pytest.mark.parametrize(("room", "parses"), [(2**20, 1), (0, 2)])
-def test_a_file_is_parsed_once_if_the_shelf_has_room(workspace, monkeypatch, room, parses):
-    monkeypatch.setattr(shelf, "_MAX_BYTES", room)
-    texts, best_reading = [], tree.best_reading
+def test_a_file_is_parsed_once_if_the_spill_file_has_room(workspace, monkeypatch, room, parses):
+    monkeypatch.setattr(spill, "_MAX_BYTES", room)
+    texts, parse_with_repair = [], tree.parse_with_repair
     monkeypatch.setattr(
-        tree, "best_reading", lambda code, rest: texts.append(code) or best_reading(code, rest)
+        tree,
+        "parse_with_repair",
+        lambda code, rest: texts.append(code) or parse_with_repair(code, rest),
     )
     assert workspace.write(TREE).paths("--jobs", "1") == ["other.cc", "user.cc"]
     assert sum("f_count" in text for text in texts) == parses

@@ -40,4 +40,4 @@ def test_a_long_chain_is_refused_unparsed(monkeypatch, lead, piece, end):
 def test_long_flat_code_is_parsed(monkeypatch, text):
     empty = parsing.parse("")
     monkeypatch.setattr(parsing, "parse", lambda _: empty)
-    assert parsing.best_reading(text, []) is empty
+    assert parsing.parse_with_repair(text, []) is empty

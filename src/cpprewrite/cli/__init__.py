@@ -45,7 +45,7 @@ def _top_level(
 
 
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
-    """Loads only the command that `arguments` name, if they name one: start-up time counts."""
+    """Builds the typer app. For a quick start it loads only the command in `arguments`."""
     found = {module.name for module in pkgutil.iter_modules(commands.__path__)}
     names = [*_LISTED_FIRST, *sorted(found.difference(_LISTED_FIRST))]
     app = typer.Typer(

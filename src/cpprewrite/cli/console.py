@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 def wants_colour(stream: TextIO, *, forcible: bool = True) -> bool:
-    """CI systems set FORCE_COLOR for their logs, where it must not spoil a patch that is piped."""
+    """Whether to colour a stream.
+
+    CI systems set FORCE_COLOR for their logs, where it must not spoil a patch that is piped.
+    """
     if os.environ.get("NO_COLOR"):
         return False
     return (forcible and bool(os.environ.get("FORCE_COLOR"))) or _is_terminal(stream)
@@ -42,7 +45,7 @@ def _until_closed(stream: TextIO) -> Iterator[None]:
 
 
 def write_result(result: str | bytes) -> None:
-    """Text is written as UTF-8 in any locale; a file's name keeps its own bytes."""
+    """Writes to stdout: text as UTF-8 in any locale, and a file's name in its own bytes."""
     data = result if isinstance(result, bytes) else result.encode(errors="surrogateescape")
     # An unbuffered stdout may take only a part.
     rest = memoryview(data)
@@ -63,12 +66,15 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def warn_if_half_edited(root: Path, *, recovers: bool = False) -> None:
-    """A command that `recovers` takes back a run at its own root, and needs no word of that."""
+    """Warns of an interrupted `apply` at or above `root`.
+
+    A command that `recovers` takes back a run at its own root, and needs no word of that.
+    """
     warn(interruption_warnings(folders_above(root.absolute())[int(recovers) :]))
 
 
 class ProgressBar:
-    """Shows one stage at a time, and is gone from the screen when the stage ends."""
+    """A progress bar for one stage at a time, which is erased when the stage ends."""
 
     def __init__(self) -> None:
         self._bar: Progress | None = None
@@ -118,5 +124,5 @@ def start_analysis(settings: Settings) -> Analysis:
 
 
 def summarize_rewrite(result: Rewrite, settings: Settings, *, written: bool) -> None:
-    """What every rewriting command ends with. `written` is whether the edits were made."""
+    """Prints the summary of a rewriting command. `written` is whether the edits were made."""
     tell(*rewrite_summary(result, settings.fixes, written=written))

@@ -16,7 +16,10 @@ _HELP = (
 
 
 class Reviewer:
-    """An approval for `rewrite`. `blocked` gives those of some paths that may not be edited."""
+    """An approval for `rewrite` that asks the user.
+
+    `blocked` picks, from the paths that it is given, those that may not be edited.
+    """
 
     def __init__(
         self, read: Callable[[str], bytes], blocked: Callable[[Iterable[str]], list[str]]
@@ -73,7 +76,7 @@ def _show(patch: bytes) -> None:
 
 
 def _ask() -> str:
-    """The end of the input counts as `quit`."""
+    """Prompts for yes, no, all or quit. The end of the input counts as `quit`."""
     while True:
         print("Make this fix? [y]es, [n]o, [a]ll, [q]uit: ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.buffer.readline() if sys.stdin else b""

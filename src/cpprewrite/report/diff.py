@@ -26,7 +26,7 @@ def unified_diff(changes: Iterable[FileChange]) -> bytes:
 
 
 def coloured(patch: bytes) -> str:
-    """For a terminal, not for applying."""
+    """The patch in colour, for a terminal. It can no longer be applied."""
     lines = []
     for line in patch.decode(errors="replace").split("\n"):
         style = _STYLES.get(line[:4]) or _STYLES.get(line[:1])

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from cpprewrite.engine.analysis.examination import Standing
 from cpprewrite.engine.analysis.explanation import Explanation, SiteFacts
+from cpprewrite.engine.analysis.single_file import FindingStatus
 from cpprewrite.engine.analysis.values import ValueFacts
 from cpprewrite.engine.results import Finding, Witness
 from cpprewrite.report.terminal import printable
@@ -60,7 +60,7 @@ def _bounds(value: ValueFacts) -> str:
 
 
 def explanation_text(found: Explanation, shown: Callable[[str], str]) -> str:
-    """`shown` gives the name to print for a path."""
+    """The explanation as text. `shown` gives the name to print for a path."""
     lines = [f"{shown(found.path)}:{found.line}: {_outcome(found)}", f"    {found.text}"]
     for heading, details in _sections(found, shown):
         lines += ["", heading, *(f"{label + ':':>11} {text}" for label, text in details)]
@@ -98,7 +98,7 @@ def _sections(
     def place(finding: Finding) -> str:
         return f"{shown(finding.path)}:{finding.line}"
 
-    def standing(each: Standing) -> Iterator[Detail]:
+    def status(each: FindingStatus) -> Iterator[Detail]:
         if each.cause:
             yield "hidden", f"by its cause at {place(each.cause)}: {each.cause.message}"
         if each.hidden:
@@ -111,10 +111,10 @@ def _sections(
     for each in found.findings:
         finding = each.finding
         doubt = f" [{finding.confidence} confidence]" * (finding.confidence != "high")
-        yield f"{finding.rule}: {finding.message}{doubt}", list(standing(each))
+        yield f"{finding.rule}: {finding.message}{doubt}", list(status(each))
     for each in found.part_of:
         finding = each.finding
-        details = [] if found.findings else list(standing(each))
+        details = [] if found.findings else list(status(each))
         yield f"Goes with {place(finding)}: {finding.rule}: {finding.message}", details
     for finding in found.named_by:
         yield f"Named by {place(finding)}: {finding.rule}: {finding.message}", []

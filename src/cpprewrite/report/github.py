@@ -46,7 +46,7 @@ def _level(finding: Finding) -> str:
 
 
 def github_report(report: Report, prefix: str) -> str:
-    """`prefix` leads from the top of the repository to the root."""
+    """The report as workflow commands. `prefix` is the root's path in the repository."""
     findings, commands = report.findings, []
     if max(Counter(map(_level, findings)).values(), default=0) > SHOWN_PER_LEVEL:
         findings = sorted(findings, key=lambda f: (CONFIDENCES.index(f.confidence), severity(f)))

@@ -1,4 +1,4 @@
-"""Text that stays text in GitHub's Markdown."""
+"""Escapes text for GitHub's Markdown."""
 
 import re
 
@@ -15,7 +15,7 @@ def code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Keeps the code spans of a message. The rest can make no markup, mention or reference."""
+    """Escapes a message but for its code spans, so it makes no markup, mention or reference."""
     pieces = re.split(r"(`[^`]+`)", one_line(text))
     for index in range(0, len(pieces), 2):
         plain = re.sub(r"[\\`*<>\[\]|~&$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", pieces[index])
@@ -24,5 +24,5 @@ def prose(text: str) -> str:
 
 
 def table_row(*cells: str) -> str:
-    """A bar ends a cell even inside a code span."""
+    """A table row. Bars are escaped, since one ends a cell even inside a code span."""
     return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"

@@ -18,7 +18,7 @@ def verdict_text(operator: Operator) -> str:
 
 
 def bounds_text(operator: Operator, bounds: Mapping[str, int]) -> str:
-    """`bounds` is the config's table."""
+    """The declared bounds that a verdict rests on. `bounds` is the config's table."""
     return ", ".join(f"`{key}` <= {bounds[key]:,}" for key in operator.bounds) + " in [bounds]"
 
 

@@ -31,7 +31,7 @@ _SHOWN_STEPS = 1_000
 
 
 class Sarif(NamedTuple):
-    """`warnings` say what had to go, or will not be shown."""
+    """A SARIF document. `warnings` say what was left out, or will not be shown."""
 
     text: str
     warnings: list[str]
@@ -40,7 +40,10 @@ class Sarif(NamedTuple):
 def sarif_report(
     report: Report, read: Read, docs: Mapping[str, str], top: Path, prefix: str
 ) -> Sarif:
-    """`docs` has each rule's manual. Paths start at `top`; `prefix` leads on to the root."""
+    """The report as SARIF, cut to what code scanning accepts.
+
+    `docs` has each rule's manual. Paths start at `top`; `prefix` leads on to the root.
+    """
     writer, findings = _Writer(read, prefix), report.findings
     positions = {name: position for position, name in enumerate(docs)}
     ranked = sorted(range(len(findings)), key=lambda n: CONFIDENCES.index(findings[n].confidence))
@@ -98,7 +101,7 @@ def _rule(name: str, doc: str) -> Json:
 
 
 def _message(text: str) -> Json:
-    """SARIF would take `{0}` for a placeholder, and `f[i](0)` for a link."""
+    """A message object, escaped: SARIF takes `{0}` for a placeholder, `f[i](0)` for a link."""
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
@@ -176,7 +179,7 @@ class _Writer:
         return place | {"message": _message(note.message)}
 
     def _fix(self, fix: Fix) -> Json | None:
-        """SARIF has no word for a new file, so one is given as an insertion into an empty file."""
+        """A SARIF fix. SARIF has no new files, so one is an insertion into an empty file."""
         changes = [self._change(path, Source(b""), [(0, 0, data)]) for path, data in fix.new_files]
         for path, edits in groupby(sorted(fix.edits), lambda edit: edit.path):
             if not (source := self._source(path)):

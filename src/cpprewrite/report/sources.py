@@ -1,6 +1,7 @@
 """Lines and columns in the files that a report quotes."""
 
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -8,14 +9,13 @@ from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.tree import line_starts
 
 Read = Callable[[str], bytes]
-_BOM = b"\xef\xbb\xbf"
 
 
 class Source:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._starts = line_starts(data)
-        self._starts[0] = len(_BOM) * data.startswith(_BOM)
+        self._starts[0] = len(BOM_UTF8) * data.startswith(BOM_UTF8)
 
     def line_span(self, line: int) -> tuple[int, int]:
         """The offsets of a line, counting from 1, without its line end."""
@@ -27,13 +27,13 @@ class Source:
         return self.data[start:end].decode(errors="replace")
 
     def position(self, offset: int) -> tuple[int, int]:
-        """Line and column from 1. The column is in UTF-16 units, as editors count."""
+        """The line and column of an offset, from 1. Columns are UTF-16 units, as in editors."""
         line = max(bisect_right(self._starts, offset), 1)
         return line, len(self.text(self._starts[line - 1], offset).encode("utf-16-le")) // 2 + 1
 
 
 def source_reader(read: Read) -> Callable[[str], Source | None]:
-    """Gives None for a file that has changed or gone since it was analysed."""
+    """A cached reader, which gives None for a file that changed or went since its analysis."""
 
     @lru_cache(maxsize=64)
     def source(path: str) -> Source | None:

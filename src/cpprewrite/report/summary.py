@@ -26,7 +26,7 @@ def _by_safety(findings: Sequence[Finding]) -> Counter[str | None]:
 
 
 def gap_warnings(report: Report) -> Iterator[str]:
-    """A clean result must mean clean, so whatever was not analysed is owned up to."""
+    """Warnings about all that was not analysed, so that a clean result means clean."""
     yield from (f"warning: {note}" for note in report.notes)
     for gap in report.unparsed:
         if gap.reason:

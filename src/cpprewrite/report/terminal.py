@@ -12,5 +12,5 @@ def painted(text: str, style: str) -> str:
 
 
 def printable(text: str) -> str:
-    """One line of the same length, which cannot steer a terminal and is valid UTF-8."""
+    """`text` as one line of the same length, in valid UTF-8 that cannot steer a terminal."""
     return text if text.isprintable() else _CONTROL.sub("\ufffd", text)

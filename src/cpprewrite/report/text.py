@@ -1,4 +1,4 @@
-"""The report for people."""
+"""The plain-text report."""
 
 import os.path
 import unicodedata
@@ -26,7 +26,10 @@ def _width(text: str) -> int:
 
 
 class TextReport:
-    """Paths start at the working directory if that is under `root`, so editors can open them."""
+    """Formats findings and operators for a terminal.
+
+    Paths start at the working directory if that is under `root`, so editors can open them.
+    """
 
     def __init__(self, root: Path, read: Read, *, colour: bool) -> None:
         self._source = source_reader(read)
@@ -39,7 +42,7 @@ class TextReport:
         return "".join(f"{line}\n" for line in lines)
 
     def grouped(self, report: Report) -> str:
-        """Under a heading for each operator, if there are several."""
+        """The findings under a heading for each operator, if there are several."""
         groups, lines = by_operator(report.findings), []
         if len(groups) < 2:
             return self.findings(report)

@@ -11,7 +11,7 @@ def values_text(witness: Witness, quote: str = "") -> str:
 
 
 def witness_text(witness: Witness, quote: str = "") -> str:
-    """Such as `rows = 46,341, cols = 46,341 (8 GiB)`. `quote` goes round each name."""
+    """A witness as text: `rows = 46,341, cols = 46,341 (8 GiB)`. `quote` goes round names."""
     size = f" ({size_text(witness.bytes)})" * bool(witness.bytes)
     return (values_text(witness, quote) or "any input that reaches it") + size
 
@@ -27,13 +27,13 @@ def evidence(finding: Finding) -> Iterator[tuple[str, str]]:
 
 
 def evidence_lines(finding: Finding) -> list[str]:
-    """For a message that stands alone, with no heading to name the operator."""
+    """The operator and the evidence as lines, for a message that has no heading."""
     lines = [f"Operator: {finding.operator}"] * bool(finding.operator)
     return lines + [f"{label.capitalize()}: {text}" for label, text in evidence(finding)]
 
 
 def severity(finding: Finding) -> tuple[int, ...]:
-    """The worst sorts first. Witnesses of much the same size tie, and so stay in source order."""
+    """A sort key, worst first. Witnesses of much the same size tie, and keep source order."""
     confidence = CONFIDENCES.index(finding.confidence)
     if witness := finding.witness:
         return 0, confidence, witness.is_unusual, witness.bytes.bit_length()
@@ -41,7 +41,7 @@ def severity(finding: Finding) -> tuple[int, ...]:
 
 
 def by_operator(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
-    """Worst first, both the operators and the findings of each. Those with none come last."""
+    """Groups findings by operator, worst first. Those with no operator come last."""
     groups: dict[str | None, list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=severity):
         groups[finding.operator].append(finding)

@@ -24,8 +24,9 @@ _MAX_TAGS = 10_000
 
 @dataclass(frozen=True)
 class Binary:
-    """`runtime` is the C++ runtime that the file itself holds: libstdc++, libc++abi or none.
+    """A program or a shared library.
 
+    `runtime` is the C++ runtime that the file itself holds: libstdc++, libc++abi or none.
     `hidden_by` says why its typeinfo for `std::exception` is private, if it is.
     """
 
@@ -121,7 +122,10 @@ def _read(path: Path, elf: Any, data: mmap.mmap) -> Binary:
 
 
 def _exported(elf: Any, dynamic: Any, name: str) -> Any:
-    """Through the dynamic segment, as the loader looks: section headers may be gone."""
+    """The exported symbol `name`, or None.
+
+    It is found through the dynamic segment, as the loader finds it: section headers may be gone.
+    """
     if dynamic is None:
         return None
     if offset := dynamic.get_table_offset("DT_GNU_HASH")[1]:

@@ -16,14 +16,20 @@ _SYSTEM_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 
 @dataclass
 class Process:
-    """`binaries` are in the order of symbol lookup. `missing` pairs a library with who needs it."""
+    """The files that one process loads.
+
+    `binaries` are in the order of symbol lookup. `missing` pairs a library with who needs it.
+    """
 
     binaries: list[Binary] = field(default_factory=list)
     missing: list[tuple[str, Binary]] = field(default_factory=list)
 
 
 def processes(paths: Sequence[Path], library_path: Sequence[Path] = ()) -> list[Process]:
-    """Each program is a process, which opens all the given libraries; with none, they are one."""
+    """One process for each program, which opens all the given libraries.
+
+    With no program, the libraries make up one process.
+    """
     given = list({path.resolve(): read_binary(path) for path in paths}.values())
     libraries = [binary for binary in given if not binary.is_program]
     programs = [[binary] for binary in given if binary.is_program] or [[]]

@@ -16,7 +16,7 @@ _STDLIB = re.compile(r"-stdlib[= ](libc\+\+|libstdc\+\+)")
 
 @dataclass(frozen=True)
 class Verdict:
-    """`severity` is error, warning or note."""
+    """One finding, with its remedy. `severity` is error, warning or note."""
 
     severity: str
     check: str
@@ -39,7 +39,10 @@ def judge_process(process: Process) -> Iterator[Verdict]:
 
 
 def _private_copies(process: Process) -> Iterator[Verdict]:
-    """libc++abi matches types by address, and no runtime catches another's exceptions by type."""
+    """Finds the binaries with a private typeinfo for `std::exception` that breaks a `catch`.
+
+    libc++abi matches types by address, and no runtime catches another's exceptions by type.
+    """
     shared = _shared_runtime(process)
     for binary in filter(lambda b: b.hidden_by, process.binaries):
         others = [
@@ -68,7 +71,7 @@ def _is_runtime(name: str) -> bool:
 
 
 def _shared_runtime(process: Process) -> str:
-    """The one that wins symbol lookup. With no program given, the worse order is assumed."""
+    """The runtime that wins symbol lookup. With no program given, the worse order is assumed."""
     runtimes = [b.runtime for b in process.binaries if b.exports_personality and b.runtime]
     lacks_libcxx = any(name.startswith("libc++") for name, _ in process.missing)
     if lacks_libcxx or ("libc++abi" in runtimes and not process.binaries[0].is_program):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cpprewrite.engine.analysis.causes import key_of
-from cpprewrite.engine.analysis.examination import focus_on, functions_at
 from cpprewrite.engine.analysis.live_tree import LiveTree
+from cpprewrite.engine.analysis.single_file import focus_on, functions_at
 from cpprewrite.engine.fixing.formatting import format_edits
 from cpprewrite.engine.fixing.merging import EditSet
 from cpprewrite.engine.results import FileChange, Finding, Fix
@@ -29,7 +29,7 @@ _NEXT_LINE = re.compile(rb"\s*//\s*NOLINTNEXTLINE\([^)]*(?=\))")
 
 @dataclass(frozen=True)
 class Action:
-    """With an `obstacle` it cannot be taken, and has no `changes`."""
+    """A code action. One with an `obstacle` cannot be taken, and has no `changes`."""
 
     kind: Kind
     summary: str
@@ -109,7 +109,7 @@ def _fixes(
 
 
 def _made(tree: LiveTree, action: Action, fixes: list[Fix]) -> Action:
-    """With the changes that those fixes make together, screened and formatted as by `apply`."""
+    """The action with the changes that `fixes` make, screened and formatted as by `apply`."""
     root, merged, chosen = tree.settings.root, EditSet(), []
     for fix in fixes:
         if merged.admits(fix):
@@ -137,7 +137,7 @@ def _made(tree: LiveTree, action: Action, fixes: list[Fix]) -> Action:
 
 
 def _suppression(file: SourceFile, finding: Finding) -> Action | None:
-    """A comment above the finding's line, and above each line that is shown with it."""
+    """The action that adds a NOLINT comment above the finding and each alike site."""
     data = file.data
     sites = {
         (file.line_start(span.start), rule) for rule, span in (key_of(finding), *finding.alike)

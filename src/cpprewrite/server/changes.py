@@ -12,7 +12,7 @@ def _common_length(first: bytes, second: bytes) -> int:
 
 
 class Change:
-    """The one stretch outside of which two texts agree: `start` to `old_end`, or to `new_end`."""
+    """The span in which two texts differ: from `start` to `old_end`, or to `new_end`."""
 
     def __init__(self, path: str, before: bytes, after: bytes) -> None:
         self._path, self._after = path, after

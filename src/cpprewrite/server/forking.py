@@ -26,7 +26,7 @@ def _answer(work: Callable[[], object], channel: Connection) -> None:
 
 
 async def in_a_fork(work: Callable[[], Result]) -> Result:
-    """`work` sees the state of this moment and cannot change it. Cancelling kills it."""
+    """Runs `work` in a forked process, so it cannot change this one. Cancelling kills it."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
     process = multiprocessing.get_context("fork").Process(target=_answer, args=(work, theirs))
     process.start()

@@ -30,7 +30,7 @@ from cpprewrite.server.presenting import (
     capability,
     problem_diagnostic,
 )
-from cpprewrite.server.questions import operators_in, value_at
+from cpprewrite.server.queries import operators_in, value_at
 from cpprewrite.server.roots import Root, real_path, root_of
 from cpprewrite.server.session import Session
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
@@ -50,7 +50,7 @@ class _Opened(NamedTuple):
 
 
 class Server(LanguageServer):
-    """`options` are the command's, as `load_settings` takes them."""
+    """The language server. `options` are the command's, as `load_settings` takes them."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         # pygls applies a partial change by Python's idea of lines, in which a form feed ends one.
@@ -62,7 +62,7 @@ class Server(LanguageServer):
         self._unanswered: set[str] = set()
         self._loaded: object = None
         self._refreshing: asyncio.Task[None] | None = None
-        self._questions: set[asyncio.Task[Any]] = set()
+        self._queries: set[asyncio.Task[Any]] = set()
         quick_fixes = lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix])
         handlers: list[tuple[str, Callable[..., Any], object]] = [
             (lsp.INITIALIZED, Server._on_initialized, None),
@@ -105,7 +105,7 @@ class Server(LanguageServer):
         # A link to a source under the root is checked under that source's name.
         file = real if (real := Path(os.path.realpath(file))).is_relative_to(folder) else file
         root = self._roots.setdefault(folder, Root(folder, self._options, self._tell))
-        root.doubts_disk = True
+        root.needs_rescan = True
         self._opened[uri] = _Opened(root, file.relative_to(folder).as_posix())
         self._take_text(uri)
 
@@ -117,8 +117,8 @@ class Server(LanguageServer):
         root, path = self._opened[uri]
         root.texts[path] = self.workspace.get_text_document(uri).source.encode(errors="replace")
         self._unanswered.add(uri)
-        for question in self._questions:
-            question.cancel()
+        for query in self._queries:
+            query.cancel()
         self._schedule()
 
     def _on_close(self, params: lsp.DidCloseTextDocumentParams) -> None:
@@ -132,7 +132,7 @@ class Server(LanguageServer):
 
     def _on_disk_change(self, _: object) -> None:
         for root in self._roots.values():
-            root.doubts_disk = True
+            root.needs_rescan = True
         self._schedule()
 
     def _schedule(self) -> None:
@@ -147,7 +147,7 @@ class Server(LanguageServer):
             await asyncio.sleep(_PAUSE_SECONDS)
             for root in list(self._roots.values()):
                 if root.session:
-                    await self._settle(root, root.session)
+                    await self._analyse_stale(root, root.session)
         except Exception as error:
             self._tell(described(error))
 
@@ -158,9 +158,9 @@ class Server(LanguageServer):
         self._collect_garbage()
 
     def _collect_garbage(self) -> None:
-        """An analysis leaves cycles that outlive the young generation, so all are searched.
+        """Runs a full collection, as an analysis leaves cycles that outlive the young ones.
 
-        What loading a tree or a file leaves is frozen, which keeps that search short.
+        What loading a tree or a file leaves is frozen, which keeps the collection short.
         """
         loaded = [(id(root.session), *root.texts) for root in self._roots.values()]
         has_loaded, self._loaded = loaded != self._loaded, loaded
@@ -174,7 +174,7 @@ class Server(LanguageServer):
         for key in [key for key, future in records.items() if future.done()]:
             del records[key]
 
-    async def _settle(self, root: Root, session: Session) -> None:
+    async def _analyse_stale(self, root: Root, session: Session) -> None:
         """Analyses the open files that the changes so far can bear on, one after another."""
         stale = session.stale()
         for path in stale:
@@ -202,7 +202,7 @@ class Server(LanguageServer):
         return Presenter(root.folder, read, documents, encoding, self.client_capabilities)
 
     def _publish(self, root: Root, paths: set[str]) -> None:
-        """Each text gets one answer, and more only if its diagnostics change."""
+        """Publishes diagnostics: once for each new text, and again only if they change."""
         for uri, (owner, path) in self._opened.items():
             if owner is root and (path in paths or uri in self._unanswered):
                 found = self._diagnostics(root, path)
@@ -221,7 +221,7 @@ class Server(LanguageServer):
         return [*map(presenter.diagnostic, session.shown(path)), *gaps]
 
     def _current(self, uri: str) -> tuple[Session, str, Presenter] | None:
-        """None for a file that is not checked."""
+        """The file's session, path and presenter, up to date; None if it is not checked."""
         if uri not in self._opened:
             return None
         if self._unanswered:
@@ -231,35 +231,35 @@ class Server(LanguageServer):
             return None
         return root.session, path, self._presenter(root, root.session)
 
-    async def _asked(self, work: Callable[[], Result]) -> Result | None:
-        """None if it fails: the diagnostics already say why the file is not checked."""
-        question = asyncio.create_task(in_a_fork(work))
-        self._questions.add(question)
+    async def _run_query(self, work: Callable[[], Result]) -> Result | None:
+        """Runs a query in a fork. None if it fails: the diagnostics already say why."""
+        query = asyncio.create_task(in_a_fork(work))
+        self._queries.add(query)
         try:
-            await asyncio.wait([question])
-            if question.cancelled():
+            await asyncio.wait([query])
+            if query.cancelled():
                 raise JsonRpcContentModified
-            return question.result()
+            return query.result()
         except CppRewriteError as error:
             self.window_log_message(lsp.LogMessageParams(lsp.MessageType.Warning, str(error)))
             return None
         finally:
-            question.cancel()
-            self._questions.discard(question)
+            query.cancel()
+            self._queries.discard(query)
 
     async def _on_hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
         if not (current := self._current(params.text_document.uri)):
             return None
         session, path, presenter = current
         offset = presenter.text(path).offset(params.position)
-        value = await self._asked(partial(value_at, session.tree, path, offset))
+        value = await self._run_query(partial(value_at, session.tree, path, offset))
         return presenter.hover(path, value) if value else None
 
     async def _on_code_lens(self, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
         if not (current := self._current(params.text_document.uri)):
             return []
         session, path, presenter = current
-        operators = await self._asked(partial(operators_in, session.tree, path))
+        operators = await self._run_query(partial(operators_in, session.tree, path))
         return list(map(presenter.lens, operators or ()))
 
     async def _on_code_action(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -276,7 +276,7 @@ class Server(LanguageServer):
             if finding.line - 1 <= last and first <= presenter.diagnostic(finding).range.end.line
         ]
         offset = presenter.text(path).offset(params.range.start)
-        actions = await self._asked(partial(actions_for, session.tree, path, findings, offset))
+        actions = await self._run_query(partial(actions_for, session.tree, path, findings, offset))
         return list(filter(None, map(presenter.code_action, actions or ())))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -12,7 +13,6 @@ from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.alignment import changed_hunks, split_lines
 from cpprewrite.syntax.tree import line_starts
 
-_BOM = b"\xef\xbb\xbf"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 # No edit may begin inside a character or between CR and LF.
 _TOKEN = re.compile(rb"\r\n|[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
@@ -26,14 +26,14 @@ class Text:
         self._codec, self._unit = _CODECS[encoding]
         self._starts = line_starts(data)
         # An editor drops the mark when it loads the file.
-        if not is_open and data.startswith(_BOM):
-            self._starts[0] = len(_BOM)
+        if not is_open and data.startswith(BOM_UTF8):
+            self._starts[0] = len(BOM_UTF8)
 
     def _units(self, text: str) -> int:
         return len(text.encode(self._codec)) // self._unit
 
     def _line(self, line: int) -> tuple[int, int]:
-        """Its offsets, less its end."""
+        """The offsets of a line, less its line end."""
         start = self._starts[line]
         stop = self._starts[line + 1] if line + 1 < len(self._starts) else len(self.data)
         return start, start + len(self.data[start:stop].rstrip(b"\r\n"))
@@ -47,12 +47,12 @@ class Text:
         return lsp.Range(self.position(start, errors), self.position(end, errors))
 
     def line_span(self, number: int) -> tuple[int, int]:
-        """Of the line with that one-based number, less its indentation and its end."""
+        """The offsets of a one-based line, less its indentation and its line end."""
         start, end = self._line(max(min(number, len(self._starts)), 1) - 1)
         return end - len(self.data[start:end].lstrip()), end
 
     def offset(self, position: lsp.Position) -> int:
-        """A position past the end of its line means that end."""
+        """The byte offset of a position. One past the end of its line means that end."""
         if position.line >= len(self._starts):
             return len(self.data)
         start, end = self._line(position.line)
@@ -61,7 +61,10 @@ class Text:
         return start + len(before.encode())
 
     def edits_to(self, after: bytes) -> list[lsp.TextEdit]:
-        """As small as whole words allow, so that text in another encoding is never sent back."""
+        """The edits that turn this text into `after`.
+
+        They are as small as whole words allow, so that text in another encoding is never sent back.
+        """
         try:
             return [
                 lsp.TextEdit(self.range(start, end, "strict"), text.decode())

@@ -46,7 +46,7 @@ def problem_diagnostic(problem: str) -> lsp.Diagnostic:
 
 
 class Presenter:
-    """For one answer about one root. `documents` are its open files, by path."""
+    """Converts results for one reply about one root. `documents` are its open files, by path."""
 
     def __init__(
         self,
@@ -127,7 +127,7 @@ class Presenter:
         return lsp.CodeLens(self._line_range(operator.path, operator.line), command)
 
     def code_action(self, action: Action) -> lsp.CodeAction | None:
-        """None for one that cannot be taken, if the client has no way to show why."""
+        """The action as the protocol's. None if it is disabled and the client cannot say so."""
         # In front, since a menu cuts a long title short.
         marks = ["needs review"] * action.needs_review
         marks += [f"{len(action.changes)} files"] * (len(action.changes) > 1)

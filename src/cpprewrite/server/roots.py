@@ -18,14 +18,14 @@ from cpprewrite.server.session import Session, Stamp, stamp_of
 
 
 def real_path(file: str) -> Path:
-    """As `check` names it: links among the folders above are resolved."""
+    """The file's path as `check` names it: links among the folders above are resolved."""
     return Path(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
 
 
 def root_of(file: Path, folders: Sequence[Path], options: Mapping[str, Any]) -> Path | None:
-    """As `check` finds it, with the editor's folder in place of the working directory.
+    """A file's root, found as by `check` with the editor's folder as the working directory.
 
-    None for a file outside those folders, such as a system header.
+    None for a file outside `folders`, such as a system header.
     """
     if options.get("root"):
         root = Path(os.path.realpath(options["root"]))
@@ -45,7 +45,10 @@ def root_of(file: Path, folders: Sequence[Path], options: Mapping[str, Any]) -> 
 
 @dataclass
 class Root:
-    """`texts` are the editor's. `session` is None while `problem` keeps one from starting."""
+    """One root, with its open files and its session.
+
+    `texts` are the editor's. `session` is None while `problem` keeps one from starting.
+    """
 
     folder: Path
     options: Mapping[str, Any]
@@ -54,20 +57,20 @@ class Root:
     session: Session | None = None
     problem: str = ""
     # Whether files may have changed on disk since the last look.
-    doubts_disk: bool = False
+    needs_rescan: bool = False
     _watched: dict[Path, Stamp] = field(default_factory=dict)
     _warned: set[str] = field(default_factory=set)
 
     def catch_up(self) -> set[str]:
         """Brings the session up to the editor's texts. Returns the files to publish again."""
-        session, doubts_disk, self.doubts_disk = self.session, self.doubts_disk, False
+        session, needs_rescan, self.needs_rescan = self.session, self.needs_rescan, False
         for path in list(session.texts.keys() - self.texts.keys()) if session else ():
             assert session
             session.close(path)
         if (
             not self._watched
             or any(stamp_of(file) != stamp for file, stamp in self._watched.items())
-            or (doubts_disk and (session is None or session.is_behind_disk()))
+            or (needs_rescan and (session is None or session.is_behind_disk()))
             or (session and session.tree.project.is_behind_disk)
         ):
             self._restart()

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cpprewrite.engine.analysis.causes import merged_by_cause
-from cpprewrite.engine.analysis.examination import (
-    Hiding,
+from cpprewrite.engine.analysis.live_tree import LiveTree
+from cpprewrite.engine.analysis.single_file import (
+    LiveSuppression,
     causes_elsewhere,
     findings_in,
     focus_on,
     functions_at,
 )
-from cpprewrite.engine.analysis.live_tree import LiveTree
 from cpprewrite.engine.cache.result_store import FileResult, ResultStore
 from cpprewrite.engine.cache.tables import CacheFile
 from cpprewrite.engine.config.discovery import SourceTree
@@ -41,8 +41,9 @@ def _stamp(status: os.stat_result) -> Stamp:
 
 
 class Session:
-    """An edit is answered twice: `edit` judges the edited function, then `analyse` all else.
+    """The analysis of one root's open files.
 
+    An edit is answered twice: `edit` judges the edited function, then `analyse` all else.
     `reports` holds each open file's findings before any is hidden, with their causes elsewhere.
     """
 
@@ -52,7 +53,7 @@ class Session:
         self.tree = LiveTree(settings)
         self.texts = self.tree.project.texts
         self.reports: dict[str, Report] = {}
-        self._hiding = Hiding(self.tree, settings)
+        self._suppression = LiveSuppression(self.tree, settings)
         store = CacheFile(None, 1, enabled=False)
         self._results = ResultStore(store, self.tree.index, self._digest)
 
@@ -69,20 +70,20 @@ class Session:
         return any(path not in self.texts for path, _ in changed)
 
     def open(self, path: str, data: bytes) -> None:
-        """In this process, so that what the file consults is parsed before the first edit."""
-        self.tree.lay_over(path, data)
+        """Analyses a newly opened file in this process, so what it consults stays parsed."""
+        self.tree.set_overlay(path, data)
         if not self.tree.why_left_out(path):
             self._results.stale([path], self.tree.index.tree_digest())
             self.adopt(self.analyse([path]))
 
     def close(self, path: str) -> None:
         self.reports.pop(path, None)
-        self.tree.take_away(path)
+        self.tree.remove_overlay(path)
 
     def edit(self, path: str, data: bytes) -> None:
-        """The findings outside the edited function are only moved."""
+        """Analyses the edited function again. The findings outside it are only moved."""
         change = Change(path, self.texts[path], data)
-        self.tree.lay_over(path, data)
+        self.tree.set_overlay(path, data)
         self.reports = {
             each: Report(list(map(change.moved, report.findings)), unparsed=report.unparsed)
             # The latest edit comes first, and so is the first to be analysed whole.
@@ -117,7 +118,7 @@ class Session:
         return self._results.stale(self.reports, self.tree.index.tree_digest())
 
     def analyse(self, paths: Iterable[str]) -> tuple[dict[str, str], bool]:
-        """What `adopt` takes. It can be worked out in another process."""
+        """Analyses whole files, and returns what `adopt` takes. It can run in another process."""
         return {path: self._entry(path) for path in paths}, self.tree.project.is_behind_disk
 
     def _entry(self, path: str) -> str:
@@ -145,10 +146,10 @@ class Session:
         if not report or not report.findings:
             return []
         try:
-            standings = self._hiding.standings(self.tree.project.parse(path), report.findings)
+            statuses = self._suppression.statuses(self.tree.project.parse(path), report.findings)
         except UnreadableSource:
             return []
-        return merged_by_cause([each.finding for each in standings if each.shows])
+        return merged_by_cause([each.finding for each in statuses if each.shows])
 
 
 def _failure(path: str, error: Exception) -> Report:

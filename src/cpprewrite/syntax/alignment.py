@@ -1,4 +1,4 @@
-"""Which lines of a text became which lines of another."""
+"""A line diff: which lines of a text became which lines of another."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -17,7 +17,7 @@ class Hunk(NamedTuple):
 
 
 def split_lines(data: bytes) -> list[bytes]:
-    """With their ends. As for compilers and git, a CR alone ends no line."""
+    """Splits into lines, keeping their ends. As for compilers and git, a lone CR ends none."""
     *whole, last = data.split(b"\n")
     return [line + b"\n" for line in whole] + [last] * bool(last)
 
@@ -53,7 +53,7 @@ def _closest_pairs(before: list[bytes], after: list[bytes]) -> list[tuple[int, i
 
 
 def _anchor_pairs(before: list[bytes], after: list[bytes]) -> list[tuple[int, int]]:
-    """As in patience diff: the longest run, in order, of lines that both sides hold once.
+    """Pairs the lines that each side holds once, in order, as patience diff does.
 
     Where there are none, lines that both hold equally often serve, and then any that both hold.
     """

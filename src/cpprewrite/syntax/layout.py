@@ -16,7 +16,7 @@ Branch = tuple[Directive, ...]
 
 
 def word_offsets(text: str, word: str) -> Iterator[int]:
-    """Where `word` stands whole. Compiling a pattern for each word costs more than the search."""
+    """The offsets of `word` as a whole word. Quicker than compiling a pattern for it."""
     offset = text.find(word) if word else -1
     while offset >= 0:
         whole = _WHOLE_WORD.match(text, offset)
@@ -73,7 +73,7 @@ class Branches:
                 self._open.append(_after(directive, self._open[-1]))
 
     def at(self, offset: int) -> tuple[Branch, ...]:
-        """Outermost first. An include guard is none."""
+        """The branches around `offset`, outermost first. An include guard does not count."""
         return self._open[bisect_right(self._starts, offset) - 1]
 
     def covers(self, declaration: int, use: int) -> bool:

@@ -12,7 +12,10 @@ _ON_DEVICE = re.compile(r"blockIdx|gridDim")
 
 
 class MacroBody(NamedTuple):
-    """An offset in `file`, plus `shift`, is one in the file that defines the macro."""
+    """A macro's body, parsed as a function in `file`.
+
+    Add `shift` to an offset in `file` to get one in the file that defines the macro.
+    """
 
     name: str
     file: SourceFile
@@ -22,7 +25,7 @@ class MacroBody(NamedTuple):
 def macro_bodies(
     file: SourceFile, wanted: re.Pattern[str], dialect: Dialect
 ) -> Iterator[MacroBody]:
-    """Of the macros whose text holds `wanted`."""
+    """The parsed bodies of the file's macros whose text matches `wanted`."""
     for directive in file.directives:
         if directive.name != "define" or not wanted.search(directive.argument):
             continue

@@ -1,13 +1,13 @@
 """Makes source parseable without a preprocessor. Every step keeps all byte offsets."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 # The parser sees ASCII only, so the encoding of comments and strings cannot matter.
 _TO_ASCII = bytes(range(128)) + b"_" * 128
-_BOM = b"\xef\xbb\xbf"
 # A group repeats as `(?>(?:...)*)`: Python before 3.11.5, as in Debian 12, gets `(?:...)*+` wrong.
 _BLOCK_COMMENT = r"/\*[^*]*+(?>(?:\*(?!/)[^*]*+)*)(?:\*/|\Z)"
 _LINE_COMMENT = r"//.*+(?>(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*)"
@@ -56,8 +56,8 @@ class Masked:
 
 def mask(data: bytes, dialect: Dialect) -> Masked:
     """Blanks comments, most directives and attribute macros; turns loop macros into `for`."""
-    if data.startswith(_BOM):
-        data = b" " * len(_BOM) + data[len(_BOM) :]
+    if data.startswith(BOM_UTF8):
+        data = b" " * len(BOM_UTF8) + data[len(BOM_UTF8) :]
     masked = Masked("")
 
     def lexeme(match: re.Match[str]) -> str:
@@ -90,7 +90,7 @@ def mask(data: bytes, dialect: Dialect) -> Masked:
 
 
 def unmasked(code: str, data: bytes) -> str:
-    """`code` for a person to read: with the characters that are not ASCII, from its `data`."""
+    """Masked `code` made readable: its non-ASCII characters are restored from `data`."""
     if data.isascii():
         return code
     pairs = zip(code.encode(), data, strict=True)

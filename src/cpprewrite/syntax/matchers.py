@@ -17,9 +17,10 @@ Captures = dict[str, Node]
 
 @dataclass(frozen=True)
 class Matcher:
-    """`kinds` are the only node kinds that `match` can accept; None means any.
+    """A test of a node, which gives its captures or None.
 
-    With `is_kind_enough` it accepts all such nodes and captures nothing, so it need not be called.
+    `kinds` are the only node kinds that `match` can accept; None means any. With `is_kind_enough`
+    it accepts all such nodes and captures nothing, so it need not be called.
     """
 
     match: Callable[[Node], Captures | None]

@@ -1,4 +1,4 @@
-"""Tells from tokens alone that code is nested too deep. Parsing it takes 300 times its size."""
+"""Detects from tokens alone code that is nested too deep. Parsing it takes 300 times its size."""
 
 import re
 
@@ -33,7 +33,10 @@ class _Bracket:
 
 
 def is_too_deep(code: str) -> bool:
-    """Each open bracket is a level, and so is each link in a chain of operators or of `else if`."""
+    """Whether the code is surely nested deeper than a tree may be.
+
+    Each open bracket is a level, and so is each link in a chain of operators or of `else if`.
+    """
     if len(code) < _WORTH_A_SCAN:
         return False
     brackets = [_Bracket()]

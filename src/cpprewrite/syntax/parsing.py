@@ -36,22 +36,25 @@ _STATEMENT_HOLDERS = frozenset(
 )
 
 
-class Reading(NamedTuple):
-    """`unparsed` holds the spans of `code` that the tree does not describe."""
+class ParseResult(NamedTuple):
+    """A tree with the code that it was parsed from, and the spans that did not parse."""
 
     code: str
     root: tree_sitter.Node
     unparsed: list[Span]
 
 
-def parse(code: str) -> Reading:
+def parse(code: str) -> ParseResult:
     _PARSER.included_ranges = list(_around_long_blanks(code))
     root = _PARSER.parse(code.encode()).root_node
-    return Reading(code, root, _merged(_error_spans(root)) if root.has_error else [])
+    return ParseResult(code, root, _merged(_error_spans(root)) if root.has_error else [])
 
 
 def _around_long_blanks(code: str) -> Iterator[tree_sitter.Range]:
-    """Masked comments and bodies are much of a file, and the lexer is slow on white space."""
+    """The ranges to parse: all but the long blank stretches.
+
+    Masked comments and bodies are much of a file, and the lexer is slow on white space.
+    """
     edges = [len(code) - len(code.lstrip(" \r\n"))]
     blank = " " * max(_LONG_BLANK, len(code) // _MAX_RANGES)
     while (start := code.find(blank, edges[-1])) >= 0:
@@ -64,26 +67,26 @@ def _around_long_blanks(code: str) -> Iterator[tree_sitter.Range]:
         yield tree_sitter.Range((rows[n], 0), (rows[n + 1], 0), edges[n], edges[n + 1])
 
 
-def best_reading(code: str, directives: list[Directive]) -> Reading:
+def parse_with_repair(code: str, directives: list[Directive]) -> ParseResult:
     if is_too_deep(code):
-        return Reading(code, TOO_DEEP, [])
+        return ParseResult(code, TOO_DEEP, [])
     best = parse(code)
     if best.root.has_error:
         code, hidden = repair(code, directives)
         best = _better(best, code, hidden)
-        if _weight(best.unparsed) > _WORTH_A_THIRD_PARSE:
+        if _error_bytes(best.unparsed) > _WORTH_A_THIRD_PARSE:
             isolated, bodies = hide_unbalanced_bodies(code)
             if bodies:
                 best = _better(best, isolated, hidden + bodies)
     return best
 
 
-def _better(best: Reading, code: str, hidden: list[Span]) -> Reading:
-    """Takes the reading of `code` if it has fewer errors."""
+def _better(best: ParseResult, code: str, hidden: list[Span]) -> ParseResult:
+    """`best`, or the parse of `code` if that has fewer errors."""
     if code == best.code:
         return best
     other = parse(code)
-    if other.unparsed and _weight(other.unparsed) >= _weight(best.unparsed):
+    if other.unparsed and _error_bytes(other.unparsed) >= _error_bytes(best.unparsed):
         return best
     return other._replace(unparsed=_merged(other.unparsed + hidden))
 
@@ -115,5 +118,5 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _weight(spans: list[Span]) -> int:
+def _error_bytes(spans: list[Span]) -> int:
     return sum(end - start + 1 for start, end in spans)

@@ -37,7 +37,7 @@ class Snippet:
 
     @property
     def names(self) -> list[str]:
-        """Of the holes, once for each use."""
+        """The names of the holes, once for each use."""
         return [hole_name(hole) for hole in self.holes]
 
 
@@ -67,7 +67,7 @@ def _holes_under(node: Node) -> Iterator[Node]:
 
 
 def pattern(text: str) -> Matcher:
-    """Code that reads as `text` does, whatever its spacing, comments and spare parentheses.
+    """A matcher for code that reads as `text`, whatever its spacing, comments and parentheses.
 
     Each hole is captured under its name. A hole that is used twice must hold the same code.
     """
@@ -118,7 +118,7 @@ def _bind(name: str, node: Node, captures: Captures) -> bool:
 
 
 def _own_tokens(node: Node) -> list[str]:
-    """Keywords, operators and brackets: all that its children do not cover, less the commas."""
+    """The node's tokens that no child covers (keywords, operators, brackets), less commas."""
     edges = [node.start, *(e for c in node.children for e in (c.start, c.end)), node.end]
     gaps = (node.file.code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [token for token in tokens(" ".join(gaps)) if token != ","]

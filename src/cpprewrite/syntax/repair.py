@@ -1,4 +1,4 @@
-"""Second attempts at code that did not parse. Like masking, each keeps all byte offsets."""
+"""Repairs code that did not parse, for a second attempt. Like masking, it keeps all offsets."""
 
 import re
 from collections.abc import Iterator
@@ -69,11 +69,11 @@ def repair(code: str, directives: list[Directive]) -> tuple[str, list[Span]]:
     code = blanked(code, gaps)
     if _TYPEDEF_IN_PARENTHESES.search(code):
         code = _MACRO_AS_TYPE.sub(lambda call: re.sub(r"\W", "_", call[0]), code)
-    return _tame_macro_calls(code, hidden), hidden
+    return _repair_macro_calls(code, hidden), hidden
 
 
 def _deprecation_wrappers(code: str) -> Iterator[Span]:
-    """All of `X_DEPRECATED(int f(), "hint")` but the declaration."""
+    """The spans of `X_DEPRECATED(int f(), "hint")` that surround the declaration."""
     for call in _DEPRECATION.finditer(code) if "DEPRECATED(" in code else ():
         arguments = split_arguments(code, call.end() - 1)
         if len(arguments) == 2 and "(" in code[slice(*arguments[0])]:
@@ -93,7 +93,7 @@ def indented_bodies(code: str) -> list[Span]:
 
 
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:
-    """A function whose braces do not match would take all later ones with it."""
+    """Blanks the bodies whose braces do not match, which would swallow later functions."""
     bodies = _FUNCTION_BODY.finditer(code, 0, code.rfind("\n}") + 2)
     hidden = [body.span(1) for body in bodies if body[1].count("{") != body[1].count("}")]
     return blanked(code, hidden), hidden
@@ -124,7 +124,7 @@ def blanked(code: str, spans: list[Span]) -> str:
 
 
 def _without(code: str, branch: Span, hidden: list[Span]) -> str:
-    """The branch, less what its inner conditionals have lost. Those are the last in `hidden`."""
+    """The branch's text, with its inner conditionals' hidden spans (last in `hidden`) blanked."""
     start, end = branch
     inner = takewhile(lambda span: span[0] >= start, reversed(hidden))
     return blanked(code[start:end], [(a - start, b - start) for a, b in inner if b <= end])
@@ -151,7 +151,7 @@ def _next_token(code: str, offset: int) -> str:
     return token[1] if token else ""
 
 
-def _tame_macro_calls(code: str, hidden: list[Span]) -> str:
+def _repair_macro_calls(code: str, hidden: list[Span]) -> str:
     """Hides macro arguments that are no expressions, and ends macro statements that lack a `;`."""
     patches: list[tuple[int, str]] = []
     for call in _MACRO_CALL.finditer(code):

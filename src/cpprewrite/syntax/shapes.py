@@ -96,7 +96,7 @@ def alternatives(node: Node) -> list[Node]:
 
 
 def is_lvalue(node: Node) -> bool:
-    """Whether a reference could be bound to the object that it names."""
+    """Whether the expression names a variable or member that a reference could bind to."""
     named = ("identifier", "qualified_identifier", "field_expression", "assignment_expression")
     return all(
         each.kind in named or (each.kind == "update_expression" and each.code[0] in "+-")
@@ -105,7 +105,7 @@ def is_lvalue(node: Node) -> bool:
 
 
 def is_bare_body(statement: Node) -> bool:
-    """Whether it is the body of an `if`, an `else` or a loop, with no braces around it."""
+    """Whether the statement is the body of an `if`, an `else` or a loop, with no braces."""
     parent = statement.parent
     if parent is None or statement.kind == "compound_statement":
         return False
@@ -146,7 +146,7 @@ def arguments(call: Node) -> list[Node]:
 
 
 def receiver(call: Node) -> Node | None:
-    """`x` in `x.f()` and `x->f()`."""
+    """The object of a method call: `x` in `x.f()` and `x->f()`."""
     function = call.children[0]
     return function.children[0] if function.kind == "field_expression" else None
 
@@ -232,7 +232,7 @@ _UNLABELLED = frozenset(
 
 
 def parameter_list(function: Node) -> Node | None:
-    """Of a function's definition, declaration or declarator, or of a lambda."""
+    """The parameter list of a function's definition, declaration or declarator, or a lambda's."""
     node: Node | None = function
     while node is not None:
         if node.kind in ("function_declarator", "lambda_declarator"):
@@ -279,7 +279,7 @@ def template_parameter_name(parameter: Node) -> str:
 
 
 def around(node: Node, *kinds: str) -> Iterator[Node]:
-    """The ancestors of those kinds, innermost first. Unlike a climb, it is quick at any depth."""
+    """The ancestors of the given kinds, innermost first. It is quick at any depth."""
     while outer := node.enclosing(*kinds):
         yield outer
         node = outer

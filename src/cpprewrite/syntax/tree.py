@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import re
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property
 from io import BytesIO
@@ -14,20 +15,20 @@ from typing import Any
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.masking import Dialect, Directive, mask
-from cpprewrite.syntax.parsing import best_reading
+from cpprewrite.syntax.node_table import RECORD, TAGS, decode_tag, flatten, kind_mask
+from cpprewrite.syntax.parsing import parse_with_repair
 from cpprewrite.syntax.repair import blanked, indented_bodies
-from cpprewrite.syntax.rows import HEADS, ROW, flatten, marked, meaning_of
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tpp")
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", *_HEADER_SUFFIXES)
 
-# Of a node that was not parsed, but made to stand for something.
-_NO_ROW = -1
+# The index of a synthetic node, which is in no table.
+_NO_INDEX = -1
 _NO_CHILDREN: list[Node] = []
-# Whoever looks into one of these looks at all of it.
-_OPENED_WHOLE = frozenset({"compound_statement", "parameter_declaration"})
+# A reader of one of these reads all of it, so its descendants are built together.
+_EXPANDED_WHOLE = frozenset({"compound_statement", "parameter_declaration"})
 # The ancestors that are quicker to visit than to remember.
 _NEARBY = range(24)
 _START = attrgetter("start")
@@ -45,7 +46,7 @@ class UnreadableSource(CppRewriteError):
 class Node:
     """A named node of tree-sitter's CUDA grammar. `role` is its field name in its parent."""
 
-    __slots__ = ("_row", "children", "end", "file", "kind", "operator", "parent", "role", "start")
+    __slots__ = ("_index", "children", "end", "file", "kind", "operator", "parent", "role", "start")
 
     def __init__(
         self,
@@ -64,7 +65,7 @@ class Node:
         self.role = role
         self.operator = ""
         self.children: list[Node] = []
-        self._row = _NO_ROW
+        self._index = _NO_INDEX
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.file.path}:{self.line} {self.code[:40]!r}>"
@@ -116,13 +117,13 @@ class Node:
         """This node and all below it, in source order."""
         if not self.children:
             return iter((self,))
-        if self._row == _NO_ROW:
+        if self._index == _NO_INDEX:
             return chain([self], *(child.walk() for child in self.children))
         return self.file._tree.walk(self)
 
     def find(self, kinds: frozenset[str]) -> Iterator[Node]:
-        """What `walk` gives of those kinds, in a fraction of its time."""
-        if self._row == _NO_ROW:
+        """The nodes of `walk` that have one of `kinds`, in a fraction of its time."""
+        if self._index == _NO_INDEX:
             return (node for node in self.walk() if node.kind in kinds)
         return self.file._tree.find_below(self, kinds)
 
@@ -130,127 +131,133 @@ class Node:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
 
-class _Opened(Node):
-    """A parsed node. Its tree fills the slots, at half the cost of a call to `__init__`."""
+class _Expanded(Node):
+    """A parsed node whose children are built.
+
+    The tree fills its slots, at half the cost of a call to `__init__`.
+    """
 
     __slots__ = ()
     __init__ = object.__init__
 
 
-class _Unopened(_Opened):
-    """Has its children built when they are first asked for. Outside bodies, most never are."""
+class _Lazy(_Expanded):
+    """A parsed node that builds its children on first use. Outside bodies, most never do."""
 
     __slots__ = ()
 
     @property
     def children(self) -> list[Node]:  # type: ignore[override]
-        self.file._tree.open(self)
+        self.file._tree.expand(self)
         return self.children
 
 
 class _Tree:
-    """The nodes that have been built from a file's rows."""
+    """The nodes that have been built so far from a file's node table."""
 
-    def __init__(self, file: SourceFile, rows: bytes) -> None:
-        self._rows = rows
+    def __init__(self, file: SourceFile, table: bytes) -> None:
+        self._table = table
         self.root = Node(file, "translation_unit", 0, len(file.data), None, None)
-        self.root._row = 0
-        self._nodes: list[Any] = [self.root] + [None] * (len(rows) // ROW.size - 1)
-        # For each row, whether all the nodes below it are built.
+        self.root._index = 0
+        self._nodes: list[Any] = [self.root] + [None] * (len(table) // RECORD.size - 1)
+        # For each node, whether all the nodes below it are built.
         self._is_whole = bytearray(len(self._nodes))
         self._above: dict[tuple[str, ...], dict[Node, Node | None]] = {}
         self._add_children(self.root)
 
-    def _after(self, row: int) -> int:
-        after: int = ROW.unpack_from(self._rows, row * ROW.size)[-1]
+    def _after(self, index: int) -> int:
+        after: int = RECORD.unpack_from(self._table, index * RECORD.size)[-1]
         return after
 
-    def open(self, node: Node) -> None:
-        if node.kind in _OPENED_WHOLE:
+    def expand(self, node: Node) -> None:
+        if node.kind in _EXPANDED_WHOLE:
             self._add_descendants(node)
         else:
             self._add_children(node)
 
     def _add_children(self, parent: Node) -> None:
-        parent.__class__ = _Opened
+        parent.__class__ = _Expanded
         parent.children = children = []
-        file, nodes, rows, read, size = (
+        file, nodes, table, read, size = (
             parent.file,
             self._nodes,
-            self._rows,
-            ROW.unpack_from,
-            ROW.size,
+            self._table,
+            RECORD.unpack_from,
+            RECORD.size,
         )
-        row, stop = parent._row + 1, read(rows, parent._row * size)[-1]
-        while row < stop:
-            head, start, end, _, after = read(rows, row * size)
-            if after > row + 1:
-                node: Node = _Unopened()
+        index, stop = parent._index + 1, read(table, parent._index * size)[-1]
+        while index < stop:
+            tag, start, end, _, after = read(table, index * size)
+            if after > index + 1:
+                node: Node = _Lazy()
             else:
-                node = _Opened()
+                node = _Expanded()
                 node.children = _NO_CHILDREN
-            node.kind, node.role, node.operator = HEADS.get(head) or meaning_of(head)
-            node.file, node.parent, node._row = file, parent, row
+            node.kind, node.role, node.operator = TAGS.get(tag) or decode_tag(tag)
+            node.file, node.parent, node._index = file, parent, index
             node.start, node.end = start, end
             children.append(node)
-            nodes[row] = node
-            row = after
+            nodes[index] = node
+            index = after
 
     def _add_descendants(self, top: Node) -> None:
-        """The hottest loop of a run."""
-        top.__class__ = _Opened
+        """Builds all the nodes below `top`. This is the hottest loop of a run."""
+        top.__class__ = _Expanded
         top.children = []
-        file, nodes, row, stop = top.file, self._nodes, top._row + 1, self._after(top._row)
-        self._is_whole[row - 1 : stop] = b"\1" * (stop - row + 1)
-        below = self._rows[row * ROW.size : stop * ROW.size]
-        for head, start, end, above, after in ROW.iter_unpack(below):
-            nodes[row] = node = _Opened()
+        file, nodes, index, stop = top.file, self._nodes, top._index + 1, self._after(top._index)
+        self._is_whole[index - 1 : stop] = b"\1" * (stop - index + 1)
+        below = self._table[index * RECORD.size : stop * RECORD.size]
+        for tag, start, end, above, after in RECORD.iter_unpack(below):
+            nodes[index] = node = _Expanded()
             try:
-                node.kind, node.role, node.operator = HEADS[head]
+                node.kind, node.role, node.operator = TAGS[tag]
             except KeyError:
-                node.kind, node.role, node.operator = meaning_of(head)
-            node.file, node._row = file, row
+                node.kind, node.role, node.operator = decode_tag(tag)
+            node.file, node._index = file, index
             node.start, node.end = start, end
             node.parent = parent = nodes[above]
             parent.children.append(node)
-            row += 1
-            node.children = [] if after > row else _NO_CHILDREN
+            index += 1
+            node.children = [] if after > index else _NO_CHILDREN
 
     def walk(self, top: Node) -> Iterator[Node]:
         self._build_all(top)
-        return map(self._nodes.__getitem__, range(top._row, self._after(top._row)))
+        return map(self._nodes.__getitem__, range(top._index, self._after(top._index)))
 
     def find_below(self, top: Node, kinds: frozenset[str]) -> Iterator[Node]:
         self._build_all(top)
-        first, stop = top._row, self._after(top._row)
-        return compress(self._nodes[first:stop], marked(self._rows, kinds, first, stop))
+        first, stop = top._index, self._after(top._index)
+        return compress(self._nodes[first:stop], kind_mask(self._table, kinds, first, stop))
 
     def _build_all(self, top: Node) -> None:
         pending = [top]
         while pending:
             node = pending.pop()
-            if type(node) is _Unopened:
+            if type(node) is _Lazy:
                 self._add_descendants(node)
-            elif not self._is_whole[node._row]:
-                self._is_whole[node._row] = True
+            elif not self._is_whole[node._index]:
+                self._is_whole[node._index] = True
                 pending += node.children
 
     def find(self, kinds: frozenset[str]) -> Iterator[Node]:
         nodes = self._nodes
-        for row in compress(count(), marked(self._rows, kinds, 0, len(nodes))):
-            yield nodes[row] or self._build(row)
+        for index in compress(count(), kind_mask(self._table, kinds, 0, len(nodes))):
+            yield nodes[index] or self._build(index)
 
-    def _build(self, row: int) -> Node:
-        path = [row]
+    def _build(self, index: int) -> Node:
+        path = [index]
         while self._nodes[path[-1]] is None:
-            path.append(ROW.unpack_from(self._rows, path[-1] * ROW.size)[-2])
-        while self._nodes[row] is None:
-            self.open(self._nodes[path.pop()])
-        node: Node = self._nodes[row]
+            path.append(RECORD.unpack_from(self._table, path[-1] * RECORD.size)[-2])
+        while self._nodes[index] is None:
+            self.expand(self._nodes[path.pop()])
+        node: Node = self._nodes[index]
         return node
 
     def at_or_above(self, node: Node | None, kinds: tuple[str, ...]) -> Node | None:
-        """Remembers its way, or each term of a long expression would climb past all the others."""
+        """`node` or its nearest ancestor of one of `kinds`.
+
+        Cached, or each term of a long expression would climb past all the others.
+        """
         known = self._above.setdefault(kinds, {})
         passed = []
         while node is not None and node.kind not in kinds:
@@ -262,7 +269,7 @@ class _Tree:
         known.update(dict.fromkeys(passed, node))
         return node
 
-    def dismantle(self) -> None:
+    def unlink(self) -> None:
         for node in filter(None, self._nodes):
             node.parent = None
 
@@ -301,15 +308,15 @@ class SourceFile:
         self.comments = masked.comments
         self.directives = masked.directives
         code = blanked(masked.code, indented_bodies(masked.code)) if outline else masked.code
-        reading = best_reading(code, masked.directives)
-        self.code = reading.code
-        self.unparsed = reading.unparsed
-        self._raw = reading.root
+        parsed = parse_with_repair(code, masked.directives)
+        self.code = parsed.code
+        self.unparsed = parsed.unparsed
+        self._raw = parsed.root
 
     def declares_as_its_outline(self) -> bool:
-        """Whether the outline would be this very tree, but for its bodies.
+        """Whether parsing the outline would give this same tree, apart from function bodies.
 
-        Can be asked only before any node is.
+        Call it before any node is used.
         """
         bodies = indented_bodies(self.masked)
         if not bodies:
@@ -324,42 +331,42 @@ class SourceFile:
         return all(node and node.type == "compound_statement" for node in nodes)
 
     def packed(self) -> bytes:
-        """All that parsing has found, for `unpacked` in another process of this run."""
+        """The parse, serialised for `unpacked` in another process of this run."""
         directives = list(map(tuple, self.directives))
-        return marshal.dumps((self.code, self.comments, directives, self.unparsed, self._rows))
+        return marshal.dumps((self.code, self.comments, directives, self.unparsed, self._table))
 
     @classmethod
     def unpacked(cls, path: str, data: bytes, packed: bytes) -> SourceFile:
         file = cls.__new__(cls)
-        file.code, file.comments, directives, file.unparsed, file._rows = marshal.loads(packed)
+        file.code, file.comments, directives, file.unparsed, file._table = marshal.loads(packed)
         file.path, file.data, file.masked = path, data, file.code
         file.directives = list(map(Directive._make, directives))
         return file
 
     @cached_property
-    def _rows(self) -> bytes:
-        rows = flatten(self._raw, self.code, MAX_DEPTH)
-        if rows is None:
+    def _table(self) -> bytes:
+        table = flatten(self._raw, self.code, MAX_DEPTH)
+        if table is None:
             raise UnreadableSource(f"nested more than {MAX_DEPTH:,} levels deep")
         del self._raw
-        return rows
+        return table
 
     @cached_property
     def _tree(self) -> _Tree:
-        return _Tree(self, self._rows)
+        return _Tree(self, self._table)
 
     @property
     def root(self) -> Node:
         return self._tree.root
 
     def find(self, kinds: frozenset[str]) -> Iterator[Node]:
-        """The nodes of those kinds, in source order. Unlike a walk, it builds few others."""
+        """The nodes of the given kinds, in source order. Unlike a walk, it builds few others."""
         return self._tree.find(kinds)
 
     def release_nodes(self) -> None:
-        """Frees them, faster than the garbage collector would. None of them may be in use."""
+        """Frees the nodes, faster than the garbage collector would. None may be in use."""
         if tree := vars(self).pop("_tree", None):
-            tree.dismantle()
+            tree.unlink()
 
     @property
     def is_header(self) -> bool:
@@ -377,10 +384,10 @@ class SourceFile:
 
     def line_start(self, offset: int) -> int:
         start = self._line_starts[self.line_of(offset) - 1]
-        return 3 if start == 0 and offset >= 3 and self.data.startswith(b"\xef\xbb\xbf") else start
+        return 3 if start == 0 and offset >= 3 and self.data.startswith(BOM_UTF8) else start
 
     def column_of(self, offset: int) -> int:
-        """One-based, in characters."""
+        """The column of an offset: one-based, in characters."""
         return len(self.text(self.line_start(offset), offset)) + 1
 
     def indent_at(self, offset: int) -> str:
@@ -409,7 +416,7 @@ class SourceFile:
 
 
 def parse_expression(text: str, path: str = "") -> Node | None:
-    """A free-standing expression, such as a macro's body. None unless all of `text` is one."""
+    """Parses a lone expression, such as a macro's body. None unless all of `text` is one."""
     file = SourceFile(path, f"int _ = ({text});".encode(errors="surrogateescape"))
     declarator = file.root.children[0].field("declarator") if file.root.children else None
     value = declarator.field("value") if declarator else None

@@ -7,20 +7,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Analysis
+from cpprewrite.engine.config.loading import git_top_level
 from cpprewrite.engine.fixing.rewriting import Approval, rewrite
 from cpprewrite.engine.results import FileChange, Finding, Rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.vcs.checkouts import Checkouts
 from cpprewrite.vcs.description import Describer
-from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
+from cpprewrite.vcs.git import CommandFailed, Repository
 from cpprewrite.vcs.journal import FOLDER, Journal, real_changes
-from cpprewrite.vcs.wording import some
+from cpprewrite.vcs.wording import first_few
 
 _ABSENT = ("0", "")
 
 
-class _Overlooked:
-    """An approval that turns down the fixes to files that git was told to overlook.
+class _SkipFlaggedFiles:
+    """An approval that turns down fixes to skip-worktree and assume-unchanged files.
 
     Such a file may hold changes that git does not show, and staging it would clear its bit.
     """
@@ -43,7 +44,7 @@ class _Overlooked:
     def notes(self) -> Iterator[str]:
         for bit, paths in sorted(self._spared.items()):
             yield (
-                f"left out the fixes that edit {some(paths)}: marked {bit} in git; "
+                f"left out the fixes that edit {first_few(paths)}: marked {bit} in git; "
                 f"`git update-index --no-{bit} FILE` lifts that"
             )
 
@@ -80,7 +81,7 @@ class _Switch:
 
 
 def require_new_branch(root: Path, branch: str) -> None:
-    """All that can be known to stop `--branch` before the analysis starts."""
+    """Raises for all that can be known to stop `--branch` before the analysis starts."""
     repository = Repository(root)
     repository.settled_head()
     repository.require_identity()
@@ -118,11 +119,14 @@ def apply_fixes(
     allow_dirty: bool = False,
     approve: Approval | None = None,
 ) -> Rewrite:
-    """`undo_interrupted` and `require_new_branch` go before the analysis, and this after it."""
+    """Works out the fixes and writes them.
+
+    Call `undo_interrupted` and `require_new_branch` before starting the analysis.
+    """
     root = analysis.settings.root
-    overlooked = _Overlooked(root, approve)
-    result, message = rewrite(analysis, overlooked), ""
-    result.notes += overlooked.notes()
+    approval = _SkipFlaggedFiles(root, approve)
+    result, message = rewrite(analysis, approval), ""
+    result.notes += approval.notes()
     if branch and result.changes:
         paths = [change.path for change in result.changes]
         describer = Describer(result, analysis.profile, analysis.profile.dialect, analysis.read)
@@ -139,14 +143,15 @@ def apply_changes(
     branch: str | None = None,
     message: str = "",
 ) -> None:
-    """On any error the files, the index and the branches are left as they were."""
+    """Writes the changes. On any error the files, index and branches stay as they were."""
     changes = real_changes(root, changes)
     if not changes:
         return
     existing = [change.path for change in changes if change.before is not None]
     if not allow_dirty and (dirty := Checkouts(root).uncommitted(existing)):
         raise CppRewriteError(
-            f"uncommitted changes in {some(dirty)}; commit or stash them, or pass --allow-dirty"
+            f"uncommitted changes in {first_few(dirty)}; "
+            "commit or stash them, or pass --allow-dirty"
         )
     switch = _prepare(Repository(root), changes, branch, message) if branch else None
     journal = Journal(root)
@@ -172,7 +177,7 @@ def _prepare(
     head = repository.settled_head()
     committed, staged = repository.entries(head), repository.staged()
     for change in changes:
-        in_submodule = enclosing_checkout((repository.root / change.path).parent) != repository.top
+        in_submodule = git_top_level((repository.root / change.path).parent) != repository.top
         if in_submodule or (change.before is not None and change.path not in committed):
             raise CppRewriteError(
                 f"{change.path} is not committed in this repository, so --branch cannot commit "

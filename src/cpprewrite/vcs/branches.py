@@ -13,7 +13,7 @@ from cpprewrite.vcs.git import Commit, Repository
 _TRAILER = "\n\nCpprewrite-Checksum: "
 
 
-def _sealed(tree: str, parent: str, message: str) -> Commit:
+def _with_checksum(tree: str, parent: str, message: str) -> Commit:
     text = message.strip().encode(errors="replace")
     checksum = hashlib.sha256(f"{tree} {parent} ".encode() + text).hexdigest()[:12]
     return Commit(tree, (parent,), f"{text.decode()}{_TRAILER}{checksum}\n")
@@ -22,13 +22,16 @@ def _sealed(tree: str, parent: str, message: str) -> Commit:
 def is_generated(repository: Repository, name: str) -> bool:
     commit = repository.read_commit(name)
     message = commit.message.rpartition(_TRAILER)[0]
-    return len(commit.parents) == 1 and commit == _sealed(commit.tree, commit.parents[0], message)
+    return len(commit.parents) == 1 and commit == _with_checksum(
+        commit.tree, commit.parents[0], message
+    )
 
 
 @dataclass(frozen=True)
 class Branch:
-    """`commit` holds the part. It is the branch's `tip` unless the branch had to be kept.
+    """The branch of one part.
 
+    `commit` holds the part. It is the branch's `tip` unless the branch had to be kept.
     `is_current` is whether the tip has that commit, and `below` is the branch that it stacks on.
     """
 
@@ -55,10 +58,10 @@ class Branches:
     def set(
         self, name: str, below: Branch | None, texts: Mapping[str, bytes], message: str
     ) -> Branch:
-        """One commit on `below`, or on HEAD, that gives the files these texts."""
+        """Plans a branch of one commit, on `below` or on HEAD, that gives the files these texts."""
         parent = below.commit if below else self._head
         tree = self._repository.tree_with(parent, texts)
-        wanted, tip = _sealed(tree, parent, message), self._tips.get(name)
+        wanted, tip = _with_checksum(tree, parent, message), self._tips.get(name)
         commit = self._existing(name, wanted)
         commit = commit or self._repository.commit(tree, parent, wanted.message)
         if tip == commit:

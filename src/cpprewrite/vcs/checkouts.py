@@ -6,21 +6,25 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from cpprewrite.vcs.git import CommandFailed, Repository, enclosing_checkout
+from cpprewrite.engine.config.loading import git_top_level
+from cpprewrite.vcs.git import CommandFailed, Repository
 
 _Answer = TypeVar("_Answer")
 
 
 class Checkouts:
-    """A submodule or a nested repository answers for its own files. Each is asked once."""
+    """The git status of files, each from the repository that holds it.
+
+    A submodule or a nested repository answers for its own files. Each is asked once.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._uncommitted = cache(lambda top: Repository(top).uncommitted())
-        self._overlooked = cache(_overlooked_in)
+        self._flagged = cache(_flagged_in)
 
     def uncommitted(self, paths: Iterable[str]) -> list[str]:
-        """Those with changes that git could not bring back. Outside git, none has."""
+        """The paths with changes that git could not bring back. Outside git there are none."""
         return sorted(
             path
             for path in set(paths)
@@ -28,18 +32,18 @@ class Checkouts:
         )
 
     def bit_of(self, path: str) -> str | None:
-        """`skip-worktree` or `assume-unchanged`, if git was told to overlook the file."""
-        return self._ask(path, lambda top, name: self._overlooked(top).get(name))
+        """The file's `skip-worktree` or `assume-unchanged` bit, if it has one."""
+        return self._ask(path, lambda top, name: self._flagged(top).get(name))
 
     def _ask(self, path: str, question: Callable[[Path, str], _Answer]) -> _Answer | None:
         file = Path(os.path.realpath(self._root / path))
-        top = enclosing_checkout(file.parent)
+        top = git_top_level(file.parent)
         return question(top, file.relative_to(top).as_posix()) if top else None
 
 
-def _overlooked_in(top: Path) -> dict[str, str]:
+def _flagged_in(top: Path) -> dict[str, str]:
     try:
-        return Repository(top).overlooked()
+        return Repository(top).flagged_files()
     except CommandFailed:
         # `--allow-dirty` needs no git that works. Without it, the search for changes fails too.
         return {}
@@ -47,7 +51,7 @@ def _overlooked_in(top: Path) -> dict[str, str]:
 
 def is_committed(file: Path) -> bool:
     """Whether HEAD holds the file just as it is now."""
-    top = enclosing_checkout(file.parent)
+    top = git_top_level(file.parent)
     if top is None:
         return False
     repository, name = Repository(top), file.relative_to(top).as_posix()

@@ -29,7 +29,7 @@ class Description:
 
 
 def _sentence(phrases: Iterable[str]) -> str:
-    """Phrases that differ only in the code that they start with are joined: `a`, `b` above 9."""
+    """Joins phrases, merging those that differ only in their leading code: `a`, `b` above 9."""
     subjects: dict[str, list[str]] = defaultdict(list)
     for phrase in phrases:
         rest = re.sub(r"^`[^`]+`(?= |$)", "", phrase)
@@ -61,7 +61,7 @@ def _place(paths: Collection[str], folder: str) -> str:
 
 
 def _witnesses(fixes: Sequence[AppliedFix]) -> list[tuple[str, str]]:
-    """For each operator, worst first, the input that breaks it or what is unknown.
+    """The input that breaks each operator, or what is unknown of it, worst first.
 
     A file stands in where no operator is in view. Later passes saw code that is never committed.
     """
@@ -96,7 +96,7 @@ class Describer:
     ) -> Description:
         """Describes the part `name`, which changes `paths` and stacks on `base`.
 
-        It is the `operators`' own, unless it `is_shared` by them.
+        The part belongs to `operators` alone, unless `is_shared` says that it is their common base.
         """
         values = self._overview(fixes, set(paths))
         values |= {"name": name, "base": base, "code": code, "prose": prose}

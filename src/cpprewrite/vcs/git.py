@@ -1,4 +1,4 @@
-"""Runs git. Only plumbing writes anything, so a checkout never changes by the way."""
+"""Runs git. Only plumbing commands write, so a checkout never changes as a side effect."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from cpprewrite.engine.config.loading import git_top_level
 from cpprewrite.errors import CppRewriteError
 
 _OPERATIONS = {
@@ -52,10 +53,6 @@ def _terminated(records: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{record}\0" for record in records))
 
 
-def enclosing_checkout(folder: Path) -> Path | None:
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
-
-
 @dataclass(frozen=True)
 class Commit:
     tree: str
@@ -67,7 +64,7 @@ class Repository:
     """The checkout that holds `root`. Paths are relative to `root`, as everywhere else."""
 
     def __init__(self, root: Path) -> None:
-        if enclosing_checkout(root) is None and "GIT_DIR" not in os.environ:
+        if git_top_level(root) is None and "GIT_DIR" not in os.environ:
             raise CppRewriteError(f"{root} is not in a git repository")
         self.root = self.top = root
         self.top = Path(self.ask("rev-parse", "--show-toplevel"))
@@ -82,7 +79,7 @@ class Repository:
         return os.fsdecode(self.run(*arguments, stdin=stdin)).removesuffix("\n")
 
     def find(self, *arguments: str) -> str | None:
-        """For the commands that answer no by their exit status."""
+        """Like `ask`, but None if git fails: for commands that say no by their exit status."""
         try:
             return self.ask(*arguments)
         except CommandFailed:
@@ -95,7 +92,7 @@ class Repository:
         return self.find("merge-base", "--is-ancestor", older, newer) is not None
 
     def current_branch(self) -> str | None:
-        """None on a detached HEAD."""
+        """The branch that is checked out; None on a detached HEAD."""
         reference = self.find("symbolic-ref", "--quiet", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
 
@@ -110,7 +107,7 @@ class Repository:
         return self.top / self.ask("rev-parse", "--git-common-dir")
 
     def branches_in_use(self) -> set[str]:
-        """Those that any worktree has checked out, or is rebasing."""
+        """The branches that any worktree has checked out, or is rebasing."""
         lines = self.ask("worktree", "list", "--porcelain").split("\n")
         for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
             for file in self.common_folder.glob(pattern):
@@ -151,8 +148,8 @@ class Repository:
         status = self.run("status", "--porcelain", *options, "--", self.prefix or ".")
         return {record[3:].removeprefix(self.prefix) for record in _records(status)}
 
-    def overlooked(self) -> dict[str, str]:
-        """The files that git was told not to look at, each with the name of its bit."""
+    def flagged_files(self) -> dict[str, str]:
+        """The files marked skip-worktree or assume-unchanged, each with that bit's name."""
         records = _records(self.run("ls-files", "-v", "-z", "--", self.prefix or "."))
         return {
             record[2:].removeprefix(self.prefix): bit
@@ -165,7 +162,7 @@ class Repository:
         return self._listing("ls-tree", "-r", "-z", tree, object_column=2)
 
     def staged(self) -> dict[str, tuple[str, str]]:
-        """The same, of the index."""
+        """The mode and object of each file under the root, in the index."""
         return self._listing("ls-files", "--stage", "-z", object_column=1)
 
     def _listing(self, *command: str, object_column: int) -> dict[str, tuple[str, str]]:
@@ -225,7 +222,7 @@ class Repository:
         return Commit(fields[0][2], parents, message)
 
     def move_branches(self, moves: Mapping[str, tuple[str | None, str | None]]) -> None:
-        """Moves each from its old to its new commit, None meaning absent: all of them or none."""
+        """Moves each branch from its old to its new commit (None: absent), all or none."""
         lines = []
         for branch, (old, new) in moves.items():
             verb = "create" if old is None else "delete" if new is None else "update"

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from cpprewrite.vcs.hunks import Hunk
 from cpprewrite.vcs.modules import Module, ModuleOf
-from cpprewrite.vcs.units import Unit, linked
+from cpprewrite.vcs.units import Unit, connected_components
 
 BASE = "base"
 # A part is tiny below this share of the caps. A handful of equally small parts is no burden.
@@ -22,7 +22,7 @@ _LONGEST_WORD_BYTES = 200
 
 
 def _size(units: Iterable[Unit]) -> tuple[int, int]:
-    """In files, and in lines."""
+    """The number of files, and of lines, that the units change."""
     hunks = {hunk for unit in units for hunk in unit.hunks}
     return len({hunk.path for hunk in hunks}), sum(hunk.line_count for hunk in hunks)
 
@@ -75,14 +75,20 @@ def slug(text: str) -> str:
 
 
 def unused_name(name: str, taken: Collection[str], first_number: int = 2) -> str:
-    """Case is ignored, as some file systems ignore it in the names of references."""
+    """`name`, with a number added if it is taken.
+
+    Case is ignored, as some file systems ignore it in the names of references.
+    """
     names = chain([name], (f"{name}-{number}" for number in count(first_number)))
     folded = {other.casefold() for other in taken}
     return next(name for name in names if name.casefold() not in folded)
 
 
 def group_by_module(units: Sequence[Unit], module_of: ModuleOf, caps: Caps) -> list[Part]:
-    """The base part first, with all that spans modules or that another module needs."""
+    """Groups units into parts by module.
+
+    The base part comes first, with all that spans modules or that another module needs.
+    """
     homes: dict[Unit, Module | None] = {}
     for unit in units:
         if unit.fixes:
@@ -128,7 +134,7 @@ def _with_tiny_merged(
             continue
         neighbours = sorted(
             (other for other in groups if other.is_folder and other != small),
-            key=lambda other: _remoteness(small, other, loads[other]),
+            key=lambda other: _merge_distance(small, other, loads[other]),
         )
         # One that is to be divided anyway always has room.
         for other in neighbours:
@@ -142,14 +148,19 @@ def _with_tiny_merged(
     return list(groups.values())
 
 
-def _remoteness(small: Module, other: Module, load: float) -> tuple[int, bool, int, float, Module]:
-    """By the steps up from `small`, then down. Tiny siblings pool before they dilute a real one."""
+def _merge_distance(
+    small: Module, other: Module, load: float
+) -> tuple[int, bool, int, float, Module]:
+    """A sort key for merging `small` into `other`: by the folder steps up, then down.
+
+    Tiny siblings pool before they dilute a larger module.
+    """
     own, theirs = PurePosixPath(small.name).parts, PurePosixPath(other.name).parts
     shared = len(posixpath.commonprefix([own, theirs]))
     return len(own) - shared, load >= _TINY, len(theirs) - shared, load, other
 
 
-def settle(parts: Sequence[Part], units: Sequence[Unit]) -> list[tuple[Unit, Part]]:
+def hoist_needs(parts: Sequence[Part], units: Sequence[Unit]) -> list[tuple[Unit, Part]]:
     """Moves each unit up to the first part that needs it, and returns the moves."""
     place = {unit: index for index, part in enumerate(parts) for unit in part.units}
     moved = {}
@@ -186,12 +197,17 @@ def divide(
 
 
 def _pieces(units: Sequence[Unit], caps: Caps) -> list[list[Unit]]:
-    """Units that share a file or need each other stay together, unless they exceed a cap."""
+    """Cuts units into pieces within the caps.
+
+    Units that share a file or need each other stay together, unless they exceed a cap.
+    """
     total = caps.load(units)
     if total <= 1:
         return [list(units)] if units else []
     # Half the part may need a new file: that must not make one bundle of them all.
-    bundles = linked(units, lambda u: [u, *u.paths, *(need for need in u.needs if need.fixes)])
+    bundles = connected_components(
+        units, lambda u: [u, *u.paths, *(need for need in u.needs if need.fixes)]
+    )
     even = total / math.ceil(total)
     pieces: list[list[Unit]] = [[]]
     for bundle in bundles:

@@ -11,7 +11,7 @@ from cpprewrite.engine.results import FileChange, Finding, Rewrite
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
 from cpprewrite.vcs.git import Repository
-from cpprewrite.vcs.wording import some
+from cpprewrite.vcs.wording import first_few
 
 
 class Head:
@@ -25,7 +25,7 @@ class Head:
         self._out_of_reach: set[str] = set()
 
     def rewrite(self, analysis: Analysis) -> Rewrite:
-        """Of an analysis that has been shown HEAD."""
+        """Works out the fixes to HEAD. Call `overlay_on` with the analysis first."""
         result = rewrite(analysis, self._can_commit)
         result.changes = self._against_head(result)
         result.notes += self._notes()
@@ -36,12 +36,15 @@ class Head:
         as_read = {c.path: c.before for c in result.changes if c.before is not None}
         if stale := repository.differing(self.commit, repository.tree_with(self.commit, as_read)):
             raise CppRewriteError(
-                f"{some(stale)}: not the same as in HEAD, though git shows no change; "
+                f"{first_few(stale)}: not the same as in HEAD, though git shows no change; "
                 "look for an edit made just now, --assume-unchanged, or unnormalised line ends"
             )
 
-    def show_to(self, analysis: Analysis) -> None:
-        """An untracked file counts as empty, unless a fix would add it: `apply` may have."""
+    def overlay_on(self, analysis: Analysis) -> None:
+        """Lays HEAD's texts over the analysis's uncommitted files.
+
+        An untracked file counts as empty, unless a fix would add it: `apply` may have.
+        """
         texts = {
             path: b""
             if path in self._untracked
@@ -73,7 +76,7 @@ class Head:
         return not outside
 
     def _against_head(self, result: Rewrite) -> list[FileChange]:
-        """An untracked header that the fixes include is a new file."""
+        """The changes relative to HEAD, where an untracked header that the fixes include is new."""
         changes = {
             change.path: replace(change, before=None) if change.path in self._untracked else change
             for change in result.changes
@@ -87,8 +90,9 @@ class Head:
 
     def _notes(self) -> Iterator[str]:
         if paths := self._uncommitted:
-            yield f"built from HEAD, without your uncommitted changes to {some(paths)}"
+            yield f"built from HEAD, without your uncommitted changes to {first_few(paths)}"
         if paths := {p for p in self._uncommitted if not os.path.lexists(self._root / p)}:
-            yield f"not searched, being deleted in the working tree: {some(paths)}"
+            yield f"not searched, being deleted in the working tree: {first_few(paths)}"
         if paths := self._out_of_reach:
-            yield f"left out the fixes that edit {some(paths)}: not committed in this repository"
+            named = first_few(paths)
+            yield f"left out the fixes that edit {named}: not committed in this repository"

@@ -18,9 +18,10 @@ _LAYOUT = b' \t\r\n\\"'
 
 @dataclass(eq=False)
 class Hunk:
-    """`after` begins at `start` in the rewritten file.
+    """A run of changed lines in one file.
 
-    `makers` has, for each edit, the fixes that make it, as indices of `Rewrite.applied`.
+    `after` begins at `start` in the rewritten file. `makers` has, for each edit, the fixes that
+    make it, as indices of `Rewrite.applied`.
     """
 
     path: str
@@ -35,7 +36,7 @@ class Hunk:
 
     @cached_property
     def owners(self) -> set[int]:
-        """Few fixes that between them make every edit."""
+        """A small set of fixes that between them make every edit of the hunk."""
         owners: set[int] = set()
         for fixes in sorted(self.makers, key=len):
             if owners.isdisjoint(fixes):
@@ -48,7 +49,7 @@ class Hunk:
 
     @cached_property
     def line_count(self) -> int:
-        """Lines added and removed."""
+        """The number of lines added and removed."""
         changed = changed_hunks(split_lines(self.before), split_lines(self.after))
         return sum(len(old) + len(new) for old, new in changed)
 
@@ -96,14 +97,17 @@ def _whole(change: FileChange, fixes: set[int]) -> Hunk:
 
 
 def _replayed(change: FileChange, passes: Mapping[int, Mapping[Edit, set[int]]]) -> list[Hunk]:
-    """Empty if the file is new, or the edits do not account for what became of it."""
+    """The file's hunks, found by replaying each pass.
+
+    Empty if the file is new, or the edits do not account for what became of it.
+    """
     if change.before is None or not passes:
         return []
     text, hunks = change.before, list[Hunk]()
     for number in sorted(passes):
         text, hunks = _overlaid(change.path, text, hunks, passes[number])
     if text != change.after:
-        if _substance(text) != _substance(change.after):
+        if _without_layout(text) != _without_layout(change.after):
             return []
         layout = {edit: set[int]() for edit in _layout_edits(change.path, text, change.after)}
         text, hunks = _overlaid(change.path, text, hunks, layout)
@@ -119,8 +123,8 @@ def _nearest(hunk: Hunk, others: Sequence[Hunk]) -> Hunk:
     return min(others, key=lambda other: max(other.start - hunk.end, hunk.start - other.end))
 
 
-def _substance(text: bytes) -> list[int]:
-    """Sorted, because a formatter also sorts includes."""
+def _without_layout(text: bytes) -> list[int]:
+    """The text's bytes less its layout, sorted because a formatter also sorts includes."""
     return sorted(text.translate(None, _LAYOUT))
 
 
@@ -133,7 +137,7 @@ def _layout_edits(path: str, text: bytes, formatted: bytes) -> Iterator[Edit]:
         opened = opened or changed
         start, end = offsets[opened.old.start], offsets[changed.old.stop]
         replacement = b"".join(new[opened.new.start : changed.new.stop])
-        if _substance(text[start:end]) == _substance(replacement):
+        if _without_layout(text[start:end]) == _without_layout(replacement):
             yield Edit(path, start, end, LINE_RANK, replacement)
             opened = None
 

@@ -1,4 +1,4 @@
-"""Tells any command that an `apply` has left the tree half edited."""
+"""Warns, in any command, that an interrupted `apply` has left the tree half edited."""
 
 import shlex
 from collections.abc import Iterable, Iterator

@@ -81,7 +81,7 @@ class Journal:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps a second run from taking this one for an interrupted one."""
+        """Locks the root, so that a second run does not take this one for an interrupted one."""
         descriptor = os.open(self._root, os.O_RDONLY)
         try:
             try:

@@ -25,7 +25,7 @@ ModuleOf = Callable[[str], Module]
 
 
 def by_module(named: Mapping[str, Sequence[str]]) -> ModuleOf:
-    """The first named module whose globs match; for any other file, its folder."""
+    """Maps a file to the first named module whose globs match, or else to its folder."""
     specs = {name: Globs(globs) for name, globs in named.items()}
 
     @cache
@@ -44,7 +44,10 @@ def read_codeowners(repository: Repository, commit: str) -> str:
 
 
 def by_owners(codeowners: str, prefix: str = "") -> ModuleOf:
-    """The last rule that matches decides. `prefix` leads from the repository's top to the root."""
+    """Maps a file to its owners, by the last CODEOWNERS rule that matches.
+
+    `prefix` leads from the repository's top to the root.
+    """
     rules = []
     for line in codeowners.splitlines():
         words = re.findall(r"(?:\\.|\S)+", re.sub(r"(^|\s)#.*", "", line))
@@ -62,7 +65,10 @@ def by_owners(codeowners: str, prefix: str = "") -> ModuleOf:
 
 
 def _owner_pattern(glob: str) -> re.Pattern[str]:
-    """Unlike in .gitignore, `docs/*` does not reach into the folders of `docs`."""
+    """A CODEOWNERS glob as a regular expression.
+
+    Unlike in .gitignore, `docs/*` does not reach into the folders of `docs`.
+    """
     wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     tokens = re.findall(r"\*\*/?|\\?.", glob.strip("/"))
     body = "".join(wildcards.get(token) or re.escape(token[-1]) for token in tokens)

@@ -26,7 +26,10 @@ def users_of(
     rewrite: Rewrite,
     hunks: Mapping[str, list[Hunk]],
 ) -> Users:
-    """`operators` are those of the text before the rewrite. A unit follows those that it needs."""
+    """The operators that need each unit, directly or through a unit that needs it.
+
+    `operators` are those of the text before the rewrite.
+    """
     functions = defaultdict(list)
     for operator in operators:
         for path, line, end_line in operator.functions:
@@ -78,7 +81,10 @@ class _Family:
 
 
 def group_by_operator(users: Users, operators: Sequence[Operator], caps: Caps) -> list[Part]:
-    """The base part first, with what several parts need. What no operator runs comes last."""
+    """Groups units into parts by operator.
+
+    The base part comes first, with what several parts need. What no operator runs comes last.
+    """
     needed = defaultdict(set)
     for unit, names in users.items():
         for name in names:
@@ -104,14 +110,14 @@ def _fixes(families: Sequence[_Family]) -> list[Mapping[object, float]]:
 
 
 def _files(families: Sequence[_Family]) -> list[Mapping[object, float]]:
-    """A file that many of them change says little."""
+    """The files that each family changes, weighted: one that many of them change says little."""
     files = [{p for unit in each.units if unit.fixes for p in unit.paths} for each in families]
     counts = Counter(path for own in files for path in own)
     return [{path: 1 / max(counts[path] - 1, 1) for path in sorted(own)} for own in files]
 
 
 def _likeness(traits: Sequence[Mapping[object, float]]) -> dict[tuple[int, int], float]:
-    """For each pair that has any in common, the share of their traits' weight that both have."""
+    """The weighted Jaccard similarity of each pair of families that have a trait in common."""
     holders = defaultdict(list)
     for index, own in enumerate(traits):
         for trait in (trait for trait, weight in own.items() if weight):
@@ -127,7 +133,7 @@ def _likeness(traits: Sequence[Mapping[object, float]]) -> dict[tuple[int, int],
 def _merged(
     families: list[_Family], traits: Sequence[Mapping[object, float]], users: Users, caps: Caps
 ) -> list[_Family]:
-    """Joins those that have most of their traits in common, the most alike first.
+    """Joins the families that have most of their traits in common, the most alike first.
 
     A part may exceed a cap only if one of its operators alone needs all of it.
     """
@@ -145,7 +151,7 @@ def _merged(
 
 
 def _name(names: Collection[str], operators: Sequence[Operator]) -> str:
-    """Several go by the files that define them, if those are few."""
+    """A part's name: its operator's, or for several, that of their files if those are few."""
     first, *others = sorted(names)
     stems = sorted({PurePosixPath(each.path).stem for each in operators if each.name in names})
     if others and len(stems) <= 2:

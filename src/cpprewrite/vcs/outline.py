@@ -1,4 +1,4 @@
-"""What a hunk offers to other code, and what it may rest on, judged by names alone."""
+"""The names that a hunk defines for other code and those that it uses, judged from text alone."""
 
 import re
 from bisect import bisect_right
@@ -15,7 +15,6 @@ from cpprewrite.vcs.hunks import Hunk
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _DEFINED_MACRO = re.compile(r"#\s*define\s+(\w+)")
 _TEMPLATE_ARGUMENTS = re.compile(r"<.*>", re.DOTALL)
-_CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Declaration:
 
     @cached_property
     def head_end(self) -> int:
-        """Nothing after this offset can be seen from outside."""
+        """The offset past which nothing in the declaration can be seen from outside."""
         body = self.node.field("body") if self.node.kind == "function_definition" else None
         written = self.node.field("type")
         is_deduced = written is not None and written.kind == "placeholder_type_specifier"
@@ -43,7 +42,7 @@ class Declaration:
         node = self.node
         declared = [shapes.declared_name(each)[0] for each in node.fields("declarator")]
         names = {shapes.name_of(name) for name in (*declared, node.field("name"))} - {""}
-        owner = node.enclosing(*_CLASSES)
+        owner = node.enclosing(*shapes.CLASSES)
         is_operator = any(name.startswith("operator") for name in names)
         if owner and (is_operator or shapes.parameter_list(node) is None):
             # A functor is called, and a record is initialised, without the member's name.
@@ -53,7 +52,7 @@ class Declaration:
     @property
     def scope(self) -> str:
         """The function's name with its class, or the class of a field."""
-        owner = self.node.enclosing(*_CLASSES)
+        owner = self.node.enclosing(*shapes.CLASSES)
         names = (
             [_written(shapes.last_name(named))] if owner and (named := owner.field("name")) else []
         )
@@ -72,14 +71,14 @@ def _declarations(node: Node, start: int | None = None) -> Iterator[Declaration]
     body, inner = node.field("body"), node.field("type")
     if node.kind == "template_declaration" and node.children:
         yield from _declarations(node.children[-1], start)
-    elif node.kind in (*_CLASSES, "namespace_definition", "linkage_specification") and body:
-        if node.kind in _CLASSES:
+    elif node.kind in (*shapes.CLASSES, "namespace_definition", "linkage_specification") and body:
+        if node.kind in shapes.CLASSES:
             yield Declaration(node, start, body.start)
         yield from _declarations(body)
     elif node.kind.endswith(("declaration_list", "_unit")) or node.kind.startswith("preproc_"):
         for child in node.children:
             yield from _declarations(child)
-    elif inner is not None and inner.kind in _CLASSES and inner.field("body"):
+    elif inner is not None and inner.kind in shapes.CLASSES and inner.field("body"):
         yield from _declarations(inner, start)
         yield Declaration(node, inner.end, node.end)
     else:
@@ -120,6 +119,6 @@ OutlineOf = Callable[[str], Outline]
 
 
 def outlines(rewrite: Rewrite, dialect: Dialect) -> OutlineOf:
-    """Of the rewritten files, each parsed once at most. Any other file counts as empty."""
+    """A cached lookup of each rewritten file's outline. Any other file counts as empty."""
     texts = {change.path: change.after for change in rewrite.changes}
     return cache(lambda path: Outline(path, texts.get(path, b""), dialect))

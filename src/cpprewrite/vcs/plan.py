@@ -31,7 +31,10 @@ class PlannedPart:
 
 @dataclass(frozen=True)
 class Plan:
-    """`scope` and `layout` digest the options of the run that a remembered plan comes from."""
+    """The parts that a plan file lists.
+
+    `scope` and `layout` digest the options of the run that a remembered plan comes from.
+    """
 
     parts: tuple[PlannedPart, ...] = ()
     scope: str = ""
@@ -85,7 +88,7 @@ def read_plan(file: Path) -> Plan:
 
 
 def require_replaceable(file: Path) -> None:
-    """A slip in the name must not cost a source file."""
+    """Refuses to overwrite a file that is no plan, so a slip cannot cost a source file."""
     if file.is_file() and (data := file.read_bytes()) and b"[[part]]" not in data:
         raise CppRewriteError(f"{file} exists and is not a plan; choose another name")
 

@@ -25,7 +25,7 @@ def require_remote(repository: Repository, remote: str) -> None:
 
 
 def unpublished_commits(repository: Repository) -> int:
-    """Those of HEAD that no remote is known to have. Every branch would carry them."""
+    """Counts HEAD's commits that no remote is known to have. Every branch would carry them."""
     if not repository.references("refs/remotes/"):
         return 0
     return int(repository.ask("rev-list", "--count", "HEAD", "--not", "--remotes", "--"))
@@ -56,7 +56,7 @@ def push(repository: Repository, remote: str, branches: Sequence[Branch]) -> dic
 
 
 def _remote_tips(repository: Repository, remote: str, branches: Sequence[Branch]) -> dict[str, str]:
-    """By reference. Their commits are fetched, and no reference here moves."""
+    """The remote's tip of each branch, by reference. Fetches them, and moves no reference."""
     refs = [f"refs/heads/{branch.name}" for branch in branches]
     place = _push_url(repository, remote)
     rows = [row.split("\t") for row in repository.ask("ls-remote", "--", place, *refs).split("\n")]
@@ -68,12 +68,12 @@ def _remote_tips(repository: Repository, remote: str, branches: Sequence[Branch]
 
 
 def _push_url(repository: Repository, remote: str) -> str:
-    """A remote may push to another place than it fetches from."""
+    """The URL that a remote pushes to, which may differ from the one that it fetches from."""
     return repository.ask("remote", "get-url", "--push", "--", remote)
 
 
 def hosted_name(url: str) -> str | None:
-    """`[HOST/]OWNER/REPO`, as `gh --repo` takes it. A host with no dot is left to `gh`."""
+    """A URL's `[HOST/]OWNER/REPO`, for `gh --repo`. A host with no dot is left to `gh`."""
     parts = _HOSTED.fullmatch(url) if ":" in url else None
     if parts is None:
         return None
@@ -96,7 +96,10 @@ def _ssh_host(alias: str) -> str:
 
 
 class PullRequests:
-    """`target` is the repository to ask, if that is not the one that the branches are pushed to."""
+    """Opens and updates pull requests.
+
+    `target` is the repository to open them in, if the branches are pushed to another.
+    """
 
     def __init__(self, repository: Repository, remote: str, target: str | None) -> None:
         if not shutil.which("gh"):
@@ -134,7 +137,10 @@ class PullRequests:
         return self._api(f"users/{self._owner}", "--jq", ".type") == "Organization"
 
     def _requests_from(self, branch: str) -> list[dict[str, Any]]:
-        """Newest first. `--head` cannot name an owner, so it also finds other people's forks."""
+        """Our pull requests from a branch, newest first.
+
+        `--head` cannot name an owner, so `gh` also lists other people's forks.
+        """
         fields = "number,url,state,title,body,baseRefName,headRefOid,headRepositoryOwner"
         fields += ",isCrossRepository"
         answer = self._gh("list", "--head", branch, "--state", "all", "--json", fields)
@@ -144,7 +150,10 @@ class PullRequests:
             raise CppRewriteError(f"`gh pr list` gave no list: {answer[:200]}") from None
 
     def _is_ours(self, request: dict[str, Any]) -> bool:
-        """An organisation can own both a repository and its fork."""
+        """Whether the request comes from the repository that we push to.
+
+        The owner alone does not tell: an organisation can own both a repository and its fork.
+        """
         is_from_fork = request.get("isCrossRepository", self._is_from_fork)
         if self._source and is_from_fork != self._is_from_fork:
             return False
@@ -189,7 +198,7 @@ class PullRequests:
         return commit is not None and self._repository.is_ancestor(branch.commit, commit)
 
     def _update(self, request: dict[str, Any], base: str, text: Description, record: Path) -> str:
-        """A title or body that a person has edited stays."""
+        """Updates an open request. A title or body that a person has edited stays."""
         edits = ["--base", base] if request.get("baseRefName", base) != base else []
         shown = _as_recorded(request.get("title", ""), request.get("body", ""))
         wanted = _as_recorded(text.title, text.body)
@@ -204,5 +213,5 @@ class PullRequests:
 
 
 def _as_recorded(title: str, body: str) -> bytes:
-    """GitHub may change the line ends and trim the text."""
+    """The title and body with white space folded, since GitHub may change or trim it."""
     return " ".join(f"{title} {body}".split()).encode(errors="replace")

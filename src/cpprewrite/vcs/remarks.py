@@ -1,4 +1,4 @@
-"""What there is to say of each fix and finding, and of which function.
+"""The remarks that a description makes on each fix and finding, by function.
 
 Line numbers differ from pass to pass and from part to part, so no description gives them.
 """
@@ -21,7 +21,7 @@ _PLACED = re.compile(r"(.*) \(((?:[^()]|\([^()]*\))+):(\d+)\)", re.DOTALL)
 
 
 class Remark(NamedTuple):
-    """`scope` names the function or class, if there is one."""
+    """One phrase about a file. `scope` names the function or class, if there is one."""
 
     path: str
     scope: str
@@ -35,7 +35,7 @@ def _site(finding: Finding, text: bytes) -> str:
 
 class Remarks:
     def __init__(self, rewrite: Rewrite, dialect: Dialect, read: Read) -> None:
-        """`read` gives the files that the rewrite did not change."""
+        """Takes a rewrite, and `read` for the files that it did not change."""
         self._changes = {change.path: change for change in rewrite.changes}
         self._withdrawn = {(w.finding.path, w.finding.message): w.reason for w in rewrite.withdrawn}
         self._edits: dict[str, dict[int, set[Edit]]] = defaultdict(lambda: defaultdict(set))
@@ -47,7 +47,7 @@ class Remarks:
         self._text = lru_cache(maxsize=128)(self._text_before)
 
     def widened(self, applied: AppliedFix) -> list[Remark]:
-        """Variables; or else the expression, which a cast has made 64-bit."""
+        """Remarks on the variables that a fix widens, or else on the expression that it casts."""
         fix = applied.fix
         if applied.finding.rule in OVERFLOW_RULES and not (fix.widened or fix.checked):
             site = _site(applied.finding, self._text(applied.finding.path, applied.pass_number))
@@ -67,7 +67,7 @@ class Remarks:
         return [] if applied.fix.safety == "safe" else [self._placed(applied, applied.fix.summary)]
 
     def unfixed(self, finding: Finding) -> Remark:
-        """Of a finding that the rewrite left."""
+        """The remark on a finding that the rewrite left."""
         why = finding.message
         if reason := self._withdrawn.get((finding.path, finding.message)):
             why = f"the fix was withdrawn: {reason}"
@@ -81,13 +81,16 @@ class Remarks:
     def _placed(
         self, applied: AppliedFix, text: str, place: tuple[str, int] | None = None
     ) -> Remark:
-        """`place` is a path and a line of the text that the pass saw; by default, the finding's."""
+        """A remark on the function at `place`, by default the finding's.
+
+        `place` is a path and a line of the text that the fix's pass saw.
+        """
         path, line = place or (applied.finding.path, applied.finding.line)
         outline = self._outline(path, self._text(path, applied.pass_number))
         return Remark(path, outline.scope_at(line), text)
 
     def _listed(self, applied: AppliedFix, phrase: str) -> Remark:
-        """Of an entry of `Fix.widened` or `Fix.checked`, which may end in `(path:line)`."""
+        """The remark for a phrase of `Fix.widened` or `.checked`. It may end in `(path:line)`."""
         if parts := _PLACED.fullmatch(phrase):
             return self._placed(applied, parts[1], (parts[2], int(parts[3])))
         return self._placed(applied, phrase)

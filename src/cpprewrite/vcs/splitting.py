@@ -24,7 +24,7 @@ from cpprewrite.vcs.operators import OTHER, Users, group_by_operator, users_of
 from cpprewrite.vcs.outline import OutlineOf, outlines
 from cpprewrite.vcs.plan import Plan, follow, plan_text, read_plan, require_replaceable
 from cpprewrite.vcs.units import Unit, find_units
-from cpprewrite.vcs.wording import some
+from cpprewrite.vcs.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,17 @@ def _digest(value: object) -> str:
 
 
 def _scope(settings: Settings, repository: Repository) -> str:
-    """Stands for what is fixed: runs that differ in it leave each other's branches be."""
+    """A digest of the paths and rules. Runs that differ in it leave each other's branches be."""
     paths = {str(path).removeprefix(str(settings.root)) for path in settings.paths} - {""}
     rules = sorted(settings.select), sorted(settings.ignore)
     return _digest((repository.prefix, sorted(paths), rules))
 
 
 class Split:
-    """Made before the analysis, so that whatever is bound to fail does so at once.
+    """One run of `split`.
 
-    `run` fills `parts` and, unless it is a dry run, `branches`. Then `publish` may follow.
+    Create it before the analysis, so that whatever is bound to fail does so at once. `run` fills
+    `parts` and, unless it is a dry run, `branches`. Then `publish` may follow.
     """
 
     def __init__(self, settings: Settings, options: SplitOptions) -> None:
@@ -77,7 +78,7 @@ class Split:
         self._require_usable_options()
         self._base = options.base or self._upstream_name(repository.current_branch())
         if not options.dry_run:
-            self._require_means()
+            self._require_prerequisites()
 
         self._module_of = modules.by_module(settings.modules)
         if options.by == "owners":
@@ -108,7 +109,7 @@ class Split:
         tracked = branch and self._repository.find("config", f"branch.{branch}.merge")
         return tracked.removeprefix("refs/heads/") if tracked else branch
 
-    def _require_means(self) -> None:
+    def _require_prerequisites(self) -> None:
         options = self._options
         self._repository.require_identity()
         if options.push or options.create_prs:
@@ -121,7 +122,7 @@ class Split:
                 raise CppRewriteError("HEAD is detached; name the branch to merge into with --base")
 
     def run(self, analysis: Analysis) -> Rewrite:
-        self._head.show_to(analysis)
+        self._head.overlay_on(analysis)
         if self._by_operator:
             self._operators = analysis.operators(anywhere=True)
         self._rewrite = result = self._head.rewrite(analysis)
@@ -166,32 +167,32 @@ class Split:
         units = find_units(self._rewrite, self._hunks, outline)
         self._users = users_of(units, self._operators, self._rewrite, self._hunks)
         parts = self._as_planned(self._plan, units) if self._plan else self._grouped(units)
-        self.parts = grouping.stack(parts, self._run_by)
+        self.parts = grouping.stack(parts, self._needed_by_operators)
         for part in self.parts:
             if not self._plan and self._caps.load(part.units) > 1:
-                what = some(self._operators_of(part)) if self._is_whole(part) else ""
+                what = first_few(self._operators_of(part)) if self._is_whole(part) else ""
                 self._notes.append(
                     f"{self.branch_name(part)} exceeds a cap, but cannot be divided: "
                     f"{what or self._label(part.units[0])}"
                 )
 
     def _operators_of(self, part: Part) -> list[str]:
-        """Those that need the most of it come first."""
+        """The operators that need a part's units; those that need the most come first."""
         counts = Counter(name for unit in part.units for name in self._users[unit])
         return sorted(counts, key=lambda name: (-counts[name], name))
 
-    def _run_by(self, part: Part) -> list[Unit]:
-        """All that its operators need, so that they are wholly fixed on its branch."""
+    def _needed_by_operators(self, part: Part) -> list[Unit]:
+        """All the units that a part's operators need, so they are wholly fixed on its branch."""
         names = self._operators_of(part) if self._is_whole(part) else ()
         return [unit for unit, users in self._users.items() if not users.isdisjoint(names)]
 
     def _is_whole(self, part: Part) -> bool:
-        """Whether it is some operators' own, and so is never divided."""
+        """Whether the part belongs to particular operators, and so is never divided."""
         is_pool = re.fullmatch(rf"({grouping.BASE}|{OTHER})(-\d+)*", part.name)
         return not is_pool and bool(self._operators_of(part))
 
     def _grouped(self, units: Sequence[Unit]) -> list[Part]:
-        """Fixes stay in the parts that they had last time, since those may be under review."""
+        """Groups the units into parts. Each stays in its earlier part, which may be in review."""
         previous, caps = self._previous, self._caps
         if (previous.scope, previous.layout) != (self._scope, self._layout):
             previous = Plan()
@@ -202,7 +203,7 @@ class Split:
                 known[part.name].units += part.units
             else:
                 parts.insert(0 if part.name == grouping.BASE else len(parts), part)
-        grouping.settle(parts, units)
+        grouping.hoist_needs(parts, units)
         return grouping.divide(parts, caps, known, list(filter(self._is_whole, parts)))
 
     def _new_parts(self, units: Sequence[Unit]) -> list[Part]:
@@ -224,11 +225,11 @@ class Split:
                     self._notes.append(
                         f"one fix is never divided, so {part.name} has all of {self._label(unit)}"
                     )
-        moves = dict(grouping.settle(parts, units))
+        moves = dict(grouping.hoist_needs(parts, units))
         self._notes += [f"{p.name} needs, so it has, {self._label(u)}" for u, p in moves.items()]
         self._left_out = [unit for unit in left_out if unit not in moves]
         if missing := {path for unit in self._left_out for path in unit.paths}:
-            self._notes.append(f"the plan leaves out fixes in {some(missing)}")
+            self._notes.append(f"the plan leaves out fixes in {first_few(missing)}")
         if idle := sorted(listed.keys() - self._hunks.keys()):
             self._notes.append(f"the plan lists {', '.join(idle)}, where nothing is to be fixed")
         present = {unit.key for unit in units}
@@ -249,7 +250,10 @@ class Split:
         return f"{first.finding.path}:{first.finding.line}: {first.fix.summary}{more}"
 
     def _write_branches(self, describer: Describer) -> None:
-        """Until the last step only unreferenced objects are written, so stopping does no harm."""
+        """Commits each part and moves the branches.
+
+        Until the last step only unreferenced objects are written, so stopping does no harm.
+        """
         self._head.require_as_read(self._rewrite)
         changes = {change.path: change for change in self._rewrite.changes}
         branches = Branches(self._repository, self._options.prefix, self._head.commit)

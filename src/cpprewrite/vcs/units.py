@@ -35,8 +35,10 @@ class Unit:
         return sorted({hunk.path for hunk in self.hunks})
 
 
-def linked(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) -> list[list[Item]]:
-    """The items in groups, in their order: two that have a tie in common are in one group."""
+def connected_components(
+    items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]
+) -> list[list[Item]]:
+    """The connected components of `items`, in order. Two with a tie in common are connected."""
     leaders: dict[Item, Item] = {item: item for item in items}
     holders: dict[Hashable, Item] = {}
 
@@ -56,7 +58,7 @@ def linked(items: Iterable[Item], ties: Callable[[Item], Iterable[Hashable]]) ->
 
 
 def find_units(rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], outline: OutlineOf) -> list[Unit]:
-    """In the order of their files, except that each comes after those that it needs."""
+    """The rewrite's units in file order, except that each comes after those that it needs."""
     new_paths = {change.path for change in rewrite.changes if change.before is None}
     made: dict[int, list[Hunk]] = defaultdict(list)
     for path in sorted(hunks.keys() - new_paths):
@@ -97,7 +99,10 @@ def _includes(hunk: Hunk, path: str) -> bool:
 def _share_includes(
     rewrite: Rewrite, hunks: Mapping[str, list[Hunk]], made: dict[int, list[Hunk]]
 ) -> None:
-    """A later fix adds no include that is already there, yet may need it as much."""
+    """Gives each later fix the includes that earlier passes added to its files.
+
+    It adds no include that is already there, yet may need it as much.
+    """
     for fix, own in made.items():
         number = rewrite.applied[fix].pass_number
         own += [
@@ -113,10 +118,11 @@ def _share_includes(
 def _earlier_fixes_needed(
     rewrite: Rewrite, made: Mapping[int, list[Hunk]], outline: OutlineOf
 ) -> dict[int, set[int]]:
-    """The fixes of one pass each hold alone, but a later one saw what all earlier ones did.
+    """Maps each fix to the fixes of earlier passes that it needs.
 
-    It is taken to need those in the same function, and those that changed the declaration of any
-    name that its functions mention.
+    The fixes of one pass each hold alone, but a later one saw what all earlier ones did. It is
+    taken to need those in the same function, and those that changed the declaration of any name
+    that its functions mention.
     """
     passes = {fix: rewrite.applied[fix].pass_number for fix in made}
     needed: dict[int, set[int]] = defaultdict(set)
@@ -140,7 +146,7 @@ def _earlier_fixes_needed(
 
 
 def _leave_shared_edits_to_owners(made: dict[int, list[Hunk]], needed: dict[int, set[int]]) -> None:
-    """Many fixes may each widen one signature. The first keeps the edit, and the rest need it."""
+    """Leaves an edit that several fixes make to the first of them; the rest then need it."""
     for fix, hunks in made.items():
         shared = [h for h in hunks if not h.only_adds_includes and fix not in h.owners]
         owners = {owner for hunk in shared for owner in hunk.owners}
@@ -158,7 +164,9 @@ def _indivisible(
     ties: dict[int, list[Hashable]] = {
         fix: [hunk for hunk in made[fix] if not hunk.only_adds_includes] for fix in fixes
     }
-    first = {fix: group[0] for group in linked(fixes, ties.__getitem__) for fix in group}
+    first = {
+        fix: group[0] for group in connected_components(fixes, ties.__getitem__) for fix in group
+    }
     needs: dict[int, set[int]] = defaultdict(set)
     for fix in fixes:
         if others := {first[other] for other in needed[fix]} - {first[fix]}:
@@ -169,7 +177,7 @@ def _indivisible(
             ties[fix].append(kept)
         needs[kept] = set().union(*map(needs.pop, cycle))
         needs = {fix: {kept if n in cycle else n for n in needs[fix]} - {fix} for fix in needs}
-    return linked(fixes, ties.__getitem__)
+    return connected_components(fixes, ties.__getitem__)
 
 
 def _cycle(needs: Mapping[int, set[int]]) -> set[int]:

@@ -3,5 +3,5 @@
 from collections.abc import Collection
 
 
-def some(paths: Collection[str]) -> str:
+def first_few(paths: Collection[str]) -> str:
     return ", ".join(sorted(paths)[:3]) + f" and {len(paths) - 3} more" * (len(paths) > 3)

@@ -55,7 +55,7 @@ explain.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
 
 
 def _is_place(subject: str) -> bool:
-    """No rule's name has any of these."""
+    """Whether the subject is FILE:LINE. No rule's name has a colon, a dot or a slash."""
     return any(mark in subject for mark in ":./")
 
 

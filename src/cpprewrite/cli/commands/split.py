@@ -83,7 +83,7 @@ def split(
 
 
 def _table(job: Split) -> Iterator[str]:
-    """Never wrapped or cut, so that a script can read the names."""
+    """The lines of the table of parts, never wrapped or cut, so a script can read the names."""
     rows = [["Branch", "Base", "Files", "Lines", "Fixes", "State" * bool(job.branches)]]
     for part in job.parts:
         sizes = (len(part.paths), part.line_count, sum(len(unit.fixes) for unit in part.units))

@@ -12,10 +12,10 @@ from cpprewrite.engine.analysis import operators
 from cpprewrite.engine.analysis.causes import key_of, merged_by_cause
 from cpprewrite.engine.analysis.declared_bounds import unmatched_bounds
 from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
-from cpprewrite.engine.cache.index import Share, TreeIndex
-from cpprewrite.engine.cache.indexing import share_of
+from cpprewrite.engine.cache.index import IndexShard, TreeIndex
+from cpprewrite.engine.cache.indexing import index_file
 from cpprewrite.engine.cache.result_store import FileResult, ResultStore
-from cpprewrite.engine.cache.shelf import Shelf
+from cpprewrite.engine.cache.spill import SpillFile
 from cpprewrite.engine.cache.tables import CacheFile, digest
 from cpprewrite.engine.config.discovery import SourceTree
 from cpprewrite.engine.config.globs import Globs
@@ -31,7 +31,7 @@ from cpprewrite.engine.results import (
 from cpprewrite.engine.rules.codemod import run_codemods
 from cpprewrite.engine.rules.registry import rules_fingerprint, selected_rules
 from cpprewrite.engine.suppression import nolint
-from cpprewrite.engine.suppression.hiding import Suppression
+from cpprewrite.engine.suppression.filtering import Suppression
 from cpprewrite.engine.workers.interpreter import tune_for_trees
 from cpprewrite.engine.workers.scheduling import run_forked, worker_count
 from cpprewrite.errors import CppRewriteError
@@ -55,18 +55,18 @@ class _Failure(str):
 
 
 class _ChangedMeanwhile(CppRewriteError):
-    """Offsets that were found in one text must not be applied to another."""
+    """A file changed on disk after it was indexed, so its offsets no longer hold."""
 
 
-class _SteadyProject(Project):
-    """Gives each file only as it was when it was indexed."""
+class _SnapshotProject(Project):
+    """A project that gives each file only as it was when it was indexed."""
 
     digests: Mapping[str, str] = {}
-    shelf: Shelf
+    spill: SpillFile
 
     def _parsed(self, path: str, data: bytes) -> SourceFile:
         is_as_indexed = path in self.digests and path not in self.overlay
-        packed = self.shelf.get(self.digests[path] if is_as_indexed else digest(data))
+        packed = self.spill.get(self.digests[path] if is_as_indexed else digest(data))
         return SourceFile.unpacked(path, data, packed) if packed else super()._parsed(path, data)
 
     def read(self, path: str) -> bytes:
@@ -74,6 +74,13 @@ class _SteadyProject(Project):
         if path not in self.overlay and path in self.digests and self.digests[path] != digest(data):
             raise _ChangedMeanwhile(f"{path} changed during the run")
         return data
+
+
+def unparsed_lines(file: SourceFile) -> list[Unparsed]:
+    return [
+        Unparsed(file.path, file.line_of(start), file.line_of(max(start, end - 1)))
+        for start, end in file.unparsed
+    ]
 
 
 def _is_all_unparsed(file: SourceFile) -> bool:
@@ -98,7 +105,7 @@ class Analysis:
         tree = SourceTree(settings)
         name = settings.profile or tree.detected_profile()
         self.profile = Profile(name, settings.profile_layer, settings.templates)
-        self._shelf = Shelf()
+        self._spill = SpillFile()
         self._frozen_globs = Globs(settings.frozen)
         self._frozen: set[str] = set()
         self._copies = list(find_copies(tree.files))
@@ -131,9 +138,10 @@ class Analysis:
         return list(unmatched_bounds(self.settings.bounds, self._index))
 
     def report(self, *, merges_alike: bool = True, folds_covered: bool = True) -> Report:
-        """Unless it `merges_alike`, each site that needs a fix of its own has a finding.
+        """The findings of all the targets.
 
-        Unless it `folds_covered`, so has each axis that feeds a finding in another file.
+        Without `merges_alike`, each site that needs a fix of its own has a finding. Without
+        `folds_covered`, so has each axis that feeds a finding in another file.
         """
         failures = self._refresh(self._results, "Checking", self._analyse, self.targets)
         self._has_reported = True
@@ -163,10 +171,11 @@ class Analysis:
         return total
 
     def operators(self, *, anywhere: bool = False) -> list[Operator]:
-        """Those that the targets define, worst first. Registered ones, or else the outermost.
+        """The operators that the targets define, worst first.
 
-        With `anywhere`, those of the whole root, since any of them may run a target's code.
-        A file that was not analysed may define any, so it is listed as one that is unknown.
+        They are the registered ones, or else the outermost functions. With `anywhere`, they are
+        those of the whole root, since any of them may run a target's code. A file that was not
+        analysed may define any, so it is listed as one that is unknown.
         """
         paths = sorted(self._index.files.keys() - self._frozen) if anywhere else self.targets
         for search in (operators.registered, operators.outermost):
@@ -268,11 +277,11 @@ class Analysis:
 
     def _new_project(
         self, overlay: Mapping[str, bytes], digests: Mapping[str, str] | None = None
-    ) -> _SteadyProject:
-        project = _SteadyProject(
+    ) -> _SnapshotProject:
+        project = _SnapshotProject(
             self.settings.root, self.profile, self._index, overlay, self._is_frozen
         )
-        known, project.shelf = self._index.files, self._shelf
+        known, project.spill = self._index.files, self._spill
         project.copies = self._copies
         project.digests = {p: known[p].digest for p in known} if digests is None else digests
         return project
@@ -318,34 +327,34 @@ class Analysis:
     def _reindex(
         self, paths: Sequence[str], gone: Sequence[str], digests: Mapping[str, str]
     ) -> None:
-        def shares() -> Iterator[tuple[str, Share | None]]:
+        def shards() -> Iterator[tuple[str, IndexShard | None]]:
             yield from ((path, None) for path in gone)
-            for path, outcome in self._map("Indexing", self._share, paths):
+            for path, outcome in self._map("Indexing", self._index_file, paths):
                 if isinstance(outcome, _Failure):
                     self._unindexed[path] = outcome
                     yield path, None
                 else:
-                    share, tree = outcome
-                    self._shelf.put(share.digest, tree)
-                    yield path, share
+                    shard, tree = outcome
+                    self._spill.put(shard.digest, tree)
+                    yield path, shard
 
         self.project = self._new_project(dict(self.overlay), digests)
         for path in (*paths, *gone):
             self._unindexed.pop(path, None)
             self._other_digests.pop(path, None)
-        self._index.replace(shares())
+        self._index.replace(shards())
         self.project.oracle = type_oracle(self.settings, self.project.read)
 
-    def _share(self, path: str) -> tuple[Share, bytes]:
+    def _index_file(self, path: str) -> tuple[IndexShard, bytes]:
         try:
-            return share_of(
+            return index_file(
                 path,
                 self.project.read(path),
                 self.profile.dialect,
                 is_target=path in self._likely_targets,
             )
         except UnreadableSource:
-            return Share(self._digest_now(self.project, path), False, {}, ""), b""
+            return IndexShard(self._digest_now(self.project, path), False, {}, ""), b""
 
     def _analyse(self, path: str) -> str:
         view = ProjectView(self.project, path)
@@ -356,10 +365,7 @@ class Analysis:
         except UnreadableSource as cause:
             result = FileResult(Report(unparsed=[Unparsed(path, 1, 1, str(cause))]))
         else:
-            report.unparsed = [
-                Unparsed(path, file.line_of(start), file.line_of(max(start, end - 1)))
-                for start, end in file.unparsed
-            ]
+            report.unparsed = unparsed_lines(file)
             groups = {rule.name: rule.group for rule in self.rules}
             result = FileResult(report, nolint.silenced(file, report.findings, groups, view.open))
         return self._results.entry(result, view)
@@ -371,7 +377,7 @@ class Analysis:
         paths: Sequence[str],
         meanwhile: Iterable[object] = (),
     ) -> Iterator[tuple[str, Result | _Failure]]:
-        """In no fixed order."""
+        """Runs `task` on each path, in workers where that pays. Yields in no fixed order."""
 
         def attempt(path: str) -> Result | _Failure:
             try:

@@ -10,7 +10,7 @@ def key_of(finding: Finding) -> Covered:
 
 
 def merged_by_cause(findings: list[Finding]) -> list[Finding]:
-    """The sites that are alike become related lines of the first-ranked, with their own."""
+    """Merges alike findings into the first-ranked one, as its related lines."""
     by_key = {key_of(finding): finding for finding in findings}
     members = {key for finding in findings for key in finding.alike}
     merged = []

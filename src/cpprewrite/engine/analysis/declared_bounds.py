@@ -6,7 +6,7 @@ from cpprewrite.engine.cache.index import TreeIndex
 
 
 def unmatched_bounds(keys: Iterable[str], index: TreeIndex) -> Iterator[str]:
-    """A warning for each."""
+    """A warning for each key that matches nothing."""
     for key in keys:
         if why := _mismatch(key, index):
             yield f"`{key}` in [bounds] matches nothing: {why}"

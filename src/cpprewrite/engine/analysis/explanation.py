@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cpprewrite.engine.analysis.causes import key_of
-from cpprewrite.engine.analysis.examination import (
-    Hiding,
-    Standing,
+from cpprewrite.engine.analysis.inspection import span_at
+from cpprewrite.engine.analysis.live_tree import LiveTree
+from cpprewrite.engine.analysis.single_file import (
+    FindingStatus,
+    LiveSuppression,
     causes_elsewhere,
     findings_in,
     functions_at,
 )
-from cpprewrite.engine.analysis.inspection import span_at
-from cpprewrite.engine.analysis.live_tree import LiveTree
 from cpprewrite.engine.analysis.values import NAMES, ValueFacts, Values, spelled, spelled_conditions
 from cpprewrite.engine.results import Finding, Skipped, Witness
 from cpprewrite.engine.rules.hazards import OverflowCodemod
@@ -57,8 +57,9 @@ class SiteFacts:
 
 @dataclass
 class Explanation:
-    """`part_of` has the findings elsewhere that this line's are shown with.
+    """All that `explain` says of one line.
 
+    `part_of` has the findings elsewhere that this line's are shown with.
     `named_by` has those that list it as a related line or a step of their trace.
     """
 
@@ -67,8 +68,8 @@ class Explanation:
     text: str
     left_out: str
     is_parsed: bool
-    findings: list[Standing] = field(default_factory=list)
-    part_of: list[Standing] = field(default_factory=list)
+    findings: list[FindingStatus] = field(default_factory=list)
+    part_of: list[FindingStatus] = field(default_factory=list)
     named_by: list[Finding] = field(default_factory=list)
     sites: list[SiteFacts] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -76,9 +77,9 @@ class Explanation:
 
 
 def explain_line(tree: LiveTree, path: str, line: int, column: int | None) -> Explanation:
-    """With a column, the values are cut down to the one that stands there."""
+    """Explains a line. With a column, the only value listed is the one that stands there."""
     left_out = tree.why_left_out(path)
-    tree.lay_over(path, tree.project.read(path))
+    tree.set_overlay(path, tree.project.read(path))
     with tree.facts(path) as (file, facts):
         start, end = span_at(file, line, None)
         found = Explanation(path, line, file.text(start, end), left_out, file.is_parsed(start, end))
@@ -95,10 +96,10 @@ def explain_line(tree: LiveTree, path: str, line: int, column: int | None) -> Ex
         found.skipped = [s for s in report.skipped if s.line == line and s.rule not in judged]
         here = [each for each in report.findings if _is_on(each, file, line)]
         causes = causes_elsewhere(tree, file, facts, here)
-        standings = Hiding(tree, tree.settings).standings(file, report.findings + causes)
-    found.findings = [each for each in standings if each.finding in here]
+        statuses = LiveSuppression(tree, tree.settings).statuses(file, report.findings + causes)
+    found.findings = [each for each in statuses if each.finding in here]
     keys = set(map(key_of, here))
-    for other in (each for each in standings if each.finding not in here):
+    for other in (each for each in statuses if each.finding not in here):
         finding = other.finding
         folded = (span for _, span in finding.covers if span.path == path and not here)
         if (other.shows and not keys.isdisjoint(finding.alike)) or any(
@@ -112,7 +113,7 @@ def explain_line(tree: LiveTree, path: str, line: int, column: int | None) -> Ex
 
 
 def _is_on(finding: Finding, file: SourceFile, line: int) -> bool:
-    """Any line of a wrapped statement is the finding's, but not a line in the body of a loop."""
+    """Whether the finding is on `line`: any line of a wrapped statement, but no loop body."""
     head = file.code[finding.start : finding.end].partition("{")[0]
     return finding.line <= line <= finding.line + head.count("\n")
 
@@ -179,7 +180,7 @@ def _site_facts(
 
 
 def _proofs(facts: Facts, goal: Goal, body: Body, seen: set[Body]) -> Iterator[Proof]:
-    """At each function where the goal first holds, with only the conditions that it needs."""
+    """A proof at each function where the goal first holds, with only the conditions it needs."""
     if is_proved(goal):
         for condition in goal.conditions:
             rest = goal._replace(conditions=tuple(c for c in goal.conditions if c != condition))

@@ -20,7 +20,10 @@ def parse_location(text: str) -> tuple[str, int, int | None]:
 
 
 def describe_place(file: SourceFile, facts: Facts, line: int, column: int | None) -> Iterator[str]:
-    """With a column, its statement, with a `>` at its node; else all that starts on the line."""
+    """The lines that `inspect` prints for a place.
+
+    With a column they show its statement, with a `>` at its node; else all that starts on the line.
+    """
     start, end = span_at(file, line, column)
     if not file.is_parsed(start, end):
         yield "This code does not parse, so no rule reports on it or edits it."
@@ -51,7 +54,7 @@ def describe_place(file: SourceFile, facts: Facts, line: int, column: int | None
 
 
 def span_at(file: SourceFile, line: int, column: int | None) -> tuple[int, int]:
-    """The byte at the column; without one, the line less its indentation."""
+    """The span of the byte at the column; without one, of the line less its indentation."""
     lines = file.data.removesuffix(b"\n").split(b"\n")
     if not 1 <= line <= len(lines):
         raise CppRewriteError(f"{file.path} has lines 1 to {len(lines)}, not {line}")

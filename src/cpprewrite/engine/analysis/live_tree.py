@@ -8,7 +8,7 @@ from typing import cast
 
 from cpprewrite.engine.analysis.analysis import Analysis, Progress
 from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
-from cpprewrite.engine.cache.index import Share, TreeIndex, packed_declarations
+from cpprewrite.engine.cache.index import IndexShard, TreeIndex, packed_declarations
 from cpprewrite.engine.cache.tables import digest
 from cpprewrite.engine.config.globs import Globs
 from cpprewrite.engine.config.settings import Settings
@@ -19,7 +19,7 @@ from cpprewrite.syntax.tree import SOURCE_SUFFIXES, SourceFile, UnreadableSource
 
 
 class _LiveProject(Project):
-    """Outlives an edit, so the files that a buffer's analysis consults are parsed only once."""
+    """A project that outlives edits, so the files that a buffer consults are parsed once."""
 
     def __init__(self, indexed: Project) -> None:
         self.texts: dict[str, bytes] = {}
@@ -53,7 +53,10 @@ class _LiveProject(Project):
 
 
 class LiveTree:
-    """Starts from the index that `check` keeps in the cache, and never writes a text to it."""
+    """An indexed tree that takes unsaved texts.
+
+    It starts from the index that `check` keeps in the cache, and never writes a text to it.
+    """
 
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         indexed = Analysis(replace(settings, paths=(), since=None), progress)
@@ -77,13 +80,13 @@ class LiveTree:
             return "excluded"
         return "ignored" if os.path.lexists(self.settings.root / path) else ""
 
-    def lay_over(self, path: str, data: bytes) -> None:
+    def set_overlay(self, path: str, data: bytes) -> None:
         """Makes `data` the file's text. The file need not be on disk."""
         self.project.set_text(path, data)
         self._reindex(path)
 
-    def take_away(self, path: str) -> None:
-        """Goes back to the file on disk."""
+    def remove_overlay(self, path: str) -> None:
+        """Drops the unsaved text, and goes back to the file on disk."""
         self.project.set_text(path, None)
         if (self.settings.root / path).is_file():
             was_behind = self.project.is_behind_disk
@@ -94,16 +97,18 @@ class LiveTree:
 
     def _reindex(self, path: str) -> None:
         self.project.oracle = None
-        known, share = self.index.files.get(path), Share(self.digest_of(path), False, {}, "")
-        if known and known.digest == share.digest:
+        known, shard = self.index.files.get(path), IndexShard(self.digest_of(path), False, {}, "")
+        if known and known.digest == shard.digest:
             return
         with suppress(UnreadableSource):
             summary = summarize(self._outline(path))
-            share = Share(share.digest, False, packed_declarations(path, summary), summary.words)
-        self.index.replace([(path, share)])
+            shard = IndexShard(
+                shard.digest, False, packed_declarations(path, summary), summary.words
+            )
+        self.index.replace([(path, shard)])
 
     def _outline(self, path: str) -> SourceFile:
-        """An unsaved text is about to be parsed whole, and that tree mostly serves as well."""
+        """The tree to index. An unsaved text is parsed whole anyway, and that mostly serves."""
         if path in self.project.texts and self.project.parse(path).declares_as_its_outline():
             return self.project.parse(path)
         return SourceFile(path, self.project.read(path), self.project.profile.dialect, outline=True)

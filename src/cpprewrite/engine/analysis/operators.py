@@ -12,7 +12,10 @@ def unknown_operator(name: str, path: str, line: int, reason: str) -> Operator:
 
 
 def registered(file: SourceFile, facts: Facts) -> list[Operator]:
-    """One whose function is nowhere to be seen is listed where it is registered."""
+    """The file's registered operators.
+
+    One whose function is out of view is listed where it is registered.
+    """
     found = facts.provider(Operators).registered_in(file)
     for name, function, offset in facts.provider(Entries).in_file(file.path):
         if why := _why_unseen(function, facts):

@@ -30,7 +30,7 @@ def include_graph(
 
 
 def type_oracle(settings: Settings, read: Callable[[str], bytes]) -> TypeOracle | None:
-    """None without flags. `read` gives the current text of a file under the root."""
+    """The libclang oracle, or None without compile flags. `read` gives a file's current text."""
     if not oracle_fingerprint(settings):
         return None
     from cpprewrite.semantics.clang.oracle import ClangOracle
@@ -40,7 +40,7 @@ def type_oracle(settings: Settings, read: Callable[[str], bytes]) -> TypeOracle 
 
 
 def oracle_fingerprint(settings: Settings) -> str:
-    """Changes whenever the flags may have. Empty without flags."""
+    """A string that changes whenever the compile flags may have. Empty without flags."""
     database = find_database(settings.root, settings.compile_commands)
     if database is None and not settings.compile_flags:
         return ""

@@ -46,8 +46,9 @@ class Origin:
 
 @dataclass(frozen=True)
 class ValueFacts:
-    """Bounds are those of exact arithmetic, with sizes taken as not negative. None is no bound.
+    """What is known of one integer value.
 
+    Bounds are those of exact arithmetic, with sizes taken as not negative. None is no bound.
     `formula` is in words, with code between backticks. `limit` is the most that the type holds.
     `assumes` has what is taken from names alone.
     """
@@ -66,7 +67,7 @@ class ValueFacts:
 
 
 def spelled(term: Term) -> str:
-    """As code would spell it, or its inputs if that would be too long to read."""
+    """The term as code would spell it, or its inputs if that would be too long to read."""
     is_short = len(terms.parts(term)) <= _MAX_SPELLED_PARTS and term.depth <= _MAX_SPELLED_DEPTH
     if is_short and len(text := label(term)) <= _SPELLED_WIDTH:
         return text
@@ -79,7 +80,7 @@ def _inputs(term: Term) -> list[str]:
 
 
 def _described(term: Term) -> str:
-    """A thread's number or a counter has no formula, only a range."""
+    """The term in words. A thread's number or a counter has no formula, only a range."""
     if term.op == "index":
         return f"`{term.data}`, below `{spelled(term.args[0])}`"
     if term.op in _COUNTERS:
@@ -88,7 +89,7 @@ def _described(term: Term) -> str:
 
 
 def spelled_conditions(goal: Goal, *, all_of_them: bool = False) -> tuple[str, ...]:
-    """The comparisons that hold there: by default, those that speak of the goal's own inputs."""
+    """The goal's comparisons as text: by default, only those on the goal's own inputs."""
     inputs = {part for part in terms.parts(goal.term) if part.op != "constant"}
     found = (
         f"`{spelled(each.test)}`" + " by [bounds]" * bool(each.declared)
@@ -104,7 +105,10 @@ def _finite(bound: int) -> int | None:
 
 
 class Values:
-    """Ask before the rules run on the same facts: they mark what breaks as large."""
+    """Describes the integer values of a file.
+
+    Ask before the rules run on the same facts: they mark what breaks as large.
+    """
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -116,7 +120,7 @@ class Values:
         self._entries = facts.provider(Entries)
 
     def at(self, file: SourceFile, offset: int) -> ValueFacts | None:
-        """Of the name or the operation whose own text is at the offset."""
+        """The facts of the name or the operation whose own text is at the offset."""
         node = file.node_at(offset)
         if not file.is_parsed(node.start, node.end) or not file.code[offset : offset + 1].strip():
             return None
@@ -125,7 +129,7 @@ class Values:
         return self.of(node.parent if node.role == "function" and node.parent else node)
 
     def of(self, node: Node) -> ValueFacts | None:
-        """None for what is no integer."""
+        """The facts of an expression or a declared name; None if it is no integer."""
         body, variable = self._program.body_around(node), self._facts.variable(node)
         if body is None:
             return None
@@ -172,7 +176,7 @@ class Values:
         )
 
     def _at_entries(self, goal: Goal, body: Body, seen: set[Body]) -> Iterator[tuple[Origin, Goal]]:
-        """In the terms of the outermost callers that have a say in it."""
+        """The goal restated at the outermost callers that affect its value."""
         is_given = any(root.op in ("parameter", "launch", "template") for root in goal.term.roots)
         if not is_given or self._entries.name_of(body.function):
             return

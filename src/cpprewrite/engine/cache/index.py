@@ -17,7 +17,10 @@ _MAX_LOGGED = 2_000
 
 
 class IndexedFile(NamedTuple):
-    """`stamp` is the file's size and times when it was read; empty if those prove nothing."""
+    """The index's record of one file.
+
+    `stamp` is the file's size and times when it was read; empty if those prove nothing.
+    """
 
     number: int
     digest: str
@@ -25,7 +28,7 @@ class IndexedFile(NamedTuple):
     stamp: str = ""
 
 
-class Share(NamedTuple):
+class IndexShard(NamedTuple):
     """What one file adds to the index, packed by the worker that read it.
 
     Each of `declarations` is three JSON values joined by tabs: the path, the symbols of one name
@@ -45,7 +48,7 @@ class Changes(NamedTuple):
     words: set[str]
     paths: set[str]
 
-    def spare(
+    def leave_untouched(
         self, names: list[str], words: list[str], paths: list[str], common: list[str]
     ) -> bool:
         return (
@@ -123,7 +126,7 @@ class TreeIndex:
         return self._mentioning[word]
 
     def symbols_digest(self, name: str) -> str:
-        """Changes with the declarations of `name`, but not when they only move within a file."""
+        """A digest of the declarations of `name`, which ignores moves within a file."""
         if name not in self._symbol_digests:
             self._symbol_digests[name] = digest(_without_places(self._declarations.get(name)))
         return self._symbol_digests[name]
@@ -138,7 +141,7 @@ class TreeIndex:
         return digest("\0".join(files))
 
     def changes(self) -> dict[str, Changes]:
-        """By the digest of each recent tree, what has changed since."""
+        """Maps the digest of each recent tree to what has changed since."""
         changes: dict[str, Changes] = {}
         since = Changes(set(), set(), set())
         for tree, *step in reversed(self._log()):
@@ -151,20 +154,20 @@ class TreeIndex:
         return log
 
     def _record(self, tree: str, step: Changes) -> None:
-        """After a large change, it is as quick to compare all answers."""
+        """Logs a change. A large one clears the log: comparing all answers is then as quick."""
         is_small = sum(map(len, step)) <= _MAX_LOGGED
         log = [*self._log(), [tree, *map(sorted, step)]] if is_small else []
         self._contents.put(_LOG, _compact(log[-_STEPS_LOGGED:]))
 
-    def replace(self, shares: Iterable[tuple[str, Share | None]]) -> None:
-        """Gives each file its new share. None removes the file."""
+    def replace(self, shards: Iterable[tuple[str, IndexShard | None]]) -> None:
+        """Gives each file its new shard. None removes the file."""
         tree, changed = self.tree_digest(), Changes(set(), set(), set())
         owners: set[str] = set()
         declarations: dict[str, list[str]] = defaultdict(list)
         # For each word, the files that gained or lost it.
         flipped: dict[str, list[str]] = defaultdict(list)
         unused = max((file.number for file in self.files.values()), default=0) + 1
-        for path, share in shares:
+        for path, shard in shards:
             old = self.files.pop(path, None)
             number, unused = (old.number, unused) if old else (unused, unused + 1)
             names, words = json.loads(self._contents.get(path) or '[[], ""]')
@@ -174,15 +177,15 @@ class TreeIndex:
                 declarations.setdefault(name, [])
             label = str(number)
             for word in set(words.split()).symmetric_difference(
-                share.words.split() if share else ()
+                shard.words.split() if shard else ()
             ):
                 flipped[word].append(label)
             self._contents.put(
-                path, _compact([[*share.declarations], share.words]) if share else ""
+                path, _compact([[*shard.declarations], shard.words]) if shard else ""
             )
-            if share:
-                self.files[path] = IndexedFile(number, share.digest, share.is_generated)
-                for name, entry in share.declarations.items():
+            if shard:
+                self.files[path] = IndexedFile(number, shard.digest, shard.is_generated)
+                for name, entry in shard.declarations.items():
                     declarations[name].append(entry)
         changed.words.update(flipped)
         while declarations:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from cpprewrite.engine.cache.index import Share, packed_declarations
+from cpprewrite.engine.cache.index import IndexShard, packed_declarations
 from cpprewrite.engine.cache.tables import digest
 from cpprewrite.engine.config.discovery import is_generated
 from cpprewrite.semantics.project.symbols import summarize, words_in
@@ -11,12 +11,14 @@ from cpprewrite.syntax.masking import Dialect
 from cpprewrite.syntax.tree import SourceFile, UnreadableSource
 
 
-def share_of(path: str, data: bytes, dialect: Dialect, *, is_target: bool) -> tuple[Share, bytes]:
-    """The share is that of the file's outline. A target's packed tree comes with it."""
+def index_file(
+    path: str, data: bytes, dialect: Dialect, *, is_target: bool
+) -> tuple[IndexShard, bytes]:
+    """The index shard of a file's outline, and for a target its packed tree too."""
     generated = is_generated(data)
     # One such file can cost as much as a thousand others, and it is never edited.
     if generated and len(data) > HUGE_BYTES:
-        return Share(digest(data), generated, {}, words_in(data)), b""
+        return IndexShard(digest(data), generated, {}, words_in(data)), b""
     file, tree = None, b""
     if is_target and not generated:
         with suppress(UnreadableSource):
@@ -27,4 +29,6 @@ def share_of(path: str, data: bytes, dialect: Dialect, *, is_target: bool) -> tu
     file = file or SourceFile(path, data, dialect, outline=True)
     summary = summarize(file)
     file.release_nodes()
-    return Share(digest(data), generated, packed_declarations(path, summary), summary.words), tree
+    return IndexShard(
+        digest(data), generated, packed_declarations(path, summary), summary.words
+    ), tree

@@ -1,4 +1,4 @@
-"""Each file's result, kept for as long as the project gives the answers that it rested on."""
+"""Caches each file's result for as long as its dependencies stay the same."""
 
 import json
 import posixpath
@@ -15,7 +15,10 @@ from cpprewrite.semantics.project.view import FEW_FILES, ProjectView
 
 @dataclass
 class FileResult:
-    """`silenced` are the positions in `report.findings` that a NOLINT comment covers."""
+    """What the analysis of one file found.
+
+    `silenced` are the positions in `report.findings` that a NOLINT comment covers.
+    """
 
     report: Report
     silenced: list[int] = field(default_factory=list)
@@ -29,13 +32,16 @@ def _as_cited(path: str) -> str:
 
 @lru_cache(maxsize=4)
 def _unpacked(packed: str) -> FileResult:
-    """Most files have the same, empty result."""
+    """Decodes a result. Cached, since most files have the same, empty one."""
     return records.load(FileResult, packed)
 
 
 class ResultStore:
-    """An entry holds, joined by tabs: the tree that it was last found to be right for, a digest
-    of the answers, the questions, and the result."""
+    """The cached results, by path.
+
+    An entry holds, joined by tabs: the digest of the tree that it was last valid for, a digest of
+    its dependencies' values, those dependencies, and the result.
+    """
 
     def __init__(
         self, store: CacheFile, index: TreeIndex, file_digest: Callable[[str], str]
@@ -48,7 +54,7 @@ class ResultStore:
         self._is_changed = False
 
     def entry(self, result: FileResult, view: ProjectView) -> str:
-        """Made in the worker. Its first field is left for `put`."""
+        """Packs a result with its dependencies, in the worker. `put` fills the first field."""
         packed, needs = records.dump(result), view.dependencies
         # A declaration that only moved matters to a result that points at its file.
         may_point = result.report.findings or result.report.skipped or result.operators
@@ -78,7 +84,7 @@ class ResultStore:
         self._is_changed = True
 
     def stale(self, paths: Iterable[str], tree: str) -> list[str]:
-        """Those of `paths` that have no result for `tree`, the present tree's digest."""
+        """The paths that have no valid result for `tree`, the present tree's digest."""
         stale, changes = [], self._index.changes()
         for path in paths:
             entry = self._entries.get(path)
@@ -87,7 +93,7 @@ class ResultStore:
             last, answers, asked, _ = entry.split("\t") if entry else ["", "", "[]", ""]
             questions = json.loads(asked)
             # Working out the answers again would take most of a run that follows a small edit.
-            if last in changes and changes[last].spare(*questions):
+            if last in changes and changes[last].leave_untouched(*questions):
                 self._entries.put(path, tree + entry[len(last) :])
                 self._is_changed = True
             elif answers and answers == self._answers(*questions):

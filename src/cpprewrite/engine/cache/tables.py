@@ -49,7 +49,7 @@ class Table:
         return self._unpacked[number]
 
     def get(self, key: str) -> str:
-        """Empty for a key that is not there."""
+        """The value under `key`; empty if there is none."""
         return self._bucket(zlib.crc32(_encode(key)) % _BUCKETS).get(key, "")
 
     def put(self, key: str, value: str) -> None:
@@ -74,14 +74,17 @@ def cache_folder() -> Path:
 
 @cache
 def _program_version() -> str:
-    """Covers the code itself, since a version number does not change with each commit."""
+    """A digest of the program's code, since its version does not change with each commit."""
     modules = [*sorted(PACKAGE.rglob("*.py")), bundled("templates") / "libraries.tsv"]
     parser = version("tree-sitter") + version("tree-sitter-cuda")
     return parser + digest(b"".join(module.read_bytes() for module in modules))
 
 
 class CacheFile:
-    """`tables` are as last saved under the same `key`, which is any JSON value; else empty."""
+    """One file of the cache, named by `key`, which is any JSON value.
+
+    `tables` are as last saved under that key, or else empty.
+    """
 
     def __init__(self, key: object, count: int, *, enabled: bool) -> None:
         self._path: Path | None = None
@@ -107,7 +110,7 @@ class CacheFile:
             ]
 
     def save(self) -> None:
-        """A cache that cannot be written only costs time."""
+        """Writes the file. A failure is ignored: it only costs time."""
         buckets = [bucket for table in self.tables for bucket in table.pack()]
         if self._path is None:
             return

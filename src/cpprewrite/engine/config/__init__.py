@@ -1,1 +1,1 @@
-"""What a run is told, and which files it covers."""
+"""The settings of a run, and the files that it covers."""

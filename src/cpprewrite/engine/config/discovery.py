@@ -51,7 +51,10 @@ def _globs_in(file: Path) -> Globs:
 
 
 class SourceTree:
-    """`files` are all the sources, whose declarations are known. `problems` cannot be read."""
+    """The source files under the root.
+
+    `files` are all the sources, whose declarations are known. `problems` cannot be read.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -77,7 +80,7 @@ class SourceTree:
         self.foreign.update(self._aliases[link] for link in frozen_links)
 
     def _relative(self, path: Path) -> str:
-        """A folder's ends in a slash, and the root's is empty."""
+        """The path relative to the root. A folder's ends in a slash, and the root's is empty."""
         root = self._settings.root
         if not os.path.lexists(path):
             raise CppRewriteError(f"no such file or folder: {path}")
@@ -86,7 +89,7 @@ class SourceTree:
         return "" if path == root else path.relative_to(root).as_posix() + "/" * os.path.isdir(path)
 
     def _inherited(self, prefix: str) -> _Ignores:
-        """What the folders above say, less whatever would ignore this whole folder."""
+        """The ignore rules of the folders above, less any that would ignore this whole folder."""
         folder = self._settings.root / prefix
         top = git_top_level(folder) or self._settings.root
         files = [(top, top / ".git" / "info" / "exclude")]
@@ -131,7 +134,7 @@ class SourceTree:
                     self._add(path)
 
     def _leads_out(self, link: str) -> bool:
-        """A link to a folder under the root needs no mention: its files are found in place."""
+        """Whether a link leads to a folder outside the root. One inside is walked in place."""
         is_inside = Path(os.path.realpath(link)).is_relative_to(self._settings.root)
         return os.path.isdir(link) and not is_inside
 

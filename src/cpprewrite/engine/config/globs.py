@@ -37,10 +37,10 @@ def _matches_itself(glob: str, entry: str) -> bool:
 
 
 class Globs:
-    """The last glob that matches decides. As in git, one that is malformed matches nothing.
+    """A list of globs, of which the last that matches decides.
 
-    Compiling a long .gitignore would outlast a cached run, so a glob is compiled only once a path
-    holds its longest stretch of plain text.
+    As in git, one that is malformed matches nothing. Compiling a long .gitignore would outlast a
+    cached run, so a glob is compiled only once a path holds its longest stretch of plain text.
     """
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -48,7 +48,7 @@ class Globs:
         self._globs = [(glob, max(_NOT_LITERAL.split(glob), key=len)) for glob in globs]
 
     def verdicts(self, entries: Sequence[str]) -> dict[str, bool]:
-        """True for each entry of a folder that is matched, False if by a `!` glob.
+        """Maps each matched entry of a folder to True, or to False if a `!` glob matches it.
 
         Folders end in a slash. As in git, what matches only a folder above an entry does not count.
         """
@@ -59,7 +59,7 @@ class Globs:
         }
 
     def matching(self, paths: Sequence[str]) -> set[str]:
-        """Those that are matched, or lie in a folder that is."""
+        """The paths that are matched, or lie in a folder that is."""
         verdicts = {
             path: not glob.startswith("!")
             for glob, path in self._candidates(paths)
@@ -77,5 +77,5 @@ class Globs:
         return path in self.matching([path])
 
     def sparing(self, path: str) -> "Globs":
-        """Without the globs that match `path`."""
+        """These globs, less the ones that match `path`."""
         return Globs(glob for glob, _ in self._globs if not Globs([glob]).matches(path))

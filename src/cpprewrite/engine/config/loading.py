@@ -83,7 +83,10 @@ def load_settings(
     config: str | Path | None = None,
     **options: Any,
 ) -> Settings:
-    """`options` are the config's keys with `_` for `-`. One that is None was not given."""
+    """The settings of a run: the config file with `options` laid over it.
+
+    `options` are the config's keys with `_` for `-`. One that is None was not given.
+    """
     targets = tuple(map(_existing, paths))
     top = None if root is None else Path(os.path.realpath(root))
     if top and not top.is_dir():
@@ -150,7 +153,7 @@ def git_top_level(start: Path) -> Path | None:
 
 
 def _default_root(start: Path) -> Path:
-    """Paths in another tree than the working directory's get their root from that tree."""
+    """The root when no config gives one: the git top level here, or that of `start`'s tree."""
     here = git_top_level(Path.cwd()) or Path.cwd()
     return here if start.is_relative_to(here) else git_top_level(start) or start
 
@@ -199,9 +202,10 @@ def _read_config(file: Path, root: Path, warnings: list[str]) -> dict[str, Any]:
 
 
 def _misplaced_keys(table: Mapping[str, Any], name: str, where: str, base: Path) -> Iterator[str]:
-    """TOML gives a key that is added at the end of a file to the last table.
+    """Warns of top-level keys that stand under a table's heading.
 
-    The table may have a use for that name, so only a list of the tree's own paths is an error.
+    TOML gives a key that is added at the end of a file to the last table. The table may have a use
+    for that name, so only a list of the tree's own paths is an error.
     """
     for key, value in table.items():
         message = (

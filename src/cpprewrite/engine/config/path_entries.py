@@ -64,7 +64,10 @@ def _anchored(path: Path, base: Path, rest: str) -> str:
 
 
 def _from_absolute(glob: str, base: Path, label: str) -> str:
-    """A leading slash also anchors a glob at `base`. That reading wins if it names something."""
+    """Turns an absolute path under `base` into a glob.
+
+    A leading slash also anchors a glob at `base`. That reading wins if it names something.
+    """
     plain, rest = _split(glob)
     if not plain or os.path.lexists(base / plain):
         return glob
@@ -87,7 +90,7 @@ def _from_absolute(glob: str, base: Path, label: str) -> str:
 
 
 def _without_dots(glob: str, base: Path) -> str:
-    """`./a`, `a//b` and `a/../b` would match nothing in .gitignore's syntax."""
+    """Normalises `./a`, `a//b` and `a/../b`, which match nothing in .gitignore's syntax."""
     path = Path(posixpath.normpath(base / glob.lstrip("/")))
     if not path.is_relative_to(base):
         return glob
@@ -97,7 +100,7 @@ def _without_dots(glob: str, base: Path) -> str:
 
 
 def _through_links(glob: str, base: Path) -> str:
-    """Files are known by their real paths, which a glob that names a link would miss."""
+    """The glob with its leading links resolved, since files are known by their real paths."""
     plain, rest = _split(glob)
     real = Path(os.path.realpath(base / plain))
     is_moved = real != base / plain and real.is_relative_to(base)
@@ -119,7 +122,7 @@ def rebased(glob: str, below: str) -> str:
 
 
 def unmatched(globs: Iterable[str], base: Path) -> set[str]:
-    """Those that match no file or folder under `base`, be it a source or not."""
+    """The globs that match no file or folder under `base`, be it a source or not."""
     pending = {}
     for glob in globs:
         body = glob.removeprefix("!")

@@ -1,4 +1,4 @@
-"""Everything that a run can be told."""
+"""The settings of a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,10 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Settings:
-    """`root` and `paths` are absolute. Globs are in .gitignore's syntax, relative to the root."""
+    """A run's config and options, merged.
+
+    `root` and `paths` are absolute. Globs are in .gitignore's syntax, relative to the root.
+    """
 
     root: Path
     paths: tuple[Path, ...] = ()

@@ -55,7 +55,7 @@ macros = ["{}"]
 
 
 def write_starter_config(folder: Path, profile: str | None) -> tuple[Path, str]:
-    """Returns the new file and its profile."""
+    """Writes a first config in `folder`. Returns the new file and its profile's name."""
     if not folder.is_dir():
         raise CppRewriteError(f"the root is not a folder: {folder}")
     root = folder.resolve()

@@ -1,4 +1,4 @@
-"""The habits that a tree shows as a whole, for `init` to write down."""
+"""Surveys a tree's coding conventions, for `init` to write down."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _FAILS_UNLESS = r"(?s)\bif\s*\([\w\s(]*![\s(]*{}\s*\).*(?:\bthrow\b|\babort\b|TH
 
 
 class Survey(NamedTuple):
-    """A text is empty where the tree shows no habit."""
+    """The conventions found. A string is empty where the tree shows none."""
 
     index_type: str
     casts: str
@@ -33,7 +33,7 @@ class Survey(NamedTuple):
 
 
 def survey(root: Path, paths: list[str], profile: Profile) -> Survey:
-    """`paths` are the project's own sources, of which an even sample is read."""
+    """Finds the conventions in an even sample of `paths`, the project's own sources."""
     texts = [_read(root / path) for path in paths[:: len(paths) // _SAMPLED_FILES + 1]]
     code = "\n".join(texts)
     return Survey(

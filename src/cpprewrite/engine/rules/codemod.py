@@ -54,7 +54,7 @@ class Codemod:
         return inspect.cleandoc(cls.__doc__ or cls.name)
 
     def finish(self) -> None:
-        """Called after the file's last node."""
+        """A hook that is called after the file's last node."""
 
     def render(self, template: str, /, **values: object) -> str:
         return render(self.profile, template, **values)
@@ -117,7 +117,7 @@ def _span(place: Place) -> tuple[int, int]:
 
 
 def _parsed_nodes(file: SourceFile, kinds: frozenset[str] | None) -> Iterator[Node]:
-    """In source order. Within code that did not parse, a node can have any shape."""
+    """The nodes outside unparsed code, in source order. Inside it, a node has any shape."""
 
     def is_parsed(node: Node) -> bool:
         before = bisect_left(file.unparsed, (node.start + 1, 0))

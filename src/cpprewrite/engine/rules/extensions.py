@@ -29,7 +29,7 @@ _FREE_TABLE = "custom"
 
 
 def check_extensions(settings: Settings) -> None:
-    """Raises for the first mistake, before any file is read."""
+    """Checks the patterns, profile additions and templates before any source is read."""
     pattern_rules(settings.patterns)
     try:
         _check_profile_additions(settings.profile_additions)
@@ -61,7 +61,7 @@ def _check_profile_additions(additions: Mapping[str, Any]) -> None:
 
 
 def _check_like(value: Any, models: list[Any], key: str) -> None:
-    """The bundled profiles are the schema: `value` must have the form that `key` has in them."""
+    """Checks that `value` has the form that `key` has in the bundled profiles."""
     words = {dict: "a table", list: "a list", str: "a string", bool: "true or false"}
     form = dict if isinstance(value, Mapping) else type(value)
     alike = [model for model in models if type(model) is form]

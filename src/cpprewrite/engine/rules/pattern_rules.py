@@ -187,7 +187,7 @@ class _Pattern:
 
 
 def _meets(conditions: Table, node: Node, facts: Facts) -> bool | None:
-    """None if the answer rests on a type that is unknown."""
+    """Whether a hole's node meets its `where` conditions; None if its type is unknown."""
     is_type = node.kind == "type_descriptor" or node.role == "type"
     type_ = facts.typer.written_type(node) if is_type else facts.type_of(node)
     subjects = {"text": shapes.one_line(node.text), "type": str(type_)}

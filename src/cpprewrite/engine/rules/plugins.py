@@ -43,7 +43,10 @@ def _own_rules(module: ModuleType) -> list[type[Codemod]]:
 
 @functools.cache
 def bundled_rules() -> list[type[Codemod]]:
-    """From a package under which they can import their parts, in a checkout as in the wheel."""
+    """The rules in `codemods/`.
+
+    They are imported as a package, so they can import their parts in a checkout as in the wheel.
+    """
     package = ModuleType("cpprewrite_codemods")
     package.__path__ = [str(bundled("codemods"))]
     sys.modules.setdefault(package.__name__, package)
@@ -53,7 +56,7 @@ def bundled_rules() -> list[type[Codemod]]:
 
 
 def _named_rules(module: ModuleType) -> list[type[Codemod]]:
-    """A subclass without a name is a base for others."""
+    """The module's codemods that have a `name`. One without is a base for others."""
     classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type))
     return [rule for rule in classes if issubclass(rule, Codemod) and hasattr(rule, "name")]
 
@@ -66,7 +69,7 @@ def plugin_rules(path: Path) -> list[type[Codemod]]:
         rules = rules_in(path)
     except (Exception, SystemExit) as error:
         raise CppRewriteError(f"{origin}: {_described(error, str(path))}") from error
-    return adopted(rules, origin)
+    return validated(rules, origin)
 
 
 @functools.cache
@@ -82,7 +85,7 @@ def _entry_points(search_path: tuple[str, ...]) -> list[EntryPoint]:
 
 
 def installed_rules() -> list[type[Codemod]]:
-    """Each entry point names a rule's class, or a module that holds rules."""
+    """The rules of installed packages. An entry point names a class, or a module of them."""
     rules = []
     for entry in _entry_points(tuple(sys.path)):
         origin = f"entry point {entry.name} ({entry.value})"
@@ -93,7 +96,7 @@ def installed_rules() -> list[type[Codemod]]:
         holder = loaded if isinstance(loaded, ModuleType) else ModuleType(entry.name)
         if holder is not loaded:
             vars(holder)[entry.name] = loaded
-        rules += adopted(_named_rules(holder), origin)
+        rules += validated(_named_rules(holder), origin)
     return list({rule.__base__: rule for rule in rules}.values())
 
 
@@ -109,7 +112,7 @@ def installed_sources() -> list[Path]:
     return sorted(path for path in files if path.is_file())
 
 
-def adopted(rules: list[type[Codemod]], origin: str) -> list[type[Codemod]]:
+def validated(rules: list[type[Codemod]], origin: str) -> list[type[Codemod]]:
     """Checks rules from outside the package, and makes them ready to run."""
     if not rules:
         raise CppRewriteError(f"{origin}: holds no subclass of Codemod that has a `name`")

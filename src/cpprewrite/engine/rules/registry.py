@@ -11,11 +11,11 @@ from cpprewrite.engine.rules.codemod import Codemod
 from cpprewrite.engine.rules.extensions import check_extensions
 from cpprewrite.engine.rules.pattern_rules import pattern_rules
 from cpprewrite.engine.rules.plugins import (
-    adopted,
     bundled_rules,
     installed_rules,
     installed_sources,
     plugin_rules,
+    validated,
 )
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.resources import bundled
@@ -26,7 +26,7 @@ _under_test: list[type[Codemod]] = []
 @contextmanager
 def registered(rule: type[Codemod]) -> Iterator[None]:
     """Makes a class available for a while, in place of any installed rule of its name."""
-    _under_test.extend(adopted([rule], rule.__module__))
+    _under_test.extend(validated([rule], rule.__module__))
     try:
         yield
     finally:
@@ -62,7 +62,7 @@ def selected_rules(settings: Settings) -> list[type[Codemod]]:
             )
 
     def is_on(rule: type[Codemod]) -> bool:
-        """The most specific name decides."""
+        """Whether the rule is selected. The most specific name decides."""
         for name in (rule.name, rule.group, "all"):
             if name in settings.ignore or name in settings.select:
                 return name not in settings.ignore
@@ -72,7 +72,7 @@ def selected_rules(settings: Settings) -> list[type[Codemod]]:
 
 
 def rules_fingerprint(settings: Settings) -> str:
-    """Changes when any rule, profile or template that `settings` can reach does."""
+    """A digest of every rule, profile and template that `settings` can reach."""
     names = [rule.name for rule in selected_rules(settings)]
     tables = [names, settings.patterns, settings.profile_layer]
     digest = hashlib.sha256(json.dumps(tables, sort_keys=True, default=dict).encode())

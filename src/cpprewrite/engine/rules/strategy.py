@@ -17,7 +17,10 @@ class Strategies:
         return bool(self._globs)
 
     def of(self, *paths: str) -> str:
-        """The first path that is listed decides. Listed under both, it is the run's exception."""
+        """The strategy of the first of `paths` that the config lists, else the default.
+
+        A path that is listed under both gets the one that is not the default.
+        """
         for path in paths:
             listed = [name for name, globs in self._globs.items() if globs.matches(path)]
             if listed:

@@ -26,7 +26,10 @@ _HEADING = re.compile(rb"^[A-Za-z_].*\(", re.MULTILINE)
 
 
 class Entry(NamedTuple):
-    """`code` is the flagged text. The other two, a heading and a line, tell equal texts apart."""
+    """One accepted finding.
+
+    `code` is the flagged text. `under` (a function's heading) and `line` tell equal texts apart.
+    """
 
     path: str
     rule: str
@@ -36,7 +39,7 @@ class Entry(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """Entries by path. Those in `older` were written as version 1, which placed findings apart."""
+    """The entries by path. `older` has those of version 1, which placed findings elsewhere."""
 
     entries: dict[str, list[Entry]]
     older: dict[str, list[Entry]]
@@ -47,7 +50,7 @@ def _text(data: bytes) -> str:
 
 
 def entries_for(findings: Sequence[Finding], data: bytes) -> list[Entry]:
-    """`findings` are those of one file, and `data` is its content."""
+    """The baseline entries for one file's findings. `data` is the file's content."""
     return entries_at([Covered(f.rule, Span(f.path, f.start, f.end)) for f in findings], data)
 
 
@@ -90,7 +93,7 @@ def accepted(present: Sequence[Entry], listed: Sequence[Entry], least_fields: in
 
 
 def _key(entry: Entry, fields: int) -> tuple[str, ...]:
-    """Without spaces, which a formatter may change."""
+    """An entry's first `fields` fields, less its path and the spaces that a formatter changes."""
     return tuple(text.replace(" ", "")[: _MAX_TEXT // 2] for text in entry[1:fields])
 
 
@@ -103,7 +106,7 @@ def _by_path(rows: Iterable[Mapping[str, object]]) -> dict[str, list[Entry]]:
 
 
 def _rows(entries: Iterable[Entry]) -> str:
-    """One sorted line a finding, so that changes to the file merge well."""
+    """A JSON list with one sorted line an entry, so that changes to the file merge well."""
     return "[" + ",".join("\n  " + json.dumps(each._asdict()) for each in sorted(entries)) + "\n]"
 
 

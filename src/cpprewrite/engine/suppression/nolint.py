@@ -78,7 +78,7 @@ class _Comments:
         return macro is not None and self._name(rule, line, self._file.line_of(macro.end - 1))
 
     def _name(self, rule: str, first: int, last: int) -> bool:
-        """Whether a comment on those lines, or a block round the first, names the rule."""
+        """Whether a comment on lines `first` to `last`, or a block round them, names the rule."""
         globs = set[str]().union(*(self._lines[line] for line in range(first, last + 1)))
         globs.update(*(named for span, named in self._blocks if first in span))
         names = [rule, self._groups.get(rule, rule)]
@@ -87,7 +87,10 @@ class _Comments:
 
 
 def _marks(file: SourceFile) -> tuple[dict[int, set[str]], list[tuple[range, _Globs]]]:
-    """A block that is never closed covers nothing, so a slip cannot hide the rest of a file."""
+    """The NOLINT globs of each line, and the NOLINTBEGIN blocks with theirs.
+
+    A block that is never closed covers nothing, so a slip cannot hide the rest of a file.
+    """
     lines: dict[int, set[str]] = defaultdict(set)
     blocks = []
     opened: dict[_Globs, list[int]] = defaultdict(list)

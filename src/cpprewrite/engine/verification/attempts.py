@@ -44,7 +44,10 @@ class Step:
 
 @dataclass
 class Attempt:
-    """`left_waiting` counts the fixes that the cap on passes kept out."""
+    """A draft, with the fixes that made it.
+
+    `left_waiting` counts the fixes that the cap on passes kept out.
+    """
 
     draft: Draft
     steps: list[Step] = field(default_factory=list)

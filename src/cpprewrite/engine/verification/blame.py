@@ -8,7 +8,7 @@ from cpprewrite.rewrite.edits.fix import Fix
 
 
 class Complaint(NamedTuple):
-    """`offset` is in the text that the fixes are made to."""
+    """One thing that a set of fixes breaks. `offset` is in the text before those fixes."""
 
     reason: str
     path: str = ""
@@ -46,7 +46,10 @@ def culprits(
 
 
 def _nearest(fixes: list[Fix], complaint: Complaint) -> Fix | None:
-    """A declaration breaks what follows it, so an edit further on counts as further off."""
+    """The fix whose edit is closest to the complaint.
+
+    A declaration breaks what follows it, so an edit further on counts as further off.
+    """
     distances = {
         max(complaint.offset - edit.end, 4 * (edit.start - complaint.offset), 0): fix
         for fix in fixes

@@ -41,7 +41,10 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 class Problem(NamedTuple):
-    """`path` is relative to the root where it can be. `kind` is ERROR or a kind of warning."""
+    """A compiler's error or warning.
+
+    `path` is relative to the root where it can be. `kind` is ERROR or a kind of warning.
+    """
 
     path: str
     line: int
@@ -52,7 +55,10 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`failure` tells of a command's bad exit; `trouble`, why there is no answer at all."""
+    """The result of one compilation.
+
+    `failure` tells of a command's bad exit; `trouble`, why there is no answer at all.
+    """
 
     problems: tuple[Problem, ...] = ()
     probes: frozenset[int] = frozenset()
@@ -90,7 +96,10 @@ class Libclang:
 
 @dataclass(frozen=True)
 class UserCommand:
-    """Runs in a copy of the tree, in the place of `folder`, or at the root if that is outside."""
+    """Compiles with the user's verify command, in a copy of the tree.
+
+    It runs in the copy of `folder`, or at the root if `folder` is outside the tree.
+    """
 
     root: Path
     command: str
@@ -131,7 +140,7 @@ class UserCommand:
 
 
 def _run(script: str, folder: Path, environment: dict[str, str]) -> tuple[int | None, str]:
-    """The exit status, None after a timeout, and all that was printed."""
+    """Runs a shell script. Returns its exit status (None after a timeout) and its output."""
     with TemporaryFile() as output:
         process = subprocess.Popen(
             script,

@@ -26,7 +26,7 @@ class Layer(tuple[Edit, ...]):
         return [edit.end + shift for edit, shift in zip(self, self.shifts[1:], strict=True)]
 
     def before(self, offset: int) -> tuple[int, int]:
-        """The span that the byte at `offset` came of."""
+        """The span, before these edits, that the byte at `offset` came from."""
         position = bisect_right(self._new_ends, offset)
         offset -= self.shifts[position]
         if position < len(self) and self[position].start <= offset:
@@ -53,7 +53,10 @@ class Revision:
         return Revision(self.original, text, (*self.layers, layer), self.is_new)
 
     def origin(self, start: int, end: int, depth: int = 0) -> tuple[int, int]:
-        """What a span of `text` was before layer `depth`. New text comes of all it replaced."""
+        """The span that a span of `text` was before layer `depth`.
+
+        New text maps to all that it replaced.
+        """
         for layer in reversed(self.layers[depth:]):
             start, end = layer.before(start)[0], layer.before(max(start, end - 1))[1]
         return start, end

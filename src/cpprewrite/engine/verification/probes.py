@@ -6,6 +6,7 @@ branch is active; one in a template's block fires only when that block is instan
 
 import re
 import zlib
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 
 from cpprewrite.engine.verification.draft import Revision
@@ -28,7 +29,7 @@ def fired_probes(output: str) -> frozenset[int]:
 
 
 @dataclass(frozen=True)
-class Spot:
+class EditSite:
     """The place of an edit: the probes that must fire for it, 0 where none is needed.
 
     `lines` are those of the function around it, in the original. `names` enclose it.
@@ -43,7 +44,7 @@ class Spot:
 
 
 class Probes:
-    """Those of one file."""
+    """The probes of one file."""
 
     def __init__(self, path: str, revision: Revision, dialect: Dialect) -> None:
         self._revision = revision
@@ -57,7 +58,7 @@ class Probes:
             for (offset, pattern), number in self._numbers.items()
         ]
 
-    def spot(self, start: int, end: int) -> Spot:
+    def site(self, start: int, end: int) -> EditSite:
         file = self._file
         text = file.data[start:end]
         # Inserted lines begin with the indentation, which belongs to no statement.
@@ -67,9 +68,9 @@ class Probes:
         function = next((n for n in reversed(around) if n.kind in shapes.FUNCTIONS), None)
         branch, block = self._branch_at(start), _template_block(around)
         span = (function.start, function.end) if function else (start, end)
-        return Spot(
+        return EditSite(
             file.path,
-            self._probe(3 * file.data.startswith(b"\xef\xbb\xbf"), _MESSAGE),
+            self._probe(3 * file.data.startswith(BOM_UTF8), _MESSAGE),
             self._probe(file.data.find(b"\n", branch.end) + 1, _MESSAGE) if branch else 0,
             self._probe(block.start + 1, _OVERFLOW) if block else 0,
             self._revision.original_lines(*span),

@@ -1,6 +1,7 @@
 """The checks that every fix must pass, with or without a compiler."""
 
 import os.path
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
@@ -29,7 +30,7 @@ def new_file_obstacle(fix: Fix, draft: Draft, root: Path) -> str | None:
 
 
 def _without_layout(text: bytes) -> bytes:
-    return text.removeprefix(b"\xef\xbb\xbf").translate(None, b" \t\r\n\\")
+    return text.removeprefix(BOM_UTF8).translate(None, b" \t\r\n\\")
 
 
 def parse_breakers(fixes: Sequence[Fix], draft: Draft, dialect: Dialect) -> dict[Fix, str]:

@@ -19,7 +19,10 @@ WHOLE_TREE = Unit("", Flags())
 
 
 class Selection:
-    """`command` is the user's verify command, if there is one: it brings its own flags."""
+    """Chooses the units that compile a draft's edits.
+
+    `command` is the user's verify command, if there is one: it brings its own flags.
+    """
 
     def __init__(
         self, build: Build, graph: IncludeGraph, draft: Draft, dialect: Dialect, command: str | None
@@ -32,7 +35,7 @@ class Selection:
         self._edited = [path for path in changed_paths(draft) if not draft[path].is_new]
 
     def first_units(self) -> list[Unit]:
-        """One for each edited file, and one for each file that uses a changed declaration."""
+        """One unit for each edited file, and for each file that uses a changed declaration."""
         if self._command and "{file}" not in self._command:
             return [WHOLE_TREE] * bool(self._edited)
         units = [Unit(path, Flags()) for path in self._edited if self._command]
@@ -47,7 +50,7 @@ class Selection:
         return list(dict.fromkeys(units))
 
     def further_units(self, path: str, names: Iterable[str], done: Collection[Unit]) -> list[Unit]:
-        """Other chances to reach an edit: a user of its template, other flags, the device side."""
+        """More units that may reach an edit: a template's user, other flags, the device side."""
         if WHOLE_TREE in done:
             return []
         units = list(self._units(path, guess=True))

@@ -45,7 +45,7 @@ class Shadow:
         self._shown = set(texts)
 
     def _make_real(self, folder: Path) -> None:
-        """Nothing may be written through a link, which leads back to the user's files."""
+        """Makes `folder` a real folder of the copy: a link would lead back to the user's files."""
         if folder != self.root:
             self._make_real(folder.parent)
             target = folder.resolve() if folder.is_symlink() else None
@@ -57,7 +57,7 @@ class Shadow:
                 self._copy(target, folder)
 
     def _copy(self, source: Path, target: Path) -> None:
-        """Hidden folders and large files are linked. What cannot be read is left out."""
+        """Copies a folder. Hidden folders and large files are linked; unreadable ones left out."""
         for entry in os.scandir(source):
             copy = target / entry.name
             if entry.name.endswith(_LEFT_OUT) or entry.path == str(self.scratch):

@@ -26,7 +26,7 @@ class Fault(NamedTuple):
 
 
 class NewProblem(NamedTuple):
-    """`offset` is in the text that was compiled."""
+    """A problem that the fixes added. `offset` is in the text that was compiled."""
 
     fault: Fault
     reason: str
@@ -35,7 +35,7 @@ class NewProblem(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """`after` holds the probes that fired."""
+    """A unit's outcomes before and after the fixes. `after` holds the probes that fired."""
 
     before: Outcome
     after: Outcome
@@ -96,7 +96,10 @@ def lacks_an_include(outcome: Outcome) -> bool:
 
 
 def new_problems(before: Outcome, after: Outcome, draft: Draft) -> list[NewProblem]:
-    """Errors first. A problem is old if the line that it came of had one of its kind."""
+    """The problems that `after` adds, errors first.
+
+    A problem is old if the line that it came from had one of its kind.
+    """
     if after.trouble:
         return []
     old = Counter(Fault(p.path, p.line, p.kind) for p in _distinct(before.problems))
@@ -122,7 +125,7 @@ def new_problems(before: Outcome, after: Outcome, draft: Draft) -> list[NewProbl
 
 
 def _distinct(problems: Sequence[Problem]) -> list[Problem]:
-    """A template repeats its problems for each instantiation."""
+    """The problems less their repeats, which a template makes for each instantiation."""
     return list({problem[:4]: problem for problem in reversed(problems)}.values())[::-1]
 
 

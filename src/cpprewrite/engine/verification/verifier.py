@@ -11,7 +11,7 @@ from cpprewrite.engine.analysis.oracle import build_of, include_graph
 from cpprewrite.engine.verification.attempts import Attempt, Step
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Libclang, Outcome, UserCommand
 from cpprewrite.engine.verification.draft import Draft, changed_paths
-from cpprewrite.engine.verification.probes import Probes, Spot
+from cpprewrite.engine.verification.probes import EditSite, Probes
 from cpprewrite.engine.verification.selection import Selection
 from cpprewrite.engine.verification.trials import (
     Blame,
@@ -51,7 +51,7 @@ class Verifier:
         self._latest: dict[Unit, tuple[Compare, Comparison]] = {}
         self._reads: dict[Unit, set[str]] = defaultdict(set)
         # Of the last attempt.
-        self._spots: dict[int, list[Spot]] = {}
+        self._sites: dict[int, list[EditSite]] = {}
         self._probes: dict[str, Probes] = {}
         self._comparisons: dict[Unit, Comparison] = {}
 
@@ -65,8 +65,8 @@ class Verifier:
         self._comparisons = {}
         edited = [path for path, revision in draft.items() if revision.layers]
         self._probes = {path: Probes(path, draft[path], dialect) for path in edited}
-        self._spots = {
-            id(step): [self._probes[p].spot(start, end) for p, start, end in step.spans_in(draft)]
+        self._sites = {
+            id(step): [self._probes[p].site(start, end) for p, start, end in step.spans_in(draft)]
             for step in attempt.steps
         }
         if not attempt.steps:
@@ -94,8 +94,8 @@ class Verifier:
         return {fix: reason for each in found for fix, reason in each.items()}
 
     def verdict(self, step: Step) -> str:
-        """Of a step of the last attempt."""
-        verdicts = map(self._verdict_at, self._spots[id(step)])
+        """How far a step of the last attempt was verified."""
+        verdicts = map(self._verdict_at, self._sites[id(step)])
         return max(verdicts, key=_VERDICTS.index, default=_UNREAD)
 
     def notes(self, steps: Iterable[Step]) -> Iterator[str]:
@@ -124,16 +124,16 @@ class Verifier:
 
     def _further_units(self, selection: Selection) -> list[Unit]:
         names: dict[str, set[str]] = defaultdict(set)
-        for spot in {spot for spots in self._spots.values() for spot in spots}:
-            if self._verdict_at(spot) not in (VERIFIED, _TROUBLE):
-                names[spot.path].update(spot.names)
+        for site in {site for sites in self._sites.values() for site in sites}:
+            if self._verdict_at(site) not in (VERIFIED, _TROUBLE):
+                names[site.path].update(site.names)
         done = self._comparisons.keys()
         return [
             u for path in sorted(names) for u in selection.further_units(path, names[path], done)
         ]
 
     def _compare(self, units: list[Unit], selection: Selection, draft: Draft) -> None:
-        """A unit whose files are as they were in the last attempt keeps its result."""
+        """Compiles each unit before and after, unless its files are as in the last attempt."""
         jobs, units = [], list(dict.fromkeys(units))
         for unit in units:
             self._reads[unit].update(selection.files_read(unit))
@@ -161,30 +161,30 @@ class Verifier:
         return {path: draft[path] for path in sorted(draft.keys() & self._reads[unit])}
 
     def _needs_probes(self, unit: Unit) -> bool:
-        spots = (spot for spots in self._spots.values() for spot in spots)
-        return any(s.path in self._reads[unit] and not _is_plainly_in(s, unit) for s in spots)
+        sites = (site for sites in self._sites.values() for site in sites)
+        return any(s.path in self._reads[unit] and not _is_plainly_in(s, unit) for s in sites)
 
-    def _verdict_at(self, spot: Spot) -> str:
+    def _verdict_at(self, site: EditSite) -> str:
         verdicts = (
-            self._verdict_in(spot, unit, comparison)
+            self._verdict_in(site, unit, comparison)
             for unit, comparison in self._comparisons.items()
-            if spot.path in self._reads[unit]
+            if site.path in self._reads[unit]
         )
         return min(verdicts, key=_VERDICTS.index, default=_UNREAD)
 
-    def _verdict_in(self, spot: Spot, unit: Unit, comparison: Comparison) -> str:
+    def _verdict_in(self, site: EditSite, unit: Unit, comparison: Comparison) -> str:
         before, fired = comparison.before, comparison.after.probes
         if comparison.after.trouble:
             return _TROUBLE
         if before.failure or lacks_an_include(before):
             return _BROKEN
-        first, last = spot.lines
-        errors = (p for p in before.problems if p.kind == ERROR and p.path in (spot.path, ""))
+        first, last = site.lines
+        errors = (p for p in before.problems if p.kind == ERROR and p.path in (site.path, ""))
         if any(first <= error.line <= last or not error.path for error in errors):
             return _BROKEN
         if not fired and isinstance(self._compiler, UserCommand):
-            return VERIFIED if _is_plainly_in(spot, unit) else _SILENT
-        probes = (spot.file_probe, spot.branch_probe, spot.template_probe)
+            return VERIFIED if _is_plainly_in(site, unit) else _SILENT
+        probes = (site.file_probe, site.branch_probe, site.template_probe)
         verdicts = zip(probes, (_UNREAD, _INACTIVE, _UNINSTANTIATED), strict=True)
         return next((verdict for p, verdict in verdicts if p and p not in fired), VERIFIED)
 
@@ -221,9 +221,9 @@ def _run_batch(
         return [job(compile_) for job in batch]
 
 
-def _is_plainly_in(spot: Spot, unit: Unit) -> bool:
-    """Whether a compiler that is given the unit cannot miss the spot.
+def _is_plainly_in(site: EditSite, unit: Unit) -> bool:
+    """Whether a compiler that is given the unit cannot miss the edit.
 
     A whole build can: it may leave a file out, or hold the paths of the original tree.
     """
-    return unit.path == spot.path and not spot.branch_probe and not spot.template_probe
+    return unit.path == site.path and not site.branch_probe and not site.template_probe

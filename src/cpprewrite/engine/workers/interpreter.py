@@ -11,14 +11,14 @@ _FRAMES_PER_LEVEL = 20
 
 
 def tune_for_trees() -> None:
-    """Trees are deep, and so large that frequent garbage collections would outweigh the work."""
+    """Raises the recursion limit and collects garbage less often: trees are deep and large."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * MAX_DEPTH))
     gc.set_threshold(2_000_000, 1, 1)
 
 
 @contextmanager
 def tuned_for_trees() -> Iterator[None]:
-    """For a process that is not ours: its own settings come back afterwards."""
+    """Applies `tune_for_trees` for a while, then restores the calling program's settings."""
     limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
     tune_for_trees()
     try:

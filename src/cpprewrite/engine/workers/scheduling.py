@@ -55,7 +55,7 @@ def run_forked(
     batch_size: int = 1,
     meanwhile: Iterable[object] = (),
 ) -> Iterator[tuple[int, Result]]:
-    """Yields (index, result) as they come. Workers inherit `function` and `items` by forking.
+    """Runs `function` on each item in forked workers. Yields (index, result) as they come.
 
     `meanwhile` is run through, in this process, once the first workers have their work.
     The standard pools hang or fail as a whole when a worker dies, and cannot tell on which item.
@@ -137,8 +137,11 @@ def _stop(channel: "Connection", process: int) -> str:
     return f"a worker process ended ({signal.strsignal(-code) if code < 0 else f'status {code}'})"
 
 
-def _greet(address: str) -> None:
-    """A Dask client waits for ever on a port that accepts but is silent, such as a dashboard's."""
+def _check_reachable(address: str) -> None:
+    """Checks that a Dask scheduler answers at `address`.
+
+    A Dask client waits for ever on a port that accepts but is silent, such as a dashboard's.
+    """
     import asyncio
 
     from distributed import Security
@@ -163,7 +166,7 @@ def _run_on_cluster(
     except ImportError as error:
         raise CppRewriteError("--scheduler needs Dask: install the `cluster` extra") from error
     try:
-        _greet(address)
+        _check_reachable(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         cause = str(error) or "it does not answer"

@@ -29,7 +29,10 @@ _MOST_SITE_LINES = 8
 
 @dataclass(frozen=True)
 class Review:
-    """`rewrites` has what `apply` makes for each value of `--fixes`; `fixes` is the run's own."""
+    """All that the review page shows of a run.
+
+    `rewrites` has what `apply` makes for each value of `--fixes`; `fixes` is the run's own.
+    """
 
     report: Report
     rewrites: Mapping[str, Rewrite]
@@ -47,7 +50,7 @@ def page_document(review: Review, read: Read) -> Record:
 
 
 def _addressable(text: str) -> str:
-    """An address can hold only what is UTF-8, which a file's name need not be."""
+    """`text` made fit for a URL, which holds only UTF-8; a file's name need not be."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 

@@ -14,7 +14,10 @@ Sources = Callable[[str], Source | None]
 
 @dataclass
 class Outcome:
-    """A finding is `settled` when other fixes do away with it, so that its own is not made."""
+    """What the patch does about one finding.
+
+    A finding is `settled` when other fixes do away with it, so that its own is not made.
+    """
 
     state: Literal["made", "partly", "settled", "withdrawn", "left"] = "left"
     applied: list[AppliedFix] = field(default_factory=list)
@@ -23,13 +26,13 @@ class Outcome:
 
 
 def _sites(finding: Finding) -> list[Covered]:
-    """Its own first, then those that a report shows with it."""
+    """The finding's own site, then the sites that a report shows with it."""
     own = Covered(finding.rule, Span(finding.path, finding.start, finding.end))
     return [own, *finding.alike, *finding.covers]
 
 
 class Outcomes:
-    """`of_findings` has one for each finding, and `follow_ups` one for each fix that has none.
+    """The outcome of each finding, in `of_findings`, and of each fix with none, in `follow_ups`.
 
     A follow-up answers a hazard that an earlier fix brought about or uncovered.
     """
@@ -102,7 +105,7 @@ class Outcomes:
 
 
 def _closest(site: Covered, candidates: dict[Covered, Outcome]) -> Covered | None:
-    """A fix that waited for a later pass finds its site grown or shrunk by the earlier edits."""
+    """The candidate that best overlaps `site`, which earlier passes may have grown or shrunk."""
     if site in candidates:
         return site
     _, start, end = site.span

@@ -24,14 +24,17 @@ class Change:
     fixes: set[int] = field(default_factory=set)
 
     def distance(self, lines: Lines) -> float:
-        """In lines of the original. An insertion stands halfway between two."""
+        """The distance to `lines` in lines of the original. An insertion lies between two."""
         old = self.hunk.old
         first, last = (old.start + 1, old.stop) if old else (old.start + 0.5, old.start + 0.5)
         return max(0, first - lines[1], lines[0] - last)
 
 
 class Patch:
-    """Each finding in `applied` has its place in the files on disk, whichever pass found it."""
+    """A rewrite as runs of changed lines.
+
+    Each finding in `applied` has its place in the files on disk, whichever pass found it.
+    """
 
     def __init__(self, rewrite: Rewrite) -> None:
         self.rewrite = rewrite
@@ -54,7 +57,7 @@ class Patch:
         return [change for change in self.changes.get(path, ()) if change.distance(lines) < 1]
 
     def original_lines(self, path: str, line: int) -> range:
-        """Those that a line of the rewritten file came from."""
+        """The original lines that a line of the rewritten file came from."""
         lines = origin([change.hunk for change in self.changes.get(path, ())], line - 1)
         return range(lines.start + 1, lines.stop + 1)
 
@@ -89,7 +92,7 @@ def _on_disk(finding: Finding, draft: Draft) -> Finding:
 
 
 def _attribute(changes: Sequence[Change], edited: dict[Lines, set[int]]) -> None:
-    """By nearness, since the formatter and the alignment move a change off its edit's lines."""
+    """Gives each change its fixes by nearness, since formatting moves it off their lines."""
     for lines, fixes in edited.items() if changes else ():
         distances = [change.distance(lines) for change in changes]
         least = min(distances)

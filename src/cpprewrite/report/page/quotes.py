@@ -26,7 +26,7 @@ class Quotes:
         self._sources = sources
 
     def add(self, path: str, first: int, last: int) -> None:
-        """These lines, with a few around them."""
+        """Quotes lines `first` to `last`, with a few around them."""
         if source := self._sources(path):
             final = source.position(len(source.data) - 1)[0]
             for line in range(max(first - CONTEXT_LINES, 1), min(last + CONTEXT_LINES, final) + 1):
@@ -36,7 +36,10 @@ class Quotes:
 def marked(
     removed: Sequence[bytes], added: Sequence[bytes]
 ) -> tuple[list[MarkedLine], list[MarkedLine]]:
-    """Compares tokens across lines, so a statement that is laid out anew shows its real change."""
+    """The lines with their changed tokens marked.
+
+    Tokens are compared across lines, so a statement that is laid out anew shows its real change.
+    """
     old, new = ([t for line in side for t in _TOKEN.findall(line)] for side in (removed, added))
     hunks = changed_hunks(old, new)
     return (

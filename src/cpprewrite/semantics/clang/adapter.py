@@ -30,7 +30,10 @@ class ClangFailure(Exception):
 
 
 class Diagnostic(NamedTuple):
-    """`option` is the warning's flag, and empty for a plain error. Columns count bytes."""
+    """One error or warning from libclang.
+
+    `option` is the warning's flag, and empty for a plain error. Columns count bytes.
+    """
 
     path: str
     line: int
@@ -41,7 +44,10 @@ class Diagnostic(NamedTuple):
 
 
 class Parse(NamedTuple):
-    """`types` and `callees` are keyed by byte span. Paths are absolute."""
+    """What libclang found in one translation unit.
+
+    `types` and `callees` are keyed by byte span. Paths are absolute.
+    """
 
     diagnostics: list[Diagnostic]
     files: list[str]

@@ -45,13 +45,13 @@ class Entry:
 
 
 def _target(program: str) -> str:
-    """That of a cross compiler, such as `aarch64-linux-gnu-g++`."""
+    """The target of a cross compiler such as `aarch64-linux-gnu-g++`; else empty."""
     parts = _CROSS_COMPILER.fullmatch(program)
     return parts[1] if parts and parts[2] != platform.machine() else ""
 
 
 def find_database(root: Path, given: Path | None) -> Path | None:
-    """`given` is the file or its folder."""
+    """The compile database at `given` (a file or its folder), else in a usual place."""
     if given is None:
         found = (path for place in _USUAL_PLACES for path in sorted(root.glob(place)))
         return next((path for path in found if path.is_file()), None)

@@ -63,7 +63,10 @@ _MAX_RESPONSE_FILES = 32
 
 @dataclass(frozen=True)
 class Flags:
-    """`preprocessor` holds (flag, value) pairs, with absolute paths. An empty field is unset."""
+    """The compiler flags that were kept.
+
+    `preprocessor` holds (flag, value) pairs, with absolute paths. An empty field is unset.
+    """
 
     preprocessor: tuple[tuple[str, str], ...] = ()
     general: tuple[str, ...] = ()
@@ -180,5 +183,5 @@ def _split(word: str) -> tuple[str, str]:
 
 
 def _response_file(path: Path) -> list[str]:
-    """Build tools delete these, so one that is gone only costs its flags."""
+    """The words of a response file. Build tools delete these, so a missing one is empty."""
     return split_command(path.read_text("utf-8-sig", "surrogateescape")) if path.is_file() else []

@@ -24,20 +24,20 @@ class IncludeGraph:
         self._included: dict[str, list[str]] = {}
 
     def text(self, path: str) -> bytes:
-        """Empty if the file cannot be read."""
+        """The file's bytes; empty if it cannot be read."""
         try:
             return self._read(path)
         except (CppRewriteError, OSError):
             return b""
 
-    def included_by(self, path: str) -> list[str]:
+    def includes_of(self, path: str) -> list[str]:
         if path not in self._included:
             names = self._names_in(path)
             self._included[path] = [found for name in names for found in self.resolve(name, path)]
         return self._included[path]
 
     def unlisted_neighbours(self, path: str) -> list[str]:
-        """Where its includes that match no listed file would be: beside it, or at the root."""
+        """Where the file's unresolved includes could be: beside it, or at the root."""
         names = [name for name in self._names_in(path) if not self.resolve(name, path)]
         folders = (posixpath.dirname(path), "")
         places = [posixpath.normpath(posixpath.join(f, name)) for name in names for f in folders]
@@ -58,7 +58,7 @@ class IncludeGraph:
 
     def closure(self, paths: Iterable[str]) -> list[str]:
         """The files and all that they include."""
-        return _reached(paths, self.included_by)
+        return _reached(paths, self.includes_of)
 
     def includers(self, path: str) -> list[str]:
         """The files that include `path`, the most direct first."""
@@ -68,7 +68,7 @@ class IncludeGraph:
     def _reversed(self) -> dict[str, list[str]]:
         direct = defaultdict(list)
         for path in self._paths:
-            for included in self.included_by(path):
+            for included in self.includes_of(path):
                 direct[included].append(path)
         return direct
 

@@ -28,7 +28,10 @@ _SYSTEM_FOLDERS = ("/usr/include", "/usr/local/include")
 
 
 class ClangOracle:
-    """`graph` reads the files' current text. `store` is a folder for answers between runs."""
+    """Asks libclang for the types and callees of a file, and caches the answers.
+
+    `graph` reads the files' current text. `store` is a folder for answers between runs.
+    """
 
     def __init__(self, build: Build, graph: Callable[[], IncludeGraph], store: Path | None) -> None:
         self._build = build
@@ -45,7 +48,7 @@ class ClangOracle:
         return self._answers[file]
 
     def relative(self, path: str) -> str | None:
-        """None for a file outside the root."""
+        """The path relative to the root, or None for a file outside it."""
         real, root = Path(os.path.realpath(path)), self._build.root.resolve()
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else None
 
@@ -117,7 +120,10 @@ def _inputs(parse: Parse, unit: Unit) -> list[str]:
 
 
 def _trusted(parse: Parse) -> Answers:
-    """After an error clang takes a type that it does not know for `int`, and may miss overloads."""
+    """The answers that can be trusted, given the parse's errors.
+
+    After an error clang takes a type that it does not know for `int`, and may miss overloads.
+    """
     if not any(diagnostic.is_error for diagnostic in parse.diagnostics):
         return Answers(parse.types, parse.callees)
     return Answers({span: t for span, t in parse.types.items() if not _may_be_a_stand_in(t)}, {})

@@ -10,7 +10,7 @@ def find_nvcc() -> str | None:
 
 
 def find_toolkit() -> str:
-    """Empty if there is none. The nvcc on the path may be a script that stands elsewhere."""
+    """The toolkit's folder, or empty. The nvcc on PATH may be a script from elsewhere."""
     return toolkit_of(find_nvcc() or "") or toolkit_of(os.path.join(_home(), "bin/nvcc"))
 
 

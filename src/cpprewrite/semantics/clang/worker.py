@@ -134,7 +134,10 @@ def _diagnostic(diagnostic: Any) -> tuple[Any, ...]:
 
 
 def _virtual_files(texts: dict[str, bytes], folder: str) -> list[str]:
-    """Arguments that add files which are not on disk. As unsaved files, `../x.h` misses them."""
+    """Arguments that add files which are not on disk.
+
+    As libclang's unsaved files, they would be missed by an include such as `../x.h`.
+    """
     roots = []
     for number, (path, text) in enumerate(texts.items()):
         stand_in = os.path.join(folder, str(number))

@@ -17,7 +17,10 @@ class Callee(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """`files` are those that the answers rest on; one outside the root has an absolute path."""
+    """A compiler's expression types and callees for one file, by byte span.
+
+    `files` are the files that they depend on; one outside the root has an absolute path.
+    """
 
     types: dict[tuple[int, int], str]
     callees: dict[tuple[int, int], Callee]
@@ -28,4 +31,4 @@ class TypeOracle(Protocol):
     def answers(self, file: SourceFile) -> Answers: ...
 
     def relative(self, path: str) -> str | None:
-        """None for a file outside the root."""
+        """The path relative to the root, or None for a file outside it."""

@@ -31,10 +31,11 @@ def _are_alike(first: set[str], second: set[str]) -> bool:
     return len(first & second) >= _MIN_SHARED * max(len(first), len(second))
 
 
-def rivals(own: str, copies: Iterable[str], declaring: list[str]) -> tuple[str, ...]:
-    """The copies that have their own version of a name, given the sorted files that declare it.
+def hidden_copies(own: str, copies: Iterable[str], declaring: list[str]) -> tuple[str, ...]:
+    """The other copies that declare their own version of a name, and so are hidden from `own`.
 
-    None has if a file outside them declares it, as the shared header of several backends does.
+    `declaring` are the sorted files that declare it. No copy is hidden if a file outside them all
+    declares it, as the shared header of several backends does.
     """
     files = {folder: _files_in(folder, declaring) for folder in copies}
     if not files[own] or sum(map(len, files.values())) < len(declaring):

@@ -8,7 +8,7 @@ _ONLY_CPP = frozenset({"namespace_definition", "template_declaration", "class_sp
 
 
 def may_be_c(definition: Node, name: str, view: ProjectView) -> bool:
-    """For the definition of the function or struct `name`."""
+    """Whether a C compiler may read the definition of the function or struct `name`."""
     file = definition.file
     if not file.path.endswith(".h"):
         return file.path.endswith(".c")

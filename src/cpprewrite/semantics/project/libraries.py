@@ -20,7 +20,7 @@ _COLUMNS = 6
 
 @cache
 def _rows() -> list[bytes]:
-    """Not decoded or taken apart: most runs need none of them."""
+    """The table's lines, left undecoded: most runs need none of them."""
     return (bundled("templates") / "libraries.tsv").read_bytes().splitlines()
 
 

@@ -1,15 +1,15 @@
-"""What the index says of a name, remembered for all the files that see it alike."""
+"""Cached index lookups, shared by all the files that have the same view of the project."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from cpprewrite.semantics.project.copies import rivals
+from cpprewrite.semantics.project.copies import hidden_copies
 from cpprewrite.semantics.project.symbols import FileSummary, Symbol
 
 
 class Index(Protocol):
-    """Answers are sorted by path, then by offset."""
+    """The project's declarations and word occurrences, sorted by path and then by offset."""
 
     def symbols(self, name: str) -> Sequence[Symbol]: ...
 
@@ -40,31 +40,34 @@ class CopyIndex:
         self._index = index
         self._own = own
         self._copies = copies
-        self._rivals: dict[str, tuple[str, ...]] = {}
+        self._hidden: dict[str, tuple[str, ...]] = {}
         self._symbols: dict[str, list[Symbol]] = {}
         self._mentions: dict[str, list[str]] = {}
 
-    def _rivals_for(self, name: str) -> tuple[str, ...]:
-        if name not in self._rivals:
+    def _hidden_for(self, name: str) -> tuple[str, ...]:
+        if name not in self._hidden:
             declaring = list({symbol.path: None for symbol in self._index.symbols(name)})
-            self._rivals[name] = rivals(self._own, self._copies, declaring)
-        return self._rivals[name]
+            self._hidden[name] = hidden_copies(self._own, self._copies, declaring)
+        return self._hidden[name]
 
     def symbols(self, name: str) -> Sequence[Symbol]:
         if name not in self._symbols:
-            found, hidden = self._index.symbols(name), self._rivals_for(name)
+            found, hidden = self._index.symbols(name), self._hidden_for(name)
             self._symbols[name] = [each for each in found if not each.path.startswith(hidden)]
         return self._symbols[name]
 
     def files_mentioning(self, word: str) -> Sequence[str]:
         if word not in self._mentions:
-            found, hidden = self._index.files_mentioning(word), self._rivals_for(word)
+            found, hidden = self._index.files_mentioning(word), self._hidden_for(word)
             self._mentions[word] = [path for path in found if not path.startswith(hidden)]
         return self._mentions[word]
 
 
 class Lookups:
-    """Some names have thousands of declarations. `copy` is the folder that `index` serves."""
+    """A cache of filtered lookups, since some names have thousands of declarations.
+
+    `copy` is the folder of the project copy that `index` serves, if any.
+    """
 
     def __init__(self, index: Index, copy: str) -> None:
         self.index = index

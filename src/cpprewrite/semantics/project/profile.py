@@ -25,7 +25,10 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def _layered(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge and lists add up, the later layer first; any other value is replaced."""
+    """`base` with `extra` laid over it.
+
+    Tables merge and lists add up, the later layer first; any other value is replaced.
+    """
     merged = dict(base)
     for key, value in extra.items():
         if isinstance(value, Mapping):

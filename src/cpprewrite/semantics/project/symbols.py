@@ -40,8 +40,9 @@ _PARAMETERS: dict[str, Parameter] = {}
 
 
 class Symbol(NamedTuple):
-    """`kind` is function, field, variable, alias, class, enum, enumerator, macro or file.
+    """A declaration outside function bodies.
 
+    `kind` is function, field, variable, alias, class, enum, enumerator, macro or file.
     `offset` is that of the name. `owner` is the innermost class and `scope` all enclosing names.
     `type` is a function's return type, an alias's target, a class's bases joined by `;`, an enum's
     fixed base, or an enumerator's enum. An enum with no name is called `{ITS_FIRST_ENUMERATOR}`.
@@ -65,7 +66,7 @@ class Symbol(NamedTuple):
 
     @property
     def width(self) -> str:
-        """A bit-field's, as it is written."""
+        """The width of a bit-field as it is written; empty for any other symbol."""
         return next((flag[1:] for flag in self.flags if flag.startswith(":")), "")
 
     def accepts(self, count: int) -> bool:
@@ -77,7 +78,7 @@ class Symbol(NamedTuple):
 
 
 class FileSummary(NamedTuple):
-    """A file's share of the index. `words` are all its identifiers, joined by spaces."""
+    """What one file adds to the index. `words` are all its identifiers, joined by spaces."""
 
     symbols: list[Symbol]
     words: str
@@ -91,12 +92,12 @@ class _Place(NamedTuple):
 
 
 def words_in(data: bytes) -> str:
-    """The `words` of a file that is not parsed."""
+    """The identifiers of a file that is not parsed, in the form of `FileSummary.words`."""
     return " ".join(sorted(_identifiers(data.decode("ascii", "replace").replace("\ufffd", " "))))
 
 
 def _identifiers(code: str) -> set[str]:
-    """As `_IDENTIFIER` finds them in ASCII text, at several times its speed."""
+    """The identifiers in ASCII text, found several times faster than by `_IDENTIFIER`."""
     runs = set(code.translate(_ONLY_WORDS).split())
     return {run.lstrip("0123456789") for run in runs} - {""}
 
@@ -295,7 +296,7 @@ def _enum_symbols(enum: Node, place: _Place) -> Iterator[Symbol]:
 
 
 def _bit_width(declaration: Node, declarator: Node) -> str:
-    """As it is written; empty unless this declarator is a bit-field."""
+    """The declarator's bit-field width as it is written; empty if it is no bit-field."""
     siblings = declaration.children
     for after in siblings[siblings.index(declarator) + 1 :][:1]:
         # The parser stumbles over a width that a default value follows.

@@ -43,7 +43,10 @@ class _RecentFiles:
 
 
 class Project:
-    """`overlay` holds rewritten contents, which take the place of what is on disk."""
+    """The files under the root, with their index and a cache of their parse trees.
+
+    `overlay` holds rewritten contents, which take the place of what is on disk.
+    """
 
     def __init__(
         self,
@@ -91,7 +94,7 @@ class Project:
         return SourceFile(path, data, self.profile.dialect)
 
     def lookups(self, path: str) -> Lookups:
-        """For the analysis of that file. Files come in order, so only the latest are kept."""
+        """The lookup cache for analysing `path`. Files come in order, so only the last is kept."""
         own, copies = next(
             (
                 (folder, group)
@@ -125,7 +128,7 @@ class Dependencies:
 
 
 class ProjectView:
-    """One file's analysis reaches the project only through here, so its needs are on record."""
+    """One file's access to the project, which records each request in `dependencies`."""
 
     def __init__(self, project: Project, path: str = "") -> None:
         self._project = project
@@ -138,7 +141,7 @@ class ProjectView:
         self.dependencies = Dependencies()
 
     def open(self, path: str) -> SourceFile | None:
-        """None if the file is missing or cannot be analysed."""
+        """The parsed file, or None if it is missing or cannot be analysed."""
         if path not in self._files:
             self.dependencies.files.add(path)
             try:
@@ -148,9 +151,9 @@ class ProjectView:
         return self._files[path]
 
     def shared(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
-        """An answer that is kept for the other files of the run. It must hold no node and no term.
+        """The result of `work`, cached under `key` for the other files of the run.
 
-        Whoever gets it depends on all that it rested on.
+        It must hold no node and no term. Each caller inherits its dependencies.
         """
         kept, key = self._project.answers, (self._lookups.copy, key)
         if key not in kept:
@@ -162,7 +165,7 @@ class ProjectView:
         return answer
 
     def read(self, path: str) -> bytes:
-        """For a look that is cheaper than parsing. Empty if the file cannot be read."""
+        """The file's bytes, with no parsing. Empty if the file cannot be read."""
         self.dependencies.files.add(path)
         if file := self._files.get(path):
             return file.data
@@ -172,21 +175,21 @@ class ProjectView:
             return b""
 
     def is_too_costly(self, path: str) -> bool:
-        """Whether it is a huge file that is not the user's own, such as a generated one."""
+        """Whether the file is huge and not the user's own, such as a generated one."""
         return self.is_frozen(path) and len(self.read(path)) > HUGE_BYTES
 
     def symbols(self, name: str, *kinds: str) -> list[Symbol]:
-        """The list must not be changed."""
+        """The declarations of `name`, of any of `kinds`. The list must not be changed."""
         self.dependencies.symbols.add(name)
         return self._lookups.symbols(name, kinds)
 
     def by_owner(self, name: str, kinds: tuple[str, ...]) -> Mapping[str, list[Symbol]]:
-        """Thousands of classes may declare a name such as `size`. The lists must not be changed."""
+        """The declarations of `name` by their class. The lists must not be changed."""
         self.dependencies.symbols.add(name)
         return self._lookups.by_owner(name, kinds)
 
     def derived(self, work: Callable[["ProjectView", str], Answer], name: str) -> Answer:
-        """Worked out once for all files, so `work` may ask for nothing but declarations."""
+        """`work(view, name)`, cached for all files. `work` may ask only for declarations."""
         known = self._lookups.derived
         if (work, name) not in known:
             inner = ProjectView(self._project, self._lookups.copy)
@@ -204,9 +207,9 @@ class ProjectView:
         return self._lookups.index.files_mentioning(word)
 
     def few_files_mentioning(self, word: str) -> Sequence[str]:
-        """For a caller that gives up past `FEW_FILES`, and so gets only one more than that.
+        """Like `files_mentioning`, but cut to `FEW_FILES + 1`, for callers that give up there.
 
-        Its result then outlasts the edits that add a word such as `n` to one more file.
+        Their cached results then survive an edit that adds a word such as `n` to one more file.
         """
         paths = self._lookups.index.files_mentioning(word)
         if len(paths) > FEW_FILES and not self._lookups.copy:
@@ -216,7 +219,7 @@ class ProjectView:
         return paths[: FEW_FILES + 1]
 
     def files_consulted(self) -> set[str]:
-        """Those that declare any name that was asked for."""
+        """The files that declare any name that was looked up."""
         return set[str]().union(*map(self._lookups.files_declaring, self.dependencies.symbols))
 
     def name_node(self, symbol: Symbol) -> Node | None:
@@ -235,7 +238,7 @@ class ProjectView:
         return self.symbols(file_key(path))
 
     def nearest(self, symbols: list[Symbol], path: str) -> list[Symbol]:
-        """Those that `path` most likely means: its own, its includes', then any header's."""
+        """The symbols that `path` likely means: its own, else its includes', else any header's."""
         if len(symbols) == 1 and is_header(symbols[0].path):
             return symbols
         own = [s for s in symbols if s.path == path]

@@ -66,7 +66,7 @@ class Constants:
         self._nesting = 0
 
     def value(self, constant: str | Symbol, context: Context) -> int | None:
-        """Of an expression that is written in `context`, or of a named constant."""
+        """The value of an expression written in `context`, or of a named constant."""
         if isinstance(constant, Symbol):
             found = self._definition(constant)
         else:

@@ -1,4 +1,4 @@
-"""What the iterators, views and vectors of CUDA's libraries hold. No file under the root says."""
+"""The types of the iterators, views and vectors of CUDA's libraries, which are out of view."""
 
 import re
 from collections.abc import Callable
@@ -74,7 +74,7 @@ def element_of(sequence: Type, call_result: CallResult) -> Type:
 
 
 def value_of(type_: Type) -> Type:
-    """As an operand of arithmetic, a proxy or a fully indexed accessor is its element."""
+    """The type as an operand of arithmetic: a proxy or an accessor reads as its element."""
     is_proxy = type_.name in _PROXIES or _ACCESSOR.fullmatch(type_.name)
     return _argument(type_, 0) if is_proxy and not type_.pointers else type_
 
@@ -97,7 +97,7 @@ def field_of(holder: Type, name: str) -> Type:
 
 
 def nested_type(holder: Type, name: str, call_result: CallResult) -> Type:
-    """`holder::name`."""
+    """The type of `holder::name`."""
     if holder.name == "iterator_traits":
         holder = _argument(holder, 0)
     element = element_of(holder, call_result)
@@ -108,7 +108,7 @@ def nested_type(holder: Type, name: str, call_result: CallResult) -> Type:
 
 
 def method_result(holder: Type, name: str, given: list[Type], call_result: CallResult) -> Type:
-    """`given` are the method's explicit template arguments."""
+    """The result type of a method call. `given` are its explicit template arguments."""
     if "accessor" in name and given:
         return _instance("TensorAccessor", given[0])
     if holder.name in _COLLECTIVES:
@@ -127,7 +127,10 @@ def method_result(holder: Type, name: str, given: list[Type], call_result: CallR
 
 
 def function_result(name: str, given: list[Type], values: list[Type]) -> Type:
-    """`given` are the explicit template arguments, and `values` the types of the others."""
+    """The result type of a library function.
+
+    `given` are the explicit template arguments, and `values` the types of the call's arguments.
+    """
     first = values[0] if values else UNKNOWN
     if name == "make_transform_iterator":
         return _instance("transform_iterator", *reversed(values))

@@ -1,4 +1,4 @@
-"""The oracle's answers, in the terms of the build-free facts."""
+"""libclang's answers, converted to the types and symbols of the build-free facts."""
 
 from cpprewrite.semantics.project.answers import Answers, TypeOracle
 from cpprewrite.semantics.project.symbols import Parameter, Symbol
@@ -39,7 +39,10 @@ class ExactFacts:
         return [Symbol(callee.name, "function", "", 0, 0, type=result, parameters=parameters)]
 
     def _portable(self, spelling: str) -> str:
-        """Clang may have compiled for LP64, where it spells `int64_t` as `long` too."""
+        """The spelling, or `?` where `long` is ambiguous under LLP64.
+
+        Clang may have compiled for LP64, where it spells `int64_t` as `long` too.
+        """
         is_ambiguous = self._long_bits == 32 and words_of(spelling).count("long") == 1
         return "?" if is_ambiguous else spelling
 

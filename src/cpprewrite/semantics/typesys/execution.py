@@ -11,7 +11,10 @@ _NOEXCEPT = re.compile(r"\w*noexcept\b(?!\s*\(\s*false)|\bthrow\s*\(\s*\)", re.I
 
 
 def execution_space(function: Node, profile: Profile) -> str:
-    """`kernel`, `device`, `both` or `host`. A plain lambda runs where it is written."""
+    """Where a function runs: `kernel`, `device`, `both` or `host`.
+
+    A plain lambda runs where it is written.
+    """
     if function.kind == "lambda_expression":
         start = function.children[0].end
         head = function.file.text(
@@ -34,7 +37,7 @@ def execution_space(function: Node, profile: Profile) -> str:
 
 
 def _is_single_source_kernel(function: Node, profile: Profile) -> bool:
-    """SYCL has no keyword for device code."""
+    """Whether the function is SYCL device code, which has no keyword to mark it."""
     listed = shapes.parameter_list(function)
     words = _WORD.findall(listed.code) if listed else []
     if any(profile.lists("execution.device_types", word) for word in words):
@@ -46,7 +49,7 @@ def _is_single_source_kernel(function: Node, profile: Profile) -> bool:
 
 
 def may_throw(function: Node) -> bool:
-    """False in C, in `noexcept` functions and destructors, and behind `extern "C"`."""
+    """Whether code may throw: not in C, `noexcept` functions, destructors or `extern "C"`."""
     if function.file.path.endswith(".c"):
         return False
     for current in (function, *function.ancestors()):

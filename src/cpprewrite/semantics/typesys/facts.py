@@ -16,7 +16,10 @@ Provider = TypeVar("Provider")
 
 
 class Facts:
-    """Lives for the analysis of one file, so no result depends on the order of files."""
+    """The semantic facts of one file's analysis.
+
+    They last only that long, so no result depends on the order of files.
+    """
 
     def __init__(self, view: ProjectView) -> None:
         self.view = view
@@ -54,7 +57,7 @@ class Facts:
         return list(self.view.symbols(name, *kinds))
 
     def execution_space(self, node: Node) -> str:
-        """`kernel`, `device`, `both` or `host`."""
+        """Where the code at `node` runs: `kernel`, `device`, `both` or `host`."""
         function = node if node.kind in shapes.FUNCTIONS else node.enclosing(*shapes.FUNCTIONS)
         if function is None:
             return "host"

@@ -13,7 +13,10 @@ _ENVIRONMENT = re.compile(r"\bEnvT&*$")
 
 
 def qualifier_of(function: Node) -> str:
-    """Empty for such as `hipcub::DeviceScan`, a namesake with parameters of its own."""
+    """The qualifier of a callee's name.
+
+    It is empty for a namesake with parameters of its own, such as `hipcub::DeviceScan`.
+    """
     qualifier = parse_spelling(function.code).qualifier
     outer, name = parse_spelling(qualifier)[:2]
     return qualifier if name == "thrust" or parse_spelling(outer).name in ("", "cub") else ""
@@ -22,10 +25,11 @@ def qualifier_of(function: Node) -> str:
 def viable(
     named: Sequence[Symbol], holder: Type, values: Sequence[Node], type_of: Callable[[Node], Type]
 ) -> list[Symbol]:
-    """`holder` is the class or namespace in which the call looks for its function.
+    """The overloads among `named` that a call with these arguments can mean.
 
-    That means nothing to a C function, which is also reached through a namespace of wrappers or a
-    table of what `dlsym` gave.
+    `holder` is the class or namespace in which the call looks for its function. That means nothing
+    to a C function, which is also reached through a namespace of wrappers or a table of what
+    `dlsym` gave.
     """
     # Only the project's own classes have a scope.
     owner = holder.name if holder.scope is None else ""

@@ -78,7 +78,7 @@ class Macros:
         return found
 
     def _definitions(self, name: str, path: str) -> list[Symbol]:
-        """Those that `path` may mean, less the repeats."""
+        """The distinct definitions of the macro `name` that `path` may mean."""
         macros = self._view.nearest(self._view.symbols(name, "macro"), path)
         return list({(macro.value, macro.parameters): macro for macro in macros}.values())
 
@@ -95,7 +95,7 @@ class Macros:
         return self._declaring[name, path]
 
     def _expanded(self, statement: str, path: str) -> str:
-        """With every declaring macro expanded; empty if there is no end to them."""
+        """The statement with each declaring macro expanded; empty if expansion does not end."""
         if (statement, path) not in self._expansions:
             text, offset, steps = statement, 0, 0
             while use := _NAME.search(text, offset):
@@ -129,7 +129,7 @@ def _substituted(macro: Symbol, arguments: list[str]) -> str:
 
 
 def _arguments(macro: Symbol, code: str, offset: int) -> tuple[list[str], int]:
-    """Of the macro whose name ends at `offset`, and where they end."""
+    """The arguments of the macro whose name ends at `offset`, and where they end."""
     opening = _OPENS_CALL.match(code, offset) if "function" in macro.flags else None
     spans = split_arguments(code, opening.end() - 1) if opening else []
     return [code[start:end].strip() for start, end in spans], spans[-1][1] + 1 if spans else offset

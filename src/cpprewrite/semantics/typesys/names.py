@@ -105,7 +105,10 @@ def context_below(outer: Context, node: Node) -> Context:
 
 
 def _innermost(symbols: list[Symbol], qualifier: str, context: Context) -> list[Symbol]:
-    """Those in the closest scope that has any. A using-directive may bring in any of the rest."""
+    """The symbols in the closest scope that has any; else none.
+
+    A using-directive may bring in any of the rest.
+    """
     if len(symbols) > 1:
         written = tuple(qualifier.split("::")) if qualifier else ()
         for depth in range(len(context.scope), -1, -1):
@@ -123,7 +126,10 @@ def _is_listed_in(enumerator: Symbol, enum: Symbol) -> bool:
 
 
 class Names:
-    """`evaluate` gives the value of a constant expression, or of an enumerator, if it can."""
+    """Resolves the names of types, members and globals through the index.
+
+    `evaluate` gives the value of a constant expression, or of an enumerator, if it can.
+    """
 
     def __init__(
         self, view: ProjectView, evaluate: Callable[[str | Symbol, Context], int | None]
@@ -162,7 +168,7 @@ class Names:
         return self.members(holder.name, name, path, *kinds)
 
     def visible(self, name: str, qualifier: str, context: Context, *kinds: str) -> list[Symbol]:
-        """What `qualifier::name` can mean."""
+        """The declarations that `qualifier::name` can mean."""
         if not qualifier:
             if found := self.members(context.owner, name, context.path, *kinds):
                 return found

@@ -71,13 +71,13 @@ class Variable:
 
     @property
     def is_macro_counter(self) -> bool:
-        """Declared by a loop macro, which the parser was shown as a range `for`."""
+        """Whether a loop macro declares it. The parser sees that macro as a range `for`."""
         loop = self.declaration
         return loop.kind == "for_range_loop" and not loop.file.data.startswith(b"for", loop.start)
 
     @property
     def position(self) -> int:
-        """Of a parameter, in its list."""
+        """The index of a parameter in its list."""
         return shapes.parameters(self.scope).index(self.declaration)
 
     @cached_property

@@ -16,7 +16,7 @@ _ELEMENTS = frozenset({"front", "back", "top", "emplace_back"})
 
 
 def element_of(container: Type) -> Type:
-    """What iterating over it yields."""
+    """The type that iterating over a container yields."""
     if container.name in MAPS and len(container.arguments) > 1:
         return Type("pair", "class", arguments=container.arguments[:2])
     if container.name in STRINGS:
@@ -32,7 +32,7 @@ def subscripted(container: Type) -> Type:
 
 
 def part_of(whole: Type, position: int) -> Type:
-    """What a structured binding or `std::get` takes from it."""
+    """The type that a structured binding or `std::get` takes at `position`."""
     if whole.pointers or whole.name not in ("pair", "tuple"):
         return element_of(whole) if whole.name == "array" else UNKNOWN
     return whole.arguments[position] if position < len(whole.arguments) else UNKNOWN

@@ -18,12 +18,12 @@ _LONG_BITS = {"LP64": 64, "LLP64": 32}
 # Never changed, but not frozen either: that would make each one four times as slow to create.
 @dataclass(slots=True, unsafe_hash=True)
 class Type:
-    """`kind` is integer, bool, floating, void, class, enum, parameter (of a template) or unknown.
+    """A C++ type.
 
+    `kind` is integer, bool, floating, void, class, enum, parameter (of a template) or unknown.
     `name` is unqualified. `alias` is the project's own alias that named the type, if one did.
     `scope` holds the namespaces and classes around a class, where they are known.
     `width` is that of a bit-field, which may be `UNKNOWN_WIDTH`, and 0 for anything else.
-
     An enum's `bits` and `signed` are those of its base, or, if it has no fixed one, of the type
     that it promotes to. Its `bits` are 0 if they rest on something that is out of view.
     """
@@ -56,7 +56,7 @@ class Type:
 
     @property
     def is_narrow(self) -> bool:
-        """A 32-bit integer."""
+        """Whether it is a 32-bit integer."""
         return self.bits == 32 and self.kind == "integer" and not self.pointers
 
     @property
@@ -79,7 +79,7 @@ class Type:
 
     @property
     def declared(self) -> Type:
-        """Without a bit-field's width, as `auto` and a template parameter deduce it."""
+        """The type without a bit-field's width, as `auto` and a template parameter deduce it."""
         return replace(self, width=0) if self.width else self
 
     def converted(self, value: int) -> int:
@@ -135,7 +135,7 @@ _LIMIT_MACRO = re.compile(r"(U?)(INT|LONG|LLONG|SIZE|SHRT)(\d*)_(MAX|MIN)")
 
 
 def bits_of_long(profile: Profile) -> int:
-    """The one width in which the data models differ."""
+    """The width of `long` in the profile's data model."""
     model = profile.table("target").get("data_model", "LP64")
     if not isinstance(model, str) or model not in _LONG_BITS:
         raise CppRewriteError(f"unknown data model '{model}'; use {' or '.join(_LONG_BITS)}")

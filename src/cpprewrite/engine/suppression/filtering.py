@@ -30,9 +30,11 @@ class _Original(NamedTuple):
 
 
 class Suppression:
-    """Edits move and change the lines that a baseline or `--since` speaks of. So both judge the
-    tree on disk, and a finding in an edited tree inherits the verdict on the one that it descends
-    from. One that descends from none was caused by a fix, and must be seen to.
+    """Decides which findings are hidden, and why.
+
+    Edits move and change the lines that a baseline or `--since` speaks of. So both judge the tree
+    on disk, and a finding in an edited tree inherits the verdict on the one that it descends from.
+    One that descends from none was caused by a fix, and stays visible.
     """
 
     def __init__(self, settings: Settings, read_original: Callable[[str], bytes]) -> None:

@@ -1,7 +1,7 @@
-"""A tree as rows of numbers, which cost little to keep, to search and to send to another process.
+"""A tree as a flat table of numbers: cheap to keep, to search and to send to another process.
 
-There is one row for each named node, in source order: its head, its start and end, its parent's
-row, and the first row past its descendants. A head holds the node's kind in its lowest byte, its
+There is one record for each named node, in source order: its tag, its start and end, its parent's
+index, and the first index past its descendants. A tag holds the node's kind in its lowest byte, its
 role in the next, and above those its first token.
 """
 
@@ -17,8 +17,8 @@ import tree_sitter
 
 from cpprewrite.syntax.parsing import LANGUAGE, TOO_DEEP, parse
 
-ROW = struct.Struct("<5I")
-HEADS: dict[int, tuple[str, str | None, str]] = {}
+RECORD = struct.Struct("<5I")
+TAGS: dict[int, tuple[str, str | None, str]] = {}
 
 _WIDTH = 5
 _HAS_TOKEN = 1 << 16
@@ -55,18 +55,20 @@ _LAST_LEAF = len(_LEAVES)
 _BODY, _PROTOTYPE = _NUMBERS["compound_statement"], _NUMBERS["function_declarator"]
 
 
-def meaning_of(head: int) -> tuple[str, str | None, str]:
-    """The kind, role and operator. Remembers them in `HEADS`."""
-    kind, field, token = _KINDS[head & 255], head >> 8 & 255, head >> 16
+def decode_tag(tag: int) -> tuple[str, str | None, str]:
+    """The kind, role and operator that a tag encodes. Caches them in `TAGS`."""
+    kind, field, token = _KINDS[tag & 255], tag >> 8 & 255, tag >> 16
     role = sys.intern(LANGUAGE.field_name_for_id(field) or "") if field else None
     operator = LANGUAGE.node_kind_for_id(token) if token and kind in _WITH_OPERATOR else ""
-    HEADS[head] = kind, role, sys.intern(operator or "")
-    return HEADS[head]
+    TAGS[tag] = kind, role, sys.intern(operator or "")
+    return TAGS[tag]
 
 
-def marked(rows: bytes, kinds: frozenset[str], first: int, stop: int) -> bytes:
-    """A byte for each of those rows, which says whether it is of one of the kinds."""
-    return rows[first * ROW.size : stop * ROW.size : ROW.size].translate(_membership(kinds))
+def kind_mask(table: bytes, kinds: frozenset[str], first: int, stop: int) -> bytes:
+    """One byte for each node from `first` to `stop`: 1 if it is of one of `kinds`, else 0."""
+    return table[first * RECORD.size : stop * RECORD.size : RECORD.size].translate(
+        _membership(kinds)
+    )
 
 
 @lru_cache(maxsize=256)
@@ -75,23 +77,26 @@ def _membership(kinds: frozenset[str]) -> bytes:
 
 
 def flatten(root: tree_sitter.Node, code: str, max_depth: int) -> bytes | None:
-    """None if the tree is deeper than `max_depth`."""
-    cells = [_head("translation_unit"), 0, len(code), 0, 0]
+    """The table of a tree-sitter tree, or None if the tree is deeper than `max_depth`."""
+    cells = [_tag("translation_unit"), 0, len(code), 0, 0]
     if root is TOO_DEEP or not _add_descendants(cells, root, code, max_depth):
         return None
     return struct.pack(f"<{len(cells)}I", *cells)
 
 
-def _head(kind: str, role: str = "") -> int:
+def _tag(kind: str, role: str = "") -> int:
     return _NUMBERS[kind] | (LANGUAGE.field_id_for_name(role) or 0) << 8
 
 
 def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_depth: int) -> bool:
-    """Of the last row, which stands for `raw`. This loop runs for every token of every file."""
+    """Appends the descendants of `raw`, whose own record is the last. False if too deep.
+
+    This loop runs for every token of every file.
+    """
     cursor, number_of = raw.walk(), _NUMBER_OF_ID
     descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
     total = len(cells) // _WIDTH
-    # `at` is the first cell of the row `parent`.
+    # `at` is the first cell of the record of `parent`.
     parent, at, depth = total - 1, len(cells) - _WIDTH, 1
     if not descend():
         cells[-1] = total
@@ -100,8 +105,8 @@ def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_dep
         node: Any = cursor.node
         if kind := number_of[node.kind_id]:
             total += 1
-            head = kind | (cursor.field_id or 0) << 8
-            cells += (head, node.start_byte, node.end_byte, parent, total)
+            tag = kind | (cursor.field_id or 0) << 8
+            cells += (tag, node.start_byte, node.end_byte, parent, total)
             if kind <= _LAST_LEAF:
                 pass
             elif kind == _PROTOTYPE and _reread_as_variable(cells, code, max_depth - depth):
@@ -124,8 +129,11 @@ def _add_descendants(cells: list[int], raw: tree_sitter.Node, code: str, max_dep
 
 
 def _reread_as_variable(cells: list[int], code: str, max_depth: int) -> bool:
-    """In a body, `dim3 grid(n * m);` defines a variable, though it parses as a prototype."""
-    head, start, end, parent, after = cells[-_WIDTH:]
+    """Turns the last record from a prototype into a variable if it is one, and says so.
+
+    In a body, `dim3 grid(n * m);` defines a variable, though it parses as a prototype.
+    """
+    tag, start, end, parent, after = cells[-_WIDTH:]
     if _KINDS[cells[parent * _WIDTH] & 255] != "declaration":
         return False
     while parent and cells[parent * _WIDTH] & 255 != _BODY:
@@ -138,12 +146,12 @@ def _reread_as_variable(cells: list[int], code: str, max_depth: int) -> bool:
     raw = root.named_descendant_for_byte_range(len(prefix), len(prefix) + len(parts[2]))
     if root.has_error or raw is None or raw.type != "argument_list":
         return False
-    listed = [_head("argument_list", "value"), len(prefix), len(text) - 1, -2, 0]
+    listed = [_tag("argument_list", "value"), len(prefix), len(text) - 1, -2, 0]
     if not _add_descendants(listed, raw, text, max_depth):
         return False
-    cells[-_WIDTH] = head & ~255 | _head("init_declarator")
+    cells[-_WIDTH] = tag & ~255 | _tag("init_declarator")
     cells[-1] = after + 1 + len(listed) // _WIDTH
-    cells += (_head("identifier", "declarator"), start, parts.end(1), after - 1, after + 1)
+    cells += (_tag("identifier", "declarator"), start, parts.end(1), after - 1, after + 1)
     shift = parts.start(2) - len(prefix)
     cells += map(add, listed, cycle((0, shift, shift, after + 1, after + 1)))
     return True

@@ -1,4 +1,4 @@
-"""Keeps the trees that indexing has parsed until the rules need them, and out of memory."""
+"""Spills the trees that indexing has parsed to disk, until the rules need them."""
 
 import os
 import weakref
@@ -8,10 +8,11 @@ from functools import cached_property
 _MAX_BYTES = 1024**3
 
 
-class Shelf:
-    """A temporary file with no name. Forked workers can read what was put before they began.
+class SpillFile:
+    """A key-value store in an unnamed temporary file.
 
-    What does not fit, here or on the disk, is only parsed again.
+    Forked workers can read what was put before they began. What does not fit, here or on the disk,
+    is only parsed again.
     """
 
     def __init__(self) -> None:
@@ -35,5 +36,5 @@ class Shelf:
                     self._size += len(data)
 
     def get(self, key: str) -> bytes:
-        """Empty for a key that is not there."""
+        """The data under `key`; empty if there is none."""
         return os.pread(self._descriptor, *self._places[key]) if key in self._places else b""

@@ -12,7 +12,7 @@ def value_at(tree: LiveTree, path: str, offset: int) -> ValueFacts | None:
 
 
 def operators_in(tree: LiveTree, path: str) -> list[Operator]:
-    """The registered ones, and those that nothing calls: a new one is not registered yet."""
+    """The file's registered operators, and its uncalled ones: a new one is not registered."""
     with tree.facts(path) as (file, facts):
         operators = facts.provider(Operators)
         found = {*operators.registered_in(file), *operators.outermost_in(file)}

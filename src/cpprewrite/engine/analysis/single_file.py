@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from cpprewrite.engine.analysis.analysis import unparsed_lines
 from cpprewrite.engine.analysis.causes import key_of
 from cpprewrite.engine.analysis.live_tree import LiveTree
 from cpprewrite.engine.cache.result_store import FileResult
 from cpprewrite.engine.config.settings import Settings
-from cpprewrite.engine.results import UNCHANGED, Finding, Report, Unparsed
+from cpprewrite.engine.results import UNCHANGED, Finding, Report
 from cpprewrite.engine.rules.codemod import run_codemods
 from cpprewrite.engine.suppression import nolint
-from cpprewrite.engine.suppression.hiding import Suppression
+from cpprewrite.engine.suppression.filtering import Suppression
 from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.hazards.findings import Hazards
 from cpprewrite.semantics.project.view import ProjectView
@@ -21,8 +22,8 @@ from cpprewrite.syntax.tree import Node, SourceFile
 _FUNCTIONS = frozenset({"function_definition"})
 
 
-class Standing(NamedTuple):
-    """A finding shows unless it is `hidden`, for that reason, or goes with its `cause`."""
+class FindingStatus(NamedTuple):
+    """A finding, with the reason that it is `hidden` or the `cause` that it is folded into."""
 
     finding: Finding
     hidden: str
@@ -34,7 +35,7 @@ class Standing(NamedTuple):
 
 
 def focus_on(facts: Facts, functions: Collection[Node]) -> None:
-    """Keeps the overflow rules to those functions, until it is called again."""
+    """Limits the overflow rules to `functions`, until it is called again."""
     facts.provider(Hazards).chosen = sorted(functions, key=lambda function: function.start)
 
 
@@ -45,12 +46,9 @@ def functions_at(file: SourceFile, start: int, end: int) -> list[Node]:
 
 
 def findings_in(tree: LiveTree, file: SourceFile, facts: Facts) -> Report:
-    """Without the fixes that take time to build."""
+    """Runs the rules on one file, without the fixes that take time to build."""
     report = run_codemods(tree.rules, file, facts, {**tree.settings.options, "build-fixes": False})
-    report.unparsed = [
-        Unparsed(file.path, file.line_of(start), file.line_of(max(start, end - 1)))
-        for start, end in file.unparsed
-    ]
+    report.unparsed = unparsed_lines(file)
     return report
 
 
@@ -78,16 +76,16 @@ def causes_elsewhere(
     return causes
 
 
-class Hiding(Suppression):
-    """Judges each text as `check` would once it is saved, whatever the file held before."""
+class LiveSuppression(Suppression):
+    """Suppression of unsaved texts: judges each as `check` would once it is saved."""
 
     def __init__(self, tree: LiveTree, settings: Settings) -> None:
         super().__init__(settings, tree.project.read)
         self._groups = {rule.name: rule.group for rule in tree.rules}
         self._project = tree.project
 
-    def standings(self, file: SourceFile, findings: list[Finding]) -> list[Standing]:
-        """Of the file's own findings. Those of other files count only as causes."""
+    def statuses(self, file: SourceFile, findings: list[Finding]) -> list[FindingStatus]:
+        """The status of each of the file's own findings. Other files' count only as causes."""
         own = [each for each in findings if each.path == file.path]
         reasons = [UNCHANGED] * len(own)
         if self.can_show(file.path):
@@ -99,6 +97,6 @@ class Hiding(Suppression):
         able += [each for each, reason in zip(own, reasons, strict=True) if reason != UNCHANGED]
         causes = {covered: each for each in able for covered in each.covers}
         return [
-            Standing(each, reason, causes.get(key_of(each)))
+            FindingStatus(each, reason, causes.get(key_of(each)))
             for each, reason in zip(own, reasons, strict=True)
         ]
