@@ -23,9 +23,11 @@ BODIES = {
 }
 
 
-def rewritten(root, body, head=HEAD, index=INDEX, kernel="kernel", mode="auto"):
+def rewritten(root, body, head=HEAD, index=INDEX, kernel="kernel", mode="auto", **settings):
     source = f"{head}{index}{body}}}\n{LAUNCHER.format(kernel=kernel)}"
-    result = apply_fixes(write_tree(root, {"k.cu": source}), options={"kernel-index": mode})
+    result = apply_fixes(
+        write_tree(root, {"k.cu": source}), options={"kernel-index": mode}, **settings
+    )
     return (root / "k.cu").read_text(), result
 
 
@@ -68,8 +70,9 @@ def test_the_index_type_follows_the_template_arguments_that_are_spelled(tmp_path
 
 
 def test_a_slow_kernel_that_cannot_be_a_template_is_guarded(tmp_path):
-    text, result = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
-    assert HEAD + INDEX + BODIES["division"] in text
+    body = "  out[i] = i % cols;\n"
+    text, result = rewritten(tmp_path, body, head='extern "C" ' + HEAD, profile="pytorch")
+    assert HEAD + INDEX + body in text
     assert re.search(r"\bn(,| <=) INT", text)
     (fix,) = {each.fix for each in result.applied}
     assert (fix.safety, "cannot be dispatched" in fix.summary) == ("review", True)
@@ -77,19 +80,46 @@ def test_a_slow_kernel_that_cannot_be_a_template_is_guarded(tmp_path):
 
 @pytest.mark.parametrize(("body", "mode"), [("plain", "auto"), ("division", "widen")])
 def test_such_a_kernel_is_widened_where_that_is_free_or_asked_for(body, mode, tmp_path):
-    text, _ = rewritten(tmp_path, BODIES[body], head='extern "C" ' + HEAD, mode=mode)
+    text, _ = rewritten(
+        tmp_path, BODIES[body], head='extern "C" ' + HEAD, mode=mode, profile="pytorch"
+    )
     assert "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;" in text
+
+
+def test_under_other_profiles_it_is_widened_and_the_guard_is_offered(tmp_path):
+    text, result = rewritten(tmp_path, BODIES["division"], head='extern "C" ' + HEAD)
+    assert "int64_t i = " in text
+    assert any("--strategy guard" in each.fix.summary for each in result.applied)
+
+
+def test_without_a_framework_an_offset_from_memory_is_bounded_by_its_tensor(tmp_path):
+    source = """struct Tensor { long numel() const; template <class T> T* data() const; };
+__global__ void take(const float* table, const long* rows, float* out, int n, int cols) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  int row = rows[i / cols];
+  out[i] = table[row * cols + i % cols];
+}
+void run(const Tensor& table, const Tensor& rows, Tensor& out, int cols) {
+  take<<<(out.numel() + 255) / 256, 256>>>(
+      table.data<float>(), rows.data<long>(), out.data<float>(), out.numel(), cols);
+}
+"""
+    assert apply_fixes(write_tree(tmp_path, {"k.cu": source})).remaining == []
+    assert "table.numel() <= INT_MAX" in (tmp_path / "k.cu").read_text()
 
 
 def test_a_slow_kernel_behind_a_pointer_is_left_with_advice(tmp_path):
     source = f"{HEAD}{INDEX}{BODIES['division']}}}\nvoid* chosen() {{ return (void*)kernel; }}\n"
-    result = apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    result = apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
     assert INDEX in (tmp_path / "k.cu").read_text()
     assert any("--strategy guard" in each.message for each in result.remaining)
 
 
 def test_a_kernel_of_a_library_is_widened(tmp_path):
-    apply_fixes(write_tree(tmp_path, {"k.cuh": f"{HEAD}{INDEX}{BODIES['division']}}}\n"}))
+    apply_fixes(
+        write_tree(tmp_path, {"k.cuh": f"{HEAD}{INDEX}{BODIES['division']}}}\n"}), profile="pytorch"
+    )
     assert "int64_t i = " in (tmp_path / "k.cuh").read_text()
 
 

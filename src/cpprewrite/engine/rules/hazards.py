@@ -163,7 +163,8 @@ class OverflowCodemod(Codemod):
             return dispatched
         if hazard.site.limit.op != "constant":
             return self.remedies.instantiation(hazard)
-        return self.remedies.in_macro(hazard) if hazard.macro else fix()
+        made = self.remedies.in_macro(hazard) if hazard.macro else fix()
+        return self.remedies.indexing.vetted(hazard, made)
 
     def _is_to_guard(self, hazard: Hazard) -> bool:
         """Code that one operator needs wide is widened, whatever the others ask for."""

@@ -10,6 +10,7 @@ from cpprewrite.engine.verification.blame import Complaint, culprits
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Outcome, Problem
 from cpprewrite.engine.verification.draft import Draft, Revision, originals, texts, with_fixes
 from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.rewrite.kernels.dispatch import MACRO
 from cpprewrite.semantics.clang.build import Unit
 from cpprewrite.syntax.edits import Edit
 
@@ -114,6 +115,8 @@ def new_problems(before: Outcome, after: Outcome, draft: Draft) -> list[NewProbl
         if match := next((fault for fault in same if old[fault]), None):
             # A fix may repeat the user's code, as a dispatch does with a launch.
             old[match] -= not (revision and _is_new_text(revision, offset))
+        elif revision and problem.kind == "narrowing" and _is_dispatched(revision, offset):
+            continue
         elif not (excuses_undeclared and _UNDECLARED.search(problem.message)):
             what = "error" if problem.kind == ERROR else f"{problem.kind} warning"
             reason = f"new {what} at {problem.path}:{first}: {problem.message}"
@@ -122,6 +125,11 @@ def new_problems(before: Outcome, after: Outcome, draft: Draft) -> list[NewProbl
         reason = f"the verify command failed with {after.failure}"
         found.append(NewProblem(Fault("", 0, "failure"), reason, 0))
     return sorted(found, key=lambda each: each.fault.kind != ERROR)
+
+
+def _is_dispatched(revision: Revision, offset: int) -> bool:
+    """Whether it is in a launch whose condition keeps the sizes of its 32-bit instance small."""
+    return MACRO.encode() in revision.text[revision.text.rfind(b";", 0, offset) + 1 : offset]
 
 
 def _distinct(problems: Sequence[Problem]) -> list[Problem]:

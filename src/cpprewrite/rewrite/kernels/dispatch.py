@@ -23,6 +23,7 @@ from cpprewrite.rewrite.kernels.parameter_structs import (
 )
 from cpprewrite.rewrite.kernels.specializations import family_of
 from cpprewrite.rewrite.kernels.wrapping import Wrapping
+from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import objects
 from cpprewrite.semantics.graph.body import Demand, Site
@@ -42,8 +43,6 @@ from cpprewrite.templating import render
 
 MACRO = "DISPATCH_INDEX_TYPE"
 _HEADER = "dispatch_index_type.h"
-# Before any widening, which would spoil the 32-bit instance.
-ORDER = -1
 _MAX_TRIALS = 24
 
 
@@ -174,7 +173,9 @@ class Dispatch:
         names = [f"`{shapes.function_name(kernel)}`" for kernel in self.launches]
         listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
         fix.needs_review("each kernel is compiled twice")
-        return fix.build(f"index {listed} in 32 or 64 bits, chosen at each launch", ORDER)
+        return fix.build(
+            f"index {listed} in 32 or 64 bits, chosen at each launch", int(Order.DISPATCH)
+        )
 
     def _at_callers(
         self, fix: FixBuilder, launcher: Node, needed: dict[Node, list[Need]]
@@ -289,7 +290,9 @@ def extension(kernel: Node, facts: Facts) -> Fix:
         raise CannotFix("the index type cannot reach it")
     fix.assume_unchanged(kernel)
     fix.needs_review("it relies on the condition at each launch")
-    return fix.build(f"compute offsets of `{shapes.function_name(kernel)}` in `{INDEX}`", ORDER)
+    return fix.build(
+        f"compute offsets of `{shapes.function_name(kernel)}` in `{INDEX}`", int(Order.DISPATCH)
+    )
 
 
 def _is_chosen_by_tensors(function: Node, facts: Facts, *, is_relay: bool = False) -> bool:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.guarding.guards import Guards
 from cpprewrite.rewrite.kernels.dispatch import (
-    ORDER,
     Dispatch,
     extension,
     kernels_launched_in,
@@ -18,6 +17,7 @@ from cpprewrite.rewrite.kernels.index_costs import may_be_slowed, slow_operation
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.launch_bounds import is_offset
 from cpprewrite.rewrite.kernels.specializations import family_of
+from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.semantics.graph.body import Role
 from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.graph.references import References
@@ -62,20 +62,24 @@ class KernelIndexing:
                 if is_covered and (extended := self._extension(kernel)):
                     return extended
                 return self._unless_slow(hazard, kernel, f"its `{INDEX}` cannot reach this value")
-            if choice.obstacle:
+            if choice.obstacle and self._keeps_speed:
                 return self._guard(hazard, kernel, choice.obstacle)
         return None
 
     def vetted(self, hazard: Hazard, fix: Fix) -> Fix:
-        """Refuses a widening that spreads from the host into a kernel which it would slow."""
-        facts = self._facts
-        if self._keeps_speed and not facts.on_device(hazard.body.function):
-            edited = ((facts.view.open(each.path), each.start) for each in fix.edits)
-            functions = {outermost_function(file.node_at(at)) for file, at in edited if file}
-            for function in sorted(filter(None, functions), key=_span):
-                is_kernel = facts.execution_space(function) == "kernel"
-                if obstacle := is_kernel and self._choice(function).obstacle:
+        """Refuses a widening that spreads into a kernel which it would slow, or warns of it."""
+        facts, is_on_host = self._facts, not self._facts.on_device(hazard.body.function)
+        if self._mode != "auto" or not (is_on_host if self._keeps_speed else fix.safety != "safe"):
+            return fix
+        edited = ((facts.view.open(each.path), each.start) for each in fix.edits)
+        functions = {outermost_function(file.node_at(at)) for file, at in edited if file}
+        for function in sorted(filter(None, functions), key=_span):
+            is_kernel = facts.execution_space(function) == "kernel"
+            if obstacle := is_kernel and self._choice(function).obstacle:
+                if self._keeps_speed:
                     raise CannotFix(f"{_why(function, obstacle)}; {_ADVICE}")
+                offer = f"{_why(function, obstacle)}; `--strategy guard` leaves it as it is"
+                return replace(fix, summary=f"{fix.summary}; {offer}")
         return fix
 
     def _extension(self, kernel: Node) -> Fix | None:
@@ -93,7 +97,9 @@ class KernelIndexing:
             return self._unless_slow(hazard, kernel, obstacle)
         summary = f"{guard.summary}, since {_why(kernel, obstacle)}"
         assumes = (*guard.assumes, _span(kernel))
-        return replace(guard, safety="review", summary=summary, assumes=assumes, order=ORDER)
+        return replace(
+            guard, safety="review", summary=summary, assumes=assumes, order=int(Order.DISPATCH)
+        )
 
     def _unless_slow(self, hazard: Hazard, kernel: Node, obstacle: str) -> Fix | None:
         """A site that costs nothing in 64 bits, such as a base offset, is still widened."""
@@ -147,7 +153,7 @@ class KernelIndexing:
         try:
             return _Choice(dispatch.build(), sizes=sizes)
         except CannotFix as obstacle:
-            is_slow = self._keeps_speed and slow_operations(plan, facts)
+            is_slow = self._mode == "auto" and slow_operations(plan, facts)
             return _Choice(None, str(obstacle), sizes) if is_slow else _Choice()
 
     def _together(self, kernel: Node) -> Fix | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.kernels.index_plan import IndexPlan
 from cpprewrite.rewrite.kernels.parameter_structs import filling_of
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cancelled, is_proved
@@ -92,7 +93,8 @@ class Tensors:
 
     def __init__(self, facts: Facts, call: Node) -> None:
         self._facts, self._call = facts, call
-        self.names: dict[str, None] = {}
+        # Each with whether it is a plain tensor, which is always there.
+        self.names: dict[str, bool] = {}
         self.hidden: list[Node] = []
         self._followed: set[Variable] = set()
         for argument in shapes.arguments(call):
@@ -163,7 +165,7 @@ class Tensors:
             for write in variable.writes
         )
         if variable and is_visible(variable, self._call, self._facts) and not is_replaced:
-            self.names[variable.name] = None
+            self.names[variable.name] = not re.search(r"\*|[Oo]ptional|_ptr\b", variable.spelling)
         else:
             self.hidden.append(pointer)
 
@@ -175,11 +177,13 @@ def _magnitude(term: Term) -> Term:
     return binary("*" if term.op == "*" else "+", *map(_magnitude, term.args))
 
 
-def _degree(term: Term) -> int:
+def _degree(term: Term, known: dict[Term, int]) -> int:
     """About how many axes it multiplies. The fewer, the more inputs stay in 32 bits."""
     if term.op not in terms.EVALUATORS:
         return {"constant": 0, "count": _USUAL_RANK, "span": _USUAL_RANK}.get(term.op, 1)
-    return (sum if term.op == "*" else max)(map(_degree, term.args))
+    if term not in known:
+        known[term] = (sum if term.op == "*" else max)(_degree(each, known) for each in term.args)
+    return known[term]
 
 
 def _is_opaque(term: Term) -> bool:
@@ -213,11 +217,25 @@ class LaunchBounds:
 
     def operands(self, needs: list[Need]) -> list[str]:
         """Raises if a need depends on what the host does not know."""
-        tensors = Tensors(self._facts, self._node) if self._takes_tensors else None
-        given = list(self._buffer_sizes()) if tensors and not tensors.hidden else []
-        is_covered = bool(tensors and tensors.names and not tensors.hidden)
-        if is_covered:
-            needs = [each for each in needs if not each.is_offset]
+        tensors = Tensors(self._facts, self._node)
+        is_covered = bool(tensors.names and not tensors.hidden)
+        if self._takes_tensors:
+            names = [*tensors.names] if is_covered else []
+            return names + self._sizes(needs, is_covered)
+        try:
+            return self._sizes(needs, is_covered=False)
+        except CannotFix:
+            # An offset that is read from memory has no bound but its tensor's count.
+            count = is_covered and SizeReaders(self._site.body, self._facts)["count"]
+            if not count or not all(tensors.names.values()):
+                raise
+            names = [count.format(tensor=name) for name in tensors.names]
+            return names + self._sizes(needs, is_covered)
+
+    def _sizes(self, needs: list[Need], is_covered: bool) -> list[str]:
+        """What a condition must name besides the tensors, if those cover every offset."""
+        given = list(self._buffer_sizes()) if is_covered else []
+        needs = [each for each in needs if not (is_covered and each.is_offset)]
         goals = [g for g in dict.fromkeys(each.goal for each in needs) if not self._holds(g, given)]
         sizes: dict[Term, str] = {}
         for goal in goals:
@@ -230,7 +248,7 @@ class LaunchBounds:
                 del sizes[size]
         if len(re.findall(r" [-+*/] ", " ".join(sizes.values()))) > _MAX_OPERATIONS:
             raise CannotFix("its condition would be too long to review")
-        return [*(tensors.names if tensors and is_covered else ()), *sizes.values()]
+        return list(sizes.values())
 
     def _buffer_sizes(self) -> Iterator[Term]:
         for argument in self._site.call.arguments:
@@ -269,7 +287,7 @@ class LaunchBounds:
                 if each and is_plain and (spelled := self._sum(each)):
                     sums.append((restored[each.term()], spelled.text))
             if sums:
-                return min(sums, key=lambda each: (_degree(each[0]), len(each[1])))
+                return min(sums, key=lambda each: (_degree(each[0], {}), len(each[1])))
         raise CannotFix("the launch does not know how far its indices go")
 
     def _without_headroom(self, goal: Goal) -> Term:

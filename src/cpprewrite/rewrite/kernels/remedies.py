@@ -10,6 +10,7 @@ from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.declarations import fixes_its_type, loop_macros
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.kernels.hoisting import hoisted
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
 from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
 from cpprewrite.rewrite.widening.accessors import widen_accessor
@@ -178,6 +179,8 @@ class Remedies:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
             return self.variable(variable)
         if fix := self._facts.provider(Factors).fix_for(top):
+            return fix
+        if self._facts.on_device(top) and (fix := hoisted(top, self._facts)):
             return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)

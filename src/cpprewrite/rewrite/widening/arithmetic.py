@@ -20,12 +20,13 @@ _KEPT_SPELLINGS = ("size_t", "uint64_t", "long long", "unsigned long long")
 class Order(IntEnum):
     """Declarations go first, since widening one often makes a cast or a check needless."""
 
+    # Any widening before it would spoil its 32-bit instance.
+    DISPATCH = -1
     DECLARATIONS = 0
     THREADS = 1
     PRODUCTS = 2
     CHECKS = 3
     LAUNCHES = 3
-    DISPATCH = 4
     RARE = 5
 
 
