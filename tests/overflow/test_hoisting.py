@@ -40,7 +40,7 @@ def test_it_stays_in_a_loop_that_changes_it(tmp_path):
         "  x[row * cols + 1] = 0;\n  x += 1;\n  x[row * cols + 2] = 0;\n",
         "  x[row * cols + 1] = 0;\n  { int row = blockIdx.x; x[row * cols + 2] = 0; }\n",
         "  x[row * cols + (threadIdx.x - 1)] = x[row * cols + (threadIdx.x - 2)];\n",
-        "  switch (row) {\n  case 1: x[row * cols + 1] = 0;\n  default: x[row * cols + 2] = 0;\n  }\n",
+        "  switch (row) { case 1: x[row * cols + 1] = 0; default: x[row * cols + 2] = 0; }\n",
         "#if A\n  x[row * cols + 1] = 0;\n#else\n  x[row * cols + 2] = 0;\n#endif\n",
         "  float x_base = 1;\n  x[row * cols + 1] = x[row * cols + 2] + x_base;\n",
     ],

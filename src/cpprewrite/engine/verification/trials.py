@@ -129,7 +129,8 @@ def new_problems(before: Outcome, after: Outcome, draft: Draft) -> list[NewProbl
 
 def _is_dispatched(revision: Revision, offset: int) -> bool:
     """Whether it is in a launch whose condition keeps the sizes of its 32-bit instance small."""
-    return MACRO.encode() in revision.text[revision.text.rfind(b";", 0, offset) + 1 : offset]
+    text = revision.text
+    return MACRO.encode() in text[text.rfind(b";", 0, offset) + 1 : offset + len(MACRO)]
 
 
 def _distinct(problems: Sequence[Problem]) -> list[Problem]:

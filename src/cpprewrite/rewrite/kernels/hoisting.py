@@ -27,7 +27,7 @@ class _Access(NamedTuple):
     """`pointer[base + offset]`, where only `base` can pass 32 bits."""
 
     pointer: Node
-    index: Node
+    whole: Node
     base: Node
     offset: Node | None
 
@@ -39,7 +39,7 @@ def hoisted(top: Node, facts: Facts) -> Fix | None:
     if not (pointer and function and _is_fixed_pointer(pointer, facts)):
         return None
     accesses = [each for use in pointer.uses if (each := _access(use, facts))]
-    own = next((each for each in accesses if each.index is top), None)
+    own = next((each for each in accesses if each.whole is top), None)
     bases = list(dict.fromkeys(_identity(each.base, facts) for each in accesses))
     if own is None:
         return None
@@ -100,7 +100,7 @@ def _identity(base: Node, facts: Facts) -> tuple[object, ...]:
 
 def _place(group: list[_Access], pointer: Variable, facts: Facts) -> Node | None:
     """The statement before which the base is known, outside the loops that do not change it."""
-    first, last = group[0].index, group[-1].index
+    first, last = group[0].whole, group[-1].whole
     inputs = [pointer, *filter(None, map(facts.variable, group[0].base.walk()))]
     found = None
     for statement in first.ancestors():
