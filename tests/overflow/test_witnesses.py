@@ -252,7 +252,7 @@ def test_a_specialisation_may_give_a_trait_another_type(findings):
     template <class T> struct Bits { typedef unsigned type; };
     struct Wide { typedef uint64_t type; };
     template <> struct Bits<double> : Wide {};
-    uint64_t f(unsigned high) { return static_cast<Bits<double>::type>(high) << 32; }"""
+    uint64_t f(unsigned rows) { return static_cast<Bits<double>::type>(rows) << 32; }"""
     assert findings(code) == []
 
 
@@ -263,3 +263,42 @@ def test_a_size_that_divides_stays_small_in_a_witness(findings, offset):
     code = f"void f(at::Tensor x, at::Tensor index, float* p) {{ int at = {offset}; p[at] = 0; }}"
     (finding,) = findings(code)
     assert dict(finding.witness.values)["x.numel()"] >= 2**31
+
+
+OWN_TENSOR = """
+class Array {
+ public:
+  int64_t size() const { return size_; }
+  int64_t at_axis(int64_t axis) const { return shape_[axis < 0 ? shape_.size() + axis : axis]; }
+  float* data() const { return data_; }
+ private:
+  float* data_;
+  int64_t size_;
+  std::vector<int64_t> shape_;
+};
+void clear(const Array& x) {
+  CHECK
+  int rows = x.at_axis(0), width = x.at_axis(-1);
+  for (int r = 0; r < rows; ++r) x.data()[r * width] = 0;
+}"""
+
+
+def test_a_class_with_data_a_shape_and_a_count_is_a_tensor(findings):
+    finding = product_in(findings(OWN_TENSOR.replace("CHECK", "")))
+    assert finding.confidence == "high"
+    assert {"x.size(0)", "x.size(-1)"} <= dict(finding.witness.values).keys()
+    assert findings(OWN_TENSOR.replace("CHECK", "TORCH_CHECK(x.size() <= INT_MAX);")) == []
+
+
+def test_a_size_says_nothing_of_a_shape_in_a_class_with_no_data(findings):
+    code = OWN_TENSOR.replace("data_", "scratch_")
+    assert findings(code.replace("CHECK", "TORCH_CHECK(x.size() <= INT_MAX);"))
+
+
+def test_a_count_of_rows_passes_32_bits_only_if_they_are_thin(findings):
+    code = """
+    void f(at::Tensor x, float* p) {
+      int64_t rows = x.numel() / x.size(-1);
+      for (int64_t r = 0; r < rows; ++r) { int at = r * 2; p[at] = 0; }
+    }"""
+    assert [each.confidence for each in findings(code)] == ["medium"]

@@ -117,7 +117,10 @@ class Assumptions:
             ]
             if not (sizes := [each for each in inner if each.kind >= Kind.EXTENT]):
                 return Assumption(Kind.UNKNOWN, USUAL_AXIS)
-            return Assumption(Kind.COUNT, LARGEST, any(each.is_shown for each in sizes))
+            # Tensors that are joined along an axis still have one axis there.
+            is_axis = quantity.data == "+" and quantity.args[0].op == "axis"
+            kind = Kind.EXTENT if is_axis else Kind.COUNT
+            return Assumption(kind, LARGEST, any(each.is_shown for each in sizes))
         if op in _TENSOR_SIZES:
             if self._is_attribute(quantity.args[0]):
                 return self.by_name(name)

@@ -1,10 +1,12 @@
 """Tells whether a witness has the proportions of real data, which grows by its batch."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import USUAL_AXIS, Assumptions, Kind
+from cpprewrite.semantics.bounds.layouts import Layout
 from cpprewrite.semantics.bounds.replay import Formula
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import Term
@@ -25,6 +27,7 @@ def growing(term: Term) -> set[Term]:
         elif entry not in seen:
             seen.add(entry)
             operands = term.args[:1] if term.op in ("/", ">>", "ratio") else term.args
+            operands = operands[term.op == "select" :]
             pending += [
                 (a, is_rising != (term.op == "-" and n == 1)) for n, a in enumerate(operands)
             ]
@@ -42,6 +45,7 @@ class Proportions(NamedTuple):
 
     inputs: Mapping[Term, int]
     limit: int
+    layouts: Collection[Layout]
     trailing: Collection[Term]
     assumptions: Assumptions
 
@@ -60,7 +64,7 @@ class Proportions(NamedTuple):
             return True
         # A short axis of a launch is passed by a small tensor, so all the rest fits beside it.
         return self.limit > USUAL_AXIS and (
-            self._is_lone_axis(factors)
+            self._has_long_axis(factors)
             or self._is_run_of_axes(factors)
             or self._counts_tiles(ceiling, factors)
             or self._needs_thin_axis(ceiling)
@@ -76,15 +80,16 @@ class Proportions(NamedTuple):
             for each in shown
         )
 
-    def _is_lone_axis(self, factors: frozenset[Term]) -> bool:
-        return len(factors) == 1 and all(
-            each.op == "axis" and not each.data and self.inputs[each] > USUAL_AXIS
-            for each in factors
-        )
+    def _has_long_axis(self, factors: frozenset[Term]) -> bool:
+        return any(e.op == "axis" and not e.data and self.inputs[e] > USUAL_AXIS for e in factors)
 
     def _is_run_of_axes(self, factors: frozenset[Term]) -> bool:
-        """Whether a loop multiplies them, as it does the axes before or after some axis."""
-        return bool(factors) and all(e.op == "axis" and e.args[1].number is None for e in factors)
+        """Whether a loop gathers them: the axes on one side of another, or a sum of sizes."""
+        return bool(factors) and all(
+            (each.op == "several" and each.data == "+")
+            or (each.op == "axis" and each.args[1].number is None)
+            for each in factors
+        )
 
     def _counts_tiles(self, ceiling: Term, factors: frozenset[Term]) -> bool:
         """Whether it counts tiles, 2^31 of which are many more elements."""
@@ -95,7 +100,16 @@ class Proportions(NamedTuple):
         )
 
     def _needs_thin_axis(self, ceiling: Term) -> bool:
-        """Whether it is that large only because an axis that divides it is 1."""
-        thin = [e for e in divisors(ceiling) if e.op == "axis" and self.inputs.get(e) == 1]
-        ordinary = {**self.inputs, **dict.fromkeys(thin, _ORDINARY_AXIS)}
-        return bool(thin) and Formula(ceiling).run(ordinary)[ceiling] <= self.limit // 2
+        """Whether an axis must be 1: to keep a quotient large, or a large tensor in memory."""
+        reach = partial(self._value, ceiling)
+        dividing = [each for each in divisors(ceiling) if each.op == "axis"]
+        if reach(dividing) <= self.limit // 2:
+            return True
+        large = (e for e in self.layouts if self._value(e.elements) * _ORDINARY_AXIS > self.limit)
+        thin = (axis for each in large for axis in each.axes if self.inputs.get(axis) == 1)
+        return any(reach([axis]) < 2 * reach() for axis in thin)
+
+    def _value(self, term: Term, thickened: Collection[Term] = ()) -> int:
+        """Its value, once those of the axes that are 1 have an ordinary length."""
+        ordinary = {each: _ORDINARY_AXIS for each in thickened if self.inputs.get(each) == 1}
+        return Formula(term).run({**self.inputs, **ordinary})[term]

@@ -113,7 +113,7 @@ class _Search:
             candidates.append(binary("-", terms.folded("max", in_view), ONE))
         self._ceiling = terms.folded("min", candidates)
         self._formula = Formula(self._ceiling)
-        counts = [each.elements for each in self._layouts]
+        counts = [t for each in self._layouts for t in (each.elements, each.rest) if t]
         self._whole = Formula(
             goal.term,
             self._ceiling,
@@ -153,7 +153,9 @@ class _Search:
         return self._exceeds(self._floored(floor) | {each: self._most[each] for each in sizes})
 
     def _outcome(self, witness: Witness) -> Outcome:
-        shape = Proportions(self._inputs[witness], self._limit, self._trailing, self._assumptions)
+        shape = Proportions(
+            self._inputs[witness], self._limit, self._layouts, self._trailing, self._assumptions
+        )
         is_lopsided = any(map(shape.is_lopsided, self._ceilings))
         factors = shape.factors(self._ceilings[0])
         values = dict(witness.values) | self._settings(self._inputs[witness])

@@ -111,6 +111,8 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
         return _each_arm(of, lambda arm: axis(arm, position, data))
     if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
         position = constant(-position.args[1].data)
+    if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
+        position = position.args[1]
     return make("axis", of, position, data=data)
 
 

@@ -15,6 +15,7 @@ from cpprewrite.semantics.graph.conversions import (
     ceiling_of,
 )
 from cpprewrite.semantics.graph.state import Slot
+from cpprewrite.semantics.graph.tensor_classes import TensorClasses
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys import types
@@ -98,7 +99,8 @@ class Operands(Conversions, ABC):
     def _declared_outside(self, node: Node) -> Value:
         symbols, name = self.typer.symbols_of(node), shapes.name_of(node)
         if symbols and symbols[0].kind == "field":
-            return self._member(Value(self.this.term), node, symbols[0].owner)
+            own = self._member(Value(self.this.term), node, symbols[0].owner)
+            return own._replace(term=self.facts.provider(TensorClasses).read(symbols[0], own.term))
         macros = [
             s for s in symbols if s.kind == "macro" and not _PLAIN_CONSTANT.fullmatch(s.value)
         ]
@@ -198,7 +200,10 @@ class Operands(Conversions, ABC):
         return self.element(operand, ZERO, type_, node)
 
     def cast(self, node: Node, operand: Node) -> Value:
-        return self.convert(self.open(operand), self.typer.type_of(node), operand)
+        type_ = self.typer.type_of(node)
+        value = self.convert(self.open(operand), type_, operand)
+        # A type that is out of view may well be a wide one.
+        return Value(value.term) if type_.kind == "unknown" and value.limit else value
 
     def literal_object(self, node: Node) -> Value:
         return self.construct(self.typer.type_of(node), node.children[-1])

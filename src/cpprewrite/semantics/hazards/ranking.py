@@ -41,6 +41,9 @@ class Ranking:
     def _is_first_to_break(self, hazard: Hazard) -> bool:
         """Whether a tensor of ordinary proportions, on one device, gets that far."""
         verdict = hazard.verdict
+        if hazard.fault in (Fault.AXIS, Fault.CLAMP) and hazard.limit > UNUSUAL_AXIS:
+            # Each of 2^31 blocks has many elements.
+            return False
         # An operator that is told its sizes indexes its tensors by them.
         is_told = verdict.is_registered and all(e.op == "parameter" for e in verdict.factors)
         is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
