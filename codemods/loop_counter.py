@@ -5,7 +5,8 @@ class LoopCounter(OverflowCodemod):
     """A 32-bit counter runs up to a 64-bit size.
 
     The counter wraps before it gets there, so the loop never ends or indexes out of bounds. A
-    grid-stride loop also wraps below an `int` bound, when its last step passes 2,147,483,647.
+    grid-stride loop also wraps below an `int` bound, when its last step passes 2,147,483,647, and
+    so does an offset that every round adds to.
 
     The fix widens the counter and all that it flows into.
 
@@ -35,6 +36,9 @@ class LoopCounter(OverflowCodemod):
         if hazard.fault is Fault.COUNTER:
             message = f"{name} counts up to the 64-bit size {shown}"
             limit = f"wraps once {shown} exceeds {hazard.limit:,}"
+        elif hazard.fault is Fault.GROWTH:
+            message = f"{name} is an offset that {shown} adds to in every round"
+            limit = f"wraps once it exceeds {hazard.limit:,}"
         else:
             message = f"{name} can step over {shown} and wrap"
             limit = f"wraps once {shown} is within a grid of {hazard.limit:,}"

@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 # The parser sees ASCII only, so the encoding of comments and strings cannot matter.
-_TO_ASCII = bytes(range(128)) + b"_" * 128
+# The bytes that follow the first of a character become letters, which keeps most names apart.
+_TO_ASCII = bytes(range(128)) + bytes(ord("a") + n % 26 for n in range(64)) + b"_" * 64
 # A group repeats as `(?>(?:...)*)`: Python before 3.11.5, as in Debian 12, gets `(?:...)*+` wrong.
 _BLOCK_COMMENT = r"/\*[^*]*+(?>(?:\*(?!/)[^*]*+)*)(?:\*/|\Z)"
 _LINE_COMMENT = r"//.*+(?>(?:(?:(?<=\\)|(?<=\\\r))\n.*+)*)"
@@ -94,7 +95,7 @@ def unmasked(code: str, data: bytes) -> str:
     if data.isascii():
         return code
     pairs = zip(code.encode(), data, strict=True)
-    kept = bytes(byte if seen == ord("_") and byte > 127 else seen for seen, byte in pairs)
+    kept = bytes(byte if seen == _TO_ASCII[byte] else seen for seen, byte in pairs)
     return kept.decode(errors="replace")
 
 

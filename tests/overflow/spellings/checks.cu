@@ -19,6 +19,22 @@ void f(at::Tensor t) {
   vendor(t.numel());  // FINE
 }
 
+// case: own_thrower
+static void fail(const char* why) { throw std::runtime_error(why); }
+void f(at::Tensor t) {
+  if (t.numel() > INT_MAX) fail("large");
+  vendor(t.numel());  // FINE
+}
+
+// case: require_function
+static void need(bool ok, const char* why) {
+  if (!ok) throw std::runtime_error(why);
+}
+void f(at::Tensor t) {
+  need(t.numel() <= INT_MAX, "large");
+  vendor(t.numel());  // FINE
+}
+
 // case: checked_cast_function
 static int to_int(int64_t v) {
   TORCH_CHECK(v <= INT_MAX);

@@ -200,6 +200,14 @@ void f(at::Tensor t) {
   zero<<<ceilf(t.numel() / 256.0f), 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
 }
 
+// case: float_helper
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+static int blocks(int64_t n) { return (int)ceil((float)n / 256); }  // HAZARD
+void f(at::Tensor t) { zero<<<blocks(t.numel()), 256>>>(t.data_ptr<float>(), t.numel()); }
+
 // case: double_fine
 __global__ void zero(float* x, int64_t n) {
   int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
@@ -307,6 +315,18 @@ __global__ void k(float* p, int n) {
 void f(at::Tensor t) {
   TORCH_CHECK(t.numel() <= INT_MAX);
   k<<<(t.numel() + 255) / 256, 256>>>(t.data_ptr<float>(), t.numel());
+}
+
+// case: guarded_axes f=guarded
+__global__ void k(float* p, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;  // FINE
+  if (i >= n) return;
+  p[i] = 0;
+}
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  int64_t n = t.size(0) * t.size(1);
+  k<<<(n + 255) / 256, 256>>>(t.data_ptr<float>(), n);
 }
 
 // case: ternary_clamp

@@ -81,6 +81,16 @@ void f(at::Tensor t) {
 }
 PYBIND11_MODULE(x, m) { m.def("f", &f); }
 
+// case: running f=breaks
+void f(at::Tensor t) {
+  TORCH_CHECK(t.size(0) < INT_MAX && t.size(1) < INT_MAX);
+  float* p = t.data_ptr<float>();
+  int h = t.size(0), w = t.size(1), k = 0;
+  for (int r = 0; r < h; ++r)
+    for (int c = 0; c < w; ++c) p[k++] = 0;
+}
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
 // case: bytes_half f=breaks:4-4.5
 __global__ void k(at::Half* p, int w) {
   int r = blockIdx.x;

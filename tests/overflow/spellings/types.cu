@@ -1,3 +1,12 @@
+// case: bitfield
+struct S {
+  uint64_t rows : 20;
+  uint64_t cols : 20;
+};
+int64_t f(S s) {
+  return s.rows * s.cols;  // HAZARD
+}
+
 // case: enum_plain
 enum { kRow = 1 << 20 };
 char* f(char* b, int rows) {
@@ -34,11 +43,37 @@ void f(at::Tensor t, int k) {
   vendor(n);
 }
 
+// case: ceil_double
+void f(at::Tensor t) {
+  int n = std::ceil(t.numel() / 2.0);  // HAZARD
+  vendor(n);
+}
+
 // case: compound
 int64_t f(at::Tensor t) {
   int n = 1;
   for (int i = 0; i < t.dim(); ++i) n *= t.size(i);  // HAZARD
   return n;
+}
+
+// case: running_offset
+void f(at::Tensor t, float* p) {
+  int rows = t.size(0), cols = t.size(1);
+  int offset = 0;
+  for (int r = 0; r < rows; ++r) {
+    p[offset] = 0;
+    offset += cols;  // HAZARD
+  }
+}
+
+// case: running_index
+void f(at::Tensor t) {
+  float* p = t.data_ptr<float>();
+  int rows = t.size(0), cols = t.size(1);
+  int k = 0;
+  for (int r = 0; r < rows; ++r)
+    for (int c = 0; c < cols; ++c)
+      p[k++] = 0;  // HAZARD
 }
 
 // case: sum_list
@@ -77,3 +112,12 @@ __global__ void k(float* p) {
   p[(blockIdx.x << 10) + threadIdx.x] = 0;  // HAZARD
 }
 void f(at::Tensor t) { k<<<t.numel() / 1024, 1024>>>(t.data_ptr<float>()); }
+
+// case: constants
+#define MB (1024 * 1024)
+constexpr size_t kPool = 4096 * MB;  // HAZARD
+constexpr size_t kSmall = 64 * MB;  // FINE
+constexpr size_t kWide = 4096ull * MB;  // FINE
+void f(void** p) {
+  cudaMalloc(p, 3 << 30);  // HAZARD
+}

@@ -145,6 +145,20 @@ void f(at::Tensor t) {
   vendor(t.numel());  // HAZARD
 }
 
+// case: throw_macro f=breaks
+#define CUDA_THROW_ON_ERROR(e) \
+  do {                         \
+    if ((e) != 0) throw 1;     \
+  } while (0)
+void f(at::Tensor t, bool all) {
+  int64_t n = 1;
+  if (all) {
+    CUDA_THROW_ON_ERROR(cudaDeviceSynchronize());
+    n = t.numel();
+  }
+  vendor(n);  // HAZARD
+}
+
 // case: throw_if_undefined
 void f(at::Tensor t, bool all) {
   int64_t n = 1;
@@ -316,6 +330,19 @@ void f(at::Tensor t, int k) {
   vendor(p.n);  // HAZARD
 }
 
+// case: struct_forwarded
+struct P {
+  int64_t n;
+};
+static void inner(P& p, at::Tensor t) { p.n = t.numel(); }
+static void outer(P& p, at::Tensor t) { inner(p, t); }
+void f(at::Tensor t) {
+  P p;
+  p.n = 0;
+  outer(p, t);
+  vendor(p.n);  // HAZARD
+}
+
 // case: lambda_ref_param
 void f(at::Tensor t) {
   auto set = [&](int64_t& out) { out = t.numel(); };
@@ -349,6 +376,14 @@ void f(at::Tensor t) {
   vendor(std::min<int64_t>(t.numel(), 4096));  // FINE
 }
 
+// case: sum_check
+void f(at::Tensor a, at::Tensor b) {
+  TORCH_CHECK(a.numel() <= INT_MAX && b.numel() <= INT_MAX);
+  int n = a.numel(), m = b.numel();
+  TORCH_CHECK(n + m <= INT_MAX);
+  at::empty({n + m});  // HAZARD
+}
+
 // case: float_check
 void f(at::Tensor t) {
   TORCH_CHECK(t.numel() < 2e9);
@@ -359,6 +394,13 @@ void f(at::Tensor t) {
 void f(at::Tensor t) {
   int64_t n = t.numel();
   vendor(n * +1);  // HAZARD
+}
+
+// case: nonascii
+void f(at::Tensor t) {
+  int64_t é = t.numel();
+  int64_t è = 1;
+  vendor(é);  // HAZARD
 }
 
 // case: negated_tensor
@@ -375,6 +417,12 @@ void f(at::Tensor t, at::Tensor u) {
   TORCH_CHECK(t.numel() <= INT_MAX);
   auto v = t + u;
   vendor(v.numel());  // HAZARD
+}
+
+// case: zero_or_small
+void f(at::Tensor t, int pad) {
+  TORCH_CHECK(pad == 0 || t.numel() <= INT_MAX);
+  vendor(t.numel());  // HAZARD
 }
 
 // case: escaping_function

@@ -221,7 +221,10 @@ class Ceilings:
             if any(known[arg][1] < 0 for arg in args):
                 return
             products = (a.times(b) for a, b in self._pairs(*args))
-            yield from map(cancelled, products) if self._for_proof else products
+            for each in products:
+                # A quotient's own bound can be the tighter one, since it is rounded down.
+                lowered = cancelled(each) if self._for_proof else each
+                yield from (lowered, each)[: 1 + (lowered != each and term.varies)]
         elif op in ("/", ">>") and self._is_natural(args[1]):
             is_steady = op == "/" and not args[1].varies
             lowest = (

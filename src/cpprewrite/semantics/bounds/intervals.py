@@ -149,13 +149,16 @@ def without_degenerate_case(test: Term) -> Term:
     """
     if test.op != "any":
         return test
-    return terms.any_of(*(each for each in test.args if not _says_empty(each)))
+    divisors = [part.args[1] for part in terms.parts(test) if part.op == "/"]
+    return terms.any_of(*(each for each in test.args if not _says_empty(each, divisors)))
 
 
-def _says_empty(test: Term) -> bool:
+def _says_empty(test: Term, divisors: list[Term]) -> bool:
     if test.op == "not":
         return test.args[0].op == "truth" and test.args[0].args[0].op in ("count", "axis")
-    return test.op in ("==", "<=") and test.args[1] is terms.ZERO
+    if test.op not in ("==", "<=") or test.args[1] is not terms.ZERO:
+        return False
+    return test.args[0] in divisors or any(p.op in ("count", "axis") for p in terms.parts(test))
 
 
 def conjuncts(tests: Iterable[Term]) -> list[Term]:

@@ -113,13 +113,13 @@ class _Search:
             candidates.append(binary("-", terms.folded("max", in_view), ONE))
         self._ceiling = terms.folded("min", candidates)
         self._formula = Formula(self._ceiling)
-        counts = [t for each in self._layouts for t in (each.elements, each.rest) if t]
+        counts = [each.elements for each in self._layouts]
         self._whole = Formula(
             goal.term,
             self._ceiling,
             *self._tests,
             *counts,
-            *(t for e in self._layouts for t in e.axes.values()),
+            *(t for e in self._layouts for t in (*e.axes.values(), e.rest or ONE)),
         )
         self._replay = Replay(goal.term, [test for test in self._tests if test.varies])
         self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}

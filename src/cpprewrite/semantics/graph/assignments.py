@@ -3,8 +3,9 @@
 from abc import ABC
 
 from cpprewrite.semantics.graph import objects
-from cpprewrite.semantics.graph.body import Carried, Change, Loop, Role, Value
+from cpprewrite.semantics.graph.body import Carried, Change, Demand, Loop, Role, Value
 from cpprewrite.semantics.graph.conversions import (
+    INT_LIMIT,
     Shared,
     is_wide,
 )
@@ -53,6 +54,11 @@ class Assignments(Expressions, ABC):
         if value.pending == "+" and not is_wide(value.limit):
             value = value._replace(pending="")
         self.body.values[write] = (value.term, self.state.path)
+        carried, slot = self.carried.get(target.code), self.state.slots.get(target.code)
+        is_running = carried and op == "+" and not any(each.bound for each in carried)
+        if is_running and slot and slot.limit is value.limit is INT_LIMIT:
+            site = self.site(Demand.GROWTH, target, earlier.term, INT_LIMIT)
+            site.bound, site.counter = (write, value), slot.node
         return self.assign(target, value, given if is_wide(operand.limit) else write, earlier)
 
     def assign(

@@ -66,6 +66,7 @@ class Demand(Enum):
     PRODUCT = auto()
     SUM = auto()
     STEP = auto()  # of a loop counter
+    GROWTH = auto()  # of an offset that a loop adds to
     AXIS = auto()  # of a grid or a block
     BLOCK = auto()  # all the threads of one
     CLAMP = auto()  # a grid that is cut down, which only a loop in the kernel makes up for
@@ -141,6 +142,8 @@ class Loop:
     """`rounds` is at least the number of its rounds, where its condition tells."""
 
     rounds: Term | None = None
+    # Whether it is that number.
+    is_counted: bool = False
 
 
 class Change(NamedTuple):

@@ -149,6 +149,8 @@ class Loops(Variables, ABC):
                 state.path = path
                 for counter in counters:
                     self._step(*counter)
+                if update and condition and condition.operator == "<":
+                    self._count(loop, counters[0][0] if counters else None)
             # A counter that the loop declares is gone after it, and so is what was known of it.
             is_own = start is not None and start.kind == "declaration"
             if (
@@ -158,6 +160,12 @@ class Loops(Variables, ABC):
                 and self.breaks == breaks
             ):
                 state.assume(terms.negation(test))
+
+    def _count(self, loop: Loop, counter: Carried | None) -> None:
+        if counter and counter.bound and counter.first is ZERO and len(counter.changes) == 1:
+            op, step, _, _ = counter.changes[0]
+            if op == "+" and step is ONE:
+                loop.rounds, loop.is_counted = counter.bound, True
 
     def _round(self, body: Node) -> None:
         """The next round can follow a `continue` anywhere in the body."""

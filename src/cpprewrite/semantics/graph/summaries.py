@@ -17,7 +17,9 @@ from cpprewrite.syntax.tree import Node
 # With more overloads than this, nothing is known of a call.
 _MAX_TARGETS = 3
 # A function that checks its arguments compares something, or hands them to one that is named so.
-_MAY_CHECK = re.compile(r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(")
+_MAY_CHECK = re.compile(
+    r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(|\bthrow\b|abort\("
+)
 _MAX_CHECKER_BYTES = 3_000
 _MAX_DEPTH = 120
 
@@ -133,6 +135,9 @@ class Summaries(dict[Term, Term]):
         uses = re.finditer(
             rf"\b{name.code}\b((?:(?:\.|->)\w+|\[[^]]*\])*)\s*([-+*/]?=(?!=)|\()", function.code
         )
+        is_handed_on = "&" in declared[0].code and "ensor" not in declared[0].code
+        if is_handed_on and re.search(rf"[(,]\s*{name.code}\s*[,)]", function.code):
+            return True
         return any(
             "=" in use[2] or self._lists("tensors.resizing", use[1].lstrip(".->")) for use in uses
         )
@@ -140,7 +145,7 @@ class Summaries(dict[Term, Term]):
     def _ensured(self, call: Call) -> Term:
         def ensured(callee: Body) -> Term:
             if not callee.exits:
-                return ONE
+                return ZERO
             path = callee.exits[0].path
             for each in callee.exits:
                 path = path.shared_with(each.path)

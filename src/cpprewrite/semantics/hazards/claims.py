@@ -40,6 +40,7 @@ class SiteClaims:
             Demand.PRODUCT: self._product,
             Demand.SUM: self._sum,
             Demand.STEP: self._step,
+            Demand.GROWTH: self._growth,
             Demand.SEED: lambda _, site: self._plain(Fault.SEED, site),
             Demand.VIEW: lambda _, site: self._plain(Fault.VIEW, site),
             Demand.AXIS: launches.axis,
@@ -202,6 +203,24 @@ class SiteClaims:
         while term.op == "fit":
             term = term.args[0]
         return term.op in terms.QUANTITIES and self._assumptions.of(term).kind == Kind.COUNT
+
+    def _growth(self, body: Body, site: Site) -> Claims:
+        """An offset that starts small, and is added to in every round."""
+        outermost = start = site.term
+        while start.op == "carried" and start.data.loop.is_counted:
+            outermost, start = start, start.data.first
+        if start.op != "constant" or outermost.op != "carried":
+            return ""
+        # How far counts in memory add up depends on the data.
+        if site.bound and any(each.op == "element" for each in _inputs(site.bound[1].term)):
+            return ""
+        harm = self._harms.of(body, site.term)
+        if harm is None or not harm.buffers:
+            return ""
+        goal = self._goal(outermost, site.limit, site.path, harm.buffers)
+        goal = goal._replace(element_bytes=harm.element_bytes)
+        ranges = self._assumptions.usual
+        return [Claim(Fault.GROWTH, site, goal, ranges, needs_shown=True, needs_usual=True)]
 
     def _step(self, body: Body, site: Site) -> Claims:
         assert site.bound

@@ -38,6 +38,7 @@ class Fault(Enum):
     THREAD_INDEX = "thread-index", "index"
     COUNTER = "loop-counter", "counter"
     LAST_STEP = "loop-counter", "step"
+    GROWTH = "loop-counter", "growth"
     AXIS = "launch-dims", "axis"
     ROUND_UP = "launch-dims", "round-up"
     BLOCK = "launch-dims", "block"
@@ -142,7 +143,7 @@ class Judge:
             best = min(best, verdict, key=lambda each: each.rank)
             found += verdict.witness is not None
             is_clear = best.witness is not None and not best.witness.is_unusual and best.is_hazard
-            if found == _MAX_WITNESSES or is_clear or (best.witness and best.is_registered):
+            if found == _MAX_WITNESSES or is_clear:
                 break
         return best
 

@@ -18,6 +18,7 @@ from cpprewrite.syntax.tree import Node
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
+_WRAPPING = (Demand.PRODUCT, Demand.SUM)
 # A function with more users is an interface: they will not all check the tensors that they pass.
 _MAX_GUARDS = 4
 # Leaving a condition out can cost a proof, but never makes a false one.
@@ -67,7 +68,7 @@ class Obligations:
         fits = (
             p for p in terms.parts(test.args[0]) if p.op == "fit" and p.data and p not in passed
         )
-        products = (fit for fit in fits if fit.data.demand is Demand.PRODUCT and not fit.varies)
+        products = (fit for fit in fits if fit.data.demand in _WRAPPING and not fit.varies)
         return all(is_proved(Goal(self._exact[fit], self._exact[fit.args[1]])) for fit in products)
 
     def holds_locally(self, goal: Goal, raw: Term) -> bool:

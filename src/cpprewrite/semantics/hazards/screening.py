@@ -15,6 +15,7 @@ from cpprewrite.syntax.tree import Node
 
 _PLAIN_SIGNS = re.compile(
     r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|reduce\(|counting_it|accessor|thread_rank"
+    r"|\bceilf?\(|\[\w+\+\+\]"
 )
 _IN_MACRO = re.compile(r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/")
 _MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
@@ -127,7 +128,9 @@ class Screening:
 
 def _may_be_narrow(type_: Type) -> bool:
     return type_.is_narrow or (
-        type_.kind in ("parameter", "enum", "integer") and type_.bits < 32 and not type_.pointers
+        type_.kind in ("parameter", "enum", "integer")
+        and (type_.width or type_.bits) < 32
+        and not type_.pointers
     )
 
 
