@@ -118,9 +118,10 @@ def test_a_header_left_untracked_by_an_earlier_run_is_committed(project, tmp_pat
 
 
 def test_split_after_an_uncommitted_apply_still_has_every_fix(project):
-    source = "#include <vector>\nvoid gemm(int);\nvoid f(std::vector<float> v){ gemm(v.size()); }\n"
+    source = "void gemm(int);\nvoid f(const Tensor& t) { gemm(t.numel()); }\n"
     project.commit({"ops/a.cc": source})
     project.run("apply")
+    assert "?? cpprewrite_checks.h" in project.git("status", "--short")
     assert "Withdrew" not in project.run("split").err
     project.git("add", "--all")
     assert project.git("write-tree") == project.git("rev-parse", "cpprewrite/ops^{tree}")
