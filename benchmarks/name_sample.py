@@ -4,7 +4,8 @@ python benchmarks/name_sample.py draw SAMPLE KEY [--count N] GROUP=ROOT=PLAN...
 python benchmarks/name_sample.py score KEY LABELS
 
 SAMPLE shows each name with its code, shuffled, and hides its GROUP. LABELS lists the numbers of the
-names that would be kept. A group's names come evenly from its plans, and at most three from a file.
+names that would be kept. Each group is drawn from twice: N proposals, and N names of any kind,
+placeholders too. They come evenly from its plans, and at most three from a file.
 """
 
 import argparse
@@ -38,20 +39,28 @@ def shown(number, constant):
     return f"\n{number}. {constant['name']}  ({Path(constant['path']).name})\n{code}"
 
 
+def chosen(constants, count, chance):
+    seen, spread = Counter(), []
+    for constant in chance.sample(constants, len(constants)):
+        seen[constant["path"]] += 1
+        spread += [constant] * (seen[constant["path"]] <= MOST_FROM_A_FILE)
+    return chance.sample(spread, count)
+
+
 def draw(args):
     chance, plans = random.Random(args.seed), defaultdict(list)
     for group, root, plan in (spec.split("=", 2) for spec in args.plans):
         plans[group].append(list(constants_of(root, plan)))
     drawn = []
     for group, listed in plans.items():
+        numbers = Counter()
         for constants in listed:
-            chance.shuffle(constants)
-            seen, spread = Counter(), []
-            for constant in constants:
-                seen[constant["path"]] += 1
-                spread += [constant] * (seen[constant["path"]] <= MOST_FROM_A_FILE)
-            chosen = chance.sample(spread, args.count // len(listed))
-            drawn += [{**constant, "group": group} for constant in chosen]
+            proposals = [each for each in constants if not each["is_placeholder"]]
+            for part, among in (("proposals", proposals), ("any", constants)):
+                numbers[part] += sum(len(each["sites"]) for each in among)
+                found = chosen(among, args.count // len(listed), chance)
+                drawn += [{**constant, "group": f"{group}, {part}"} for constant in found]
+        print(f"{group}: {numbers['proposals']} of {numbers['any']} numbers have a proposal")
     chance.shuffle(drawn)
     args.sample.write_text(QUESTION + "".join(shown(*pair) for pair in enumerate(drawn, 1)))
     args.key.write_text(json.dumps(drawn))
@@ -61,11 +70,9 @@ def score(args):
     kept = set(map(int, re.findall(r"\d+", args.labels.read_text())))
     verdicts = defaultdict(list)
     for number, constant in enumerate(json.loads(args.key.read_text()), 1):
-        kind = "placeholders" if constant["is_placeholder"] else "others"
-        for part in ("all", kind):
-            verdicts[constant["group"], part].append(number in kept)
-    for (group, part), each in sorted(verdicts.items()):
-        print(f"{group}, {part}: {sum(each)} of {len(each)} kept ({sum(each) / len(each):.0%})")
+        verdicts[constant["group"]].append(number in kept)
+    for group, each in sorted(verdicts.items()):
+        print(f"{group}: {sum(each)} of {len(each)} kept ({sum(each) / len(each):.0%})")
 
 
 def main():

@@ -9,12 +9,13 @@ class MagicNumber(Codemod):
     Each gets a constant of the literal's exact type, in the file's convention and in the narrowest
     scope that holds its uses. The name comes from evidence: the parameter or variable that receives
     the number, what it is compared with, a comment, or an existing constant of that meaning. With
-    no evidence the name is a placeholder, and the finding has `low` confidence.
+    no evidence, or weak evidence, no name is proposed: the finding has `low` confidence and says
+    that a name is needed, and its fix uses a placeholder.
 
     0, 1, -1, a constant's own value, braced tables, preprocessor lines and numbers that a macro may
     need as a token are left alone.
 
-    A proposed name is a guess, so the fix is `review`. With `--names FILE` you choose the names in
+    A name needs your eye, so the fix is `review`. With `--names FILE` you choose the names in
     a plan, and the fixes are `safe`.
 
     Before:
@@ -51,9 +52,10 @@ class MagicNumber(Codemod):
                 continue
             evidence = constants.evidence(number)
             why = f"Named from: {evidence}" if evidence else "No evidence of what it means"
+            is_unnamed = constants.confidence(number) == "low"
             self.report(
                 number.node,
-                f"`{number.text}` is a magic number",
+                f"`{number.text}` is a magic number" + ", and needs a name from you" * is_unnamed,
                 partial(constants.fix, number),
                 confidence=constants.confidence(number),
                 related=[Related(self.file.path, number.node.line, why)],

@@ -9,6 +9,7 @@ CONTEXT = """
     #include <cstdint>
     int Split(int total, int partCount);
     int& arg(const char*);
+    void CHECK_EQ(int, int);
     float shuffle(float, int);
     template <int N> int Run();
     template <class T> int Fill();
@@ -38,6 +39,10 @@ NAMED = {
     'arg("beam_size") = 4;': "DEFAULT_BEAM_SIZE",
     "for (int lane = 16; lane; lane >>= 1) x += shuffle(x, lane);": "HALF_WARP_SIZE",
     "if (rank != 4) return -1;": "EXPECTED_RANK",
+    "CHECK_EQ(rank, 4);": "EXPECTED_RANK",
+    "int warp = i / 32; return warp;": "WARP_SIZE",
+    "bool isSpace = i & 16; return isSpace;": "SPACE_MASK",
+    "float right = rois[3] + 1; return right;": "RIGHT_INDEX",
     "bool isVolume = rank >= 5; return isVolume;": "MIN_RANK_FOR_VOLUME",
     "bool isReflect = mode == 2; return isReflect;": "MODE_REFLECT",
     "if (mode == 2) {  // reflect\nreturn 1; }": "MODE_REFLECT",
@@ -57,16 +62,21 @@ NAMED = {
 }
 BY_CONTEXT = {
     "return 3 <= rank;": "MIN_RANK",
-    "for (int dy = -2; dy < i; ++dy) {}": "FIRST_DY",
+    "int threads = std::fmin(i, 256); return threads;": "MAX_THREADS",
     "return tileSize > 16 * 1024;": "TILE_SIZE_THRESHOLD",
-    "return 2 * tileSize;": "TILE_SIZE_FACTOR",
     "return tileSize / 32 * 32;": "TILE_SIZE_ALIGNMENT",
     "return tileSize % 16 == 0;": "TILE_SIZE_ALIGNMENT",
-    "return (tileSize + 31) / 32;": "TILE_SIZE_DIVISOR",
-    "return (tileSize + 32 - 1) / 32;": "TILE_SIZE_DIVISOR",
-    "for (int j = 0; j < i; j += 4) x += rois[j];": "ROIS_PER_ITERATION",
+    "int rows = i; return (rows + 32 - 1) / 32;": "ROWS_PER_CHUNK",
+    "for (int j = 0; j < i; j += 4) x += rois[j];": "ELEMENTS_PER_ITERATION",
 }
 PLACEHOLDERS = {
+    "for (int dy = -2; dy < i; ++dy) {}": "INITIAL_DY",
+    "return 2 * tileSize;": "TILE_SIZE_FACTOR",
+    "return (tileSize + 31) / 32;": "TILE_SIZE_DIVISOR",
+    "return Split(mode <= 2, 1);": "MAX_MODE_2",
+    "int n = shape[3]; return n;": "DIM_INDEX_3",
+    "unsigned result = 5381; return ++result;": "INITIAL_RESULT",
+    "if (mode == 2) {  // mode two\nreturn 1; }": "MODE_TWO_2",
     "return shape[5];": "DIM_INDEX_5",
     "return shape[2] * rois[2];": "DIM_INDEX_2",
     "return i == 2;": "PLAN_I_2",
@@ -108,6 +118,18 @@ def test_one_index_with_two_meanings_gets_two_names(tree):
     """)
     assert "width = dims[WIDTH_DIM]" in text
     assert "height = dims[HEIGHT_DIM]" in text
+
+
+def test_evidence_that_fits_two_values_is_none_unless_their_functions_differ(tree):
+    text = tree.fix("""
+        float forward_cpu(const float* ins) { float scores = ins[2]; return scores; }
+        float backward_cpu(const float* ins) { float scores = ins[3]; return scores; }
+        bool odd(int rows) { return rows % 8 == 0 || rows % 12 == 0; }
+    """)
+    assert re.findall(r"ins\[(\w+)\]", text) == ["FORWARD_SCORES_INDEX", "BACKWARD_SCORES_INDEX"]
+    unnamed = [f.line for f in tree.result.report.findings if "needs a name" in f.message]
+    assert len(unnamed) == 2
+    assert len(set(unnamed)) == 1
 
 
 def test_an_existing_constant_of_that_meaning_is_reused(tree):

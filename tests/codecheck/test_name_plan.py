@@ -99,6 +99,7 @@ def test_placeholders_come_first_and_each_name_has_its_evidence(tree):
     text = tree.read("names.toml")
     names = [constant["name"] for constant in tomllib.loads(text)["constant"]]
     assert names == ["SEED_MASK", "MIN_RANK", "HEIGHT_DIM"]
+    assert text.index("These need a name") < text.index("SEED_MASK") < text.index("Proposed from")
     assert '# No evidence of what it means\nname = "SEED_MASK"' in text
     assert '# Named from: the variable `height`\nname = "HEIGHT_DIM"' in text
 

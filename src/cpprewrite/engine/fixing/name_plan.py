@@ -28,9 +28,9 @@ version = {VERSION}
 """
 # In the order in which they need attention.
 _SECTIONS: dict[Confidence, str] = {
-    "low": "Placeholders: the code does not say what these mean",
-    "medium": "Named only after what they act on",
-    "high": "Named after what the code says of them",
+    "low": "These need a name: each has only a placeholder",
+    "medium": "Proposed from what they limit, align or step through",
+    "high": "Proposed from what the code calls them",
 }
 _SITE = re.compile(r"(\d{1,9}): (.*`.+`.*)")
 _KEYWORDS = re.compile(

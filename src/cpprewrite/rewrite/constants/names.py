@@ -8,8 +8,16 @@ from typing import NamedTuple
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.semantics.codecheck.meanings.site import Meaning
 from cpprewrite.semantics.codecheck.numbers import Number
-from cpprewrite.semantics.codecheck.words import Words, function_words, joined, without
+from cpprewrite.semantics.codecheck.words import (
+    GENERIC_WORDS,
+    Words,
+    is_clear,
+    joined,
+    without,
+    words_of,
+)
 from cpprewrite.semantics.project.profile import Profile
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import SourceFile
 
 _STYLES = {
@@ -65,13 +73,27 @@ class Rivals:
     def __init__(self, wishes: Sequence[Wish]) -> None:
         self._values = {wish.numbers[0].key[0] for wish in wishes}
         self._has_types = len(wishes) > len(self._values)
+        self._qualifiers: dict[Number, list[Words]] = {}
         self._qualified: dict[Words, set[object]] = defaultdict(set)
-        # What all their functions' names have tells none apart.
-        functions = [set(function_words(wish.numbers[0].node)) for wish in wishes]
-        self._common = set.intersection(*functions) if len(self._values) > 1 else set()
-        for wish in wishes:
-            for qualifier in _qualifiers(wish, self._common):
+        functions = [list(map(_function_words, (w.numbers[0], w.numbers[-1]))) for w in wishes]
+        spread = Counter(word for pair in functions for word in {*pair[0], *pair[1]})
+        for wish, (first, last) in zip(wishes, functions, strict=True):
+            # A word that only this one's functions have: `forward`, where a rival has `backward`.
+            own = tuple(word for word in first if word in last and spread[word] == 1)[-1:]
+            found = (without(each, wish.meaning.words) for each in (wish.meaning.qualifier, own))
+            usable = [
+                each for each in found if wish.meaning.strength and each and each[0][0].isalpha()
+            ]
+            self._qualifiers[wish.numbers[0]] = usable
+            for qualifier in usable:
                 self._qualified[qualifier].add(wish.numbers[0].key[0])
+        # One of them may keep the plain name, if the others can do without it.
+        plain = [w for w in wishes if w.meaning.strength and not self._distinct(w)]
+        is_backed = all(wish.meaning.strength for wish in wishes)
+        self._plain = {w.numbers[0].key[0] for w in plain} if is_backed else self._values
+
+    def _distinct(self, wish: Wish) -> list[Words]:
+        return [q for q in self._qualifiers[wish.numbers[0]] if len(self._qualified[q]) == 1]
 
     def candidates(self, wish: Wish) -> Iterator[tuple[Words, bool]]:
         """Names, best first, and whether each falls back on the value."""
@@ -82,29 +104,22 @@ class Rivals:
         type_ = tuple(_TYPE_WORDS.get(number.type, number.type).split())
         is_short = len("".join(value)) <= _LONGEST_VALUE and number.value is not None
         needs_value = wish.in_series and is_short and not wish.meaning.strength
-        if len(self._values) == 1 and not needs_value:
+        if {number.key[0]} in (self._values, self._plain) and not needs_value:
             yield words, False
             if self._has_types:
                 yield words + type_, False
-        for qualifier in _qualifiers(wish, self._common):
-            if len(self._qualified[qualifier]) == 1:
-                yield joined(words[: words[0] in _LEADING], qualifier, words), False
+        for qualifier in self._distinct(wish):
+            yield joined(words[: words[0] in _LEADING], qualifier, words), False
         yield words + value, True
         yield words + value + type_, True
         for count in range(2, 100):
             yield (*words, *value, f"v{count}"), True
 
 
-def _qualifiers(wish: Wish, common: set[str]) -> list[Words]:
-    """The meaning's own, then the name of the one function that has the numbers."""
-    if not wish.meaning.strength:
-        return []
-    first, last = (function_words(wish.numbers[i].node) for i in (0, -1))
-    found = (
-        without(q, wish.meaning.words)
-        for q in (wish.meaning.qualifier, without(first, common) * (first == last))
-    )
-    return [words for words in found if words and words[0][0].isalpha()]
+def _function_words(number: Number) -> Words:
+    function = number.node.enclosing("function_definition")
+    words = without(words_of(shapes.function_name(function)), GENERIC_WORDS) if function else ()
+    return tuple(word for word in words if word.isalpha() and is_clear((word,)))
 
 
 def _value_words(number: Number) -> Words:

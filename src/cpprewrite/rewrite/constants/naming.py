@@ -20,13 +20,15 @@ from cpprewrite.semantics.codecheck.meanings.inference import meanings_of
 from cpprewrite.semantics.codecheck.meanings.site import Strength
 from cpprewrite.semantics.codecheck.numbers import Number, function_around, magic_numbers
 from cpprewrite.semantics.codecheck.usage import usage_of
-from cpprewrite.semantics.codecheck.words import Words
+from cpprewrite.semantics.codecheck.words import Words, words_of
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import branches_of
 from cpprewrite.syntax.tree import Node, SourceFile, is_header
 from cpprewrite.templating import render
 
+# A longer name has been pieced together, and nobody would keep it.
+_MOST_WORDS = 6
 _NEEDS_CONSTANT = ("case_statement", "array_declarator")
 
 
@@ -87,14 +89,14 @@ class NamedConstants:
         return meaning.evidence if meaning.strength else ""
 
     def confidence(self, number: Number) -> Literal["high", "medium", "low"]:
-        """In its name: `low` for a placeholder, `medium` if that says only what it acts on."""
+        """In its name: `low` for a placeholder, `medium` if it names only what it limits."""
         if self._plan is not None or number not in self._names:
             return "high"
         strength = self._meanings[number].strength
         return "high" if strength > Strength.CONTEXT else "medium" if strength else "low"
 
     def fix(self, number: Number) -> Fix:
-        """The summary holds the constant's name, in its first backticks."""
+        """Replaces the number with its constant, and declares that if it is new."""
         fix = FixBuilder()
         if known := self._reused.get(number):
             self._replace(fix, number, known.spelling, is_shared=known.is_shared_variable)
@@ -116,9 +118,10 @@ class NamedConstants:
             is_shared, is_member = place is not None, place is not None and place.scope == "class"
         else:
             raise CannotFix("the name plan does not list it")
-        if self._plan is None:
-            has_evidence = bool(self.evidence(number))
-            fix.needs_review("the name is a guess" if has_evidence else "the name is a placeholder")
+        if self._plan is None and self.evidence(number):
+            fix.needs_review("the name is a proposal")
+        elif self._plan is None:
+            fix.needs_review(f"`{name}` is a placeholder, and you must choose the name")
         self._replace(fix, number, name, is_shared=is_shared, is_member=is_member)
         return fix.build(f"name it `{name}`")
 
@@ -208,11 +211,10 @@ class NamedConstants:
                 continue
             given.add(name)
             self._names.update(dict.fromkeys(numbers, name))
-            if tells_value:
-                # The evidence fits other values just as well.
-                was_strong = wish.meaning.strength > Strength.CONTEXT
-                weaker = Strength.CONTEXT if was_strong else Strength.NONE
-                self._meanings |= dict.fromkeys(numbers, wish.meaning._replace(strength=weaker))
+            # Evidence that fits other values just as well tells nothing of this one.
+            if tells_value or len(words_of(name)) > _MOST_WORDS:
+                weak = wish.meaning._replace(strength=Strength.NONE)
+                self._meanings |= dict.fromkeys(numbers, weak)
             return
 
     def _needs_prefix(self, name: str, group: Sequence[Number]) -> bool:

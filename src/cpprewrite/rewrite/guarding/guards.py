@@ -149,13 +149,12 @@ class Guards:
         """What a person can do about a need that no check meets."""
         site = self._program.expansions.spelling(need.claim.site.node).node
         demand = f"{shapes.quoted(site)} stays at most {need.goal.limit.data:,}"
-        stored = [part for part in terms.parts(need.goal.term) if part.op == "element"]
+        inputs = [part for part in terms.parts(need.goal.term) if part.op in terms.QUANTITIES]
+        stored = [each for each in inputs if each.op == "element" and each.args[0].op == "data"]
         if stored:
-            cause, place = (
-                f"it rests on the values in `{label(stored[0].args[0])}`",
-                "they are made",
-            )
-        elif need.depends_on_mode:
+            holder = label(stored[0].args[0])
+            cause, place = f"it rests on the values in `{holder}`", "they are made"
+        elif need.depends_on_mode and all(each.op in ("axis", "count") for each in inputs):
             cause, place = "a flag decides whether it is computed", "that flag is set"
         else:
             cause, place = f"`{operator}` can name no size that bounds it", "its operands are known"

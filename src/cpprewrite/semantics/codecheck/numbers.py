@@ -344,6 +344,6 @@ def _is_needed_as_token(node: Node, facts: Facts) -> bool:
         and set(IDENTIFIER.findall(macro.value)) <= {p.name for p in macro.parameters}
         for macro in macros
     )
-    return (
-        argument is node and not is_plain and not facts.profile.lists("functions.selecting", name)
-    )
+    keys = ("functions.selecting", "checks.comparisons")
+    takes_values = is_plain or any(facts.profile.lists(key, name) for key in keys)
+    return argument is node and not takes_values

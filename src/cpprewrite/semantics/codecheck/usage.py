@@ -33,7 +33,7 @@ _OPERATORS = {
 _AS_LEFT_OPERAND = {"/": "numerator", "%": "dividend", "-": "base", "<<": "base", ">>": "base"}
 MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _EXITS = re.compile(
-    r"\b(?:return\s+(?:false|nullptr|-1|[\w:]*(?:FAIL|ERR|INVALID))|throw\b|\w*THROW)"
+    r"\b(?:return\s+(?:false|nullptr|-1|[\w:]*(?:FAIL|ERR|INVALID))|throw\b|\w*THROW|\w+_ERROR\()"
 )
 _TAKE_AXES = frozenset({"transpose", "permute", "squeeze", "unsqueeze", "flatten"})
 _DESTINATIONS = ("init_declarator", "assignment_expression", "subscript_expression")
@@ -277,11 +277,11 @@ def _of_method(name: str, holder: Words, result: Words) -> Usage | None:
         return Usage(holder, suffix=("length",))
     if words[-1] in ("back", "front"):
         return Usage(holder, suffix=("item",))
-    return (
-        _index(result)
-        if words[0] in ("get", "at", "stride") or words[-1] in ("input", "output")
-        else None
-    )
+    # `GetInputShape(2)` counts inputs, not axes.
+    if not {"input", "output"}.isdisjoint(words) and (words[0] == "get" or len(words) == 1):
+        return Usage(result, suffix=("index",), in_series=True)
+    takes_index = words[0] in ("get", "at", "stride") or words[-1] in ("input", "output")
+    return _index(result) if takes_index else None
 
 
 def selector_of(node: Node) -> Node | None:

@@ -39,6 +39,7 @@ _OF_ANY_BUFFER = frozenset(
     {"ptr", "data", "cur", "current", "this", "offset", "gm", "local", "tmp", "temp", "addr"}
     | {"tensor", "arr", "array", "vec", "list", "base", "buf", "p"}
 )
+_UNCLEAR = _VAGUE | _OF_ANY_BUFFER - {"offset"} | {"result", "idx", "out", "flag", "others"}
 _IRREGULAR_PLURALS = {"indices": "index", "axes": "axis", "vertices": "vertex"}
 _SINGULAR_ENDINGS = ("ss", "us", "axis", "bias", "pos", "abs", "cos", "lhs", "rhs", "nms")
 _RANK = re.compile(
@@ -67,6 +68,12 @@ def name_words(name: str) -> Words:
 
 def is_vague(words: Words) -> bool:
     return all(len(word.rstrip("0123456789")) < 2 or word in _VAGUE for word in words)
+
+
+def is_clear(words: Words) -> bool:
+    """Whether a reader learns something from them: not `buf`, `cl` or `result`."""
+    stems = (word.rstrip("0123456789") for word in words)
+    return any((len(stem) > 2 and stem not in _UNCLEAR) or stem in ("pt", "id") for stem in stems)
 
 
 def subject_of(node: Node, reach: int = _MAX_SUBJECT_DEPTH) -> Words:

@@ -11,6 +11,7 @@ from cpprewrite.semantics.codecheck.usage import MIRRORED, guards_failure
 from cpprewrite.semantics.codecheck.words import (
     GENERIC_WORDS,
     Words,
+    is_clear,
     is_rank,
     is_vague,
     joined,
@@ -29,8 +30,18 @@ _CONSTANT = re.compile(r"k[A-Z]\w*|[A-Z][A-Z\d]*_[A-Z\d_]+|[A-Z]{3,}")
 _ASSERTS = re.compile(r"\w*(?:assert|ASSERT|CHECK|ENFORCE|REQUIRE)\w*")
 _TOKEN_KINDS = frozenset({*shapes.NAMES, "primitive_type", "string_content"})
 _NOT_DISTINCTIVE = GENERIC_WORDS | {"t", "dt", "k", "type", "launch", "auto", "void", "acl"}
+# The words before and after the subject of a check, by the end of its macro's name.
+_RELATIONS: dict[str, tuple[Words, Words]] = {
+    "EQ": (("expected",), ()),
+    "LE": (("max",), ()),
+    "GE": (("min",), ()),
+    "LT": ((), ("limit",)),
+}
+_AMOUNTS = frozenset({"size", "count", "num", "length", "len", "dim", "dims"})
+_TAKE_TESTS = ("condition_clause", "return_statement")
 _LONGEST_ARM = 1200
 _LONGEST_CONDITION = 8
+_FEW = 8
 
 
 class Arms:
@@ -138,7 +149,7 @@ def _arm_chosen_by(test: Node) -> Node | None:
     return statement.field("consequence") if statement else None
 
 
-def _label_of(test: Node, facts: Facts) -> tuple[Words, str]:
+def _label_of(test: Node, facts: Facts, *, by_contents: bool) -> tuple[Words, str]:
     """What the code calls the case in which `test` holds, and the evidence for that."""
     whole = outermost_value(test)
     parent = whole.parent
@@ -160,6 +171,9 @@ def _label_of(test: Node, facts: Facts) -> tuple[Words, str]:
     for text in (*comments.trailing(test), *opening, *comments.above(test)[:1]):
         if words := comments.label(text):
             return words, comments.quoted_comment(text)
+    # What a branch uses tells which kind it is for, but not which size.
+    if not by_contents:
+        return (), ""
     words, token = facts.provider(Arms).mark(arm)
     return words[-3:], f"`{token}`, which only its branch has"
 
@@ -179,12 +193,14 @@ def _is_asserted(test: Node) -> bool:
 
 
 def _compared(site: Site) -> Words:
-    """What the number is compared with. `x.dim()` and `x.dims().size()` give `x rank`."""
-    if site.operator == "":
-        switch = site.parent.enclosing("switch_statement")
-        other = bare(switch.children[0]) if switch else site.node
-    else:
-        other = site.other
+    if site.operator:
+        return _what_is(site.other)
+    switch = site.parent.enclosing("switch_statement")
+    return _what_is(bare(switch.children[0]) if switch else site.node)
+
+
+def _what_is(other: Node) -> Words:
+    """`x.dim()` and `x.dims().size()` give `x rank`."""
     words = subject_of(other)
     is_call = other.kind == "call_expression"
     takes_axis = is_call and bool(shapes.arguments(other))
@@ -206,6 +222,8 @@ def from_comparison(site: Site) -> Meaning | None:
     if site.call and needs_macro(site.number.node, site.facts):
         subject = without(words_of(shapes.callee_name(site.call)), _PREDICATES)
         return _selector(site, site.call, subject) or Meaning(subject)
+    if site.call and site.facts.profile.lists("checks.comparisons", shapes.callee_name(site.call)):
+        return _checked(site, shapes.callee_name(site.call)[-2:])
     if site.parent.kind == "case_statement":
         return _selector(site, site.parent, _compared(site))
     if site.operator not in shapes.COMPARISONS or site.parent.kind != "binary_expression":
@@ -221,8 +239,21 @@ def from_comparison(site: Site) -> Meaning | None:
     return _selector(site, test, subject)
 
 
+def _checked(site: Site, relation: str) -> Meaning | None:
+    """The 4 of `CHECK_EQ(x.rank(), 4)`."""
+    given = site.parent.children
+    if given[1:2] != [site.node] or bare(given[0]).kind == "binary_expression":
+        return None
+    subject = _what_is(bare(given[0]))
+    before, after = _RELATIONS.get(relation, ((), ("threshold",)))
+    evidence = f"the check of {shapes.quoted(given[0])}"
+    return Meaning(joined(before, subject, after), Strength.NAMED, evidence, source=subject)
+
+
 def _selector(site: Site, test: Node, subject: Words) -> Meaning | None:
-    words, evidence = _label_of(test, site.facts) if test.operator != "!=" else ((), "")
+    is_kind = not is_vague(subject) and _AMOUNTS.isdisjoint(subject[-1:])
+    words, evidence = _label_of(test, site.facts, by_contents=is_kind)
+    words *= test.operator != "!="
     words = without(words, {f"{stem}{site.value}" for stem in ("", "dim", "vol", *subject)})
     if subject[-1:] == ("rank",):
         if words := without(words, (f"{site.value}d",)):
@@ -239,12 +270,9 @@ def _selector(site: Site, test: Node, subject: Words) -> Meaning | None:
 
 def _bound(site: Site, subject: Words) -> Meaning | None:
     test = site.parent
-    if is_vague(subject):
+    statement = shapes.statement_of(test)
+    if is_vague(subject) or (statement and statement.kind in shapes.LOOPS):
         return None
-    if test.parent and test.parent.kind == "for_statement":
-        is_last = site.operator == "<=" and site.is_right and len(subject[0]) > 1
-        evidence = f"the loop over {shapes.quoted(site.other)}"
-        return Meaning(("last", *subject), Strength.CONTEXT, evidence) if is_last else None
     operator = site.operator if site.is_right else MIRRORED[site.operator]
     evidence = f"the comparison with {shapes.quoted(site.other)}"
     arm = _arm_chosen_by(test)
@@ -257,15 +285,24 @@ def _bound(site: Site, subject: Words) -> Meaning | None:
     if is_inclusive != fails:
         words = joined(("min" if (">" in operator) != fails else "max",), subject)
     else:
-        words = joined(subject, ("limit" if (">" in operator) == fails else "threshold",))
-    purpose, said = ((), "") if fails else _label_of(test, site.facts)
+        words = joined(subject, ("limit" if fails or _is_asserted(test) else "threshold",))
+    purpose, said = ((), "") if fails else _label_of(test, site.facts, by_contents=False)
     if purpose := without(purpose, words):
         return Meaning((*words, "for", *purpose[-2:]), Strength.NAMED, said, source=subject)
     # What a check refuses, or a clamp corrects, is a limit by definition.
-    is_limit = words[0] in ("min", "max") and (fails or _is_asserted(test))
-    return Meaning(
-        words, Strength.NAMED if is_limit else Strength.CONTEXT, evidence, source=subject
+    if fails or _is_asserted(test):
+        return Meaning(words, Strength.NAMED, evidence, source=subject)
+    # Elsewhere it must select a path, by a value that has a name of its own.
+    whole = _whole_condition(test)
+    selects = whole.parent and (whole.parent.kind in _TAKE_TESTS or target_of(whole))
+    is_plain = site.other.kind in ("identifier", "field_expression") or (
+        site.other.kind == "call_expression" and not shapes.arguments(site.other)
     )
+    # `rank > 2` tells cases apart, and is no threshold.
+    is_case = not is_inclusive and not site.is_floating and abs(site.value or _FEW + 1) <= _FEW
+    if not selects or not is_plain or is_case:
+        return None
+    return Meaning(words, Strength.CONTEXT, evidence, source=subject)
 
 
 def clamping_test(site: Site) -> Node | None:
@@ -295,11 +332,8 @@ def from_assignment(site: Site) -> Meaning | None:
     else:
         return None
     statement = shapes.statement_of(value)
-    if is_vague(subject):
+    if not is_clear(subject) or (statement and statement.kind == "for_statement"):
         return None
-    if statement and statement.kind == "for_statement":
-        is_named = len(subject[0]) > 1 and subject[0] not in ("idx", "ii", "jj", "kk")
-        return Meaning(("first", *subject), Strength.CONTEXT, evidence) if is_named else None
     if case := without(case, subject):
         return Meaning(
             (*case, *subject[-3:]), Strength.NAMED, f"{evidence} and its condition", source=subject

@@ -28,14 +28,22 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_AXIS_LETTERS = {"n": "batch", "b": "batch", "c": "channel", "d": "depth"} | {
+_AXIS_LETTERS = {"c": "channel", "d": "depth"} | {
     word[0] + side: word for word in ("height", "width") for side in ("", "i", "o")
 }
 # They would fit any element.
 _ANY_ELEMENT = frozenset({"size", "output", "result", "address", "dst", "src", "index", "idx"})
 _OF_ANY_AXIS = PER_AXIS_WORDS | {"size", "dst", "src"}
-OF_ANY_HANDLE = frozenset({"shape", "desc", "ptr", "tensor", "data", "gm", "local", "cur"})
+OF_ANY_HANDLE = frozenset({"shape", "desc", "ptr", "tensor", "data", "gm", "local", "cur", "dtype"})
 _AXIS_WORDS = frozenset({"height", "width", "depth", "channel", "batch"})
+# The layout in which an axis has another position than in NCHW.
+_LAYOUTS: dict[tuple[str, float | None], Words] = {
+    ("width", 2): ("nhwc",),
+    ("channel", 3): ("nhwc",),
+    ("channel", 4): ("ndhwc",),
+    ("height", 3): ("ncdhw",),
+    ("width", 4): ("ncdhw",),
+}
 _COORDINATES = frozenset("xyzwh")
 # Verbs of functions that hand on their last argument in another form.
 _CONVERSIONS = frozenset({"to", "build", "make", "convert", "cast", "as", "load", "move", "ldg"})
@@ -100,7 +108,9 @@ def from_element(site: Site) -> Meaning | None:
         return Meaning(("dim", "index")) if is_axis else None
     owner = without(contents(array), _OF_ANY_AXIS | {"2d", "3d"})[-2:]
     if is_axis:
-        return Meaning((*_axis(words), "dim"), Strength.NAMED, evidence, owner, words)
+        axis = _axis(words)
+        layout = _LAYOUTS.get((axis[0], site.value))
+        return Meaning((*axis, "dim"), Strength.NAMED, evidence, layout or owner, words)
     element = without(words, OF_ANY_HANDLE) or words
     if site.call:
         # `GetInputShape(2)` counts inputs, and `attrs->GetInt(2)` attributes.
@@ -118,7 +128,9 @@ def is_telling(words: Words, array: Words, site: Site) -> bool:
         return False
     if own != words and not is_vague(without(words, _ANY_ELEMENT)) and len(own) > 1:
         return True
-    is_letter = len(own) == 1 and own[0].rstrip("0123456789") in _COORDINATES | _AXIS_LETTERS.keys()
+    is_letter = (
+        len(own) <= 2 and own[-1].rstrip("0123456789") in _COORDINATES | _AXIS_LETTERS.keys()
+    )
     return is_letter or not is_vague(own)
 
 
@@ -170,10 +182,12 @@ def _is_clamp(node: Node) -> bool:
 
 
 def _passes_on(operation: Node, operand: Node) -> bool:
-    """Whether the result is still that element: scaled, dereferenced or asked for its shape."""
+    """Whether the result is still that element: scaled, one off, dereferenced or unwrapped."""
     if operation.kind == "binary_expression":
         if operation.operator == "*":
             return "scale" in subject_of(operation.children[-1])
+        if operation.operator in ("+", "-") and operation.children[-1].code == "1":
+            return True
         return operand.operator == "*" and operation.operator == "-" and operand.role == "left"
     if operation.kind == "field_expression":
         return shapes.name_of(operation).lower().startswith(("get", "data"))

@@ -49,6 +49,11 @@ def from_extent(site: Site) -> Meaning | None:
     if arrays := looped_arrays(site):
         meaning = shared_extent([site], arrays)
         return meaning._replace(strength=min(meaning.strength, Strength.CONTEXT))
+    # `std::vector<int> ends(2)`
+    usage = site.usage
+    if usage.suffix == ("length",) and site.parent.kind == "argument_list" and not usage.is_local:
+        evidence = "the length that it gives the container"
+        return Meaning(usage.words, Strength.CONTEXT, evidence, source=usage.subject)
     return None
 
 
@@ -80,7 +85,7 @@ def shared_extent(sites: Sequence[Site], arrays: Sequence[Node]) -> Meaning:
             subject, ending = telling[0], "cols"
     if ending == "length" and singular(subject) != subject:
         subject, ending = singular(subject), "count"
-    strength = Strength.NAMED if is_common else Strength.CONTEXT
+    strength = Strength.NAMED if is_common else Strength.NONE
     return Meaning(joined(subject, (ending,)), strength, evidence, context, names[0] * is_common)
 
 

@@ -11,6 +11,7 @@ from cpprewrite.semantics.codecheck.meanings.site import (
     target_of,
 )
 from cpprewrite.semantics.codecheck.numbers import outermost_value
+from cpprewrite.semantics.codecheck.usage import destination_of
 from cpprewrite.semantics.codecheck.words import subject_of, words_of
 from cpprewrite.syntax import shapes
 
@@ -101,7 +102,9 @@ def _warp(site: Site, value: float) -> Meaning | None:
         return idiom("half warp size", "a reduction across a warp starts there")
     name = _WARP.get((site.operator, int(value))) if site.is_right else None
     if name and (
-        site.other.code == "threadIdx.x" or subject_of(site.other) in (("tid",), ("thread", "id"))
+        site.other.code == "threadIdx.x"
+        or subject_of(site.other) in (("tid",), ("thread", "id"))
+        or not {"warp", "warps", "lane"}.isdisjoint(destination_of(site.node))
     ):
         return idiom(name, "it splits a thread's index into warp and lane")
     if (
@@ -267,6 +270,8 @@ def _half_or_square(site: Site, value: float) -> Meaning | None:
             return idiom("center offset", "it moves an index to the middle of its cell")
     if value == 2 and site.is_right and site.operator == "/":
         return idiom("halving divisor", "it halves")
+    if value == 2 and site.parent.operator == "*=":
+        return idiom("doubling factor", "it doubles")
     if value == 2 and site.is_right and site.operator == "%":
         return idiom("parity modulus", "it tells odd from even")
     return None
@@ -276,7 +281,13 @@ def _limit(site: Site, value: float) -> Meaning | None:
     """A small limit such as 255 could be any number, unless it scales or clamps."""
     name = _LIMITS.get(value)
     is_clamp = site.call is not None and bool(site.usage.prefix)
-    is_range = value in (2**16, 2**32) and site.operator in shapes.COMPARISONS
-    if name and not is_range and (abs(value) > 255 or is_clamp or site.is_floating):
+    # Such as the limit of a grid's axis, or what rounds a mantissa.
+    is_other = value in (2**16 - 1, 2**16, 2**32) and site.operator in shapes.COMPARISONS
+    if (
+        name
+        and not is_other
+        and site.operator != "+"
+        and (abs(value) > 255 or is_clamp or site.is_floating)
+    ):
         return idiom(name, "its value")
     return None

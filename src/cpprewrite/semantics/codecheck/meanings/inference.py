@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import chain
 
 from cpprewrite.semantics.codecheck.meanings import (
     branches,
@@ -18,14 +19,13 @@ from cpprewrite.semantics.codecheck.usage import Usage, selector_of
 from cpprewrite.semantics.codecheck.words import (
     PER_AXIS_WORDS,
     contents,
-    function_words,
+    is_clear,
     is_vague,
     subject_of,
     without,
 )
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import owner_of
-from cpprewrite.syntax.tree import Node
 
 # The first that answers is taken.
 _SOURCES: tuple[Callable[[Site], Meaning | None], ...] = (
@@ -38,7 +38,15 @@ _SOURCES: tuple[Callable[[Site], Meaning | None], ...] = (
     operands.from_parameter,
     operands.from_operation,
 )
-_LONGEST_CLIMB = 12
+# What a number is to its subject. Without a subject these fit any number.
+_ROLES = frozenset(
+    {"min", "max", "default", "expected", "limit", "threshold", "length", "index", "offset", "dim"}
+    | {"slot", "stride", "alignment", "mask", "values", "per", "rank"}
+)
+_AXES = frozenset({"x", "y", "z", "w", "h", "x1", "y1", "x2", "y2"})
+_LETTERS = frozenset("abckmnwhxyz")
+_BARE = (("min", "rank"), ("max", "rank"), ("expected", "rank"), ("values", "per", "dim"))
+_NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight")
 
 
 def meanings_of(usages: Mapping[Number, Usage], facts: Facts) -> dict[Number, Meaning]:
@@ -51,13 +59,10 @@ def meanings_of(usages: Mapping[Number, Usage], facts: Facts) -> dict[Number, Me
         if declared:
             own = [m for site in group if (m := meanings[site]).strength == Strength.COMMENT]
             shared = own[0] if own else extents.shared_extent(*zip(*declared, strict=True))
-            meanings |= dict.fromkeys(group, shared)
+            meanings |= dict.fromkeys(group, _vetted(shared, group[0]))
     for ties in (_formula_ties, _function_ties, _file_ties):
         for group in _tied(sites, ties):
             _share(group, meanings, settles_ties=ties is _formula_ties)
-    meanings |= _coefficients(
-        [site for site in sites if meanings[site].strength <= Strength.CONTEXT]
-    )
     for group in _tied([site for site in sites if not meanings[site].strength], _parallel_ties):
         if len({meanings[site].words for site in group}) > 1:
             is_axis = any(meanings[site].words == ("dim", "index") for site in group)
@@ -73,8 +78,9 @@ def _site(number: Number, usage: Usage, facts: Facts) -> Site:
 
 def _own(site: Site, *, is_alone: bool) -> Meaning:
     found = comments.from_comment(site, is_alone=is_alone)
-    answers = (meaning for source in _SOURCES if (meaning := source(site)))
-    found = found or next(answers, None)
+    given = chain([found], (source(site) for source in _SOURCES))
+    answers = (_vetted(meaning, site) for meaning in given if meaning)
+    found = next(answers, None)
     if found and not found.strength:
         found = next((meaning for meaning in answers if meaning.strength > Strength.CONTEXT), found)
     if found and any(word[0].isalpha() for word in found.words):
@@ -82,6 +88,22 @@ def _own(site: Site, *, is_alone: bool) -> Meaning:
         start = next(i for i, word in enumerate(found.words) if word[0].isalpha())
         return found._replace(words=found.words[start:] + found.words[:start])
     return Meaning(site.usage.words, source=site.usage.subject * (not site.usage.is_local))
+
+
+def _vetted(meaning: Meaning, site: Site) -> Meaning:
+    """Evidence counts only if its words say what the number is for, and not just its value."""
+    words, value = meaning.words, int(site.value or 0)
+    if meaning.strength == Strength.IDIOM:
+        return meaning
+    subject = without(words, _ROLES)
+    spellings = {str(value), f"{value}d", *_NUMERALS[value : value + 1] * (value > 0)}
+    is_telling = is_clear(subject) or not _AXES.isdisjoint(subject[-1:]) or words in _BARE
+    # One word names a case, such as `relu`, but no quantity.
+    is_whole = len(words) > 1 or site.usage.is_equality
+    has_fragment = any(len(word) == 1 and word not in _LETTERS for word in words)
+    if is_telling and is_whole and not has_fragment and spellings.isdisjoint(words):
+        return meaning
+    return meaning._replace(strength=Strength.NONE)
 
 
 def _share(group: list[Site], meanings: dict[Site, Meaning], *, settles_ties: bool) -> None:
@@ -92,25 +114,6 @@ def _share(group: list[Site], meanings: dict[Site, Meaning], *, settles_ties: bo
         for site in group:
             if settles_ties or meanings[site].strength <= Strength.CONTEXT:
                 meanings[site] = best[0]
-
-
-def _coefficients(sites: list[Site]) -> dict[Site, Meaning]:
-    """Many-digit numbers in one function are the terms of an approximation: they get numbered."""
-    by_function: dict[Node | None, list[Site]] = defaultdict(list)
-    for site in sites:
-        is_term = site.operator in ("+", "-", "*") or site.call is not None
-        if site.is_floating and site.significant_digits > 4 and is_term:
-            by_function[function_around(site.node)].append(site)
-    found = {}
-    for terms in by_function.values():
-        order = {key: i for i, key in enumerate(dict.fromkeys(term.number.key for term in terms))}
-        subject = function_words(terms[0].node)
-        if len(order) > 2 and subject:
-            evidence = "one of the function's coefficients"
-            for term in terms:
-                words = (*subject, "coeff", str(order[term.number.key]))
-                found[term] = Meaning(words, Strength.CONTEXT, evidence)
-    return found
 
 
 def _tied(sites: list[Site], ties: Callable[[Site], Iterable[Hashable]]) -> list[list[Site]]:

@@ -21,8 +21,8 @@ from cpprewrite.semantics.codecheck.numbers import number_of, outermost_value
 from cpprewrite.semantics.codecheck.words import (
     PER_AXIS_WORDS,
     contents,
+    is_clear,
     is_rank,
-    is_vague,
     joined,
     singular,
     subject_of,
@@ -142,11 +142,11 @@ def _record_size(site: Site) -> Meaning | None:
     if (
         site.other.operator != "+"
         and is_index_of
-        and not is_vague(counted)
+        and is_clear(counted[-1:])
         and counted[-1].isalpha()
     ):
         return Meaning(("values", "per", *singular(counted[-1:])), Strength.NAMED, evidence, held)
-    if is_vague(held):
+    if not is_clear(held):
         return None
     if singular(held) != held:
         return Meaning(("values", "per", *singular(held[-1:])), Strength.NAMED, evidence, held[:-1])
@@ -194,7 +194,5 @@ def _loop_step(site: Site) -> Meaning | None:
     array = next(filter(None, (indexed_buffer(use, site.facts) for use in uses)), None)
     if array is None:
         return None
-    held = contents(subject_of(array))[-1:]
-    things = held if singular(held) != held else ("elements",)
     evidence = f"the loop over {shapes.quoted(array)}"
-    return Meaning((*things, "per", "iteration"), Strength.CONTEXT, evidence)
+    return Meaning(("elements", "per", "iteration"), Strength.CONTEXT, evidence)

@@ -12,13 +12,14 @@ from cpprewrite.semantics.codecheck.meanings.site import (
     is_type_size,
     target_of,
 )
-from cpprewrite.semantics.codecheck.numbers import number_of, outermost_value
-from cpprewrite.semantics.codecheck.usage import declared_array
+from cpprewrite.semantics.codecheck.numbers import outermost_value
+from cpprewrite.semantics.codecheck.usage import declared_array, destination_of
 from cpprewrite.semantics.codecheck.words import (
     GENERIC_WORDS,
     Words,
     contents,
     function_words,
+    is_clear,
     is_vague,
     joined,
     name_words,
@@ -36,6 +37,7 @@ _SIZE_WORDS = frozenset({"size", "bytes", "len", "length"})
 # What work is split into.
 _PARTS = frozenset({"block", "tile", "thread", "core", "chunk", "group", "loop", "warp", "word"})
 _LONGEST_CHAIN = 200
+_NAMES = ("identifier", "field_expression")
 # Parameters that say no more than an operator would.
 _ANY_OPERAND = (("factor",), ("addend",), ("shift",))
 # What the size argument of a well-known template or method is, after the variable's name.
@@ -78,14 +80,11 @@ def from_parameter(site: Site) -> Meaning | None:
     first = contents(subject_of(given[0]))[-2:] if call and given[0] is not site.node else ()
     if usage.subject[-1:] in (("x",), ("y",), ("z",)) and not call:
         return Meaning(usage.words, Strength.NAMED, evidence, function_words(site.node))
-    if is_vague(usage.parameter):
+    if is_vague(usage.parameter) or usage.parameter in _ANY_OPERAND:
         return None
-    if usage.parameter in _ANY_OPERAND and call:
-        if is_vague(first):
-            return None
-        return Meaning(joined(first, usage.parameter), Strength.CONTEXT, evidence, source=first)
     qualifier = callee if is_vague(first) else first
-    return Meaning(usage.words, Strength.NAMED, evidence, qualifier, usage.parameter)
+    words = joined(without(usage.words, ("functor", "impl")))
+    return Meaning(words, Strength.NAMED, evidence, qualifier, usage.parameter)
 
 
 def _declared_attribute(call: Node) -> Words:
@@ -99,9 +98,8 @@ def _declared_attribute(call: Node) -> Words:
 
 def from_operation(site: Site) -> Meaning | None:
     usage = site.usage
-    if site.call and usage.prefix and not usage.is_local:
-        evidence = f"the limit that `{shapes.callee_name(site.call)}` sets"
-        return Meaning(usage.words, Strength.CONTEXT, evidence, source=usage.subject)
+    if site.call and usage.prefix:
+        return _clamp(site, site.call)
     if usage.suffix == ("alignment",) or _is_divisibility_test(site):
         rounded = site.parent.children[0] if site.call else site.other
         return _alignment(site, rounded)
@@ -117,9 +115,18 @@ def from_operation(site: Site) -> Meaning | None:
         return _byte_size(site)
     if site.operator == "&" and site.number.text.replace(" ", "").endswith("-1"):
         return Meaning(("alignment", "mask"), Strength.IDIOM, "it is one less than a block")
-    if site.operator in ("<<", ">>", "&"):
-        return _bit_field(site)
-    return None
+    return _flag(site) if site.operator == "&" and site.is_right else None
+
+
+def _clamp(site: Site, call: Node) -> Meaning | None:
+    """The 256 of `threads = min(count, 256)` limits the result, not the other operand."""
+    other = bare(next(each for each in site.parent.children if each is not site.node))
+    named = target_of(outermost_value(call)) or (other if other.kind in _NAMES else None)
+    if named is None or named.kind == "subscript_expression":
+        return None
+    subject = subject_of(named)
+    evidence = f"the limit that `{shapes.callee_name(call)}` sets on {shapes.quoted(named)}"
+    return Meaning(joined(site.usage.prefix, subject), Strength.CONTEXT, evidence, source=subject)
 
 
 def _size_in_units(site: Site) -> Meaning | None:
@@ -162,11 +169,15 @@ def _alignment(site: Site, rounded: Node) -> Meaning | None:
         or "sizeof" in rounded.code[:200]
     ):
         subject = ("byte",)
-    if is_vague(subject):
+    # `k / 8 * 8` in `k - k / 8 * 8` takes a remainder.
+    whole = outermost_value(site.parent)
+    whole = whole.parent if whole.parent and whole.parent.operator == "*" else whole
+    if is_vague(subject) or (whole.parent and whole.parent.operator == "-"):
         return Meaning(("alignment",))
     subject = subject[-2:]
     evidence = f"{shapes.quoted(rounded)} is to be a multiple of it"
-    return Meaning((*subject, "alignment"), Strength.CONTEXT, evidence, source=subject)
+    purpose = destination_of(site.node)[:1]
+    return Meaning((*subject, "alignment"), Strength.CONTEXT, evidence, purpose, subject)
 
 
 def _byte_size(site: Site) -> Meaning | None:
@@ -193,7 +204,7 @@ def _counted(words: Words) -> Words:
     """`rows` for `num_rows`, `row_count` and `rows`; nothing for what is no count of things."""
     things = without(words, _COUNT_WORDS | {"size", "max", "min"})
     is_count = not _COUNT_WORDS.isdisjoint(words) or singular(things) != things
-    if not is_count or is_vague(things) or "per" in things:
+    if not is_count or not is_clear(things[-1:]) or "per" in things:
         return ()
     return plural(things[-1:])
 
@@ -215,47 +226,24 @@ def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning
     if target and is_conversion and not site.is_floating and bare(operand).operator != "*":
         evidence = f"it converts {shapes.quoted(operand)} to {shapes.quoted(target)}"
         return Meaning((*amount, "per", *unit), Strength.NAMED, evidence, source=result)
-    is_sum = bare(operand).operator in ("+", "-")
-    is_rounded_up = operator == "/" and (site.call is not None or is_sum)
-    if is_rounded_up and not site.is_floating and (things := _counted(own)):
+    is_rounded_up = site.call is not None or bare(operand).operator in ("+", "-")
+    if operator == "/" and is_rounded_up and not site.is_floating and (things := _counted(own)):
         evidence = f"it splits {shapes.quoted(operand)}"
         return Meaning((*things, "per", "chunk"), Strength.CONTEXT, evidence, source=own)
-    if operator == "/" and "per" in result:
-        return None
-    subject, named = (own, operand) if is_vague(result) or target is None else (result, target)
-    is_simple = bare(operand).kind != "binary_expression" or named is target or is_rounded_up
-    if (
-        is_vague(subject)
-        or not is_simple
-        or (_SIZE_WORDS.isdisjoint(subject) and named is not target)
-    ):
-        return None
-    words = joined(subject[-3:], ("factor" if operator == "*" else "divisor",))
-    return Meaning(words, Strength.CONTEXT, f"it scales {shapes.quoted(named)}", source=subject)
+    return None
 
 
-def _bit_field(site: Site) -> Meaning | None:
-    """`x = (packed >> 16) & 0x3F`, `packed = x << 16`, or `IsSpace() { return flags & 16; }`."""
-    if not site.is_right or number_of(site.other):
-        return None
-    ending = "mask" if site.operator == "&" else "shift"
+def _flag(site: Site) -> Meaning | None:
+    """The 16 of `IsSpace() { return flags & 16; }` and of `is_space = flags & 16`."""
     value = outermost_value(site.parent)
-    while value.parent and value.role == "left" and value.parent.operator in ("&", ">>", "!=", ">"):
+    if value.parent and value.parent.operator in ("!=", ">") and value.parent.code.endswith(" 0"):
         value = outermost_value(value.parent)
-    named = site.other if site.operator == "<<" else target_of(value)
+    named = target_of(value)
     if named is None and value.parent and value.parent.kind == "return_statement":
         function = value.enclosing(*shapes.FUNCTIONS)
         named = shapes.declared_name(function.field("declarator"))[0] if function else None
-    words = without(subject_of(named), ("is", "has")) if named else ()
-    if (
-        named is None
-        or is_vague(words)
-        or (named is not site.other and words == subject_of(site.other))
-    ):
+    words = subject_of(named) if named else ()
+    if named is None or words[:1] not in (("is",), ("has",)):
         return None
-    return Meaning(
-        joined(words, (ending,)),
-        Strength.CONTEXT,
-        f"the field {shapes.quoted(named)}",
-        source=words,
-    )
+    evidence = f"the test {shapes.quoted(named)}"
+    return Meaning((*words[1:], "mask"), Strength.NAMED, evidence, source=words[1:])

@@ -17,7 +17,7 @@ class Strength(IntEnum):
     """How much the evidence tells of a number."""
 
     NONE = 0
-    # What it acts on, but not why it has this value.
+    # The code has a name for what it limits, aligns or steps through.
     CONTEXT = 1
     # It has this value and use wherever such code is written.
     IDIOM = 2
