@@ -60,14 +60,14 @@ class Proportions(NamedTuple):
     def is_lopsided(self, ceiling: Term) -> bool:
         """Whether a larger batch of ordinary samples does not get that far."""
         factors = self.factors(ceiling)
-        if self._is_one_sample(factors):
+        if self._is_one_sample(factors) or self._has_thin_divisor(ceiling):
             return True
         # A short axis of a launch is passed by a small tensor, so all the rest fits beside it.
         return self.limit > USUAL_AXIS and (
             self._has_long_axis(factors)
             or self._is_run_of_axes(factors)
             or self._counts_tiles(ceiling, factors)
-            or self._needs_thin_axis(ceiling)
+            or self._has_thin_tensor(ceiling)
         )
 
     def _is_one_sample(self, factors: frozenset[Term]) -> bool:
@@ -99,12 +99,14 @@ class Proportions(NamedTuple):
             for part in terms.parts(ceiling)
         )
 
-    def _needs_thin_axis(self, ceiling: Term) -> bool:
-        """Whether an axis must be 1: to keep a quotient large, or a large tensor in memory."""
-        reach = partial(self._value, ceiling)
+    def _has_thin_divisor(self, ceiling: Term) -> bool:
+        """Whether it is that large only because an axis that divides it is 1."""
         dividing = [each for each in divisors(ceiling) if each.op == "axis"]
-        if reach(dividing) <= self.limit // 2:
-            return True
+        return bool(dividing) and self._value(ceiling, dividing) <= self.limit // 2
+
+    def _has_thin_tensor(self, ceiling: Term) -> bool:
+        """Whether a large tensor fits in memory only because an axis that adds nothing is 1."""
+        reach = partial(self._value, ceiling)
         large = (e for e in self.layouts if self._value(e.elements) * _ORDINARY_AXIS > self.limit)
         thin = (axis for each in large for axis in each.axes if self.inputs.get(axis) == 1)
         return any(reach([axis]) < 2 * reach() for axis in thin)
