@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
 from itertools import accumulate, chain, compress, count
 from operator import attrgetter
@@ -415,9 +415,19 @@ class SourceFile:
             node = node.children[index]
 
 
+def parse_snippet(path: str, data: bytes, dialect: Dialect | None = None) -> SourceFile:
+    """A short text, such as a macro's expansion, which one analysis after another asks for."""
+    return SourceFile.unpacked(path, data, _packed_snippet(data, dialect))
+
+
+@lru_cache(maxsize=512)
+def _packed_snippet(data: bytes, dialect: Dialect | None) -> bytes:
+    return SourceFile("", data, dialect).packed()
+
+
 def parse_expression(text: str, path: str = "") -> Node | None:
     """Parses a lone expression, such as a macro's body. None unless all of `text` is one."""
-    file = SourceFile(path, f"int _ = ({text});".encode(errors="surrogateescape"))
+    file = parse_snippet(path, f"int _ = ({text});".encode(errors="surrogateescape"))
     declarator = file.root.children[0].field("declarator") if file.root.children else None
     value = declarator.field("value") if declarator else None
     if file.unparsed or value is None or value.kind != "parenthesized_expression":

@@ -7,7 +7,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.masking import Dialect, mask, split_arguments
-from cpprewrite.syntax.tree import Node, SourceFile
+from cpprewrite.syntax.tree import Node, SourceFile, parse_snippet
 
 # Stands where the statement after a loop macro goes.
 LOOP_BODY = "__loop_body__"
@@ -74,7 +74,7 @@ class Expansions:
         if len(text) > _MAX_LENGTH:
             return None
         data = f"{text}{')' * bool(is_expression)} {tail};}}".encode(errors="surrogateescape")
-        file = SourceFile(use.file.path, data, self._facts.profile.dialect)
+        file = parse_snippet(use.file.path, data, self._facts.profile.dialect)
         function = None if file.unparsed else file.root.child("function_definition")
         if function is None:
             return None
