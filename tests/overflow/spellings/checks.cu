@@ -171,3 +171,19 @@ void f(at::Tensor a, at::Tensor b) {
   TORCH_CHECK(std::max(a.numel(), b.numel()) <= INT_MAX);
   vendor(b.numel());  // FINE
 }
+
+// case: tied f=guarded
+static std::tuple<int64_t, int64_t> split(at::Tensor t) { return std::make_tuple(t.size(0), t.size(1)); }
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  int64_t rows, cols;
+  std::tie(rows, cols) = split(t);
+  vendor(rows * cols);  // FINE
+}
+
+// case: copied_shape
+void f(at::Tensor t) {
+  TORCH_CHECK(t.numel() <= INT_MAX);
+  std::vector<int64_t> dims(t.sizes().begin(), t.sizes().end());
+  vendor(dims[0] * dims[1]);  // FINE
+}

@@ -187,6 +187,18 @@ void f(at::Tensor x, at::Tensor y) {
   k<<<y.size(0), 1>>>(x.data_ptr<float>(), y.data_ptr<float>(), y.size(1), x.numel());
 }
 
+// case: offset_also_passed
+__device__ void put(float* p, int o) { p[o] = 0; }
+__global__ void k(float* small, float* big, int w) {
+  int o = blockIdx.x * w;  // HAZARD
+  if (blockIdx.x == 0) small[o] = 0;
+  put(big, o);
+}
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  k<<<y.size(0), 1>>>(x.data_ptr<float>(), y.data_ptr<float>(), y.size(1));
+}
+
 // case: shared
 __global__ void k(int a, int b) {
   extern __shared__ float buf[];
@@ -332,6 +344,16 @@ __device__ Cursor locate(int r, int w) {
 __global__ void k(float* p, int w) { p[locate(blockIdx.x, w).at] = 0; }
 void f(at::Tensor t) { k<<<t.size(0), 32>>>(t.data_ptr<float>(), t.size(1)); }
 
+// case: member_for_later
+struct Op {
+  int plane;
+  void init(at::Tensor t) {
+    int h = t.size(1), w = t.size(2);
+    plane = h * w;  // HAZARD
+  }
+  float at(float* p, int64_t n) { return p[n * plane]; }
+};
+
 // case: local_array_offsets
 __global__ void k(float* p, int w) {
   int at[4];
@@ -452,3 +474,11 @@ __global__ void k(float* p, int64_t s0, int64_t n) {
       p[r * s0 + c] = 0;  // FINE
 }
 void f(at::Tensor t) { k<<<1024, 32>>>(t.data_ptr<float>(), t.stride(0), t.size(0)); }
+
+// case: bindings f=breaks
+static std::pair<int64_t, int64_t> split(at::Tensor t) { return {t.size(0), t.size(1)}; }
+void f(at::Tensor t, float* p) {
+  auto [pad, lane] = split(t);
+  const int a = pad, b = lane;
+  p[a * b - 1] = 0;  // HAZARD
+}

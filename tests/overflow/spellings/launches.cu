@@ -174,6 +174,16 @@ void f(at::Tensor t) {
   zero<<<std::min<int64_t>((t.numel() + 255) / 256, 512), 256>>>(t.data_ptr<float>(), t.numel());  // HAZARD
 }
 
+// case: clamp_device f=breaks|unknown
+__global__ void zero(float* x, int64_t n) {
+  int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[i] = 0;
+}
+void f(at::Tensor t) {
+  int64_t most = at::cuda::getCurrentDeviceProperties()->maxGridSize[1];
+  zero<<<std::min<int64_t>((t.numel() + 255) / 256, most), 256>>>(t.data_ptr<float>(), t.numel());
+}
+
 // case: clamp_chunks
 __global__ void zero(float* x, int64_t n) {
   int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;

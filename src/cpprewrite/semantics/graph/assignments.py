@@ -7,17 +7,19 @@ from cpprewrite.semantics.graph.body import Carried, Change, Demand, Loop, Role,
 from cpprewrite.semantics.graph.conversions import (
     INT_LIMIT,
     Shared,
+    ceiling_of,
     is_wide,
 )
 from cpprewrite.semantics.graph.expressions import Expressions
 from cpprewrite.semantics.graph.state import Slot
-from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary
+from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant
 from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.typer import GRID_VARIABLES
 from cpprewrite.semantics.typesys.types import UNKNOWN, UNSIGNED
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
+TUPLES = ("pair", "tuple")
 _FALLING = frozenset({"-", "/", ">>", "%", "&", "min"})
 
 
@@ -32,11 +34,27 @@ class Assignments(Expressions, ABC):
         target, given, op = node.children[0], node.children[-1], node.operator[:-1]
         if op:
             return self._compound(op, target, self.open(given), given, node)
+        if shapes.callee_name(target) == "tie":
+            whole = self.value(given)
+            for position, each in enumerate(shapes.arguments(target)):
+                self.put(each, self.part(whole, position, each).term)
+            return whole
         if given.kind == "initializer_list":
             value = self.construct(self.typer.type_of(target), given)
         else:
             value = self.open(given)
         return self.assign(target, value, given)
+
+    def part(self, whole: Value, position: int, name: Node) -> Value:
+        """Of a pair or a tuple. Unless the code makes that, only the name says what it is."""
+        value, term = self.unknown(shapes.name_of(name), self.typer.type_of(name), name), whole.term
+        callees = self.typer.callees(term.data.node).symbols if term.op == "result" else []
+        is_made = term.op == "list" or any("definition" in each.flags for each in callees)
+        if whole.type.name in TUPLES and is_made:
+            return value._replace(
+                term=objects.element(term, constant(position), ceiling_of(value.limit))
+            )
+        return value
 
     def increment(self, node: Node) -> Value:
         target = node.children[0]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.assignments import TUPLES
 from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
@@ -78,6 +79,9 @@ class Calls(Library, ABC):
             return found
         if macros and (found := self.checked(node, name, [])):
             return found
+        if name.removeprefix("make_") in TUPLES and given:
+            items = (self.argument(each).term for each in given)
+            return self.shallow(Value(objects.sequence(*items), Type("tuple", "class")), node)
         if name in SEQUENCES or self.lists("sizes.shape_types", name):
             return self.construct(self.typer.type_of(node), node.children[-1])
         found = self._plain(node, name, None)
@@ -325,7 +329,12 @@ class Calls(Library, ABC):
                 if given
                 else self.typed(terms.ZERO, type_)
             )
-        is_list = type_.name in SEQUENCES or type_.kind != "class" or type_.pointers
+        is_list = (
+            type_.name in SEQUENCES
+            or type_.name in TUPLES
+            or type_.kind != "class"
+            or type_.pointers
+        )
         if is_list or self.lists("sizes.shape_types", type_.name):
             return self._sequence(type_, listed)
         if listed.kind == "initializer_list" and (made := self._aggregate(type_, listed)):
@@ -342,7 +351,8 @@ class Calls(Library, ABC):
             )
         if values and values[0].limit and type_.name in SEQUENCES:
             return Value(self.buffer(values[0], listed.children[0]), type_)
-        return Value(values[0].term if len(values) == 1 else self.unique(listed), type_)
+        is_copy = len(values) == 1 or (len(values) == 2 and values[0].term is values[1].term)
+        return Value(values[0].term if is_copy else self.unique(listed), type_)
 
     def _aggregate(self, type_: Type, listed: Node) -> Value | None:
         names = [each.name for each in self.shared.flow.aggregate_fields(type_, listed.file.path)]

@@ -88,12 +88,11 @@ class Variables(Calls, ABC):
         return slot if slot and slot.node and slot.node.enclosing(*shapes.BRANCHES) else None
 
     def bindings(self, declarator: Node, given: Node | None) -> None:
-        if given:
-            self.value(given)
-        for name in declarator.children[0].walk() if declarator.children else ():
-            if name.kind == "identifier":
-                value = self.unknown(name.code, self.typer.type_of(name), name)
-                self.bind(name, Slot(value.term, value.type, value.limit, name))
+        whole = self.value(given) if given else Value(ONE)
+        listed = declarator.children[0].walk() if declarator.children else ()
+        for position, name in enumerate(each for each in listed if each.kind == "identifier"):
+            value = self.part(whole, position, name)
+            self.bind(name, Slot(value.term, value.type, value.limit, name))
 
     def _initial(
         self, node: Node, declarator: Node, name: Node, spelled: str, given: Node | None

@@ -140,7 +140,7 @@ class SiteClaims:
         return self._lists("functions.printing", name) or self._lists("functions.seeding", name)
 
     def _product(self, body: Body, site: Site) -> Claims:
-        harm = self._harms.of(body, site)
+        harm = self._harms.of(body, site) or self._harms.as_count(body, site)
         term = self._exact[site.term] if harm or site.term.varies else site.term
         if site.term.varies and has_thread_product(term):
             uses = [use for use, _ in self._harms.uses(body, site)]

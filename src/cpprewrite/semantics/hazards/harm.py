@@ -22,6 +22,7 @@ Sources = dict[Source, bool]
 
 OFFSET = "is an index, an offset or a length"
 TOO_LATE = "is widened to 64 bits too late"
+STORED = "is stored as a count or a stride"
 LAUNCH = "sizes a launch"
 _MONOTONE = frozenset({"+", "*", "<<", "fit", "max", "|"})
 _HALF = re.compile(r"(?i)(__(nv_|hip_)?)?(half|b?float16)(_t)?")
@@ -97,6 +98,15 @@ class Harms:
             self._harms[source] = self._find_harm(body, source)
         return self._harms[source]
 
+    def as_count(self, body: Body, site: Site) -> Harm | None:
+        """A product of a tensor's axes is a count, whatever the field that it goes to is called."""
+        is_kept = any(
+            use.role is Role.STORED and is_monotone for use, is_monotone in self.uses(body, site)
+        )
+        if is_kept and sum(part.op == "axis" for part in terms.parts(site.term)) > 1:
+            return Harm(STORED)
+        return None
+
     def _find_harm(self, body: Body, source: Source) -> Harm | None:
         uses = self.uses(body, source)
         near = [(u, m) for u, m in uses if u.role not in (Role.ARGUMENT, Role.RETURNED)]
@@ -111,6 +121,7 @@ class Harms:
             is_plain = roles <= {Role.OFFSET, Role.WIDENED} and not is_tested
             is_stored = isinstance(source, Site) and source.term.op == "element"
             is_bounded = bool(offsets) and (is_stored or is_plain)
+            is_bounded = is_bounded and not self._indexes_more(body, source, offsets)
             what = min(
                 (what for _, _, what in found), key=lambda what: (what != TOO_LATE, what != OFFSET)
             )
@@ -124,6 +135,15 @@ class Harms:
             if harm := self._elsewhere(body, use):
                 return harm
         return None
+
+    def _indexes_more(self, body: Body, source: Source, offsets: list[Use]) -> bool:
+        """Whether a callee takes it as an offset, while its own buffers see it only in a branch."""
+        paths = (body.values[each.node][1] for each in offsets if each.node in body.values)
+        if not isinstance(source, Site) or any(path is source.path for path in paths):
+            return False
+        passed = (u for u, is_monotone in self.uses(body, source) if is_monotone and u.call)
+        harms = (self._elsewhere(body, use) for use in passed if use.term.op != "offset")
+        return any(harm and Role.OFFSET in harm.roles for harm in harms)
 
     def _harm_of(self, use: Use) -> str:
         role, other = use.role, use.other
@@ -139,7 +159,7 @@ class Harms:
             )
         if role is Role.STORED:
             is_count = self._assumptions.by_name(shapes.name_of(use.node)).kind == Kind.COUNT
-            return "is stored as a count or a stride" if is_count else ""
+            return STORED if is_count else ""
         if role is Role.WIDENED:
             is_generic = other is not None and other.term.op != "constant"
             return (

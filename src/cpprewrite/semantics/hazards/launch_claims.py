@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from cpprewrite.semantics.bounds.assumptions import Assumptions
+from cpprewrite.semantics.bounds.assumptions import Assumptions, name_of
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Role, Site, Use
 from cpprewrite.semantics.graph.conversions import UINT_LIMIT
-from cpprewrite.semantics.graph.launches import AXES, is_hip, limits_for
+from cpprewrite.semantics.graph.launches import AXES, LIMITS, is_hip, limits_for
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary, constant
@@ -123,7 +123,7 @@ class LaunchClaims:
             clamped = clamped.args[0]
         if clamped.op != "min":
             return ""
-        wanted, most = clamped.args
+        wanted, most = sorted(map(self._with_device_limit, clamped.args), key=lambda t: -t.serial)
         if most.op != "constant" or most.data < _LEAST_CLAMP or wanted.varies:
             return ""
         # A kernel that is told the size of its grid can share the work out itself.
@@ -142,6 +142,13 @@ class LaunchClaims:
         return [
             Claim(Fault.CLAMP, site, goal, self._assumptions.usual, needs_shown=True, role="grid")
         ]
+
+    def _with_device_limit(self, term: Term) -> Term:
+        """The number that `maxGridSize[1]` is."""
+        position = term.args[1].number if term.op == "element" else None
+        if position in (1, 2) and self._lists("names.grid_limits", snake_case(name_of(term))):
+            return constant(LIMITS["grid"][position])
+        return term
 
     def rounding(self, body: Body, site: Site) -> list[Claim] | str:
         uses = self._harms.uses(body, site)
