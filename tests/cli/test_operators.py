@@ -200,6 +200,7 @@ def test_a_site_past_the_memory_is_skipped_with_its_figure(workspace):
     assert any("takes 8 GiB" in site["reason"] for site in report["skipped"])
     assert verdicts(workspace, "--memory", "16GiB") == [("clear", "breaks")]
     assert "memory" in workspace.error("operators", "--memory", "plenty")
+    assert "80GiB" in workspace.error("check", "--memory", "80")
 
 
 def test_a_verdict_shows_the_bounds_that_it_rests_on(workspace):

@@ -36,6 +36,7 @@ def test_nolint_hides_the_finding_and_its_fix(workspace, template):
     [
         "@  // NOLINT(thread-index)",
         "@  // NOLINT()",
+        '\n#define HINT "use NOLINTNEXTLINE here"\n@',
         "@  // NOLINTNEXTLINE",
         "// NOLINTNEXTLINE\n\n@",
         '@ const char* s = "// NOLINT";',

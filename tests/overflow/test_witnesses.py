@@ -9,9 +9,9 @@ GIB = 2**30
 
 @pytest.fixture
 def findings(tmp_path):
-    def of(code):
+    def of(code, part="findings"):
         tree = write_tree(tmp_path, {"a.cu": "#include <torch/extension.h>\n" + code})
-        return analysis_of(tree, profile="pytorch").report().findings
+        return getattr(analysis_of(tree, profile="pytorch").report(), part)
 
     return of
 
@@ -302,3 +302,34 @@ def test_a_count_of_rows_passes_32_bits_only_if_they_are_thin(findings):
       for (int64_t r = 0; r < rows; ++r) { int at = r * 2; p[at] = 0; }
     }"""
     assert [each.confidence for each in findings(code)] == ["medium"]
+
+
+@pytest.mark.parametrize(
+    ("per", "blocks", "fits"),
+    [
+        ("(n - 1) / 65535 + 1", "(n - 1) / per + 1", True),
+        ("(n + 65534) / 65535", "(n + per - 1) / per", True),
+        ("(n + 65535) / 65536", "(n + per - 1) / per", False),
+        ("n / 65535", "(n + per - 1) / per", False),
+    ],
+)
+def test_work_that_is_cut_into_so_many_shares_has_no_more(findings, per, blocks, fits):
+    code = f"""
+    __global__ void k() {{}}
+    void f(at::Tensor x) {{
+      int64_t n = x.size(0), per = {per};
+      k<<<dim3(1, {blocks}), 32>>>();
+    }}"""
+    skipped = findings(code, part="skipped")
+    assert ("it is at most 65,535" in [each.reason for each in skipped]) == fits
+    assert not (fits and findings(code))
+
+
+def test_a_check_holds_where_its_condition_is_met_again(findings):
+    code = """
+    int f(at::Tensor x, bool reads, bool writes) {
+      if (reads || writes) TORCH_CHECK(x.size(0) <= INT_MAX);
+      return reads || writes ? (int)x.size(0) : 0;
+    }"""
+    assert findings(code) == []
+    assert findings(code.replace("(reads || writes) T", "(reads) T"))

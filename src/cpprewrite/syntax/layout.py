@@ -62,7 +62,7 @@ class Branches:
         has_guard = (
             len(first) == 2
             and (first[0].name, first[1].name) in (("ifndef", "define"), ("if", "define"))
-            and first[1].argument.partition(" ")[0] in first[0].argument
+            and _guarded_name(first[0]) == first[1].argument.partition(" ")[0]
             and not file.code[file.directives[-1].end :].strip()
         )
         once = any((d.name, d.argument) == ("pragma", "once") for d in file.directives)
@@ -80,6 +80,12 @@ class Branches:
         """Whether the code at `declaration` is compiled whenever that at `use` is."""
         outer = self.at(declaration)
         return self.at(use)[: len(outer)] == outer
+
+
+def _guarded_name(opening: Directive) -> str:
+    """`NAME` in `#ifndef NAME` or `#if !defined(NAME)`."""
+    found = re.fullmatch(r"(?:!\s*defined\W+)?(\w+)[\s)]*", opening.argument)
+    return found[1] if found else ""
 
 
 def _after(directive: Directive, branches: tuple[Branch, ...]) -> tuple[Branch, ...]:

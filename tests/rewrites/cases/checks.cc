@@ -370,6 +370,10 @@ int64_t run(const Tensor& t) {
 extern "C" int64_t exported_count(const Tensor* t) { return vendor_count(t->numel()); }
 int64_t run(const Tensor& t) { return exported_count(&t); }
 
+//== in_extern_cpp: checked N
+extern "C++" int64_t linked_count(const Tensor* t) { return vendor_count(t->numel()); }
+int64_t run(const Tensor& t) { return linked_count(&t); }
+
 //== pragma_on_the_loop: checked N
 int64_t counted = 0;
 #pragma GCC unroll 2

@@ -327,7 +327,8 @@ def _bytes_in(size: str, where: str) -> int:
     parts = re.fullmatch(
         r"(\d{1,18}(?:\.\d{1,9})?) ?(?:([KMGTP])(i?))?B?", size.strip(), re.IGNORECASE
     )
-    if not parts or not float(parts[1]):
+    # `80` is far likelier to be a slip than to mean 80 bytes.
+    if not parts or float(parts[1]) <= (0 if parts[2] else 2**20 - 1):
         raise CppRewriteError(f"{where}'memory' must be a size such as 80GiB, not '{size}'")
     # `80G` is what device makers mean by it.
     base = 1000 if not parts[3] and size.strip()[-1] in "Bb" else 1024

@@ -10,6 +10,8 @@ from itertools import starmap
 from cpprewrite.engine.results import OVERFLOW_RULES, Finding, Related, Span
 from cpprewrite.syntax.tree import SourceFile
 
+# A directive holds its own comments, but also strings and code.
+_OPENS_COMMENT = re.compile(rb"/[/*]")
 _MARK = re.compile(rb"\bNOLINT(NEXTLINE|BEGIN|END)?\b(?:\(([^)\n]*)\))?")
 
 _Globs = frozenset[str]
@@ -96,6 +98,10 @@ def _marks(file: SourceFile) -> tuple[dict[int, set[str]], list[tuple[range, _Gl
     opened: dict[_Globs, list[int]] = defaultdict(list)
     for start, end in [*file.comments, *((d.start, d.end) for d in file.directives)]:
         for mark in _MARK.finditer(file.data, start, end):
+            if file.data.startswith(b"#", start) and not _OPENS_COMMENT.search(
+                file.data, start, mark.start()
+            ):
+                continue
             listed = "*" if mark[2] is None else mark[2].decode("latin-1")
             globs = frozenset(glob.strip() for glob in listed.split(","))
             line = file.line_of(mark.start())

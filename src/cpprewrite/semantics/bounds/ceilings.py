@@ -227,6 +227,7 @@ class Ceilings:
                 yield from (lowered, each)[: 1 + (lowered != each and term.varies)]
         elif op in ("/", ">>") and self._is_natural(args[1]):
             is_steady = op == "/" and not args[1].varies
+            yield from _shares(*args) if is_steady else ()
             lowest = (
                 max(known[args[1]][0], 1) if op == "/" else 1 << min(max(known[args[1]][0], 0), 64)
             )
@@ -435,6 +436,21 @@ def _is_next_axis(earlier: Term, axis: Term) -> bool:
         return False
     counters = (each.args[-1].data for each in earlier.args[1].args if each.op == "rising")
     return counter.op == "rising" and any(each is counter.args[-1].data for each in counters)
+
+
+def _shares(dividend: Term, divisor: Term) -> Iterator[Polynomial]:
+    """A bound of `n / per`, where `per` is `n / k` rounded up: that makes `k` shares at most."""
+    size, share = Polynomial.of(dividend), Polynomial.of(divisor)
+    for quotient in (m[0] for m in share if len(m) == 1 and m[0].op == "/"):
+        parts, added = quotient.args[1].number, share.plus(Polynomial.factor(quotient), -1)
+        if parts is None or parts < 1 or any(added):
+            continue
+        # The division that is bounded may round up too.
+        for extra in (0, 1):
+            gap = Polynomial.of(quotient.args[0]).plus(size.plus(share, -extra), -1)
+            slack = gap.get((), 0) + 1 + (added.get((), 0) - 1) * parts
+            if not any(gap) and slack >= 0:
+                yield Polynomial({(): parts - (slack > 0) + extra})
 
 
 def _divided(dividend: Polynomial, divisor: Term) -> Polynomial:

@@ -243,7 +243,7 @@ class Intervals:
             self._narrow(args[0], *self[args[1]])
             self._narrow(args[1], *self[args[0]])
         elif op == "any":
-            open_ = [each for each in args if self[each][1]]
+            open_ = [e for e in args if self[e][1] and terms.negation(e) not in self.conditions]
             for each in conjuncts(open_) if len(open_) == 1 else ():
                 self._assume(each)
         elif op == "constant" and not test.data:

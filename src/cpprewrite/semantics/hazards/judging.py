@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
-from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
+from cpprewrite.semantics.bounds.ceilings import Buffer, Ceilings, Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges
 from cpprewrite.semantics.bounds.labels import label
@@ -162,7 +162,9 @@ class Judge:
 
     def proof(self, goal: Goal) -> Verdict:
         if is_proved(goal._replace(conditions=(), buffers=())):
-            return Verdict(f"it is at most {Intervals()[goal.term][1]:,}", is_proved=True)
+            most = Ceilings(Intervals()).highest(goal.term)
+            most = min(most, goal.limit.number or most)
+            return Verdict(f"it is at most {most:,}", is_proved=True)
         if goal.buffers and is_proved(goal._replace(term=terms.unknown())):
             return Verdict("bounded by the buffer that it indexes", is_proved=True)
         declared = [each.declared for each in goal.conditions if each.declared]
@@ -189,6 +191,8 @@ class Judge:
             return Verdict(self._why_small(goal))
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
+        if witness is None and claim.needs_usual:
+            return Verdict("no input of a usual shape was found", is_doubtful=True)
         if (
             witness
             and claim.fault in (Fault.TRUNCATION, Fault.COUNTER)

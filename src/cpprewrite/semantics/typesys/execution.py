@@ -54,7 +54,7 @@ def may_throw(function: Node) -> bool:
         return False
     for current in (function, *function.ancestors()):
         if current.kind == "linkage_specification":
-            return False
+            return '"C++"' in current.children[0].text
         if current.kind in shapes.FUNCTIONS:
             listed, body = shapes.parameter_list(current), current.children[-1]
             tail = current.file.text(listed.end, body.start) if listed else ""
