@@ -434,6 +434,27 @@ def test_a_pointer_of_unknown_size_is_not_covered_by_the_other_tensors(tmp_path)
     assert re.search(r"\((rows|cols)\) \* (rows|cols)\)?,", (tmp_path / "k.cu").read_text())
 
 
+@pytest.mark.parametrize(
+    ("declared", "pointer"),
+    [
+        ("View<float> in", "in.data()"),
+        ("std::vector<float> in", "in.data()"),
+        ("at::Tensor* in", "in->data_ptr<float>()"),
+    ],
+)
+def test_only_the_frameworks_tensors_go_into_its_test(declared, pointer, tmp_path):
+    launcher = f"""#include "mirror.cuh"
+template <typename T> struct View {{ T* data(); long size(); }};
+void run({declared}, at::Tensor out) {{
+  mirror<<<blocks_for(out.numel()), 512>>>(
+      out.numel(), {pointer}, out.data_ptr<float>(), out.size(1), out.size(2));
+}}
+"""
+    files = {"common.cuh": COMMON, "mirror.cuh": MIRROR, "run.cu": launcher}
+    assert apply_fixes(write_tree(tmp_path, files), profile="pytorch").applied
+    assert not re.search(r"fits_32_bits\([^;]*\bin,", (tmp_path / "run.cu").read_text())
+
+
 def test_a_new_offset_in_a_dispatched_kernel_takes_the_index_type(tmp_path):
     text = extension(tmp_path)["mirror.cuh"]
     added = "    out[y * width + x] += 1;\n    out[index] = "

@@ -164,10 +164,29 @@ class Tensors:
             pointer.end < write.start < self._call.start and not _are_exclusive(pointer, write)
             for write in variable.writes
         )
-        if variable and is_visible(variable, self._call, self._facts) and not is_replaced:
+        is_named = variable and is_visible(variable, self._call, self._facts) and not is_replaced
+        if variable and is_named and self._is_tensor(variable, pointer):
             self.names[variable.name] = not re.search(r"\*|[Oo]ptional|_ptr\b", variable.spelling)
         else:
             self.hidden.append(pointer)
+
+    def _is_tensor(self, variable: Variable, pointer: Node) -> bool:
+        """The profile's test takes the framework's tensors, but no vector or project's class."""
+        facts = self._facts
+        if not facts.profile.table("dispatch")["test"]:
+            return True
+        words = re.findall(r"\w+", variable.spelling)
+        if variable.is_deduced:
+            words.append(facts.typer.variable_type(variable).name)
+        if any(facts.symbols(each, "class") for each in words):
+            return False
+        # Any container has a plain `data()`.
+        is_container = shapes.callee_name(pointer) == "data" and not shapes.template_arguments(
+            pointer
+        )
+        is_listed = any(facts.profile.lists("tensors.types", each) for each in words)
+        is_optional = any("ptional" in each for each in words) or variable.is_deduced
+        return "*" not in variable.spelling and (is_listed or (is_optional and not is_container))
 
 
 def _magnitude(term: Term) -> Term:

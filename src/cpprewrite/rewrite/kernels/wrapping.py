@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from cpprewrite.semantics.bounds.assumptions import Assumptions
+from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site
@@ -57,7 +58,8 @@ class Wrapping:
 
     def _breaks(self, body: Body, site: Site) -> bool:
         if claims := self.claims(body, site):
-            return any(self._judge.verdict(claim, body).is_hazard for claim in claims)
+            verdicts = (self._judge.verdict(claim, body) for claim in claims)
+            return any(each.is_hazard and not self._is_rare(site, each) for each in verdicts)
         # A count that only divides a sum is no finding, but the 64-bit instance must get it right.
         if site.demand is not Demand.PRODUCT or site.term.varies:
             return False
@@ -65,6 +67,22 @@ class Wrapping:
         is_usual = verdict.is_hazard and verdict.witness and not verdict.witness.is_unusual
         is_hash = self._facts.provider(Harms).is_only(body, site, Role.SCRAMBLED)
         return bool(is_usual) and not is_hash and any(map(self._judge.is_measured, verdict.sizes))
+
+    def _is_rare(self, site: Site, verdict: Verdict) -> bool:
+        """Whether only one inner axis of nearly 2^31 breaks it. Such a site gets no fix."""
+        facts, sizes = self._facts, verdict.factors or verdict.sizes
+        if facts.provider(Habits).fixes_long_axes or not (
+            verdict.witness and verdict.witness.is_unusual
+        ):
+            return False
+        node = self._program.expansions.spelling(site.node).node
+        if (
+            site.demand is Demand.PRODUCT
+            and facts.provider(Estimates).value(node).kind >= Kind.COUNT
+        ):
+            return False
+        positions = {each.args[1].number for each in sizes if each.op == "axis"}
+        return bool(positions) and not positions & {0, None}
 
     def fits(self, body: Body, term: Term, path: Path) -> Verdict:
         """On whether a value fits an `int`, if nothing before had cut it."""
