@@ -174,6 +174,17 @@ def test_the_32_bit_instance_is_the_original_machine_code(tmp_path):
     assert found == {"kernel<int>": True, "kernel<long>": False}
 
 
+@needs_nvcc
+def test_a_specialization_keeps_its_machine_code_too(tmp_path):
+    kernel = f"{HEAD}{INDEX}  out[i] = i % cols;\n}}\n"
+    primary = kernel.replace("float", "T").replace("%", "/")
+    source = f"#include <cstdint>\ntemplate <typename T>\n{primary}template <>\n{kernel}"
+    write_tree(tmp_path, {"k.cu": source + LAUNCHER.format(kernel="kernel<float>")})
+    result = rewrite(analysis_of(tmp_path, register_cost=True))
+    found = {cost.kernel: cost.is_identical for cost in result.kernel_costs}
+    assert found == {"kernel<float, int, void>": True, "kernel<float, long, void>": False}
+
+
 COMMON = """#pragma once
 #include <ATen/ATen.h>
 
@@ -453,6 +464,59 @@ void run({declared}, at::Tensor out) {{
     files = {"common.cuh": COMMON, "mirror.cuh": MIRROR, "run.cu": launcher}
     assert apply_fixes(write_tree(tmp_path, files), profile="pytorch").applied
     assert not re.search(r"fits_32_bits\([^;]*\bin,", (tmp_path / "run.cu").read_text())
+
+
+def test_row_pointers_that_delimit_offsets_take_the_index_type(tmp_path):
+    source = """__global__ void fill(const int64_t* starts, float* out, int rows, int lanes) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  int row = i / lanes;
+  if (row >= rows) return;
+  int first = starts[row];
+  int last = starts[row + 1];
+  for (int at = first + i % lanes; at < last; at += lanes) out[at] = 1;
+}
+void run(at::Tensor starts, at::Tensor out, int lanes) {
+  int64_t rows = starts.numel() - 1;
+  fill<<<(rows * lanes + 255) / 256, 256>>>(
+      starts.data_ptr<int64_t>(), out.data_ptr<float>(), rows, lanes);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    typed = re.findall(r"index_t (\w+) =", (tmp_path / "k.cu").read_text())
+    assert typed == ["i", "row", "first", "last", "at"]
+
+
+@pytest.mark.parametrize(("other", "count"), [("rows", 1), ("1", 1), ("rows + 1", 2)])
+def test_one_check_of_the_grid_serves_all_branches(other, count, tmp_path):
+    source = f"""__global__ void touch(float* out) {{ out[blockIdx.y] = 0; }}
+void run(at::Tensor out, bool flag) {{
+  int64_t rows = out.size(0);
+  if (flag) {{
+    AT_DISPATCH_FLOATING_TYPES(out.scalar_type(), "a", [&] {{
+      touch<<<dim3(1, rows), 1>>>(out.data_ptr<float>());
+    }});
+  }} else {{
+    touch<<<dim3(1, {other}), 2>>>(out.data_ptr<float>());
+  }}
+}}
+"""
+    assert apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch").remaining == []
+    text = (tmp_path / "k.cu").read_text()
+    assert text.count("TORCH_CHECK") == count
+    assert (text.index("TORCH_CHECK") < text.index("if (flag)")) == (other == "rows")
+    assert text.index("TORCH_CHECK") < text.index("AT_DISPATCH")
+
+
+def test_a_dispatched_operator_no_longer_breaks(tmp_path):
+    launcher = DIRECT.replace("in.size(1)", "7").replace("in.size(2)", "9")
+    write_tree(tmp_path, {"common.cuh": COMMON, "mirror.cuh": MIRROR, "run.cu": launcher})
+
+    def verdicts():
+        return [each.verdict for each in analysis_of(tmp_path, profile="pytorch").operators()]
+
+    assert verdicts() == ["breaks"]
+    assert "DISPATCH_INDEX_TYPE" in extension(tmp_path, launcher)["run.cu"]
+    assert verdicts() == ["safe"]
 
 
 def test_a_new_offset_in_a_dispatched_kernel_takes_the_index_type(tmp_path):

@@ -123,6 +123,8 @@ def _pairs(before: list[_Usage], after: list[_Usage]) -> Iterator[tuple[_Usage, 
     for new in after:
         given = new.arguments
         shorter = [given[:at] + given[at + 1 :] for at in reversed(range(len(given)))]
+        # A specialisation that became an overload ends in a `void` too.
+        shorter += [each[:-1] for each in shorter if each[-1:] == ("void",)]
         for arguments in (given, *shorter):
             alike = [old for old in before if old[:3] == (new.scope, new.name, arguments)]
             if alike:

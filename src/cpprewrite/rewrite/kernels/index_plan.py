@@ -200,8 +200,18 @@ class IndexPlan:
         )
         start = None if variable.is_macro_counter else variable.initializer
         bounds = self._loop_bounds(variable) if is_counter and self._is_int(variable) else ()
-        if (start and self.is_large(start)) or any(map(self._is_large_bound, bounds)):
+        is_bound_large = any(map(self._is_large_bound, bounds))
+        if is_bound_large or (start and self.is_large(start)):
             self._enlarge(variable)
+        # A loop that ends past 2^31 may start there too.
+        for each in map(self._facts.variable, start.walk() if start and is_bound_large else ()):
+            if (
+                each
+                and each.initializer
+                and self._is_int(each)
+                and self._is_large_bound(each.initializer)
+            ):
+                self._enlarge(each)
 
     def _is_large_bound(self, bound: Node) -> bool:
         is_wide = self._facts.type_of(bound).is_wide

@@ -1,5 +1,8 @@
 """Checks a launch dimension where it is set, or else before each launch that uses it."""
 
+import re
+from collections.abc import Callable
+
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import Fix
@@ -12,6 +15,14 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _JUMPS = ("return_statement", "continue_statement", "break_statement")
+_STRAIGHT = (
+    "compound_statement",
+    "else_clause",
+    "expression_statement",
+    "lambda_expression",
+    "parenthesized_expression",
+)
+_TYPED = re.compile(r"\bsizeof\b|::|(?<!_cast)(?<=\w)<")
 
 
 def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
@@ -22,12 +33,57 @@ def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     elif not (is_pure(value, facts) and _is_same_at(calls, value, variables)):
         calls = []
         fix.needs_review("the check also covers paths that launch nothing")
+    if axis.holder is None and (outer := _outermost_launcher(value, variables, facts)):
+        calls = outer.children[:1]
     facts.provider(Checks).launch_dimension(fix, axis, calls)
     fix.assume_unchanged(value)
     for variable in variables:
         fix.assume_unchanged(variable.declaration.field("type") or variable.node)
     summary = f"check {shapes.quoted(value)} against the limit of {axis.label}"
     return fix.build(summary, int(Order.LAUNCHES))
+
+
+def _outermost_launcher(value: Node, variables: list[Variable], facts: Facts) -> Node | None:
+    """The `if` or the type dispatch whose every path launches with this value.
+
+    One check before it serves all its launches, and stands outside their lambdas.
+    """
+    configuration = value.enclosing("kernel_call_syntax")
+    macros = (each for part in value.walk() for each in facts.symbols(part.code, "macro"))
+    texts = [value.code, *(each.value for each in macros)]
+    # The dispatched type is not known outside.
+    if not configuration or not is_pure(value, facts) or any(map(_TYPED.search, texts)):
+        return None
+    own = next(at for at, each in enumerate(configuration.children) if each.contains(value))
+    changes = [at for each in variables for at in (each.node, *each.writes)]
+
+    def is_alike(call: Node) -> bool:
+        sizes = call.children[1].children if len(call.children) == 3 else []
+        return [each.code for each in sizes[own : own + 1]] == [configuration.children[own].code]
+
+    found = None
+    for outer in shapes.around(configuration, "if_statement", "expression_statement"):
+        if any(map(outer.contains, changes)) or not _always_makes(outer, is_alike):
+            break
+        is_own = outer is shapes.statement_of(value)
+        if not is_own and outer.parent and outer.parent.kind == "compound_statement":
+            found = outer
+    return found
+
+
+def _always_makes(node: Node, is_alike: Callable[[Node], bool]) -> bool:
+    if node.kind == "if_statement":
+        return [_always_makes(each, is_alike) for each in node.children[1:]] == [True, True]
+    if node.kind == "call_expression":
+        is_dispatch = "DISPATCH" in shapes.callee_name(node)
+        given = shapes.arguments(node) if is_dispatch else []
+        return is_alike(node) or any(_always_makes(each, is_alike) for each in given)
+    for child in node.children if node.kind in _STRAIGHT else ():
+        if _always_makes(child, is_alike):
+            return True
+        if any(each.kind in _JUMPS for each in child.walk()):
+            break
+    return False
 
 
 def _is_same_at(calls: list[Node], value: Node, variables: list[Variable]) -> bool:

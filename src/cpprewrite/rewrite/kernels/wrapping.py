@@ -46,15 +46,30 @@ class Wrapping:
         return self._broken[function]
 
     def doubtful(self, function: Node) -> list[Site]:
-        """Products that nothing proves, though no input that fits the memory was found."""
+        """The sites that are no findings, though nothing proves them."""
         body = self._program.body(function)
         return [
             site
             for site in body.sites
-            if site.demand is Demand.PRODUCT and site.limit.op == "constant"
-            for verdict in (self._judge.verdict(each, body) for each in self.claims(body, site))
-            if verdict.is_doubtful or verdict.is_too_large
+            if site.limit.op == "constant"
+            for claim in self.claims(body, site)
+            if self._is_doubtful(body, site, self._judge.verdict(claim, body))
         ]
+
+    def _is_doubtful(self, body: Body, site: Site, verdict: Verdict) -> bool:
+        if site.demand is Demand.PRODUCT:
+            return verdict.is_doubtful or verdict.is_too_large
+        if site.demand is not Demand.CONVERSION or verdict.is_hazard or verdict.is_proved:
+            return False
+        # A 64-bit value from memory that delimits a run of offsets, as a row pointer does.
+        offsets = {root for use in body.uses if use.role is Role.OFFSET for root in use.term.roots}
+        compared = (
+            use.other.term
+            for use, _ in self._facts.provider(Harms).uses(body, site)
+            if use.role is Role.COMPARED and use.other
+        )
+        counters = {root for each in compared for root in each.roots if root.op == "carried"}
+        return not counters.isdisjoint(offsets)
 
     def _breaks(self, body: Body, site: Site) -> bool:
         if claims := self.claims(body, site):
