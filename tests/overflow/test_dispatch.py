@@ -315,6 +315,13 @@ def test_arguments_on_lines_of_their_own_stay_there(tmp_path):
     assert launch.partition("(\n")[2].replace(");", "));") in text
 
 
+def test_another_caller_of_a_helper_does_not_deduce_the_index_type(tmp_path):
+    other = "__device__ int corner(float n) { return offset_of(n, 1, 1, 2, 2); }\n"
+    other += "__device__ int origin() { return offset_of(0, 0, 0, 2, 2); }\n"
+    text = extension(tmp_path, kernel=MIRROR + other)["mirror.cuh"]
+    assert ("offset_of<int>(n, 1" in text, "offset_of(0, 0" in text) == (True, True)
+
+
 def test_line_ends_make_no_difference(tmp_path):
     plain, crlf = (extension(tmp_path / str(len(end)), newline=end) for end in ("\n", "\r\n"))
     for name in ("common.cuh", "mirror.cuh", "run.cu"):

@@ -27,6 +27,12 @@ def test_a_shared_base_goes_before_the_loop(tmp_path):
     assert expected in rewritten(tmp_path, LOOP)
 
 
+def test_a_nested_product_gets_one_cast(tmp_path):
+    body = LOOP.replace("row * cols", "(blockIdx.x * cols + threadIdx.x) * 8")
+    text = rewritten(tmp_path, body)
+    assert (text.count("x_base["), text.count("static_cast")) == (2, 1)
+
+
 def test_it_stays_in_a_loop_that_changes_it(tmp_path):
     body = LOOP.replace("    x[", "    row += 1;\n    x[")
     assert "    row += 1;\n    auto* x_base = " in rewritten(tmp_path, body)

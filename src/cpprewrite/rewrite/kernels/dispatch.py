@@ -50,7 +50,7 @@ class Dispatch:
     """The plan for some kernels. `build` raises `CannotFix` if any cannot be dispatched."""
 
     def __init__(self, facts: Facts, kernels: list[Node]) -> None:
-        """Of a kernel with specialisations, `kernels` has the primary template."""
+        """Plans `kernels`, each of which is a primary template if it has specialisations."""
         self._facts = facts
         self._program = facts.provider(Program)
         self.launches = {kernel: launches_of(kernel, facts) for kernel in kernels}
@@ -180,7 +180,7 @@ class Dispatch:
     def _at_callers(
         self, fix: FixBuilder, launcher: Node, needed: dict[Node, list[Need]]
     ) -> dict[Node, list[Need]]:
-        """A launcher of bare pointers leaves the choice to the callers that hold the tensors."""
+        """Moves the choice from a launcher of bare pointers to the callers that hold tensors."""
         facts = self._facts
         hidden = [facts.variable(node) for each in needed for node in Tensors(facts, each).hidden]
         is_relay = hidden and all(each and each.scope is launcher for each in hidden)
@@ -229,7 +229,7 @@ class Dispatch:
         self._include(fix, call.file)
 
     def _describe_tensors(self, fix: FixBuilder) -> None:
-        """A `TensorInfo<T, int>` is made at the launch, where the index type is known."""
+        """Moves each `TensorInfo<T, int>` into its launch, where the index type is known."""
         moved: dict[Variable, list[Node]] = {}
         for kernel, launches in self.launches.items():
             for position, declared in enumerate(shapes.parameters(kernel)):
@@ -265,7 +265,7 @@ class Dispatch:
         moved.setdefault(variable, []).append(given)
 
     def _include(self, fix: FixBuilder, file: SourceFile) -> None:
-        """The header goes beside the launches, so that it is built and shipped with them."""
+        """Includes the macro's header, which goes beside the launches to be shipped with them."""
         path = str(PurePosixPath(file.path).with_name(_HEADER))
         defined = [each.path for each in self._facts.symbols(MACRO, "macro")]
         if any(PurePosixPath(each).name != _HEADER for each in defined):
@@ -311,7 +311,7 @@ def _is_chosen_by_tensors(function: Node, facts: Facts, *, is_relay: bool = Fals
 
 
 def launches_of(kernel: Node, facts: Facts) -> list[Node]:
-    """Those in view. A plain call means a host function of the same name."""
+    """The launches in view. A plain call means a host function of the same name."""
     references = facts.provider(References)
     symbol = references.symbol_of(kernel)
     calls = references.calls(symbol)[0] if symbol else []

@@ -33,7 +33,7 @@ class _Access(NamedTuple):
 
 
 def hoisted(top: Node, facts: Facts) -> Fix | None:
-    """None unless `top` is one of several subscripts of a pointer that start with the same base."""
+    """The fix for a subscript whose base other subscripts of its pointer share, or else None."""
     subscript, function = top.enclosing("subscript_expression"), outermost_function(top)
     pointer = facts.variable(subscript.children[0]) if subscript else None
     if not (pointer and function and _is_fixed_pointer(pointer, facts)):
@@ -125,7 +125,10 @@ def _place(group: list[_Access], pointer: Variable, facts: Facts) -> Node | None
 
 def _written(group: list[_Access], statement: Node, name: str, facts: Facts) -> Fix:
     fix, base = facts.provider(Habits).builder(), group[0].base
-    for product in facts.provider(Overflows).first_to_wrap(base):
+    products = facts.provider(Overflows).first_to_wrap(base)
+    for product in products:
+        if any(each is not product and product.contains(each) for each in products):
+            continue
         factor = product.children[0]
         while factor.kind == "binary_expression":
             factor = factor.children[0]

@@ -21,7 +21,7 @@ def slow_operations(plan: IndexPlan, facts: Facts) -> set[Node]:
 
 
 def may_be_slowed(plan: IndexPlan, facts: Facts) -> bool:
-    """Also if they would reach a helper or a nested loop's sum, or be held across an inner loop."""
+    """Whether 64 bits would reach a slow operation, a helper, or the surroundings of a loop."""
     has_helper = len(plan.generic_functions()) > len(plan.kernels)
     if plan.written or has_helper or slow_operations(plan, facts):
         return True
@@ -37,13 +37,13 @@ def may_be_slowed(plan: IndexPlan, facts: Facts) -> bool:
 
 
 def _reads_large(operation: Node, plan: IndexPlan, facts: Facts) -> bool:
-    """A 64-bit variable makes the operation 64-bit, even where a test keeps its value small."""
+    """Whether it reads a 64-bit variable, even one that a test keeps small."""
     is_large = any(map(plan.is_large, operation.children))
     return is_large or any(facts.variable(each) in plan.large for each in operation.walk())
 
 
 def _is_repeated(product: Node, facts: Facts) -> bool:
-    """A compiler hoists it out of its loops, unless it reads what they change."""
+    """Whether it reads what its inner loops change, so that a compiler cannot hoist it."""
     loops = [*shapes.around(product, *shapes.LOOPS)][: inner_loops_around(product, facts)]
     changes = (
         change

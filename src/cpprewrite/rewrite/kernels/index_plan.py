@@ -43,7 +43,9 @@ def device_calls(kernels: list[Node], facts: Facts) -> dict[Node, list[Node]]:
 
 
 class IndexPlan:
-    """A value is *large* if it can pass 32 bits, and *typed* if it has the index type.
+    """The variables, results and casts that take the index type.
+
+    A value is *large* if it can pass 32 bits, and *typed* if it has the index type.
 
     Every large `int` is typed. A small one is typed where that spares casts in its products.
     A plan with an `obstacle` cannot be written, but still says what 64 bits would cost.
@@ -57,7 +59,7 @@ class IndexPlan:
         structs: list[ParameterStruct],
         covers: Callable[[Site], bool] = lambda site: True,
     ) -> None:
-        """`sizes` are the kernels' parameters that a launch can give more than 32 bits.
+        """Starts from the broken sites, and from `sizes`: parameters that a launch can overflow.
 
         The sites that it does not `cover` stay 32-bit, for a check on the host.
         """
@@ -161,7 +163,7 @@ class IndexPlan:
                     self._refuse(f"a specialisation leaves `{variable.name}` without a name")
 
     def _declared_with(self, variable: Variable) -> list[Variable]:
-        """One declaration has one type. It is split only where that cannot be the index type."""
+        """The variables that change type with it: all of its declaration, unless that splits."""
         function, own = outermost_function(variable.node), [variable, *variable.twins]
         declarations = {each.declaration for each in own}
         found = [
@@ -179,7 +181,7 @@ class IndexPlan:
         return is_value and not variable.is_address_taken
 
     def _spread(self) -> None:
-        """Until every variable, parameter and result that a large value reaches is large too."""
+        """Makes large every variable, parameter and result that a large value reaches."""
         known = -1
         while known < (known := self._size()):
             for function in self.functions:
@@ -250,7 +252,7 @@ class IndexPlan:
                     self._enlarge(parameter)
 
     def _is_step(self, write: Node) -> bool:
-        """Only the last step of a loop passes its bound: the body does not see that value."""
+        """Whether it is a loop's step, whose last and only large value the body does not see."""
         counter = self._facts.variable(write.children[0])
         if counter is None or write.role != "update" or not any(self._loop_bounds(counter)):
             return False
@@ -316,7 +318,7 @@ class IndexPlan:
         return bool(is_index and holder and any(map(holder.declaration.contains, self.written)))
 
     def _operands(self, node: Node) -> list[Node]:
-        """Those whose integer value, and type, go into the node's."""
+        """The operands whose integer value, and type, go into the node's."""
         kind, lists = node.kind, self._facts.profile.lists
         if cast := shapes.as_cast(node):
             return [cast.operand] if self._facts.type_of(node).is_integer else []
@@ -437,7 +439,7 @@ class IndexPlan:
         return len(served), not variable.writes, variable.is_parameter
 
     def _is_worth_it(self, variable: Variable, pending: list[Node]) -> bool:
-        """A kernel's parameter of the index type must be covered by each launch's condition."""
+        """Whether retyping it pays. Each launch's condition must cover a kernel's parameter."""
         if not (variable.is_parameter and variable.scope in self.kernels):
             return True
         return not has_index_type(variable.scope) and self._merit(variable, pending)[0] > 1
@@ -481,7 +483,7 @@ class IndexPlan:
         )
 
     def _cast_operand(self, operation: Node) -> Node:
-        """An `int` if there is one: the cast of an `unsigned` would change the 32-bit instance."""
+        """The operand to cast: an `int`, since an `unsigned` would change the 32-bit instance."""
         operands = operation.children[: 1 if operation.operator in ("<<", ">>") else 2]
         chosen = min(
             operands,
@@ -493,7 +495,7 @@ class IndexPlan:
         )
 
     def _fit_arguments(self, node: Node) -> None:
-        """A typed value may not change which function is called, nor be cut by it."""
+        """Keeps a typed argument from changing which function is called, or being cut by it."""
         if node.kind == "initializer_list":
             if len(node.children) > 1 and any(map(self.is_typed, node.children)):
                 self._refuse("an index is used in a braced list")
@@ -513,7 +515,7 @@ class IndexPlan:
                 self._refuse(f"`{name}` may not take a 64-bit index")
 
     def generic_functions(self) -> list[Node]:
-        """Those that name the index type, or pass it on."""
+        """The functions that name the index type, or pass it on."""
         nodes = [*(v.node for v in self.variables), *self.casts, *self.written]
         nodes += [mention for each in self.structs for mention in each.mentions]
         found = {*self.kernels, *self.results, *map(outermost_function, nodes)}

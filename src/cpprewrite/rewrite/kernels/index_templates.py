@@ -16,7 +16,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
-    """All but the kernels' own template parameters, whose place depends on their launches."""
+    """Writes all but the kernels' template parameters, whose place depends on their launches."""
     if plan.obstacle:
         raise CannotFix(plan.obstacle)
     generic = plan.generic_functions()
@@ -49,6 +49,9 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         if helper not in plan.kernels and helper not in places:
             family = family_of(helper, facts)
             places |= dict.fromkeys(family, _helper_place(fix, family[0], facts))
+    for helper, place in places.items():
+        if family_of(helper, facts)[0] is helper:
+            _pin_other_calls(fix, helper, place, plan, facts)
     for call, callees in plan.calls.items():
         taken = set(map(places.get, callees))
         if len(taken) > 1:
@@ -56,6 +59,19 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         is_passed = any(each.code == INDEX for each in shapes.template_arguments(call))
         if (place := taken.pop()) is not None and not is_passed:
             pass_index_type(fix, call, callees[0], place, facts)
+
+
+def _pin_other_calls(
+    fix: FixBuilder, helper: Node, place: int, plan: IndexPlan, facts: Facts
+) -> None:
+    """Spells `int` where a call outside the plan would deduce another index type."""
+    typed = [v.position for v in plan.variables if v.is_parameter and v.scope is helper]
+    for call in _device_uses(helper, facts) if typed else ():
+        given = shapes.arguments(call)
+        types = [facts.type_of(given[at]) for at in typed if at < len(given)]
+        is_int = all(each.is_narrow and each.signed and each.bits == 32 for each in types)
+        if not (is_int or call in plan.calls or shapes.template_arguments(call)[place:]):
+            pass_index_type(fix, call, helper, place, facts, "int")
 
 
 def _write_struct(fix: FixBuilder, struct: ParameterStruct, facts: Facts) -> None:
@@ -87,15 +103,18 @@ def _helper_place(fix: FixBuilder, helper: Node, facts: Facts) -> int:
         return [*map(shapes.template_parameter_name, shapes.template_parameters(helper))].index(
             INDEX
         )
-    references = facts.provider(References)
+    calls = _device_uses(helper, facts)
+    return add_parameter(fix, helper, calls, facts, f"{INDEX} = int")
+
+
+def _device_uses(helper: Node, facts: Facts) -> list[Node]:
+    """The calls of a device function, less those of a host function of the same name."""
     symbol = templatable(helper, facts)
-    calls, hidden = references.calls(symbol)
+    calls, hidden = facts.provider(References).calls(symbol)
     if hidden:
         raise CannotFix(f"`{symbol.name}` cannot become a template")
-    calls = [
-        call for call in calls if facts.on_device(call) or facts.execution_space(helper) == "both"
-    ]
-    return add_parameter(fix, helper, calls, facts, f"{INDEX} = int")
+    is_shared = facts.execution_space(helper) == "both"
+    return [call for call in calls if is_shared or facts.on_device(call)]
 
 
 def templatable(function: Node, facts: Facts) -> Symbol:
@@ -118,7 +137,7 @@ def templatable(function: Node, facts: Facts) -> Symbol:
 def add_parameter(
     fix: FixBuilder, function: Node, calls: list[Node], facts: Facts, declared: str = INDEX
 ) -> int:
-    """Puts it after the arguments that the calls spell, so that the rest are still deduced."""
+    """Adds the index type after the arguments that the calls spell, and returns its place."""
     file, existing = function.file, shapes.template_parameters(function)
     place = max((len(shapes.template_arguments(call)) for call in calls), default=0)
     if any("variadic" in each.kind for each in existing[:place]):
@@ -155,13 +174,18 @@ def _follows_attribute(function: Node, offset: int) -> bool:
     return is_blanked and not any(start <= last < end for start, end in spans)
 
 
-def pass_index_type(fix: FixBuilder, call: Node, callee: Node, place: int, facts: Facts) -> None:
+def pass_index_type(
+    fix: FixBuilder, call: Node, callee: Node, place: int, facts: Facts, type_: str = INDEX
+) -> None:
     file, given = call.file, shapes.template_arguments(call)
+    if has_index_type(callee) and [each.code for each in given[place : place + 1]] == ["int"]:
+        fix.replace(given[place], type_)
+        return
     name = shapes.last_name(call.children[0])
     if name is None or len(given) > place:
         raise CannotFix(f"{shapes.quoted(call)} cannot be given the index type")
     omitted = shapes.template_parameters(callee)[len(given) : place]
-    added = ", ".join([*(_deduced(each, call, callee, facts) for each in omitted), INDEX])
+    added = ", ".join([*(_deduced(each, call, callee, facts) for each in omitted), type_])
     if given:
         fix.replace_span(file, given[-1].end, given[-1].end, f", {added}")
         return

@@ -32,7 +32,7 @@ _ADVICE = "guard it with `--strategy guard` or by hand, or use `--kernel-index w
 
 
 class _Choice(NamedTuple):
-    """With neither a `dispatch` nor an `obstacle` to one, the kernel is widened in place."""
+    """One kernel's dispatch, or the obstacle to it. With neither, it is widened in place."""
 
     dispatch: Fix | None = None
     obstacle: str = ""
@@ -41,7 +41,7 @@ class _Choice(NamedTuple):
 
 
 class KernelIndexing:
-    """`mode` is `widen`, `dispatch` or `auto`. Each kernel is planned once for all files."""
+    """Plans each kernel once for all files. `mode` is `widen`, `dispatch` or `auto`."""
 
     def __init__(self, facts: Facts, mode: str) -> None:
         self._facts = facts
@@ -50,7 +50,7 @@ class KernelIndexing:
         self._keeps_speed = mode == "auto" and facts.profile.table("dispatch")["keeps_speed"]
 
     def for_hazard(self, hazard: Hazard) -> Fix | None:
-        """Asked before any other remedy. None leaves the site to be widened in place."""
+        """The dispatch or the guard that fixes it. None leaves it to be widened in place."""
         if self._mode == "widen" or hazard.fault.rule == Fault.AXIS.rule:
             return None
         for kernel in self._kernels_of(hazard):
@@ -102,7 +102,7 @@ class KernelIndexing:
         )
 
     def _unless_slow(self, hazard: Hazard, kernel: Node, obstacle: str) -> Fix | None:
-        """A site that costs nothing in 64 bits, such as a base offset, is still widened."""
+        """Refuses to widen the site in place, unless that is free, as a base offset is."""
         facts, sites = self._facts, {each.site for each in (hazard, *hazard.folded)}
         if not self._keeps_speed or not _is_launched(kernel, facts):
             return None
@@ -157,7 +157,7 @@ class KernelIndexing:
             return _Choice(None, str(obstacle), sizes) if is_slow else _Choice()
 
     def _together(self, kernel: Node) -> Fix | None:
-        """Kernels that one function launches share a fix, since each edits that function."""
+        """The one fix of the kernels that share its launchers, since each edits those."""
         group = [self._primary(kernel)]
         for member in group:
             launchers = filter(None, map(outermost_function, launches_of(member, self._facts)))
@@ -176,7 +176,7 @@ class KernelIndexing:
 
 
 def _is_launched(kernel: Node, facts: Facts) -> bool:
-    """A library's kernel is launched by its users, so only widening can help it."""
+    """Whether the project launches it. Only widening can help a library's kernel."""
     references = facts.provider(References)
     symbol = references.symbol_of(kernel)
     return bool(launches_of(kernel, facts) or (symbol and references.calls(symbol).hidden))

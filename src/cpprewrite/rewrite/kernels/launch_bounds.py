@@ -57,7 +57,7 @@ class Spelled(NamedTuple):
 
 
 def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> list[Need]:
-    """In the terms of the function that launches it."""
+    """The goals of the kernel's 32-bit instance, in the terms of its launcher."""
     body, obligations = facts.provider(Program).body(kernel), facts.provider(Obligations)
     found = [
         Need(obligations.lifted(each.goal, body, launch), is_offset(each.claim, each.origin, facts))
@@ -125,7 +125,7 @@ class Tensors:
         return profile.lists("functions.typed_data", name) or name in profile.table("accessors")
 
     def _is_described(self, node: Node) -> bool:
-        """For `getTensorInfo<T, int>(tensor)`."""
+        """Whether it is a call like `getTensorInfo<T, int>(tensor)`."""
         name = shapes.last_name(node.children[0]) if node.kind == "call_expression" else None
         return bool(name and name.code in self._facts.profile.table("dispatch")["templates"])
 
@@ -171,7 +171,7 @@ class Tensors:
             self.hidden.append(pointer)
 
     def _is_tensor(self, variable: Variable, pointer: Node) -> bool:
-        """The profile's test takes the framework's tensors, but no vector or project's class."""
+        """Whether the profile's test takes it. A vector or a project's own class will not do."""
         facts = self._facts
         if not facts.profile.table("dispatch")["test"]:
             return True
@@ -190,7 +190,7 @@ class Tensors:
 
 
 def _magnitude(term: Term) -> Term:
-    """At least as far from zero, whichever side of a difference is the larger."""
+    """A term at least as far from zero, whichever side of a difference is the larger."""
     if term.op not in ("+", "-", "*") or not term.varies:
         return term
     return binary("*" if term.op == "*" else "+", *map(_magnitude, term.args))
@@ -224,7 +224,7 @@ class LaunchBounds:
     """Finds the tensors and the sizes that a condition must name, and proves that they suffice."""
 
     def __init__(self, facts: Facts, site: Caller, node: Node, statements: list[Node]) -> None:
-        """The condition goes before `statements`, the last of which is the call `node`."""
+        """Works in the scope before `statements`, the last of which is the call `node`."""
         self._statements = statements
         self._facts, self._site, self._node = facts, site, node
         self._exact = facts.provider(Summaries)
@@ -235,7 +235,7 @@ class LaunchBounds:
         self._names = self._in_scope()
 
     def operands(self, needs: list[Need]) -> list[str]:
-        """Raises if a need depends on what the host does not know."""
+        """The tensors and sizes of the condition. Raises if the host cannot bound a need."""
         tensors = Tensors(self._facts, self._node)
         is_covered = bool(tensors.names and not tensors.hidden)
         if self._takes_tensors:
@@ -310,7 +310,7 @@ class LaunchBounds:
         raise CannotFix("the launch does not know how far its indices go")
 
     def _without_headroom(self, goal: Goal) -> Term:
-        """A loop's last step needs no mention if the limit leaves room for it."""
+        """The goal's term, less a loop's last step if the limit leaves room for that."""
         for rest, step in (goal.term.args, goal.term.args[::-1]) if goal.term.op == "+" else ():
             if is_proved(goal._replace(term=step, limit=constant(self._headroom), buffers=())):
                 return rest

@@ -111,7 +111,7 @@ def _is_always_launched(value: Node, calls: list[Node], facts: Facts) -> bool:
 
 
 def _launches_on_every_path(node: Node, calls: list[Node], facts: Facts) -> bool:
-    """A path that throws counts as one."""
+    """Whether each path through `node` makes one of the calls, or throws."""
     if node.kind == "if_statement":
         branches = [_launches_on_every_path(branch, calls, facts) for branch in node.children[1:]]
         return branches == [True, True]

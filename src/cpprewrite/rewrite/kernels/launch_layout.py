@@ -12,7 +12,7 @@ from cpprewrite.syntax.tree import Node
 def wrap_launch(
     fix: FixBuilder, statements: list[Node], macro: str, test: str, operands: list[str]
 ) -> None:
-    """`statements` end with the launch. Without a function `test`, each operand is compared."""
+    """Wraps `statements`, which end with the launch. With no `test`, operands are compared."""
     call = statements[-1].children[0]
     file, indent = call.file, call.file.indent_at(call.start)
     step = "\t" if "\t" in indent else "  "

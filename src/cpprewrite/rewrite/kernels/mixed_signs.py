@@ -7,7 +7,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def wraps_below_zero(node: Node, facts: Facts) -> bool:
-    """For `threadIdx.x - pad`, or `threadIdx.x + dx` with a negative `dx`."""
+    """Whether it is like `threadIdx.x - pad`, or `threadIdx.x + dx` with a negative `dx`."""
     if node.operator not in ("+", "-", "*") or not _is_unsigned(node, facts):
         return False
     return node.operator == "-" or any(_may_be_negative(each, facts) for each in node.children)

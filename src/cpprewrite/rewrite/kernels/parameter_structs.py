@@ -23,7 +23,7 @@ class Filling(NamedTuple):
 
 
 class ParameterStruct(NamedTuple):
-    """`counts` are the fields that take the index type. `mentions` are the uses of its name."""
+    """A struct to template, with the `counts` that take the index type and its name's uses."""
 
     definition: Node
     counts: list[Symbol]
@@ -31,7 +31,7 @@ class ParameterStruct(NamedTuple):
 
 
 def filling_of(argument: Node, facts: Facts) -> Filling | None:
-    """None unless it is a local aggregate that is only filled, and then passed."""
+    """How the argument is filled, if it is a local aggregate that is only filled and passed."""
     variable, type_ = facts.variable(argument), facts.type_of(argument)
     if not variable or variable.is_parameter or type_.kind != "class" or type_.pointers:
         return None
@@ -73,7 +73,7 @@ def _is_read(member: Node) -> bool:
 
 
 def statements_around(launch: Node, argument: Node, facts: Facts) -> list[Node] | None:
-    """From the struct's declaration to its launch, if they can become a scope of their own."""
+    """The statements from a struct's declaration to its launch, if they can be a scope."""
     filling, variable = filling_of(argument, facts), facts.variable(argument)
     block = launch.parent.parent if launch.parent else None
     if not (filling and variable and launch.parent and block):
@@ -88,7 +88,7 @@ def statements_around(launch: Node, argument: Node, facts: Facts) -> list[Node] 
 def parameter_struct(
     counts: list[Symbol], functions: Container[Node], locals_: Container[Node], facts: Facts
 ) -> ParameterStruct | None:
-    """None if anything names it but those functions' parameters and those declarations."""
+    """The struct of `counts`, if only those functions' parameters and declarations name it."""
     classes = [s for s in facts.symbols(counts[0].owner, "class") if s.path == counts[0].path]
     name = facts.view.name_node(classes[0]) if len(classes) == 1 else None
     definition = name.parent if name else None

@@ -41,7 +41,7 @@ _FUNCTOR_KINDS = ("call_expression", "compound_literal_expression")
 
 
 class Remedies:
-    """Each method gives a fix, or raises `CannotFix` with the reason."""
+    """The fixes by kind of site. Each method raises `CannotFix` with the reason if it has none."""
 
     def __init__(self, facts: Facts, options: Mapping[str, Any]) -> None:
         self._facts = facts
@@ -54,7 +54,7 @@ class Remedies:
         self._axes = facts.provider(Axes)
 
     def narrowing(self, node: Node) -> Fix:
-        """For a 64-bit expression that something 32-bit takes."""
+        """Fixes a 64-bit expression that something 32-bit takes."""
         destination = self._flow.destination(node)
         taker = destination.variable or self._parameter(destination)
         if taker in self._widened:
@@ -81,7 +81,7 @@ class Remedies:
         return self._unless_widened(fix, destination) if is_only_checked(widening, node) else fix
 
     def _unless_widened(self, check: Fix, destination: Destination) -> Fix:
-        """The check waits for a fix that widens the parameter, which makes it needless."""
+        """Makes the check wait for a fix that widens the parameter and so makes it needless."""
         if destination.to is not To.PARAMETER:
             return check
         find = self._facts.provider(References).parameters_at
@@ -109,13 +109,13 @@ class Remedies:
         return next(iter(defined), None)
 
     def cast(self, node: Node) -> Fix:
-        """For an unchecked cast to 32 bits."""
+        """Fixes an unchecked cast to 32 bits."""
         widening = Widening(self._facts)
         widening.cast(node)
         return finish(widening, Order.DECLARATIONS)
 
     def variable(self, variable: Variable) -> Fix:
-        """For a variable whose own value passes 32 bits."""
+        """Fixes a variable whose own value passes 32 bits."""
         if variable not in self._widened:
             widening = Widening(self._facts)
             widening.variable(variable, self._ranges.held_by(variable).large())
@@ -133,13 +133,13 @@ class Remedies:
         return finish(widening, Order.DECLARATIONS)
 
     def accessor(self, maker: Node) -> Fix:
-        """For a call that makes a 32-bit view of a tensor."""
+        """Fixes a call that makes a 32-bit view of a tensor."""
         widening = Widening(self._facts)
         widen_accessor(widening, maker)
         return widening.plan.builder().build("use the 64-bit view", int(Order.DECLARATIONS))
 
     def seed(self, call: Node) -> Fix:
-        """For `std::accumulate` with a 32-bit seed, or for the first value of an iterator."""
+        """Fixes `std::accumulate` with a 32-bit seed, or the first value of an iterator."""
         widening = Widening(self._facts)
         if shapes.callee_name(call) not in ("accumulate", "reduce"):
             maker = call.parent.parent if call.parent else None
@@ -173,7 +173,7 @@ class Remedies:
                 widening.plan.replace_type(written, name)
 
     def product(self, top: Node) -> Fix:
-        """For 32-bit arithmetic that wraps."""
+        """Fixes 32-bit arithmetic that wraps."""
         if top.kind == "assignment_expression":
             if (variable := self._facts.variable(top.children[0])) is None:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
@@ -189,7 +189,7 @@ class Remedies:
         return finish(widening, Order.PRODUCTS)
 
     def unusual_product(self, top: Node) -> Fix:
-        """For one that takes an axis of nearly 2^31. That is not worth a check or a cast back."""
+        """Fixes a product that takes an axis of nearly 2^31, if no check or cast back is needed."""
         widening = Widening(self._facts)
         if top.kind != "assignment_expression" and self._ranges.value(top).kind != Kind.COUNT:
             widen_arithmetic(widening, top)
@@ -198,12 +198,14 @@ class Remedies:
         return self.product(top)
 
     def thread_index(self, top: Node) -> Fix:
+        if fix := hoisted(top, self._facts):
+            return fix
         widening = Widening(self._facts)
         widen_arithmetic(widening, top)
         return finish(widening, Order.THREADS)
 
     def counter(self, counter: Variable | None, bound: Node) -> Fix:
-        """For a 32-bit loop counter that cannot reach its bound."""
+        """Fixes a 32-bit loop counter that cannot reach its bound."""
         if counter is None:
             raise CannotFix("widen the counter where it is declared")
         if counter in self._widened:
@@ -239,7 +241,7 @@ class Remedies:
         return self._facts.view.shared((macro, kind), widened)
 
     def unlisted_counter(self, hazard: Hazard) -> Fix:
-        """For a counter that is no variable of the function: a macro may declare it."""
+        """Fixes a counter that is no variable of the function: a macro may declare it."""
         macro = self._facts.provider(Program).expansions.macro_of(hazard.site.node)
         if macro is None:
             raise CannotFix("widen the counter where it is declared")
@@ -248,7 +250,7 @@ class Remedies:
         return _in_macro(widening, macro)
 
     def addition(self, addition: Node) -> Fix:
-        """For the sum of two counts, or for `n + block - 1` in a round-up division."""
+        """Fixes the sum of two counts, or `n + block - 1` in a round-up division."""
         first = shapes.unparenthesized(addition)
         while first.kind == "binary_expression" and first.operator in ("+", "-"):
             left, right = first.children
@@ -279,7 +281,7 @@ class Remedies:
         )
 
     def rounded_count(self, count: Node) -> Fix:
-        """For a count that becomes a `float`. A `double` holds it exactly."""
+        """Fixes a count that becomes a `float`. A `double` holds it exactly."""
         taker, fix = self._flow.destination(count), self._facts.provider(Habits).builder()
         if taker.to is To.CAST and shapes.as_cast(taker.node):
             spelling.retype_cast(fix, taker.node, "double")
@@ -303,7 +305,7 @@ class Remedies:
         raise CannotFix("cut one side of the block by the other")
 
     def instantiation(self, hazard: Hazard) -> Fix:
-        """For arithmetic in a template parameter that a caller makes 32-bit."""
+        """Fixes arithmetic in a template parameter that a caller makes 32-bit."""
         assert hazard.verdict.context
         widening = Widening(self._facts)
         spelling_of = self._facts.provider(Program).expansions.spelling
@@ -312,7 +314,7 @@ class Remedies:
         return finish(widening, Order.DECLARATIONS)
 
     def in_macro(self, hazard: Hazard) -> Fix:
-        """For a site that a macro spells. One edit of the macro serves all its uses."""
+        """Fixes a site that a macro spells. One edit of the macro serves all its uses."""
         macro, site = hazard.macro, hazard.site
         assert macro
         names = hazard.node.fields("declarator") if hazard.node.kind == "for_range_loop" else []
@@ -337,7 +339,7 @@ def _in_macro(widening: Widening, macro: Symbol) -> Fix:
 
 
 def _wait_for_loop_macro(widening: Widening, inside: Node) -> None:
-    """Widening its bound may lead to a dispatch, which would need no cast here."""
+    """Makes the fix wait for its loop macro, whose dispatch would need no cast here."""
     loop = inside.enclosing("for_range_loop")
     counter, bound = (loop.field("declarator"), loop.field("right")) if loop else (None, None)
     if counter and bound:

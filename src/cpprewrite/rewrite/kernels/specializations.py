@@ -41,7 +41,7 @@ def is_specialization(function: Node) -> bool:
 def write_overload(
     fix: FixBuilder, special: Node, primary: Node, place: int, declared: str, facts: Facts
 ) -> None:
-    """`declared` is the index type's parameter, which the primary template gets at `place`.
+    """Rewrites a specialisation's header, with the index type `declared` at `place`.
 
     The last parameter picks the overload. It also keeps nvcc's host stubs of the two apart.
     """
@@ -72,7 +72,7 @@ def write_overload(
 
 
 def _is_device_only(special: Node) -> bool:
-    """The host launches it by the primary template's symbol, which an overload does not have."""
+    """Whether the host cannot see it, and so launches it by the primary template's symbol."""
     branches = branches_of(special.file).at(special.start)
     return any(has_word(each.argument, "__CUDA_ARCH__") for each in chain(*branches))
 

@@ -100,7 +100,7 @@ class Wrapping:
         return bool(positions) and not positions & {0, None}
 
     def fits(self, body: Body, term: Term, path: Path) -> Verdict:
-        """On whether a value fits an `int`, if nothing before had cut it."""
+        """The verdict on whether a value fits an `int`, if nothing before had cut it."""
         site = Site(Demand.CONVERSION, body.function, terms.ZERO, INT_LIMIT, path)
         ranges = self._facts.provider(Assumptions).usual
         claim = Claim(Fault.TRUNCATION, site, self._goal(term, INT_LIMIT, path), ranges)
