@@ -49,9 +49,9 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         if helper not in plan.kernels and helper not in places:
             family = family_of(helper, facts)
             places |= dict.fromkeys(family, _helper_place(fix, family[0], facts))
-    for helper, place in places.items():
+    for helper in places:
         if family_of(helper, facts)[0] is helper:
-            _pin_other_calls(fix, helper, place, plan, facts)
+            _pin_other_calls(fix, helper, places[helper], plan, facts)
     for call, callees in plan.calls.items():
         taken = set(map(places.get, callees))
         if len(taken) > 1:
