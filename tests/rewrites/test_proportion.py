@@ -129,3 +129,19 @@ def test_the_header_of_checks_joins_the_projects_headers(tmp_path):
     assert '#include "lib/cpprewrite_checks.h"' in text
     for command in ("-I include src/ops/a.cc", "tools/b.cc"):
         subprocess.run(f"g++ -fsyntax-only {command}", shell=True, cwd=tmp_path, check=True)
+
+
+def test_a_deduced_index_type_is_spelled_out(tmp_path):
+    source = f"""{TORCH}
+template <typename index_t>
+__device__ index_t place(index_t row, int cols, int col) {{ return row * cols + col; }}
+__global__ void zero(float* x, int cols) {{
+  int row = blockIdx.x;
+  int at = place(row, cols, 0);
+  x[at] = x[place(row, cols, 1)];
+}}
+void run(at::Tensor x) {{ zero<<<x.size(0), 1>>>(x.data_ptr<float>(), x.size(1)); }}
+"""
+    text, _ = fixed(tmp_path, source, profile="pytorch", options={"kernel-index": "widen"})
+    assert "int64_t at = place<int64_t>(row, cols, 0);" in text
+    assert "x[place<int64_t>(row, cols, 1)]" in text

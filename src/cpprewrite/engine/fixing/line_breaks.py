@@ -13,6 +13,7 @@ from cpprewrite.syntax.edits import Edit, encode
 # For a file with too few long lines to show its own limit.
 _WIDEST = 120
 _CONTINUATION = 4
+_SHORTEST_REST = 12
 _COMMENT = "\x01"
 _ATOM = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?\*/|(?m:^[ \t]*\#)(?:\\\r?\n|[^\r\n])*)
@@ -221,10 +222,17 @@ def _breaks(text: str, start: int, end: int, limit: int) -> Iterator[_Break]:
             indent = _indent_at(text, start) + _CONTINUATION * (start == 0)
         if indent < gap.end() - start:
             # In a list, what is left over can go on being broken.
-            is_long = indent + end - gap.end() > limit and token != ","
+            left = _argument_end(text, gap.end(), end, brackets) - gap.end()
+            is_long = indent + left > limit and token != ","
+            is_orphan = left < _SHORTEST_REST and _RANKS.get(token, 0) > _RANKS["("]
             is_cramped = indent > limit * 2 // 3
-            cost = (is_cramped, len(brackets) + is_long, _RANKS.get(token, 0), -head)
+            cost = (is_cramped, len(brackets) + is_long, _RANKS.get(token, 0), is_orphan, -head)
             yield _Break(cost, head, gap.end(), indent)
+
+
+def _argument_end(text: str, start: int, end: int, brackets: list[int]) -> int:
+    commas = (start + comma.end() for comma in re.finditer(",", text[start:end]))
+    return next((at for at in commas if _open_at(text, at) == brackets), end)
 
 
 def _changed_gaps(old: str, new: str, start: int) -> Iterator[Edit]:

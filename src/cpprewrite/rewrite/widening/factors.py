@@ -64,6 +64,9 @@ class Factors:
             variable.initializer and shapes.as_cast(variable.initializer)
         ):
             return None
+        # With a 32-bit product as its value, it would look as if it were widened too late.
+        source = self._overflows.parts(variable.initializer) if variable.initializer else ()
+        needed += any(map(self._overflows.is_narrow_product, source))
         if not is_block and (spared - 1 < needed or self._slows_a_loop(variable)):
             return None
         widening = Widening(facts)

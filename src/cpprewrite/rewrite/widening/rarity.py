@@ -36,7 +36,8 @@ class Rarity:
     def weighed(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """The fix that `make` gives, unless the site is too rare for it."""
         is_thorough = self._facts.provider(Habits).fixes_long_axes or self._enters_library(hazard)
-        if not is_thorough and not hazard.is_usual and self._is_lone(hazard):
+        is_rare = not hazard.is_usual or self._needs_a_large_constant(hazard)
+        if not is_thorough and is_rare and self._is_lone(hazard):
             fix = self._for_one_axis(hazard, make)
         elif not is_thorough and self._is_guess(hazard):
             fix = self._for_a_guess(hazard, make)
@@ -77,6 +78,11 @@ class Rarity:
         if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
             raise CannotFix(f"widening it takes {len(fix.edits)} edits; {_GUESSED}")
         return fix
+
+    def _needs_a_large_constant(self, hazard: Hazard) -> bool:
+        """Its witness is of a usual shape only if a template's parameter is in the hundreds."""
+        is_scaled = any(size.op == "template" for size in hazard.verdict.sizes)
+        return is_scaled and hazard.fault is Fault.PRODUCT and self._is_guess(hazard)
 
     def _is_guess(self, hazard: Hazard) -> bool:
         return not any(map(self._facts.provider(Judge).is_measured, hazard.verdict.sizes))

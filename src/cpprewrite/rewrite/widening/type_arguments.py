@@ -3,8 +3,10 @@
 The objects that such a call takes carry the same type, so all that spells theirs changes with it.
 """
 
+from functools import partial
+
 from cpprewrite.rewrite.edits import spelling
-from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.widening.families import Families
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate
@@ -48,6 +50,12 @@ def widen_instantiation(widening: Propagation, calls: list[Node]) -> None:
             names = filter(widening.overflows.is_index_type, _parameter_names(widening, callee))
             if written := [w for name in names for w in _given_for(widening, call, callee, name)]:
                 _Indices(widening, widening.ranges.value(call).large()).call(call, written)
+                return
+            first = _templates(widening, callee).get(callee.name, [""])[:1]
+            if not shapes.template_arguments(call) and any(
+                map(widening.overflows.is_index_type, first)
+            ):
+                _Indices(widening, widening.ranges.value(call).large()).spell_out(call, callee)
                 return
     raise CannotFix("instantiate it with a 64-bit type")
 
@@ -97,6 +105,10 @@ def _given_for(widening: Propagation, call: Node, callee: Symbol, name: str) -> 
     return _narrow(widening, given)
 
 
+def _give_wide_index(name: Node, fix: FixBuilder) -> None:
+    fix.wrap(name, "", f"<{spelling.type_name(fix, name.file, 'int64_t')}>")
+
+
 class _Indices:
     def __init__(self, widening: Propagation, value: Estimate) -> None:
         self._widening, self._facts, self._value = widening, widening.facts, value
@@ -119,6 +131,23 @@ class _Indices:
             self._widening.spread({call: self._value})
         plan.benefits.setdefault(call)
         plan.review(f"instantiates `{shapes.callee_name(call)}` with a 64-bit index")
+
+    def spell_out(self, call: Node, callee: Symbol) -> None:
+        """Gives the index type to the calls in that function which leave it to be deduced."""
+        widening, function = self._widening, call.enclosing("function_definition") or call
+        self._require_free_template(call)
+        if call.children[0].kind not in ("identifier", "qualified_identifier") or any(
+            "__global__" in each.flags or each != callee for each in widening.flow.callees(call)
+        ):
+            raise CannotFix("instantiate it with a 64-bit type")
+        for each in function.find(frozenset({"call_expression"})):
+            types = map(self._facts.type_of, shapes.arguments(each))
+            is_alike = each.children[0].code == call.children[0].code
+            if is_alike and not any(type_.is_narrow and not type_.signed for type_ in types):
+                widening.plan.step(each, partial(_give_wide_index, each.children[0]))
+                if widening.overflows.is_index_type(callee.type):
+                    widening.spread({each: self._value})
+        widening.plan.review(f"instantiates `{callee.name}` with a 64-bit index")
 
     def _refuse_dispatch(self, call: Node, written: Node) -> None:
         """The 32-bit half of a choice between two instances is meant to be 32-bit."""
