@@ -160,8 +160,8 @@ def broken(text, old, new, length=50):
             "void f(int first, int second, int third, int aa,\n"
             "       int fourth, int fifth, int sixth, int bbbb,\n"
             "       int c);\n",
-            "void f(int64_t first, int second, int third,\n"
-            "       int aa,\n"
+            "void f(int64_t first, int second,\n"
+            "       int third, int aa,\n"
             "       int fourth, int fifth, int sixth, int bbbb,\n"
             "       int c);\n",
         ),

@@ -145,3 +145,65 @@ void run(at::Tensor x) {{ zero<<<x.size(0), 1>>>(x.data_ptr<float>(), x.size(1))
     text, _ = fixed(tmp_path, source, profile="pytorch", options={"kernel-index": "widen"})
     assert "int64_t at = place<int64_t>(row, cols, 0);" in text
     assert "x[place<int64_t>(row, cols, 1)]" in text
+
+
+def test_an_offset_of_rows_is_widened_even_in_a_batch(tmp_path):
+    source = f"""{TORCH}
+float last(at::Tensor x) {{
+  TORCH_CHECK(x.dim() == 3 && x.size(0) == 1 && x.size(1) <= INT32_MAX && x.size(2) == 3);
+  int i = x.size(1) - 1;
+  return x.data_ptr<float>()[i * 3];
+}}
+"""
+    text, left = fixed(tmp_path, source, name="a.cc", profile="pytorch")
+    assert "int64_t i = " in text and not left
+
+
+def test_one_declaration_serves_nested_products(tmp_path):
+    source = """\
+        #include <cstdint>
+        float pair(const float* p, int tap, int rows, int cols, int at) {
+          const int i = tap / 3;
+          return p[(2 * i) * rows * cols + at] + p[(2 * i + 1) * rows * cols + at];
+        }
+        """
+    assert fixed(tmp_path, source, name="a.cc")[0] == dedent(source).replace("int i", "int64_t i")
+
+
+@pytest.mark.parametrize("flag", ["-DMKL_ILP64", "-O2"])
+def test_blas_is_not_checked_where_the_build_makes_it_64_bit(tmp_path, flag):
+    source = (
+        f"{TENSOR}float f(const Tensor& t, float* x) {{ return cblas_sasum(t.numel(), x, 1); }}\n"
+    )
+    others = {"CMakeLists.txt": f"add_definitions({flag})\n"}
+    assert (fixed(tmp_path, source, others, name="a.cc")[0] == source) == ("ILP64" in flag)
+
+
+def test_a_loop_macro_that_is_defined_through_its_twin(tmp_path):
+    others = {
+        "typed.h": "#define CUDA_KERNEL_LOOP_TYPE(i, n, index_t) \\\n"
+        "  for (index_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < (n); \\\n"
+        "       i += int64_t(blockDim.x) * gridDim.x)\n",
+        "loop.h": '#include "typed.h"\n'
+        "#define CUDA_KERNEL_LOOP(i, n) CUDA_KERNEL_LOOP_TYPE(i, n, int)\n",
+    }
+    source = """\
+        #include "loop.h"
+        __global__ void zero(float* x, int rows, int cols) {
+          CUDA_KERNEL_LOOP(i, rows * cols) { x[i] = 0; }
+        }
+        """
+    text, left = fixed(tmp_path, source, others)
+    assert "CUDA_KERNEL_LOOP_TYPE(i, " in text and ", int64_t)" in text and not left
+
+
+def test_a_template_that_measures_something_else_leaves_a_struct_free(tmp_path):
+    source = f"""{TENSOR}struct Params {{ int count; }};
+template <typename T> static long bytes(Params& p) {{ return p.count * sizeof(T); }}
+long run(const Tensor& t) {{
+  Params p;
+  p.count = t.numel();
+  return bytes<float>(p);
+}}
+"""
+    assert "{ int64_t count; }" in fixed(tmp_path, source, name="a.cc")[0]

@@ -146,13 +146,16 @@ def _fitted(text: str, unedited: frozenset[str], limit: int) -> str:
             start = end + 1
             continue
         tail, rest = text[best.end : end].rstrip("\r"), text[end + 1 :]
-        is_refilled = (
+        is_listed = (
             tail.endswith(",")
             and text[best.start - 1] == ","
             and _open_at(text, best.start) == _open_at(text, end)
             and _indent_at(rest, 0) == best.indent
-            and _absorbs(rest, len(tail) + 1, unedited, limit)
         )
+        is_refilled = is_listed and _absorbs(rest, len(tail) + 1, unedited, limit)
+        if is_listed and not is_refilled:
+            best = _halfway(text, start, end, best, limit)
+            tail = text[best.end : end].rstrip("\r")
         tail += f" {rest.lstrip(' ')}" if is_refilled else text[best.end + len(tail) :]
         moved = _shifted(text, best, tail) if not is_refilled else tail
         moved = _with_next_argument_below(text, best, moved, newline)
@@ -172,6 +175,15 @@ def _with_next_argument_below(text: str, chosen: _Break, moved: str, newline: st
         return moved
     indent = " " * _column(text, brackets[-1])
     return moved[: comma.start() + 1] + newline + indent + moved[comma.end() :]
+
+
+def _halfway(text: str, start: int, end: int, last: _Break, limit: int) -> _Break:
+    """The break that splits a line of a list most evenly, so that no item is stranded."""
+    level, middle = _open_at(text, last.start), (start + last.indent + end) // 2
+    commas = (each for each in _breaks(text, start, end, limit) if text[each.start - 1] == ",")
+    found = (each for each in commas if _open_at(text, each.start) == level)
+    fitting = (each for each in found if each.indent + end - each.end <= limit)
+    return min(fitting, key=lambda each: abs(each.start - middle), default=last)
 
 
 def _absorbs(rest: str, width: int, unedited: frozenset[str], limit: int) -> bool:

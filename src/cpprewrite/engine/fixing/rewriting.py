@@ -16,8 +16,14 @@ if TYPE_CHECKING:
 __all__ = ["MAX_PASSES", "Approval", "rewrite"]
 
 
-def rewrite(analysis: Analysis, approve: Approval | None = None) -> Rewrite:
-    """Writes nothing. Afterwards `analysis` sees the rewritten files."""
+def rewrite(
+    analysis: Analysis, approve: Approval | None = None, *, only_counts_remaining: bool = False
+) -> Rewrite:
+    """Works out the rewritten files, and writes nothing. Afterwards `analysis` sees them.
+
+    A caller that `only_counts_remaining` is spared the analysis of the formatted text: the
+    remaining findings then have the places that they had before formatting.
+    """
     settings = analysis.settings
     result = Rewrite(analysis.report(), analysis.profile.name)
     passes, verifier = Passes(analysis, approve), _verifier(analysis)
@@ -39,7 +45,8 @@ def rewrite(analysis: Analysis, approve: Approval | None = None) -> Rewrite:
         result.notes += verifier.notes(attempt.steps)
     if settings.format_edits:
         draft = format_edits(draft, settings, result.notes, analysis.progress)
-        passes.show(draft)
+        if settings.register_cost or not only_counts_remaining:
+            passes.show(draft)
     if settings.register_cost:
         from cpprewrite.engine.verification.register_cost import kernel_costs
 

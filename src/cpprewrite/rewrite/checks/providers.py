@@ -30,6 +30,16 @@ def checks_table(file: SourceFile, facts: Facts) -> Mapping[str, Any]:
     return table
 
 
+def is_built_wide(function: str, file: SourceFile, facts: Facts) -> bool:
+    """Whether a build script above the file asks for the 64-bit interface of that function."""
+    for names, switch in facts.profile.table("checks")["wide_builds"].items():
+        if re.fullmatch(names, function):
+            folders = PurePosixPath(file.path).parents
+            scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
+            return any(re.search(switch.encode(), facts.view.read(each)) for each in scripts)
+    return False
+
+
 def public_folder(path: str) -> PurePosixPath | None:
     """The nearest folder above it whose name says that its headers are published."""
     return next((f for f in PurePosixPath(path).parents if f.name in _PUBLIC_FOLDERS), None)

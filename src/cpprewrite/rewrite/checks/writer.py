@@ -9,7 +9,7 @@ from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
 from cpprewrite.rewrite.checks.own_header import include_checks
-from cpprewrite.rewrite.checks.providers import checks_table
+from cpprewrite.rewrite.checks.providers import checks_table, is_built_wide
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.edits.habits import Habits
@@ -269,6 +269,10 @@ class Checks:
             raise CannotFix(f"device code cannot raise an error; check {shown} before the launch")
         if placement.is_unevaluated(site):
             raise CannotFix(f"{shown} is not evaluated here")
+        taker = facts.provider(Flow).taker(site)
+        callee = shapes.callee_name(taker.node) if taker and taker.to is To.PARAMETER else ""
+        if callee and is_built_wide(callee, site.file, facts):
+            raise CannotFix(f"the build may make `{callee}` 64-bit; check {shown} if it does not")
         path = error_path(fix, site, facts)
         macros = [path.macro] if path else self.framework_macros(site.file)
         if macros and not path and not facts.may_throw(site):

@@ -9,6 +9,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable, macro_loop_arguments
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
 
@@ -32,7 +33,9 @@ def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
             comma = file.code.rindex(",", 0, declarators[index].start)
             end = declarators[index].start
             comment = file.text(comma + 1, end).strip()
-            fix.replace_span(file, comma, end, f";{' ' * bool(comment)}{comment}\n{head} ")
+            is_inline = file.data[file.line_start(declaration.start) : declaration.start].strip()
+            gap = " " if is_inline and not comment else "\n"
+            fix.replace_span(file, comma, end, f";{' ' * bool(comment)}{comment}{gap}{head} ")
     if len(declarators) > 1:
         fix.assume_unchanged(declaration)
 
@@ -89,7 +92,9 @@ def fixes_its_type(counter: Variable, facts: Facts) -> bool:
     loop = counter.declaration
     macro = _macro_of(loop)
     is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
-    homes = {each.path for each in loop_macros(counter, facts)}
+    # One that is defined through its twin has that in view, wherever it is.
+    plain = (m for m in loop_macros(counter, facts) if not has_word(m.value, f"{macro}_TYPE"))
+    homes = {each.path for each in plain}
     twins = {each.path for each in facts.symbols(f"{macro}_TYPE", "macro")}
     if (twins and homes <= twins) or (is_external and macro == "CUDA_KERNEL_LOOP"):
         return False

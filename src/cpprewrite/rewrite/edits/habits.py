@@ -102,14 +102,19 @@ class Habits:
         )
 
     def exception(self, file: SourceFile) -> str:
-        """The standard exception that the file throws most, or else that many files do."""
+        """The standard exception that the file throws most, or else one that the tree often does."""
         if self.style_of(file).is_c:
             return ""
         own = Counter(name for name in _THROWN.findall(file.code) if name in _EXCEPTIONS)
-        mentioning = self._facts.view.few_files_mentioning
-        common = (name for name in _EXCEPTIONS if len(mentioning(name)) >= _FILES_OF_A_HABIT)
+        common = (name for name in _EXCEPTIONS if self._is_widespread(name))
         name = max(_EXCEPTIONS, key=own.__getitem__) if own else next(common, "")
         return name and f"std::{name}"
+
+    def _is_widespread(self, word: str) -> bool:
+        view = self._facts.view
+        if len(view.few_files_mentioning(word)) < _FILES_OF_A_HABIT:
+            return False
+        return 10 * len(view.files_mentioning(word)) >= len(view.files_mentioning("return"))
 
     def _with_headers(self, file: SourceFile) -> Iterator[SourceFile]:
         found = [file]

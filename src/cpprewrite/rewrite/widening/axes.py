@@ -48,10 +48,12 @@ class Axes:
         def is_foreign(taker: Destination) -> bool:
             if taker.to is not To.PARAMETER or not taker.type.is_narrow:
                 return False
-            flags = {flag for each in taker.symbols for flag in each.flags}
-            is_defined = any(references.parameters_at(s, taker.position) for s in taker.symbols)
-            is_known = "extern_c" in flags or not any(each.path for each in taker.symbols)
-            return is_known and not is_defined
+            declared = (
+                each for s in taker.symbols if s.path for each in references.redeclarations(s)
+            )
+            return not any(
+                "definition" in each.flags and "extern_c" not in each.flags for each in declared
+            )
 
         taker = flow.taker(node)
         if taker and taker.to is To.CAST:

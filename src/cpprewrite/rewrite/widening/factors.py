@@ -37,7 +37,7 @@ class Factors:
     def fix_for(self, top: Node) -> Fix | None:
         """None if casts serve the arithmetic in `top` better."""
         products = self._overflows.first_to_wrap(top)
-        factors = (factor for product in products for factor in _first_factors(product))
+        factors = (factor for product in products for factor in self._leading(product))
         variables = dict.fromkeys(filter(None, map(self._facts.variable, factors)))
         steady = [each for each in variables if not each.writes or _is_counter(each)]
         steady.sort(key=self._merit, reverse=True)
@@ -47,6 +47,12 @@ class Factors:
             if (made := self._widened[variable]) and top in made.changed:
                 return made.fix
         return None
+
+    def _leading(self, product: Node) -> list[Node]:
+        """The parts of the first multiplication in a chain. Widening any widens the chain."""
+        while product.children[0].operator == "*" and product.children[0].kind == product.kind:
+            product = product.children[0]
+        return self._overflows.parts(product)
 
     def _is_block_number(self, variable: Variable) -> bool:
         return not variable.is_parameter and self._ranges.held_by(variable).kind == Kind.GRID
@@ -111,7 +117,7 @@ class Factors:
             overflows = self._overflows
             tops = dict.fromkeys(map(overflows.top, variable.uses))
             self._counts[variable] = sum(
-                any(self._facts.variable(each) is variable for each in _first_factors(product))
+                any(self._facts.variable(each) is variable for each in self._leading(product))
                 for top in tops
                 for product in overflows.first_to_wrap(top)
             )
@@ -127,10 +133,3 @@ def _is_counter(variable: Variable) -> bool:
     loop = variable.scope
     update = loop.field("update") if loop.kind == "for_statement" else None
     return update is not None and all(map(update.contains, variable.writes))
-
-
-def _first_factors(product: Node) -> list[Node]:
-    """The operands of the first multiplication in a chain."""
-    while product.children[0].kind == "binary_expression" and product.children[0].operator == "*":
-        product = product.children[0]
-    return product.children

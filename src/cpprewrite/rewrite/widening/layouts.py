@@ -74,7 +74,15 @@ def _may_see_bytes(use: Node, facts: Facts) -> bool:
         return False
     if taker.to is To.CAST and taker.type.pointers and taker.type.kind == "integer":
         return True
-    templates = (facts.provider(References).declaration_of(s) for s in taker.symbols if s.template)
+    # A parameter that names the class is looked at on its own.
+    owner = facts.type_of(use).name
+    generic = (
+        each
+        for each in taker.symbols
+        if each.template
+        and not any(has_word(p.type, owner) for p in each.parameters[taker.position :][:1])
+    )
+    templates = map(facts.provider(References).declaration_of, generic)
     bodies = [body_of(macro, facts) for macro in macros_called(taker.node, facts)]
     bodies += [each.children[-1].code for each in templates if each]
     return any(has_word(body, "sizeof") for body in bodies)

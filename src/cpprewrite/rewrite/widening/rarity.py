@@ -13,6 +13,7 @@ from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.rewrite.widening.axes import Axes, is_share
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
@@ -35,11 +36,12 @@ class Rarity:
 
     def weighed(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """The fix that `make` gives, unless the site is too rare for it."""
-        is_thorough = self._facts.provider(Habits).fixes_long_axes or self._enters_library(hazard)
+        if self._enters_library(hazard) or self._facts.provider(Habits).fixes_long_axes:
+            return make()
         is_rare = not hazard.is_usual or self._needs_a_large_constant(hazard)
-        if not is_thorough and is_rare and self._is_lone(hazard):
+        if is_rare and self._is_lone(hazard):
             fix = self._for_one_axis(hazard, make)
-        elif not is_thorough and self._is_guess(hazard):
+        elif self._is_guess(hazard):
             fix = self._for_a_guess(hazard, make)
         else:
             fix = make()
@@ -47,28 +49,40 @@ class Rarity:
         return self._after_callers(hazard, fix) if is_unusual else fix
 
     def _for_one_axis(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
-        """Any axis of a matrix is widened where that is free, but only its first is checked."""
+        """Widens an axis of a list where that is free, or else checks it where it is read."""
+        is_read = hazard.fault is Fault.TRUNCATION and hazard.site.term.op == "axis"
+        if hazard.fault in _ARITHMETIC:
+            is_plausible = _is_row_offset(hazard)
+        else:
+            is_plausible = self._is_of_a_list(hazard) and (is_read or not self._is_cast(hazard))
+        if not is_plausible:
+            raise CannotFix(_LEFT)
+        fix = make()
+        is_free = fix.safety == "safe" and not fix.checked
+        if not (is_free or is_read or fix.order == Order.DISPATCH):
+            raise CannotFix(_LEFT)
+        return fix
+
+    def _is_of_a_list(self, hazard: Hazard) -> bool:
+        """Whether the axis is one of a tensor of which the code reads no third."""
         verdict = hazard.verdict
         assert verdict.context
         positions = {_position(each) for each in verdict.factors or verdict.sizes} - {None}
         bodies = (hazard.body, *(body for body, _ in verdict.context.calls))
-        if not positions or positions - {0, 1} or any(map(self._reads_a_batch, bodies)):
-            raise CannotFix(_LEFT)
-        fix = make()
-        is_free = fix.safety == "safe" and not fix.checked
-        # One check, where the length is read, serves all that is computed from it.
-        is_read = hazard.fault is Fault.TRUNCATION and hazard.site.term.op == "axis"
-        if not (is_free or (positions == {0} and (is_read or fix.order == Order.DISPATCH))):
-            raise CannotFix(_LEFT)
-        return fix
+        return bool(positions) and positions <= {0, 1} and not any(map(self._reads_a_batch, bodies))
+
+    def _is_cast(self, hazard: Hazard) -> bool:
+        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
+        taker = self._facts.provider(Flow).taker(hazard.node) if is_narrowed else None
+        return taker is not None and taker.to is To.CAST
 
     def _for_a_guess(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """Only names make it a size. That is worth a wider type, but not much more."""
-        verdict, taker = hazard.verdict, self._facts.provider(Flow).taker(hazard.node)
+        verdict = hazard.verdict
         is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
         is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
         is_chosen = is_narrowed and self._facts.provider(Axes).has_chosen_width(hazard.node)
-        if is_narrowed and is_alone and taker and taker.to is To.CAST:
+        if is_alone and self._is_cast(hazard):
             raise CannotFix(f"the cast may be meant; {_GUESSED}")
         fix = make()
         if fix.order == Order.DISPATCH:
@@ -121,6 +135,12 @@ class Rarity:
             return fix
         span = Span(hosts[0].file.path, hosts[0].start, hosts[0].end)
         return replace(fix, assumes=(*fix.assumes, span), order=int(Order.RARE))
+
+
+def _is_row_offset(hazard: Hazard) -> bool:
+    """As in `points[i * 3]`, which wraps while the list is still far below the limit."""
+    values = hazard.verdict.witness.values if hazard.verdict.witness else ()
+    return any(UNUSUAL_AXIS < value <= hazard.limit // 2 + 2 for _, value in values)
 
 
 def _position(size: Term) -> int | None:

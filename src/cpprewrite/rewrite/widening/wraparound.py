@@ -136,6 +136,9 @@ def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> No
     type_, overflows = widening.facts.type_of(node), widening.overflows
     if node in widening.plan.changed or not type_.is_narrow:
         return
+    if type_.signed and into_signed and any(each.kind == "identifier" for each in node.walk()):
+        # Its value stays. Asking for its range would lower every function that passes one.
+        return
     for each in shapes.alternatives(node):
         is_negative = widening.ranges.value(each).high < 0
         if _has_top_bit(widening, each) or (is_negative and not into_signed):
