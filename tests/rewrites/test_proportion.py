@@ -207,3 +207,13 @@ long run(const Tensor& t) {{
 }}
 """
     assert "{ int64_t count; }" in fixed(tmp_path, source, name="a.cc")[0]
+
+
+def test_a_choice_gets_one_pair_of_brackets_in_a_throw(tmp_path):
+    source = f"""#include <stdexcept>
+{TENSOR}{VENDOR}void run(const Tensor& t, bool all) {{
+  if (!t.n) throw std::invalid_argument("empty");
+  vendor(all ? t.numel() : 1);
+}}
+"""
+    assert "if ((all ? t.numel() : 1) > INT32_MAX)" in fixed(tmp_path, source, name="a.cc")[0]

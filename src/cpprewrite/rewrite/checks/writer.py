@@ -137,7 +137,7 @@ class Checks:
     def _failure(self, check: _Check, value: str, *, is_named: bool) -> str:
         if not is_named and self._may_wrap(check):
             value = f"static_cast<int64_t>({value})"
-        elif not (is_named or check.lead or shapes.precedence(check.value) > 9):
+        elif not (is_named or check.lead) and 2 < shapes.precedence(check.value) <= 9:
             value = f"({value})"
         return f"{value} > {_NAMED_LIMITS.get(check.limit, check.limit)}"
 

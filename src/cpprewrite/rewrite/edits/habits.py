@@ -102,7 +102,7 @@ class Habits:
         )
 
     def exception(self, file: SourceFile) -> str:
-        """The standard exception that the file throws most, or else one that the tree often does."""
+        """The standard exception that the file throws most, or else the tree's usual one."""
         if self.style_of(file).is_c:
             return ""
         own = Counter(name for name in _THROWN.findall(file.code) if name in _EXCEPTIONS)

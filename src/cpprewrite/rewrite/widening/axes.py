@@ -48,6 +48,9 @@ class Axes:
         def is_foreign(taker: Destination) -> bool:
             if taker.to is not To.PARAMETER or not taker.type.is_narrow:
                 return False
+            if shapes.callee_name(taker.node).startswith("make_"):
+                # It only fills a struct.
+                return False
             declared = (
                 each for s in taker.symbols if s.path for each in references.redeclarations(s)
             )

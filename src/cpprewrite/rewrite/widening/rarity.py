@@ -17,13 +17,14 @@ from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
-from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.findings import Hazard, Hazards
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import INT_MAX
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
-_MOST_EDITS_ON_A_GUESS = 20
+# Of a fix to review that rests on a guess: of medium confidence, and of low.
+_MOST_EDITS = (20, 5)
 _LEFT = "only an axis of nearly 2^31 breaks it; check that axis, as `--strategy guard` does"
 _GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
 
@@ -36,8 +37,10 @@ class Rarity:
 
     def weighed(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """The fix that `make` gives, unless the site is too rare for it."""
-        if self._enters_library(hazard) or self._facts.provider(Habits).fixes_long_axes:
+        if self._facts.provider(Habits).fixes_long_axes:
             return make()
+        if self._enters_library(hazard):
+            return self._for_a_library(hazard, make())
         is_rare = not hazard.is_usual or self._needs_a_large_constant(hazard)
         if is_rare and self._is_lone(hazard):
             fix = self._for_one_axis(hazard, make)
@@ -46,7 +49,22 @@ class Rarity:
         else:
             fix = make()
         is_unusual = hazard.verdict.witness is not None and not hazard.is_usual
+        if self._checks_one_operand(hazard, fix):
+            raise CannotFix("the project chose this index type; widen it, or check the whole size")
         return self._after_callers(hazard, fix) if is_unusual else fix
+
+    def _for_a_library(self, hazard: Hazard, fix: Fix) -> Fix:
+        """An axis is not worth a header of checks beside a framework's."""
+        if fix.new_files and not hazard.is_usual and self._facts.profile.table("checks")["macros"]:
+            raise CannotFix(_LEFT)
+        return fix
+
+    def _checks_one_operand(self, hazard: Hazard, fix: Fix) -> bool:
+        """Such a check would leave the callee's arithmetic in that type wrapping."""
+        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
+        if not is_narrowed or not _only_checks(fix) or hazard.site.term.op == "count":
+            return False
+        return self._facts.provider(Axes).has_chosen_width(hazard.node)
 
     def _for_one_axis(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """Widens an axis of a list where that is free, or else checks it where it is read."""
@@ -79,17 +97,16 @@ class Rarity:
     def _for_a_guess(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """Only names make it a size. That is worth a wider type, but not much more."""
         verdict = hazard.verdict
-        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
         is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
-        is_chosen = is_narrowed and self._facts.provider(Axes).has_chosen_width(hazard.node)
         if is_alone and self._is_cast(hazard):
             raise CannotFix(f"the cast may be meant; {_GUESSED}")
         fix = make()
         if fix.order == Order.DISPATCH:
             return fix
-        if fix.checked and not fix.widened and (is_alone or is_chosen):
+        if (is_alone and _only_checks(fix)) or (fix.casts_back and hazard.fault is Fault.PRODUCT):
             raise CannotFix(f"what takes it has to stay 32-bit; {_GUESSED}")
-        if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
+        is_low = self._facts.provider(Hazards).confidence(hazard) == "low"
+        if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS[is_low]:
             raise CannotFix(f"widening it takes {len(fix.edits)} edits; {_GUESSED}")
         return fix
 
@@ -135,6 +152,10 @@ class Rarity:
             return fix
         span = Span(hosts[0].file.path, hosts[0].start, hosts[0].end)
         return replace(fix, assumes=(*fix.assumes, span), order=int(Order.RARE))
+
+
+def _only_checks(fix: Fix) -> bool:
+    return bool(fix.checked) and not fix.widened and fix.order != Order.DISPATCH
 
 
 def _is_row_offset(hazard: Hazard) -> bool:
