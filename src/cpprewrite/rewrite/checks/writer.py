@@ -119,7 +119,7 @@ class Checks:
     def _test(self, fix: FixBuilder, check: _Check) -> str:
         """What must hold for a macro, or must not for a `throw`."""
         text, relation = self._text(fix, check), ">" if check.exception else "<="
-        is_simple = shapes.precedence(check.value) > 9
+        is_simple = _is_an_operand(check.value)
         return f"{text if is_simple else f'({text})'} {relation} {_NAMED_LIMITS[check.limit]}"
 
     def _throw(self, check: _Check, statement: Node, failures: list[str], name: str) -> str:
@@ -137,7 +137,7 @@ class Checks:
     def _failure(self, check: _Check, value: str, *, is_named: bool) -> str:
         if not is_named and self._may_wrap(check):
             value = f"static_cast<int64_t>({value})"
-        elif not (is_named or check.lead) and 2 < shapes.precedence(check.value) <= 9:
+        elif not (is_named or check.lead or _is_an_operand(check.value)):
             value = f"({value})"
         return f"{value} > {_NAMED_LIMITS.get(check.limit, check.limit)}"
 
@@ -506,7 +506,7 @@ class Checks:
             "arguments": self.arguments_of(check.macros[0]) if check.macros else "",
             "path": check.path,
             "throws": facts.may_throw(check.site),
-            "is_simple": is_named or bool(check.lead) or shapes.precedence(value) > 9,
+            "is_simple": is_named or bool(check.lead) or _is_an_operand(value),
             "is_int64": is_named or type_.name == "int64_t",
             "wraps_below_zero": not is_named and self._may_wrap(check),
         }
@@ -547,6 +547,11 @@ class Checks:
                 fix.include(file, known)
             elif path and path != file.path:
                 fix.include_file(file, path)
+
+
+def _is_an_operand(value: Node) -> bool:
+    """Whether its text can stand beside `<=`. The loosest have their brackets already."""
+    return not 2 < shapes.precedence(value) <= 9
 
 
 def _is_braced(node: Node) -> bool:
