@@ -417,3 +417,29 @@ void run(at::Tensor x, int step) {
     added = guarded(tmp_path, {"a.cu": HEAD + source})
     assert added["a.cu"] == ["TORCH_CHECK(high <= 65535 * 4 && wide <= 65535 * 4);"]
     assert verdicts(tmp_path) == {"run": "guarded"}
+
+
+@pytest.mark.parametrize("view", ["View v", "Handle h, int n"])
+def test_only_the_framework_s_tensors_are_asked_in_its_way(tmp_path, view):
+    source = f"""\
+struct View {{ float* data() const; }};
+void run({view}, int rows, int cols) {{
+  {"auto v = h.unchecked();" * ("Handle" in view)}
+  zero<<<rows, 4>>>(v.data(), rows, cols);
+}}
+"""
+    [check] = guarded(tmp_path, {"a.cu": HEAD + ZERO + source})["a.cu"]
+    assert "rows) * cols" in check
+
+
+def test_no_check_refuses_every_input(tmp_path):
+    source = """\
+void use(int);
+void run(at::Tensor x) {
+  TORCH_CHECK(x.size(0) > (1LL << 32));
+  const int rows = x.size(0);
+  use(rows);
+}
+"""
+    assert guarded(tmp_path, {"a.cc": HEAD + source}) == {}
+    assert all("by hand" in each.message for each in findings(tmp_path, {}))

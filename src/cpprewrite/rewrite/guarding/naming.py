@@ -1,10 +1,10 @@
 """Spells a value of the graph in a function's own variables, so that it cannot wrap."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from cpprewrite.rewrite.edits import spelling
+from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.guarding.variables import Name, Variables
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.graph.body import Body
@@ -15,8 +15,6 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 SIZES = frozenset({"count", "span", "axis", "stride"})
-# How a size is read: given its operation, a format with `{tensor}` and `{position}`, or nothing.
-Readers = Callable[[str], str]
 _SUM, _PRODUCT, _ATOM = range(3)
 
 
@@ -36,7 +34,7 @@ class Spelled(NamedTuple):
 class Scope:
     """The variables of one function, by the values that they hold."""
 
-    def __init__(self, body: Body, facts: Facts, readers: Readers) -> None:
+    def __init__(self, body: Body, facts: Facts, readers: SizeReaders) -> None:
         self._body, self._facts, self._readers = body, facts, readers
         self._variables = Variables(body, facts)
         self._operations: dict[Node, dict[Term, Spelled | None]] = {}
@@ -104,7 +102,7 @@ class Scope:
         self, op: str, name: Name | None, at: Node, rest: tuple[Term, ...] = ()
     ) -> Spelled | None:
         holder = self._object(name, at)
-        form = holder and self._readers(op)
+        form = holder and name and self._readers.form(op, name.variable)
         if not holder or not form or any(each.op != "constant" for each in rest):
             return None
         if rest and name and not self._variables.keeps_its_axes(name):

@@ -13,6 +13,7 @@ from cpprewrite.rewrite.guarding.naming import Scope, Spelled
 from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.guarding.rounding import INT_MAX, rounded
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
+from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.terms import Term, constant
@@ -61,7 +62,7 @@ class Planner:
         self._entry, self._facts = entry, facts
         self._judge, self._obligations = facts.provider(Judge), facts.provider(Obligations)
         readers = SizeReaders(entry, facts)
-        self._scope = cache(lambda body: Scope(body, facts, readers.__getitem__))
+        self._scope = cache(lambda body: Scope(body, facts, readers))
         self._is_proved = cache(is_proved)
         self._can_check_in = cache(self._is_fit_for_checks)
         self._lifted = cache(self._obligations.lifted)
@@ -239,7 +240,9 @@ class Planner:
             checks = [check for each in limits if (check := self._check(step, each))]
             added = tuple(c for each in checks for c in each.limit.conditions)
             goal = case._replace(conditions=case.conditions + added)
-            if len(checks) == len(limits) and self._is_proved(goal):
+            # A check that no input passes proves anything.
+            is_usable = len(checks) == len(limits) and Intervals.under(goal.tests).is_reachable
+            if is_usable and self._is_proved(goal):
                 return checks
         return []
 
@@ -258,7 +261,9 @@ class Planner:
 
     def _spelled(self, body: Body, value: Term, at: Node) -> Spelled | None:
         spelled = self._scope(body).spell(value, at)
-        return spelled if spelled and len(spelled.text) <= _LONGEST_VALUE else None
+        return (
+            spelled if spelled and spelled.names and len(spelled.text) <= _LONGEST_VALUE else None
+        )
 
 
 def has_tensors(file: SourceFile, facts: Facts) -> bool:

@@ -7,37 +7,78 @@ from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.syntax import shapes
+
+# The profile's lists of what makes a tensor.
+_MAKERS = ("same_shape", "reshaping", "allocating", "views")
 
 
-class SizeReaders(dict[str, str]):
-    """Maps `count`, `axis`, `stride` or `span` to a format with `{tensor}` and `{position}`.
+class SizeReaders:
+    """Gives a format with `{tensor}` and `{position}` for a `count`, `axis`, `stride` or `span`.
 
-    The profile's `checks.sizes` has them; else they are copied from the code that the entry runs.
+    The profile's `checks.sizes` has those of the framework's tensors. For another class they are
+    copied from the code that the entry runs.
     """
 
     def __init__(self, entry: Body, facts: Facts) -> None:
-        super().__init__(checks_table(entry.function.file, facts).get("sizes", {}))
-        self._entry, self._program = entry, facts.provider(Program)
+        self._entry, self._facts = entry, facts
+        self._of_framework = checks_table(entry.function.file, facts).get("sizes", {})
+        self._copied: dict[tuple[str, str], str] = {}
 
-    def __missing__(self, op: str) -> str:
-        self[op] = next((form for body in self._reached() for form in _forms(body, op)), "")
-        return self[op]
+    def __getitem__(self, op: str) -> str:
+        """The usual format, for a value that is known to be a tensor. Empty if there is none."""
+        forms = (form for body in self._reached() for form in self._forms(body, op))
+        return str(self._of_framework.get(op) or next(forms, ""))
+
+    def form(self, op: str, variable: Variable) -> str:
+        """Empty if no way is known to ask that variable."""
+        if op in self._of_framework and self._is_tensor(variable):
+            return str(self._of_framework[op])
+        key = op, self._class_of(variable)
+        if key not in self._copied:
+            forms = (form for body in self._reached() for form in self._forms(body, *key))
+            self._copied[key] = next(forms, "") if key[1] else ""
+        return self._copied[key]
+
+    def _class_of(self, variable: Variable) -> str:
+        """Within an optional or a smart pointer. Empty if it is not known."""
+        type_ = self._facts.typer.variable_type(variable)
+        if type_.arguments and re.search(r"[Oo]ptional|_ptr$", type_.name):
+            type_ = type_.arguments[0]
+        return type_.name if type_.is_known else ""
+
+    def _is_tensor(self, variable: Variable) -> bool:
+        """One of unknown type is taken for a tensor if a tensor's methods make it or read it."""
+        lists = self._facts.profile.lists
+        if name := self._class_of(variable):
+            return lists("tensors.types", name)
+        maker = shapes.callee_name(variable.initializer) if variable.initializer else ""
+        members = (use.parent for use in variable.uses if use.parent)
+        methods = [shapes.name_of(each) for each in members if each.kind == "field_expression"]
+        return any(lists(f"tensors.{key}", maker) for key in _MAKERS) or any(
+            lists("sizes.counts", each) or each.endswith("data_ptr") for each in methods
+        )
 
     def _reached(self) -> Iterator[Body]:
-        found = [self._entry]
+        program, found = self._facts.provider(Program), [self._entry]
         for body in found:
             yield body
             for call in body.calls:
-                callees = map(self._program.body, self._program.targets(call))
+                callees = map(program.body, program.targets(call))
                 found += [each for each in callees if each not in found]
 
-
-def _forms(body: Body, op: str) -> Iterator[str]:
-    for term, nodes in body.holders.items():
-        if term.op != op or term.args[0].op != "parameter" or "bytes" in nodes[0].code:
-            continue
-        name = re.escape(term.args[0].data.name)
-        form, named = re.subn(rf"(?<![\w.>]){name}\b", "{tensor}", nodes[0].code)
-        form, numbered = re.subn(r"(?<=[(\[ ])\d+(?=[)\]])", "{position}", form)
-        if named == 1 and numbered == len(term.args) - 1 and form.count("{") == 1 + numbered:
-            yield form.replace("{tensor}->", "{tensor}.")
+    def _forms(self, body: Body, op: str, class_name: str = "") -> Iterator[str]:
+        for term, nodes in body.holders.items():
+            if term.op != op or term.args[0].op != "parameter" or "bytes" in nodes[0].code:
+                continue
+            leaf = term.args[0].data
+            variable = self._facts.variable(leaf.node) if leaf.node else None
+            if class_name and not (variable and self._class_of(variable) == class_name):
+                continue
+            form, named = re.subn(
+                rf"(?<![\w.>]){re.escape(leaf.name)}\b", "{tensor}", nodes[0].code
+            )
+            form, numbered = re.subn(r"(?<=[(\[ ])\d+(?=[)\]])", "{position}", form)
+            if named == 1 and numbered == len(term.args) - 1 and form.count("{") == 1 + numbered:
+                yield form.replace("{tensor}->", "{tensor}.")
