@@ -69,6 +69,10 @@ def name_of(quantity: Term) -> str:
     return name_of(quantity.args[0]) if quantity.args else ""
 
 
+def _is_compile_time(holder: Term) -> bool:
+    return all(arm.op == "template" for arm in terms.arms(holder))
+
+
 class Assumptions:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -97,7 +101,7 @@ class Assumptions:
         if op == "launch":
             is_grid = name.startswith("grid")
             return Assumption(Kind.GRID if is_grid else Kind.BLOCK, quantity.data.limit, is_grid)
-        if op == "template":
+        if op == "template" or (op == "field" and _is_compile_time(quantity.args[0])):
             return Assumption(
                 Kind.CONSTANT,
                 _COMPILE_TIME if name != "size" else 8,

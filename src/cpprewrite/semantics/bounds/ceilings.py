@@ -287,7 +287,7 @@ class Ceilings:
         marks = {
             whole: make("max", whole, whole) for whole in wholes if whole.op in ("+", "-", "*")
         }
-        marked = Substitution(marks)[term]
+        marked = OutsideInputs(marks)[term]
         exact = Polynomial.of(marked, splits_remainders=True)
         if (
             len(exact) == 2
@@ -302,7 +302,7 @@ class Ceilings:
             ):
                 yield from self.of(binary("%", term.args[0], quotients[0].args[1]))
         elif len(exact) < len(Polynomial.of(marked)) and all(c > 0 for m, c in exact.items() if m):
-            original = Substitution({mark: whole for whole, mark in marks.items()})
+            original = OutsideInputs({mark: whole for whole, mark in marks.items()})
             yield from self.of(original[exact.term()])
 
     def _larger(self, first: Polynomial, second: Polynomial) -> Polynomial:

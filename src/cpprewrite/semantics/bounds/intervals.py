@@ -149,6 +149,10 @@ def without_degenerate_case(test: Term) -> Term:
     """
     if test.op != "any":
         return test
+    return terms.remembered([test], (test, _for_full_tensors), lambda: _for_full_tensors(test))
+
+
+def _for_full_tensors(test: Term) -> Term:
     divisors = [part.args[1] for part in terms.parts(test) if part.op == "/"]
     return terms.any_of(*(each for each in test.args if not _says_empty(each, divisors)))
 

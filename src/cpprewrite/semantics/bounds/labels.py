@@ -1,66 +1,74 @@
 """Spells a term for people, as the code would."""
 
 import textwrap
+from itertools import islice
 
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import UNBOUNDED, Leaf, Term
 from cpprewrite.syntax import shapes
 
 _LONGEST_LABEL = 40
+_MAX_LEVELS = 6
 
 
-def label(term: Term) -> str:
+def label(term: Term, room: int = _MAX_LEVELS) -> str:
+    """Operands that lie more than `room` operations deep are left out."""
     op, args = term.op, term.args
+    if op in terms.EVALUATORS:
+        if not room:
+            return "..."
+        room -= 1
     if op == "constant":
         return str(term.data)
     if op == "field":
         is_own = args[0].op == "parameter" and args[0].data.name == "this"
-        return term.data[0] if is_own else f"{label(args[0])}.{term.data[0]}"
+        return term.data[0] if is_own else f"{label(args[0], room)}.{term.data[0]}"
     if op == "axis" and args[2:]:
         # A layout's stand-in for all the axes that the code does not name.
-        return f"{label(args[0])}.numel()"
+        return f"{label(args[0], room)}.numel()"
     if op in ("element", "axis", "stride"):
         is_plain = args[1].op in ("constant", "parameter")
-        index = label(args[1]) if is_plain else "..."
+        index = label(args[1], room) if is_plain else "..."
         return (
-            f"{label(args[0])}[{index}]"
+            f"{label(args[0], room)}[{index}]"
             if op == "element"
-            else f"{label(args[0])}.{'size' if op == 'axis' else op}({index})"
+            else f"{label(args[0], room)}.{'size' if op == 'axis' else op}({index})"
         )
     if method := {"count": "numel", "span": "numel", "rank": "dim", "length": "size"}.get(op):
-        return f"{label(args[0])}.{method}()"
+        return f"{label(args[0], room)}.{method}()"
     if op == "call":
         is_own = args[0].op == "parameter" and args[0].data.name == "this"
-        return f"{'' if is_own else label(args[0]) + '.'}{term.data.name}()"
+        return f"{'' if is_own else label(args[0], room) + '.'}{term.data.name}()"
     if op in terms.LEAVES:
         return _leaf_label(term.data)
     if op == "several":
-        return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0])}"
+        return f"the {'product' if term.data == '*' else 'sum'} of {label(args[0], room)}"
     if op in ("min", "max"):
-        return f"{op}({label(args[0])}, {label(args[1])})"
+        return f"{op}({label(args[0], room)}, {label(args[1], room)})"
     if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
-        return f" {op} ".join(_operand(each, op) for each in args)
+        return f" {op} ".join(_operand(each, op, room) for each in args)
     if op == "buffer":
-        return label(args[1])
+        return label(args[1], room)
     if op == "view":
-        return f"{label(args[0])}[...]"
+        return f"{label(args[0], room)}[...]"
     if op == "tensor":
-        return label(args[1]) if args[1:] else "a new tensor"
+        return label(args[1], room) if args[1:] else "a new tensor"
     if op == "index":
         return str(term.data)
     if op in ("rising", "falling"):
         return label(args[-1])
     if op in ("select", "either"):
-        names = dict.fromkeys(label(arm) for arm in terms.arms(term) if arm is not terms.ZERO)
+        arms = islice((arm for arm in terms.arms(term) if arm is not terms.ZERO), 2)
+        names = dict.fromkeys(label(arm, room) for arm in arms)
         is_object = all(arm.op not in terms.EVALUATORS for arm in args[-2:])
         return " or ".join(list(names)[: 1 if is_object else 2])
-    return label(args[0]) if args else "a value"
+    return label(args[0], room) if args else "a value"
 
 
-def _operand(term: Term, outer: str) -> str:
+def _operand(term: Term, outer: str, room: int) -> str:
     is_loose = term.op in terms.EVALUATORS and term.op not in ("min", "max")
     is_kept = (term.op == "*" and outer in ("*", "+", "-")) or term.op == outer == "+"
-    return f"({label(term)})" if is_loose and not is_kept else label(term)
+    return f"({label(term, room)})" if is_loose and not is_kept else label(term, room)
 
 
 def _leaf_label(leaf: Leaf) -> str:

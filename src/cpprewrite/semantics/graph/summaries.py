@@ -9,7 +9,7 @@ from cpprewrite.semantics.graph.calls import RECEIVER
 from cpprewrite.semantics.graph.objects import SEVERAL, Substitution
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.statements import chosen
-from cpprewrite.semantics.graph.terms import ONE, UNBOUNDED, ZERO, Term, binary, make
+from cpprewrite.semantics.graph.terms import ONE, UNBOUNDED, ZERO, Leaf, Term, binary, make
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -21,6 +21,8 @@ _MAY_CHECK = re.compile(
     r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(|\bthrow\b|abort\("
 )
 _MAX_CHECKER_BYTES = 3_000
+# A longer function with a result is a table of settings, which takes seconds to summarise.
+_MAX_COMPUTING_BYTES = 8_000
 _MAX_DEPTH = 120
 
 
@@ -101,7 +103,11 @@ class Summaries(dict[Term, Term]):
                 return _left_in(callee, callee.this)
             return chosen(callee.exits, lambda each: each.result)
 
-        found = self._applied(call, self._program.targets(call), result)
+        functions = self._program.targets(call)
+        if any(each.end - each.start > _MAX_COMPUTING_BYTES for each in functions):
+            is_constant = all("constexpr" in each.flags for each in self._program.callees(call))
+            return Term("template", (), Leaf(call.name, node=call.node)) if is_constant else None
+        found = self._applied(call, functions, result)
         return None if found and found.op == "unknown" else found
 
     def _written(self, call: Call, position: int, earlier: Term, vague: Term) -> Term:

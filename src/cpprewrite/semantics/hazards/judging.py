@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.ceilings import Buffer, Ceilings, Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import Estimates
-from cpprewrite.semantics.bounds.intervals import Intervals, Ranges
+from cpprewrite.semantics.bounds.intervals import ANYTHING, Interval, Intervals, Ranges
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.witnesses import Outcome, Witness, search
 from cpprewrite.semantics.graph import terms
@@ -120,6 +121,7 @@ class Judge:
         self._lists = facts.profile.lists
         self.memory: int = facts.profile.table("target").get("memory", DEFAULT_MEMORY)
         self._outcomes: dict[tuple[Goal, Ranges], Outcome] = {}
+        self._for_any_caller: dict[Ranges, Intervals] = {}
         self._verdicts_given: dict[tuple[object, ...], Verdict] = {}
 
     def verdict(self, claim: Claim, body: Body) -> Verdict:
@@ -132,11 +134,6 @@ class Judge:
     def _worst(self, claim: Claim, body: Body) -> Verdict:
         if self._obligations.holds_locally(claim.goal, claim.site.term):
             return self.proof(claim.goal)
-        if (
-            self._is_closed(claim.goal)
-            and not (local := self.at(claim, Context(claim.goal, body))).is_hazard
-        ):
-            return local
         best = Verdict("bounded at every call", is_proved=True)
         found = 0
         for verdict in islice(self._verdicts(claim, body), _MAX_ENTRIES):
@@ -148,17 +145,23 @@ class Judge:
         return best
 
     def _verdicts(self, claim: Claim, body: Body) -> Iterator[Verdict]:
-        return (self.at(claim, context) for context in self._obligations.unproved(claim.goal, body))
+        def is_settled(context: Context) -> bool:
+            return self._is_closed(context.goal, claim) and not self.at(claim, context).is_hazard
 
-    def _is_closed(self, goal: Goal) -> bool:
-        """Whether no caller can make it larger than it is taken to be here."""
-        inputs = (part for part in terms.parts(goal.term) if part.op in terms.QUANTITIES)
-        return goal.limit.op == "constant" and all(
-            each.op in ("rank", "unknown", "mixed", "template")
-            or (each.op == "length" and not each.data)
-            or (each.op == "launch" and each.data.limit <= _MAX_THREADS)
-            for each in inputs
-        )
+        contexts = self._obligations.unproved(claim.goal, body, is_settled)
+        return (self.at(claim, context) for context in contexts)
+
+    def _is_closed(self, goal: Goal, claim: Claim) -> bool:
+        """Whether no caller can make it larger than it is taken to be here, or not by enough."""
+        if goal.limit.op != "constant":
+            return False
+        if all(_is_own(p) for p in terms.parts(goal.term) if p.op in terms.QUANTITIES):
+            return True
+        if claim.ranges not in self._for_any_caller:
+            self._for_any_caller[claim.ranges] = Intervals(
+                (), partial(_for_any_caller, claim.ranges)
+            )
+        return bool(self._for_any_caller[claim.ranges][goal.term][1] <= goal.limit.data)
 
     def proof(self, goal: Goal) -> Verdict:
         if is_proved(goal._replace(conditions=(), buffers=())):
@@ -242,3 +245,17 @@ class Judge:
         )
         reasons = sorted((each.kind == Kind.CONSTANT, each.reason) for each in found if each.reason)
         return reasons[0][1] if reasons else "plausible sizes keep it small"
+
+
+def _is_own(input_: Term) -> bool:
+    """Whether what is assumed of it holds for all callers."""
+    return (
+        input_.op in ("rank", "unknown", "mixed", "template")
+        or (input_.op == "length" and not input_.data)
+        or (input_.op == "launch" and input_.data.limit <= _MAX_THREADS)
+    )
+
+
+def _for_any_caller(assumed: Ranges, input_: Term) -> Interval:
+    """A caller can give a value that has itself wrapped, and so is past its type."""
+    return assumed(input_) if _is_own(input_) else (0, ANYTHING[1])

@@ -1,6 +1,6 @@
 """Turns a site into a goal, and restates that in the terms of each caller."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
@@ -99,14 +99,18 @@ class Obligations:
         raw = [term for leaf, term in given.items() if leaf in roots]
         return self._under(goal.substituted(changed), caller.call.path, *raw)
 
-    def unproved(self, goal: Goal, body: Body) -> Iterator[Context]:
-        """The goal at each entry to the code where it does not hold."""
-        return self._outward(Context(goal, body), {(goal, body)})
+    def unproved(
+        self, goal: Goal, body: Body, is_settled: Callable[[Context], bool] = lambda _: False
+    ) -> Iterator[Context]:
+        """The goal at each entry to the code where it does not hold, or where it `is_settled`."""
+        return self._outward(Context(goal, body), {(goal, body)}, is_settled)
 
-    def _outward(self, context: Context, seen: set[tuple[Goal, Body]]) -> Iterator[Context]:
+    def _outward(
+        self, context: Context, seen: set[tuple[Goal, Body]], is_settled: Callable[[Context], bool]
+    ) -> Iterator[Context]:
         goal, body, calls = context
         is_entry = len(seen) > _MAX_CONTEXTS or bool(self._entries.name_of(body.function))
-        if is_entry:
+        if is_entry or is_settled(context):
             yield context
             return
         callers, is_called = self._program.callers(body), False
@@ -121,7 +125,7 @@ class Obligations:
                 seen.add((outer, caller.body))
                 if not is_proved(outer):
                     through = (*calls, (caller.body, caller.call))
-                    yield from self._outward(Context(outer, caller.body, through), seen)
+                    yield from self._outward(Context(outer, caller.body, through), seen, is_settled)
         if callers.is_open or not is_called:
             yield context
 
