@@ -333,3 +333,21 @@ def test_a_check_holds_where_its_condition_is_met_again(findings):
     }"""
     assert findings(code) == []
     assert findings(code.replace("(reads || writes) T", "(reads) T"))
+
+
+def test_an_operator_that_an_interpreter_picks_is_the_entry(findings):
+    cases = "".join(f"case {n}: other_{n}(x); break;" for n in range(1, 80))
+    code = f"""
+    void fill(at::Tensor x) {{ int n = x.numel(); x.data_ptr<float>()[n - 1] = 0; }}
+    void run(int op, at::Tensor x) {{ switch (op) {{ case 0: fill(x); break; {cases} }} }}"""
+    assert [each.operator for each in findings(code)] == ["fill"]
+
+
+def test_a_table_of_settings_gives_compile_time_constants(findings):
+    rows = "".join(f"if (kind == {n}) return Tiling{{{n}, {n + 1}}};\n" for n in range(300))
+    code = f"""
+    struct Tiling {{ int rows, cols; }};
+    constexpr Tiling tiling(int kind) {{ {rows} return Tiling{{1, 1}}; }}
+    void f(float* p, int kind) {{ const Tiling t = tiling(kind); p[t.rows * t.cols] = 0; }}"""
+    assert findings(code) == []
+    assert findings(code.replace("constexpr ", ""))

@@ -21,6 +21,8 @@ _MAX_CONTEXTS = 60
 _WRAPPING = (Demand.PRODUCT, Demand.SUM)
 # A function with more users is an interface: they will not all check the tensors that they pass.
 _MAX_GUARDS = 4
+# A function with more cases runs a graph of operators.
+_MAX_CASES = 64
 # Leaving a condition out can cost a proof, but never makes a false one.
 _MAX_CONDITIONS, _MAX_NEW_SUBJECTS, _MAX_CHOICE_DEPTH = 24, 6, 6
 
@@ -130,6 +132,9 @@ class Obligations:
             yield context
 
     def _is_interface(self, users: list[Node]) -> bool:
+        """Whether the callers are too many to all check a tensor, or only pick among operators."""
+        if users and all(each.code.count("case ") > _MAX_CASES for each in users):
+            return True
         return len(users) > _MAX_GUARDS and not any(
             shapes.function_name(each) == "forward" or self._entries.name_of(each) for each in users
         )
