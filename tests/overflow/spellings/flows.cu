@@ -482,3 +482,25 @@ void f(at::Tensor t, float* p) {
   const int a = pad, b = lane;
   p[a * b - 1] = 0;  // HAZARD
 }
+
+// case: index_for_a_callback
+template <void (*load)(const void*, int)>
+__global__ void k(const void* x, int w) {
+  load(x, blockIdx.x * w / 32);  // HAZARD
+}
+void f(at::Tensor t) { k<load_q4><<<t.size(0), 1>>>(t.data_ptr(), t.size(1)); }
+
+// case: parameter_that_is_never_read f=safe
+static float first(const float* p, int index) { return p[0]; }
+void f(at::Tensor t) { first(t.data_ptr<float>(), t.numel()); }  // FINE
+PYBIND11_MODULE(x, m) { m.def("f", &f); }
+
+// case: cast_as_a_template_argument
+template <int Tile>
+__global__ void k(float* p) {
+  p[blockIdx.x * Tile] = 0;  // FINE
+}
+void f(float* p) {
+  constexpr int n = 64;
+  k<int(n)><<<1024, 1>>>(p);
+}

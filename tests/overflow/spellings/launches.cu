@@ -428,3 +428,13 @@ void f(at::Tensor t, at::Tensor o) {
   else
     k<int64_t><<<o.size(0), 1>>>(o.data_ptr<float>(), o.size(1));
 }
+
+// case: block_from_a_list_of_extents
+struct Array {
+  int64_t dims[4];
+};
+__global__ void k();
+void f(const Array* a, int64_t threads) {
+  k<<<1, a->dims[2]>>>();  // HAZARD
+  k<<<1, threads>>>();  // FINE
+}
