@@ -50,6 +50,8 @@ class Plan:
         self.reviews: dict[str, None] = {}
         # Places where the extra bits are put to use.
         self.benefits: dict[Node, None] = {}
+        # Why the last attempt was taken back.
+        self.obstacle = ""
         self.ranges = AssumedEstimates(facts.provider(Estimates), self.changed, self.given)
 
     def attempt(self, action: Callable[[], object]) -> bool:
@@ -61,7 +63,8 @@ class Plan:
         lengths = [len(table) for table in tables]
         try:
             action()
-        except CannotFix:
+        except CannotFix as obstacle:
+            self.obstacle = str(obstacle)
             for table, length in zip(tables, lengths, strict=True):
                 while len(table) > length:
                     table.popitem()

@@ -158,6 +158,11 @@ def _store_narrow(
             if widening.facts.on_device(node) or not _is_statement(write):
                 widen_target()
             widening.plan.check(write, type_)
+        elif variable and widening.facts.on_device(node):
+            # What keeps the variable 32-bit tells a person more than that no check fits here.
+            cause = widening.plan.obstacle
+            if not widening.plan.attempt(lambda: widening.check(node, type_)):
+                raise CannotFix(cause)
         else:
             widening.check(node, type_)
 
