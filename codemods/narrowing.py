@@ -76,7 +76,7 @@ class Narrowing(OverflowCodemod):
             self.explain(hazard, message, lambda: self.remedies.narrowing(node), limit, declared)
 
     def _is_remainder(self, node: Node) -> bool:
-        """Of a division by an `int`, or of a mask that is a compile-time constant."""
+        """Whether it is the remainder of a division by an `int`, or a constant mask."""
         node = shapes.unparenthesized(node)
         if node.kind != "binary_expression" or node.operator not in ("%", "&"):
             return False
@@ -87,7 +87,7 @@ class Narrowing(OverflowCodemod):
 
     @on(matchers.kind("field_declaration", declarator=matchers.capture("name", _PLAIN_FIELD)))
     def field(self, _: Node, name: Node) -> None:
-        """The stores can be in files that are not being checked."""
+        """Reports a 32-bit field that another file stores a 64-bit size in."""
         if found := self.declarations.count_stored_elsewhere(name):
             field, stored, value = found
             size, place = shapes.quoted(stored), f"{stored.file.path}:{stored.line}"

@@ -31,7 +31,7 @@ class _FormatterFailed(Exception):
 
 
 def format_edits(draft: Draft, settings: Settings, notes: list[str], progress: Progress) -> Draft:
-    """With clang-format where the tree has a .clang-format and the program is installed."""
+    """Formats the edits: with clang-format if the tree has a style, else by breaking lines."""
     edited = [path for path in changed_paths(draft) if path.endswith(SOURCE_SUFFIXES)]
     paths = [path for path in edited if _has_style(settings.root, path)]
     program = _program() if paths else None
@@ -70,7 +70,7 @@ def _program() -> str | None:
 
 
 def _has_style(root: Path, path: str) -> bool:
-    """A style above the root counts only if it is in the same repository."""
+    """Whether a .clang-format applies. One above the root must be in the same repository."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folders = (folder for folder in (root / path).parents if folder.is_relative_to(top))
     return any((f / name).is_file() for f in folders for name in (".clang-format", "_clang-format"))

@@ -70,7 +70,7 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
 
 
 def _filled(atom: re.Match[str]) -> str:
-    """No break goes inside a comment, a directive, a literal or a list of template arguments."""
+    """Blanks a comment, a directive, a literal or template arguments, so none is broken."""
     return re.sub(r"[^\r\n]", _COMMENT if atom["comment"] else "x", atom[0])
 
 
@@ -122,7 +122,7 @@ def _realigned(old: str, start: int, revision: Revision) -> str:
 
 
 def _unfolded(text: str, step: str, limit: int) -> str:
-    """A body that shares a line which has become too long goes below its head."""
+    """Moves a body below its head, if the line that they share has become too long."""
     if (line := _ONE_LINER.fullmatch(text)) and len(text.rstrip()) > limit:
         indent, head, body, newline = line.groups()
         return f"{indent}{head}{newline}{indent}{step}{body}{newline}{indent}}}{newline}"
@@ -165,7 +165,7 @@ def _fitted(text: str, unedited: frozenset[str], limit: int) -> str:
 
 
 def _with_next_argument_below(text: str, chosen: _Break, moved: str, newline: str) -> str:
-    """The end of an argument that was broken does not share its line with the next one."""
+    """Starts a new line after the end of an argument that was broken."""
     brackets = _open_at(text, chosen.end)
     if not brackets or text[chosen.start - 1] in ",(" or text[brackets[-1] - 1] != "(":
         return moved
@@ -194,7 +194,10 @@ def _absorbs(rest: str, width: int, unedited: frozenset[str], limit: int) -> boo
 
 
 def _best_break(text: str, start: int, end: int, limit: int) -> _Break | None:
-    """A line that only its comment makes too long is broken in a list, or else left."""
+    """The best place to break the line, if it is too long.
+
+    A line that only its comment makes too long is broken in a list, or else left.
+    """
     line = text[start:end].rstrip()
     width = len(line.rstrip(f" {_COMMENT}"))
     found = _breaks(text, start, start + width, limit) if len(line) > limit else ()

@@ -43,13 +43,13 @@ class EditSet:
         self.new_files.update(fix.new_files)
 
     def _neighbours(self, edit: Edit) -> list[Edit]:
-        """Accepted edits are sorted and never overlap, so a conflict shows in one of these two."""
+        """The two accepted edits beside this one. Any conflict shows in one of them."""
         edits = self.edits.get(edit.path, [])
         place = bisect_left(edits, edit)
         return edits[max(place - 1, 0) : place + 1]
 
     def _near(self, span: Span) -> list[Edit]:
-        """Accepted edits never overlap, so only one that starts earlier can reach into `span`."""
+        """The accepted edits that may touch `span`."""
         edits = self.edits.get(span.path, [])
         first = bisect_left(edits, span.start, key=lambda edit: edit.start)
         last = bisect_left(edits, span.end + 1, key=lambda edit: edit.start)

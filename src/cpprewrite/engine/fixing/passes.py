@@ -21,7 +21,7 @@ Screen = Callable[[Draft, Sequence[Fix]], dict[Fix, str]]
 
 
 class Passes:
-    """Can run again from the start; it remembers what was declined, approved and withdrawn."""
+    """Runs the passes. A rerun remembers what was declined, approved and withdrawn."""
 
     def __init__(self, analysis: Analysis, approve: Approval | None) -> None:
         self.withdrawn: dict[tuple[Site, str], Withdrawn] = {}

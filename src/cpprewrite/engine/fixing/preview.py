@@ -8,7 +8,7 @@ from cpprewrite.engine.results import Report, Rewrite
 
 
 def previews(analysis: Analysis, report: Report) -> dict[str, Rewrite]:
-    """By the value of `--fixes`. `analysis`, whose report this is, still sees the files on disk."""
+    """The rewrite for each value of `--fixes`. `analysis` still sees the files on disk."""
 
     def rewritten(fixes: str) -> Rewrite:
         if not report.findings:

@@ -72,7 +72,7 @@ def _verifier(analysis: Analysis) -> "Verifier | None":
 
 
 def _verified(passes: Passes, verifier: "Verifier") -> Attempt:
-    """Most rewrites compile, so only the last text is checked.
+    """Runs the passes and verifies their last text, since most rewrites compile.
 
     If it fails, the passes start over, and each is screened for the faults that were seen. A later
     fix is thus never made on top of one that is withdrawn.

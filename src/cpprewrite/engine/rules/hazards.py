@@ -34,7 +34,7 @@ _SIZE_IN_MACRO = re.compile(r"blockIdx|gridDim|numel|nelements|dims\(|size\(")
 
 
 class _UnusedMacros(dict[SourceFile, list[MacroBody]]):
-    """Those that handle sizes, parsed once for all the rules. The others are judged at each use."""
+    """The unused macros of each file that handle sizes, parsed once for all the rules."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -167,7 +167,7 @@ class OverflowCodemod(Codemod):
         return self.remedies.indexing.vetted(hazard, made)
 
     def _is_to_guard(self, hazard: Hazard) -> bool:
-        """Code that one operator needs wide is widened, whatever the others ask for."""
+        """Whether every operator that reaches the site asks for guards."""
         strategies, own = self._strategies, self.file.path
         entries = self.facts.provider(Guards).entries(hazard) if strategies.depend_on_path else []
         paths = [entry.function.file.path for entry in entries] or [own]

@@ -37,7 +37,7 @@ def is_pure(node: Node, facts: Facts) -> bool:
 
 
 def has_effect(node: Node, facts: Facts) -> bool:
-    """Of the node's own operation, whatever its operands do."""
+    """Whether the node's own operation has a side effect, whatever its operands do."""
     if node.kind == "identifier" and node.role != "function" and node.code.isupper():
         return any(_MACRO_WITH_EFFECT.search(m.value) for m in facts.symbols(node.code, "macro"))
     if node.kind != "call_expression" or shapes.as_cast(node):
@@ -78,7 +78,7 @@ def _is_const(method: Symbol, facts: Facts) -> bool:
 
 
 def _may_write(method: Symbol, facts: Facts) -> bool:
-    """For one that is named like a getter."""
+    """Whether a method that is named like a getter may write."""
     if "definition" not in method.flags or "static" in method.flags or _is_const(method, facts):
         return False
     function = facts.provider(References).declaration_of(method)

@@ -25,7 +25,7 @@ class ErrorPath(NamedTuple):
 
 
 def error_path(fix: FixBuilder, at: Node, facts: Facts) -> ErrorPath | None:
-    """For a check before the statement of `at`. None if the profile does not fail this way."""
+    """How a check before `at` fails. None if the profile does not log and return."""
     logs = facts.profile.table("errors").get("logs")
     if not logs:
         return None

@@ -12,7 +12,7 @@ from cpprewrite.syntax.tree import Node
 
 
 class Group(NamedTuple):
-    """`subject` names any one of `values` in a message.
+    """Values that one statement checks. `subject` names any of them in a message.
 
     `choice` is the `if` that only chooses among calls which all take them.
     """
@@ -68,7 +68,7 @@ def _twins(call: Node, facts: Facts) -> tuple[Node | None, list[Node]]:
 
 
 def _statement_for(node: Node, facts: Facts) -> Node | None:
-    """None unless it is a pure 64-bit value that goes into 32 bits, which it may not fit."""
+    """The statement to check it before, if it is a pure 64-bit value that may not fit."""
     type_, taker = facts.type_of(node), facts.provider(Flow).taker(node)
     if not (type_.is_wide and taker and taker.type.is_narrow):
         return None
@@ -96,7 +96,7 @@ def _tensor(value: Node, facts: Facts) -> Node | None:
 
 
 def _run_of_declarations(statement: Node, facts: Facts) -> list[Node]:
-    """It and its neighbours that only give names to pure values."""
+    """The statement and its neighbours that only give names to pure values."""
     siblings = statement.parent.children if statement.parent else [statement]
     first = last = siblings.index(statement)
 

@@ -29,7 +29,7 @@ def include_checks(fix: FixBuilder, file: SourceFile, declared: str, facts: Fact
 
 
 def _shared_folder(facts: Facts) -> PurePosixPath:
-    """`include/NAME`, if the root has one such folder, or else the root."""
+    """The folder for the header: `include/NAME` if most headers are there, else the root."""
     headers = map(PurePosixPath, filter(is_header, facts.view.files_mentioning("namespace")))
     public = (each for each in headers if public_folder(str(each)) == PurePosixPath(each.parts[0]))
     folders = [PurePosixPath(*each.parent.parts[:2]) for each in public]
@@ -38,7 +38,7 @@ def _shared_folder(facts: Facts) -> PurePosixPath:
 
 
 def _on_include_path(file: SourceFile, path: str, facts: Facts) -> str:
-    """Its name below the public folder, if the file reaches another header there in that way."""
+    """The header's name on the file's include path, if its other includes show that path."""
     folder = public_folder(path)
     if folder is None:
         return ""

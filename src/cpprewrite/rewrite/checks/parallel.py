@@ -19,7 +19,7 @@ _LOOP = re.compile(r"\b(?:for|simd|loop|taskloop|distribute)\b")
 
 
 class Region(NamedTuple):
-    """`clauses` is the directive's text after `omp`."""
+    """A parallel region. `clauses` is the directive's text after `omp`."""
 
     statement: Node
     clauses: str
@@ -42,7 +42,7 @@ def _regions(file: SourceFile) -> list[Region]:
 
 
 def regions_around(node: Node) -> list[Region]:
-    """Outermost first."""
+    """The parallel regions that hold the node, outermost first."""
     return [region for region in _regions(node.file) if region.statement.contains(node)]
 
 

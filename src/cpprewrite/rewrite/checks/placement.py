@@ -233,7 +233,7 @@ def _is_invariant(value: Node, loop: Node, facts: Facts) -> bool:
 
 
 def _is_left_to_a_macro(node: Node, statement: Node, facts: Facts) -> bool:
-    """A macro may skip its arguments, or what is streamed into it, or give them other meanings."""
+    """Whether a macro takes it, which may skip it or give it another meaning."""
     for ancestor in _ancestors_within(node, statement):
         call = ancestor
         while call.kind == "binary_expression" and call.operator == "<<":

@@ -106,7 +106,7 @@ class SignChecks:
         return ""
 
     def _free_name(self, size: Node) -> str:
-        """In the convention of the function's other variables."""
+        """An unused name, in the convention of the function's other variables."""
         added = self._added[size.enclosing("function_definition")]
         found = self._facts.scopes.locals_at(size)
         names = [variable.name.strip("_") for variable in found.variables] if found else []
@@ -122,7 +122,7 @@ class SignChecks:
 
 
 def _words_for(size: Node) -> Words:
-    """`signed count` for what goes into `count`; else `input numel` for `input.numel()`."""
+    """The words that name a signed copy: `signed count`, or `input numel`."""
     holder = outermost_value(size).parent
     if holder and holder.kind in ("init_declarator", "assignment_expression"):
         return "signed", *subject_of(holder.children[0])[-3:]
@@ -135,7 +135,7 @@ def _words_for(size: Node) -> Words:
 
 
 def _asserts_its_argument(macro: Symbol) -> bool:
-    """`if (!(x)) abort()`: not a test of a status code, nor one that returns."""
+    """Whether the macro is like `if (!(x)) abort()`: it tests no status, and never returns."""
     if len(macro.parameters) != 1 or "return" in macro.value:
         return False
     return (

@@ -43,7 +43,7 @@ _NAMED_LIMITS = {
 
 @dataclass
 class _Check:
-    """`site` is converted to `type`. `value` is that, or the operand of the cast that it is.
+    """One check: `site` is converted to `type`, and `value` is it or its cast's operand.
 
     `lead` is `n * ` where `value` is the right side of `n *= value`. With no `macros`, a statement
     throws `exception` if there is one.
@@ -117,7 +117,7 @@ class Checks:
             self.convert(fix, node, type_.name)
 
     def _test(self, fix: FixBuilder, check: _Check) -> str:
-        """What must hold for a macro, or must not for a `throw`."""
+        """The condition that must hold for a macro, or must not for a `throw`."""
         text, relation = self._text(fix, check), ">" if check.exception else "<="
         is_simple = _is_an_operand(check.value)
         return f"{text if is_simple else f'({text})'} {relation} {_NAMED_LIMITS[check.limit]}"
@@ -228,7 +228,7 @@ class Checks:
             raise CannotFix(f"check by hand that {shapes.quoted(node)} is at most {limit:,}")
 
     def _rest_on_taker(self, fix: FixBuilder, node: Node) -> None:
-        """The check is not needed if another fix widens the variable that takes the value."""
+        """Makes the check wait for any fix that widens the variable which takes the value."""
         flow = self._facts.provider(Flow)
         variable = None if flow.passes_to_parent(node) else flow.destination(node).variable
         if variable and variable.is_reference and variable.initializer:
@@ -250,7 +250,7 @@ class Checks:
         return is_compared and statement is not None and statement.kind in shapes.LOOPS
 
     def _spelled_out(self, fix: FixBuilder, write: Node, target: Type) -> _Check:
-        """`n *= x` becomes `n = n * x`, whose right side can be checked."""
+        """Turns `n *= x` into `n = n * x`, whose right side can be checked."""
         left, right = write.children[0], write.children[-1]
         if parallel.has_fixed_form(write):
             raise CannotFix(f"a `#pragma` fixes the form of {shapes.quoted(write)}")
@@ -288,7 +288,7 @@ class Checks:
         return _Check(site, value, limit, macros, path, "" if macros else self._exception(site))
 
     def _exception(self, site: Node) -> str:
-        """Empty unless the project throws, and has not chosen a header or templates of checks."""
+        """The exception to throw, if the project throws and has chosen no header or templates."""
         profile = self._facts.profile
         folders = {folder_of(profile, name) for name in ("check_statement", "checked_value")}
         if self.header or folders != {profile.template_folders[-1]}:
@@ -297,7 +297,7 @@ class Checks:
         return self._habits.exception(site.file) if can_throw else ""
 
     def framework_macros(self, file: SourceFile) -> list[str]:
-        """Those that this tree defines, or uses and so gets from elsewhere."""
+        """The profile's check macros that this tree defines, or uses and so gets from elsewhere."""
         view, table = self._facts.view, checks_table(file, self._facts)
         names: list[str] = table.get("macros", [])
         defined = [name for name in names if view.symbols(name, "macro")]
@@ -357,7 +357,7 @@ class Checks:
         return True
 
     def _wraps_below_zero(self, value: Node) -> bool:
-        """`size() - 1` of an empty container is -1 today, and must stay acceptable."""
+        """Whether it is unsigned and may stand for -1, as `size() - 1` does. That must pass."""
         is_unsigned = not self._facts.type_of(value).signed
         return is_unsigned and self._facts.provider(Estimates).value(value).low < 0
 
@@ -433,7 +433,7 @@ class Checks:
             fix.include(file, "<stdexcept>")
 
     def _wait_for_earlier_checks(self, fix: FixBuilder, value: Node, statement: Node) -> None:
-        """If another fix checks the same value further up, this one may be needless."""
+        """Makes the check wait for any fix that checks the same value further up."""
         first = next((part for part in value.walk() if self._facts.variable(part)), None)
         variable = self._facts.variable(first) if first else None
         if first is None or variable is None:

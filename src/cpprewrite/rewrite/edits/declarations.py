@@ -51,7 +51,7 @@ def has_directive(declaration: Node) -> bool:
 
 
 def retype_macro_counter(fix: FixBuilder, counter: Variable, name: str, facts: Facts) -> None:
-    """Through the macro's twin that takes a type, which is defined beside it if there is none."""
+    """Retypes a loop macro's counter through its typed twin, which is added if need be."""
     loop = counter.declaration
     file, spans = loop.file, macro_loop_arguments(loop)
     if fixes_its_type(counter, facts) and not _add_twin(fix, counter, facts):

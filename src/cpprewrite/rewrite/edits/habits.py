@@ -32,7 +32,7 @@ _FIXED_WIDTH = re.compile(rb"include\s*<c?stdint|\bint64_t[ ]+\w+\s*[=;,)]")
 
 
 def declared_line_length(profile: Profile) -> int:
-    """0 leaves it to each file."""
+    """The line length that the config declares. 0 leaves it to each file."""
     length = profile.table("style").get("line_length", 0)
     if type(length) is not int or (length and length < _MIN_LINE_LENGTH):
         raise CppRewriteError(f"style.line_length must be 0, or at least {_MIN_LINE_LENGTH}")
@@ -166,7 +166,10 @@ class Habits:
 
 
 def _always_included(file: SourceFile) -> list[str]:
-    """A header under `#else` counts too: the other branch has its twin for another back end."""
+    """The names that the file includes outside any `#if`.
+
+    A header under `#else` counts too: the other branch has its twin for another back end.
+    """
     branches, names, previous = branches_of(file), [], ""
     for directive in file.directives:
         if directive.name == "include" and (previous == "else" or not branches.at(directive.start)):

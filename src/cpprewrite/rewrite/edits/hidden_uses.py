@@ -20,7 +20,10 @@ _OPEN_PRAGMAS = re.compile(r"(?:omp|acc|unroll|nounroll|GCC|clang|nv_\w+|ivdep|w
 
 
 class _Hidden(NamedTuple):
-    """`pastes` are the pieces of each name that a macro forms, with None for an argument."""
+    """What a function hides from the parser.
+
+    `pastes` are the pieces of each name that a macro forms, with None for an argument.
+    """
 
     names: dict[str, str]
     pastes: list[tuple[str, list[str | None]]]
@@ -82,7 +85,7 @@ class HiddenUses:
 
 
 def _is_misread(variable: Variable) -> bool:
-    """`archive & n;` parses as a reference with no initialiser, which no declaration can be."""
+    """Whether it is `archive & n;`, which parses as a reference with no initialiser."""
     is_local = variable.declaration.kind == "declaration"
     return is_local and variable.is_reference and variable.initializer is None
 

@@ -43,7 +43,7 @@ def include_line(file: SourceFile, header: str) -> tuple[int, str] | None:
 
 
 def _group(header: str) -> str:
-    """Project headers, C and library headers, and C++ standard headers each sort on their own."""
+    """The group that a header sorts in: the project's, C and libraries, or standard C++."""
     return header[0] + "." * (header[0] == "<" and "." in header)
 
 
@@ -69,7 +69,7 @@ def _first_code_offset(file: SourceFile) -> int:
 
 
 def _after_preamble(file: SourceFile, first_code: int, line: str) -> tuple[int, str]:
-    """After the licence comment, `#pragma once` and the include guard."""
+    """The place after the licence comment, `#pragma once` and the include guard."""
     leading = [d for d in file.directives if d.start < first_code]
     preamble = [d for d in leading if (d.name, d.argument) == ("pragma", "once")]
     if not preamble and branches_of(file).is_guarded:

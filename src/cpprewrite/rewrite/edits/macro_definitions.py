@@ -19,7 +19,7 @@ _TYPE_PARAMETERS = ("index_t", "index_type", "counter_t")
 
 
 class MacroDefinition:
-    """`block` is the macro's text, parsed as the body of a function."""
+    """A `#define` that can be edited. `block` is its text, parsed as a function's body."""
 
     def __init__(self, macro: Symbol, facts: Facts) -> None:
         self.macro, self._facts = macro, facts

@@ -25,7 +25,7 @@ _BY_VALUE_KEYWORDS = ("if", "while", "static_cast")
 
 
 def body_of(macro: Symbol, facts: Facts) -> str:
-    """Without the contents of strings. The index leaves out a long body, so that is read."""
+    """The macro's text, without the contents of strings."""
     text = macro.value
     if not text and (file := facts.view.open(macro.path)):
         whole = next((d.argument for d in file.directives if d.start == macro.offset), "")
@@ -128,7 +128,7 @@ def _reads_spelling(macro: Symbol, position: int, facts: Facts, seen: set[object
 
 
 def review_if_spelling_matters(fix: FixBuilder, edited: Node, facts: Facts) -> None:
-    """An edit inside an argument that a macro stringifies or pastes changes more than a value."""
+    """Asks for review of an edit inside an argument that a macro stringifies or pastes."""
     for listed in shapes.around(edited, "argument_list"):
         for macro in macros_called(listed.parent, facts) if listed.parent else ():
             if _reads_spelling(macro, shapes.position_in(listed, edited), facts, set()):

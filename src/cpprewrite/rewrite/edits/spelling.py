@@ -42,7 +42,7 @@ def gap_before(node: Node) -> str:
 
 
 def cast_text(file: SourceFile, name: str, operand: str, fix: FixBuilder | None = None) -> str:
-    """With `fix`, in the style that it follows."""
+    """A cast as text, in the style that `fix` follows or else in the file's own."""
     casts = (fix.style_of if fix else style_of)(file).casts
     if casts != "c":
         return f"{_converter(casts, name)}({operand})"

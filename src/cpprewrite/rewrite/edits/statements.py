@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 def place_before(statement: Node, *, is_short: bool = False) -> Place | None:
-    """None where `#if` decides what the statement belongs to. A short one may share a line."""
+    """Where a statement can go before this one. None where an `#if` decides its owner."""
     file, is_bare = statement.file, shapes.is_bare_body(statement)
     previous = _previous_code_end(file, statement.start)
     start = _start_with_pragmas(statement, previous)
@@ -77,7 +77,7 @@ def _has_conditional(file: SourceFile, start: int, end: int) -> bool:
 
 
 def _start_with_pragmas(statement: Node, previous: int) -> int | None:
-    """A pragma, an attribute macro or a NOLINTNEXTLINE comment is bound to the next statement."""
+    """The statement's start, with any pragma, attribute macro or NOLINTNEXTLINE above it."""
     file = statement.file
     above = [d for d in file.directives if d.end <= statement.start]
     edge = statement.start

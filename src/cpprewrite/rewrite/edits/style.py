@@ -15,7 +15,7 @@ _LINE_LENGTHS = (80, 100, 120)
 
 
 class Style(NamedTuple):
-    """`index_type` is the project's own name for `int64_t`, where the file can use one."""
+    """A file's habits. `index_type` is the project's name for `int64_t`, if it sees one."""
 
     is_c: bool
     casts: str

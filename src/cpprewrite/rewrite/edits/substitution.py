@@ -102,7 +102,7 @@ def _filled(snippet: Snippet, holes: Mapping[str, Node]) -> list[str | Span]:
 
 
 def _would_join(before: str, value: Node) -> bool:
-    """`-` before `-x` makes `--x`, and `/` before `*p` opens a comment."""
+    """Whether two texts would form another token, as `-` and `-x`, or `/` and `*p` do."""
     return before[-1:] + value.code[:1] in ("--", "++", "&&", "/*")
 
 

@@ -12,7 +12,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def widen_accessor(widening: Widening, maker: Node) -> None:
-    """In the parameter that takes it, and in every call of that function."""
+    """Makes a view 64-bit, in the parameter that takes it and at each call."""
     facts, taker = widening.facts, widening.flow.destination(maker)
     if taker.to is not To.PARAMETER or len(taker.symbols) != 1:
         raise CannotFix("use its 64-bit twin here and in all that takes the view")

@@ -48,7 +48,7 @@ def pass_to_narrow(widening: Propagation, node: Node, destination: Destination) 
 
 
 def pass_to_operator(widening: Propagation, node: Node, destination: Destination) -> None:
-    """For a class's operator that takes one 32-bit type, and so converts as it always did."""
+    """Checks a value that goes to a class's operator which takes one 32-bit type."""
     parent = node.parent
     assert parent and parent.parent
     is_subscript = parent.kind == "subscript_argument_list"

@@ -31,7 +31,7 @@ class Order(IntEnum):
 
 
 def widen_arithmetic(widening: Widening, top: Node) -> None:
-    """With all that its result flows into."""
+    """Computes `top` in 64 bits, and widens all that its result flows into."""
     taker, was_changed = widening.flow.taker(top), top in widening.plan.changed
     name = _wide_type(widening, top, taker) if taker else "int64_t"
     widening.operands(top, name)
@@ -47,7 +47,7 @@ def widen_arithmetic(widening: Widening, top: Node) -> None:
 
 
 def _wide_type(widening: Widening, top: Node, taker: Destination) -> str:
-    """That of what takes the result, where that serves."""
+    """The type to compute in: that of what takes the result, where that serves."""
     type_ = taker.type
     if taker.to is To.COMPARISON:
         is_unsigned = not widening.facts.type_of(top).signed

@@ -28,7 +28,7 @@ class Axes:
         self._widenings: dict[Node, Widening] = {}
 
     def _tried(self, node: Node) -> Widening:
-        """Its plan is empty if the value can be neither widened nor checked."""
+        """The widening of the value. Its plan is empty if no fix can be made."""
         if node not in self._widenings:
             widening = self._widenings[node] = Widening(self._facts)
             widening.plan.attempt(lambda: widening.deliver(node))
@@ -82,7 +82,7 @@ class Axes:
         return is_alias and self._facts.provider(Overflows).is_index_type(name)
 
     def check(self, node: Node) -> Fix | None:
-        """None where no check can stand. An axis is not worth a header beside a framework's."""
+        """The fix that checks an axis, or None where no check can stand."""
         if fix := self.joint_check(node):
             return fix
         widening = Widening(self._facts)
@@ -94,7 +94,7 @@ class Axes:
         return fix
 
     def joint_check(self, node: Node) -> Fix | None:
-        """Along with its neighbours that stay 32-bit too, if one statement can hold them."""
+        """The fix that checks it and its 32-bit neighbours in one statement, if one can."""
         checks, group = self._facts.provider(Checks), group_of(node, self._facts)
         values = [v for v in group.values if v is node or self._stays(v)] if group else []
         statement = shapes.statement_of(values[0]) if values else None
@@ -121,7 +121,7 @@ def is_only_checked(widening: Widening, node: Node) -> bool:
 
 
 def is_share(node: Node, facts: Facts) -> bool:
-    """A share of a count, such as `numel / cols`, stands for many axes together."""
+    """Whether it divides a count, as `numel / cols` does, and so stands for many axes."""
     value, node = facts.provider(Estimates).value, shapes.unparenthesized(node)
     return node.operator == "/" and value(node.children[0]).kind == Kind.COUNT
 

@@ -17,7 +17,7 @@ _ATOMIC = re.compile(r"atomic[A-Z]\w*")
 
 
 def is_writable_reference(spelled: str) -> bool:
-    """A pack is not: what forwards its arguments can take a copy."""
+    """Whether a parameter's type is a non-const reference. A pack is not."""
     return _WRITABLE_REFERENCE.fullmatch(spelled) is not None
 
 
@@ -87,7 +87,7 @@ def operator_parameters(
 
 
 def atomic_operand(facts: Facts, taker: Destination) -> Type | None:
-    """For CUDA's atomics, whose address picks the overload."""
+    """The type that a CUDA atomic takes, which its address decides."""
     if taker.symbols or not _ATOMIC.fullmatch(shapes.callee_name(taker.node)):
         return None
     address = facts.type_of(shapes.arguments(taker.node)[0])

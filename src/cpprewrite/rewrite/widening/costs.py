@@ -10,7 +10,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def is_slow_division(node: Node, facts: Facts) -> bool:
-    """A GPU has no instruction for it, unless the divisor is a power of two."""
+    """Whether it divides on a GPU by anything but a power of two."""
     if node.operator not in ("/", "%", "/=", "%=") or facts.type_of(node).is_floating:
         return False
     divisor = facts.provider(Estimates).value(node.children[-1])
@@ -69,7 +69,7 @@ def _divides(parameter: Variable, facts: Facts) -> bool:
 
 
 def _is_inner_loop(node: Node, facts: Facts) -> bool:
-    """Any loop but a grid-stride one."""
+    """Whether it is any loop but a grid-stride one."""
     if node.kind not in shapes.LOOPS or node.kind == "for_range_loop":
         return False
     update = node.field("update")

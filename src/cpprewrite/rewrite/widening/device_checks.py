@@ -90,7 +90,7 @@ class _LaunchChecks:
             plan.launch_checks.setdefault(argument)
 
     def _reaches(self, value: Node, arguments: list[Node]) -> bool:
-        """False if the call switches off the code that narrows; raises if it may."""
+        """Whether the call runs the code that narrows. Raises if that is uncertain."""
         for branch in (value, *value.ancestors()):
             test = branch.parent.field("condition") if branch.parent else None
             flag = self._flag(test) if test and branch.role == "consequence" else None

@@ -35,7 +35,7 @@ class Factors:
         self._counts: dict[Variable, int] = {}
 
     def fix_for(self, top: Node) -> Fix | None:
-        """None if casts serve the arithmetic in `top` better."""
+        """The fix that widens a factor of `top`, or None if casts serve better."""
         products = self._overflows.first_to_wrap(top)
         factors = (factor for product in products for factor in self._leading(product))
         variables = dict.fromkeys(filter(None, map(self._facts.variable, factors)))
@@ -58,7 +58,7 @@ class Factors:
         return not variable.is_parameter and self._ranges.held_by(variable).kind == Kind.GRID
 
     def _merit(self, variable: Variable) -> tuple[int, bool]:
-        """Among equals, the one whose declaration truncates a size."""
+        """Ranks it by the edits that it saves, then by whether it ends a truncation."""
         source = variable.initializer
         is_truncated = source is not None and self._facts.type_of(source).is_wide
         return self._casts_spared(variable) - _gain_needed(variable), is_truncated
@@ -93,7 +93,10 @@ class Factors:
             return None
 
     def _gain(self, widening: Widening) -> int:
-        """A variable that holds a product which wraps would be widened after a cast as well."""
+        """The number of casts that the widening spares, less the declarations that it edits.
+
+        A variable that holds a product which wraps would be widened after a cast as well.
+        """
         plan, overflows = widening.plan, self._overflows
         variables = [slot for slot in plan.slots if isinstance(slot, Variable)]
         holders = [
@@ -104,7 +107,10 @@ class Factors:
         return self._casts_spared(variables[0]) - len(plan.retyped) + len(holders)
 
     def _slows_a_loop(self, variable: Variable) -> bool:
-        """A GPU multiplies 32-bit values into 64 bits in one step, and wider ones in several."""
+        """Whether a kernel uses it in an inner loop.
+
+        A GPU multiplies 32-bit values into 64 bits in one step, and wider ones in several.
+        """
         function = outermost_function(variable.node)
         if function is None or not self._facts.on_device(variable.node):
             return False
@@ -129,7 +135,7 @@ def _gain_needed(variable: Variable) -> int:
 
 
 def _is_counter(variable: Variable) -> bool:
-    """One that only the head of its own `for` advances."""
+    """Whether only the head of its own `for` advances it."""
     loop = variable.scope
     update = loop.field("update") if loop.kind == "for_statement" else None
     return update is not None and all(map(update.contains, variable.writes))

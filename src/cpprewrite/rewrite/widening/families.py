@@ -23,7 +23,10 @@ class Member(NamedTuple):
 
 
 class Family(NamedTuple):
-    """`rivals` are the overloads of other lengths, which keep their signatures."""
+    """The declarations of a function that must change together.
+
+    `rivals` are the overloads of other lengths, which keep their signatures.
+    """
 
     members: list[Member]
     rivals: list[Symbol]
@@ -41,7 +44,10 @@ class Families:
         self._found: dict[Symbol, Family | CannotFix] = {}
 
     def changeable(self, function: Symbol) -> Family:
-        """Its declarations, overloads, overrides and instantiations. Raises at a boundary."""
+        """The function's declarations, overloads, overrides and instantiations.
+
+        Raises if one of them cannot change.
+        """
         if function not in self._found:
             try:
                 self._found[function] = self._collect(function)
@@ -89,7 +95,10 @@ class Families:
         ]
 
     def _home(self, function: Symbol) -> tuple[tuple[str, ...], str]:
-        """`a::f` may be a member of a namespace, and a friend is no member of its class."""
+        """The class or namespace that declares it.
+
+        `a::f` may be a member of a namespace, and a friend is no member of its class.
+        """
         scope = function.scope
         in_class = bool(scope) and bool(self._facts.symbols(scope[-1], "class"))
         if function.owner:
@@ -122,7 +131,7 @@ class Families:
                 raise CannotFix(f"`{function.name}` is defined outside the root")
 
     def _stray_mention(self, function: Symbol, symbols: list[Symbol]) -> str:
-        """A declaration inside a function's body, or a static method that is used as a value."""
+        """Finds a declaration inside a body, or a static method that is used as a value."""
         if "lambda" in function.flags or function.name == function.owner:
             return ""
         is_static = function.owner and any("static" in symbol.flags for symbol in symbols)

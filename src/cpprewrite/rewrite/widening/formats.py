@@ -25,7 +25,7 @@ def format_for(argument: Node, taker: Destination) -> Node | None:
 
 
 def widen_conversion(plan: Plan, literal: Node, argument: Node) -> None:
-    """`%d` becomes `%lld`. The argument is cast, as `int64_t` is `long` on some systems only."""
+    """Turns `%d` into `%lld`, and casts the argument, since `int64_t` may be `long`."""
     conversion = _conversion_for(literal, argument)
     letter = conversion[4].decode()
     if conversion[3] or letter not in ("d", "i", "u", "x", "X", "o"):

@@ -12,7 +12,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def pass_to_launch(widening: Propagation, node: Node, destination: Destination) -> None:
-    """Only grid.x is checked here: the launch rule reports the lower limits of other axes."""
+    """Checks a widened grid.x. The launch rule reports the lower limits of other axes."""
     if widening.facts.type_of(node).is_wide and not destination.in_braces:
         return
     value = widening.plan.ranges.value(node)

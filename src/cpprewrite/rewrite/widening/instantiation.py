@@ -43,7 +43,7 @@ class Instantiation:
                     variables.append(taker)
 
     def _names_a_conversion(self, mention: Node) -> bool:
-        """`T(x)`, `static_cast<T>(x)` or `std::min<T>(x, y)`."""
+        """Whether it is the `T` in `T(x)`, `static_cast<T>(x)` or `std::min<T>(x, y)`."""
         call = mention.enclosing("call_expression", "cast_expression")
         if call is None:
             return False
@@ -70,7 +70,7 @@ class Instantiation:
         return None
 
     def _require_plain(self, node: Node) -> None:
-        """Arithmetic in which nothing wraps below zero, shifts left or changes its sign."""
+        """Raises if the arithmetic wraps below zero, shifts left or changes its sign."""
         parent = node.parent
         if parent is None or not parent.operator or parent.kind == "field_expression":
             return
@@ -120,7 +120,7 @@ class Instantiation:
 
 
 def _is_sum_less_one(difference: Node) -> bool:
-    """As in a division that rounds up."""
+    """Whether it is `a + b - 1`, as in a division that rounds up."""
     return difference.children[0].operator == "+" and difference.children[-1].code == "1"
 
 

@@ -41,7 +41,7 @@ def widen_parameter(widening: Propagation, parameter: Variable, value: Estimate)
 def widen_parameter_at(
     widening: Propagation, function: Symbol, position: int, value: Estimate
 ) -> None:
-    """In every declaration, overload, override and instantiation."""
+    """Widens a parameter in every declaration, overload, override and instantiation."""
     facts, plan = widening.facts, widening.plan
     members = facts.provider(Families).changeable(function).members
     declared = [shapes.parameters(declaration)[position] for _, declaration in members]
@@ -86,7 +86,7 @@ def _through_alias(widening: Propagation, type_: Type, value: Estimate) -> bool:
 
 
 def _refuse_rivals(widening: Propagation, function: Symbol, family: Family, position: int) -> None:
-    """An `int` argument that stops being an exact match may pick another overload, or none."""
+    """Raises if a call could move to another overload once `int` is no exact match."""
     counts = [n for n in range(position + 1, len(function.parameters) + 1) if function.accepts(n)]
     for rival in family.rivals:
         if position < len(rival.parameters) and any(map(rival.accepts, counts)):
@@ -264,7 +264,7 @@ def _follow_alias_use(widening: Propagation, name: Node, value: Estimate) -> Non
 
 
 def _require_alike_declarations(widening: Propagation, user: Node, alias: str) -> None:
-    """A function whose signature has the alias must be free to change, and spell it everywhere."""
+    """Raises unless a function with the alias can change, and spells it in each declaration."""
     references = widening.facts.provider(References)
     is_parameter = user.kind.endswith("parameter_declaration")
     kinds = (*shapes.FUNCTIONS, "declaration", "field_declaration", "template_instantiation")
@@ -285,7 +285,7 @@ def _require_alike_declarations(widening: Propagation, user: Node, alias: str) -
 
 
 def widen_dependent_alias(widening: Propagation, variable: Variable, value: Estimate) -> None:
-    """For `typename Traits::index_t i`: widens each 32-bit `index_t` that a class could give."""
+    """Widens each 32-bit `index_t` that `typename Traits::index_t` could mean."""
     facts, name = widening.facts, parse_spelling(variable.spelling).name
     narrow = [t for t in _member_aliases(widening, name) if t.alias not in widening.plan.slots]
     if not narrow or narrow[0].alias is None:
@@ -299,7 +299,7 @@ def widen_dependent_alias(widening: Propagation, variable: Variable, value: Esti
 
 
 def _require_plain_uses(widening: Propagation, written: Node) -> None:
-    """What an unknown type declares cannot be followed, so it may only go where any integer can."""
+    """Raises unless what an unknown type declares goes only where any integer can."""
     user = written.parent
     if user is None or user.enclosing("alias_declaration", "type_definition"):
         return

@@ -67,7 +67,7 @@ def _is_indifferent(widening: Widening, node: Node) -> bool:
 
 
 def widen_macro_arithmetic(widening: Widening, macro: Symbol, site: Node, value: Estimate) -> None:
-    """`site` is 32-bit arithmetic in one of the macro's expansions."""
+    """Widens, in the macro's text, the arithmetic that `site` is in one of its expansions."""
     definition, top = _only_definition(widening, macro), widening.overflows.top(site)
     taker = widening.flow.taker(top)
     if taker and taker.variable and taker.variable.scope.kind == "for_statement":
@@ -94,7 +94,7 @@ def widen_macro_arithmetic(widening: Widening, macro: Symbol, site: Node, value:
 
 
 def _only_definition(widening: Widening, macro: Symbol) -> MacroDefinition:
-    """As the index has it, which leaves out long texts."""
+    """The macro's definition. Raises if its file has several."""
     own = [each for each in widening.facts.symbols(macro.name, "macro") if each.path == macro.path]
     if len(own) != 1:
         raise CannotFix(f"widen it in each definition of the macro `{macro.name}`")

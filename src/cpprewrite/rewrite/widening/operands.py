@@ -67,7 +67,7 @@ def _make_wide(widening: Propagation, node: Node, name: str, risky: set[Node]) -
 
 
 def _cast_operand(widening: Propagation, operands: list[Node]) -> Node:
-    """One that is itself a product; else the first that is no literal, or a name after brackets."""
+    """The operand to cast: a product, else a name after brackets, else the first non-literal."""
     products = [operand for operand in operands if _holds_product(widening, operand)]
     is_bracketed = operands[0].kind == "parenthesized_expression"
     names = [each for each in operands if is_bracketed and widening.facts.variable(each)]

@@ -25,7 +25,10 @@ _NAMES_IN_SUMMARY = 4
 
 
 class Plan:
-    """Every table only grows, so taking a trial back is cutting each to its earlier length."""
+    """The edits that a widening has decided on, in tables that can be rolled back.
+
+    Every table only grows, so taking a trial back is cutting each to its earlier length.
+    """
 
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
@@ -143,7 +146,7 @@ class Plan:
             self.narrowed.setdefault(node)
 
     def check_grid(self, node: Node) -> None:
-        """For a number of blocks that goes into grid.x."""
+        """Checks a number of blocks that goes into grid.x."""
         self.check(node, INT)
         self.grids.setdefault(node)
 
@@ -201,7 +204,7 @@ class Plan:
         return fix
 
     def _is_idle_cast(self, node: Node) -> bool:
-        """A cast between 32-bit types of one sign, which can simply name the new type."""
+        """Whether it casts between 32-bit types of one sign, and so can name the new type."""
         cast, type_ = shapes.as_cast(node), self.facts.type_of(node)
         if cast is None or node.kind == "compound_literal_expression" or not type_.is_narrow:
             return False
@@ -210,7 +213,7 @@ class Plan:
         return is_untouched and source.is_narrow and source.signed == type_.signed
 
     def _place_checks(self, fix: FixBuilder) -> None:
-        """Inner ones first: a check that is a statement repeats the text of its value."""
+        """Writes the checks, inner ones first, since a statement repeats the text of its value."""
         done: dict[Variable, list[Node]] = {}
         for node in sorted(self.checks, key=lambda n: (n.file.path, n.end, -n.start)):
             variable = self.facts.variable(node)

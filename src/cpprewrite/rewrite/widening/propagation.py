@@ -13,7 +13,7 @@ from cpprewrite.syntax.tree import Node
 
 
 class Propagation(Protocol):
-    """`Widening` implements it, and documents each method."""
+    """The methods of `Widening` that its steps call. They are documented there."""
 
     facts: Facts
     plan: Plan

@@ -54,13 +54,13 @@ class Rarity:
         return self._after_callers(hazard, fix) if is_unusual else fix
 
     def _for_a_library(self, hazard: Hazard, fix: Fix) -> Fix:
-        """An axis is not worth a header of checks beside a framework's."""
+        """The fix, unless it brings a header of checks beside a framework's for one axis."""
         if fix.new_files and not hazard.is_usual and self._facts.profile.table("checks")["macros"]:
             raise CannotFix(_LEFT)
         return fix
 
     def _checks_one_operand(self, hazard: Hazard, fix: Fix) -> bool:
-        """Such a check would leave the callee's arithmetic in that type wrapping."""
+        """Whether it only checks one operand of a callee whose arithmetic would still wrap."""
         is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
         if not is_narrowed or not _only_checks(fix) or hazard.site.term.op == "count":
             return False
@@ -95,7 +95,7 @@ class Rarity:
         return taker is not None and taker.to is To.CAST
 
     def _for_a_guess(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
-        """Only names make it a size. That is worth a wider type, but not much more."""
+        """The fix for a value that only names make a size, if that is a small widening."""
         verdict = hazard.verdict
         is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
         if is_alone and self._is_cast(hazard):
@@ -111,7 +111,7 @@ class Rarity:
         return fix
 
     def _needs_a_large_constant(self, hazard: Hazard) -> bool:
-        """Its witness is of a usual shape only if a template's parameter is in the hundreds."""
+        """Whether its witness is usual only because a template's parameter is in the hundreds."""
         is_scaled = any(size.op == "template" for size in hazard.verdict.sizes)
         return is_scaled and hazard.fault is Fault.PRODUCT and self._is_guess(hazard)
 
@@ -119,7 +119,7 @@ class Rarity:
         return not any(map(self._facts.provider(Judge).is_measured, hazard.verdict.sizes))
 
     def _is_lone(self, hazard: Hazard) -> bool:
-        """Not a product of sizes, a thread's own index, or a count's share that is many axes."""
+        """Whether it is one axis: no product of sizes, thread index or share of a count."""
         if hazard.fault in _ARITHMETIC:
             return self._ranges.value(hazard.node).kind < Kind.COUNT
         if hazard.verdict.witness is None:
@@ -142,7 +142,7 @@ class Rarity:
         return self._batches[body]
 
     def _after_callers(self, hazard: Hazard, fix: Fix) -> Fix:
-        """In a kernel it waits for the fixes of the launch, whose checks may rule its input out."""
+        """Makes a kernel's fix wait for its launch's, whose checks may rule the input out."""
         assert hazard.verdict.context
         if fix.order == Order.DISPATCH or not self._facts.on_device(hazard.body.function):
             return fix
@@ -159,7 +159,7 @@ def _only_checks(fix: Fix) -> bool:
 
 
 def _is_row_offset(hazard: Hazard) -> bool:
-    """As in `points[i * 3]`, which wraps while the list is still far below the limit."""
+    """Whether it wraps while the axis is still far below the limit, as `points[i * 3]` does."""
     values = hazard.verdict.witness.values if hazard.verdict.witness else ()
     return any(UNUSUAL_AXIS < value <= hazard.limit // 2 + 2 for _, value in values)
 

@@ -10,7 +10,7 @@ from cpprewrite.syntax.tree import Node
 
 
 def select(widening: Propagation, node: Node, destination: Destination) -> None:
-    """For a call whose operand `node` has become 64-bit."""
+    """Gives the operands of a `min` or a `max` one type, once `node` has become 64-bit."""
     facts, plan, call = widening.facts, widening.plan, destination.node
     type_, listed = facts.type_of(call), shapes.arguments(call)
     is_list = listed[0].kind == "initializer_list"

@@ -168,7 +168,7 @@ def _store_narrow(
 
 
 def _is_offset(widening: Propagation, node: Node) -> bool:
-    """A sum of products. Unlike a coordinate's, its cast to 32 bits would read as an overflow."""
+    """Whether it is a sum of products, whose cast to 32 bits would read as an overflow."""
     operators = {
         part.operator for part in widening.overflows.parts(node) if part in widening.plan.changed
     }

@@ -25,7 +25,7 @@ _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_metho
 
 
 def widen_callee_index(widening: Propagation, node: Node) -> bool:
-    """For an argument that has become 64-bit. False if no template argument gives its type."""
+    """Widens the template argument that types a parameter. False if there is none."""
     taker = widening.flow.taker(node)
     if taker is None or taker.to is not To.PARAMETER or taker.node.kind != "call_expression":
         return False
@@ -44,7 +44,7 @@ def widen_callee_index(widening: Propagation, node: Node) -> bool:
 
 
 def widen_instantiation(widening: Propagation, calls: list[Node]) -> None:
-    """For a site in a template. `calls` lead to it, innermost first."""
+    """Gives a template a 64-bit index type. `calls` lead to the site, innermost first."""
     for call in calls:
         for callee in widening.flow.callees(call)[:1] if call.kind == "call_expression" else ():
             names = filter(widening.overflows.is_index_type, _parameter_names(widening, callee))
@@ -150,7 +150,7 @@ class _Indices:
         widening.plan.review(f"instantiates `{callee.name}` with a 64-bit index")
 
     def _refuse_dispatch(self, call: Node, written: Node) -> None:
-        """The 32-bit half of a choice between two instances is meant to be 32-bit."""
+        """Raises if the call is the 32-bit half of a choice between two instances."""
         function, callee = call.enclosing("function_definition") or call, call.children[0]
         takers = map(shapes.callee_name, shapes.around(call, "call_expression"))
         if any(self._facts.profile.lists("dispatch.macros", name) for name in takers):
@@ -225,7 +225,7 @@ class _Indices:
             self._use(use)
 
     def _parameter(self, functions: list[Symbol], position: int) -> None:
-        """In each declaration and at each call. A namesake that takes another type stays."""
+        """Widens an object parameter's index type, in each declaration and at each call."""
         references, found = self._facts.provider(References), False
         for function in functions:
             declaration = references.declaration_of(function)

@@ -44,7 +44,7 @@ class Use(Enum):
 
 
 class Remedy(Enum):
-    """For an unlisted use."""
+    """What is done about an unlisted use."""
 
     KEEP_VALUE = auto()  # convert back, behind a check
     KEEP_OR_REVIEW = auto()  # likewise, but ask for review where no check can stand
@@ -54,7 +54,10 @@ class Remedy(Enum):
 
 
 class Unlisted(NamedTuple):
-    """`likely` is the kind that it is treated as, if the fix goes ahead under review."""
+    """A use that is not on the allow-list.
+
+    `likely` is the kind that it is treated as, if the fix goes ahead under review.
+    """
 
     reason: str
     remedy: Remedy = Remedy.KEEP_VALUE
@@ -206,7 +209,7 @@ def _shift_scales(widening: Propagation, shift: Node, operator: str) -> bool:
 
 
 def _rounds_up(node: Node, division: Node) -> bool:
-    """`a + b - 1` is below zero only where `b`, its divisor, is zero."""
+    """Whether it is `(a + b - 1) / b`, which is below zero only where `b` is zero."""
     difference, divisor = shapes.unparenthesized(node), division.children[-1]
     if division.operator != "/" or difference.operator != "-" or len(difference.children) != 2:
         return False
@@ -232,7 +235,7 @@ def _is_discarded(node: Node) -> bool:
 
 
 def _beside_unknown(widening: Propagation, node: Node, operation: Node) -> Use | Unlisted:
-    """An operand of unknown type is taken for a number if the result is used as one."""
+    """Classifies a use beside an operand of unknown type, by how the result is used."""
     top = operation
     while top.parent and top.parent.operator == operation.operator:
         top = top.parent
@@ -242,7 +245,10 @@ def _beside_unknown(widening: Propagation, node: Node, operation: Node) -> Use |
 
 
 def _compared(widening: Propagation, node: Node, comparison: Node) -> Use | Unlisted:
-    """A value that has wrapped stays above all small ones, as it is compared as `uint64_t`."""
+    """Classifies a comparison.
+
+    A value that has wrapped stays above all small ones, as it is compared as `uint64_t`.
+    """
     other = comparison.children[node.role == "left"]
     old = widening.facts.type_of(node)
     common, bound = common_type(old, widening.facts.type_of(other)), widening.ranges.value(other)

@@ -46,7 +46,7 @@ _STEPS = {
 
 
 class Widening:
-    """Each method raises `CannotFix` when what it is asked for would not be sound."""
+    """Plans one widening. Each method raises `CannotFix` if its step would not be sound."""
 
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
@@ -150,7 +150,7 @@ class Widening:
         widen_operands(self, top, name)
 
     def rest_on(self, operation: Node) -> None:
-        """A cast is not needed if another fix widens one of the operands."""
+        """Makes the fix wait for any other that widens an operand, which spares the cast."""
         for part in operation.walk():
             variable = self.facts.variable(part)
             if variable and (written := variable.declaration.field("type")):
@@ -161,7 +161,7 @@ class Widening:
         self.rest_on_aliases(operation)
 
     def rest_on_aliases(self, operation: Node) -> None:
-        """Nor is it needed if another fix widens an operand's field, or the alias of its type."""
+        """Makes the fix wait for any other that widens an operand's field or alias."""
         references = self.facts.provider(References)
         for part in self.overflows.parts(operation):
             fields = (
@@ -259,7 +259,7 @@ class Widening:
         return found if len(found) == len(declared) else []
 
     def narrow_quietly(self, node: Node, destination: Destination) -> None:
-        """For a value that fits. The cast keeps compilers from warning, unless they see why."""
+        """Converts a value that fits back to 32 bits, with a cast where compilers would warn."""
         if self.facts.type_of(node).is_wide or destination.node.operator not in ("", "="):
             return
         if self.is_round_trip(node):
@@ -359,7 +359,7 @@ class Widening:
             self.check(node, self._narrowest(node, target))
 
     def _narrowest(self, cast: Node, target: Type) -> Type:
-        """A cast to `unsigned` that goes straight into an `int` must fit that."""
+        """The type to check against: `int` for a cast to `unsigned` that goes into an `int`."""
         taker = None if self.flow.passes_to_parent(cast) else self.flow.destination(cast).type
         return taker if taker and taker.is_narrow and taker.maximum < target.maximum else target
 

@@ -41,7 +41,7 @@ def stays_wrapped(widening: Propagation, node: Node) -> bool:
 
 
 def _goes_below_zero(widening: Propagation, top: Node, seen: set[Variable]) -> bool:
-    """By its own range, or through an unsigned variable, whose range does not show it."""
+    """Whether it may be negative, by its own range or through an unsigned variable."""
     if _may_be_below(widening, top, 0):
         return True
     pending = [top]
@@ -93,7 +93,7 @@ def _is_given_a_negative(widening: Propagation, variable: Variable, seen: set[Va
 
 
 def may_be_negative(widening: Propagation, top: Node) -> bool:
-    """For a signed value that meets an unsigned one.
+    """Whether a signed value that meets an unsigned one may be negative.
 
     Ranges take an unknown integer to be positive. A parameter that the host adds in is not.
     """
@@ -132,7 +132,7 @@ def is_scrambled(widening: Propagation, operation: Node) -> bool:
 
 
 def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> None:
-    """For a 32-bit value that went into 32 bits, and will go into 64."""
+    """Keeps the sign of a 32-bit value that went into 32 bits, and will go into 64."""
     type_, overflows = widening.facts.type_of(node), widening.overflows
     if node in widening.plan.changed or not type_.is_narrow:
         return
@@ -184,7 +184,7 @@ def _lends_its_type(widening: Propagation, use: Node) -> bool:
 
 
 def keep_operation(widening: Propagation, operand: Node, operation: Node) -> None:
-    """For an operation whose operand becomes 64-bit."""
+    """Keeps the result of an operation whose operand becomes 64-bit."""
     facts, plan = widening.facts, widening.plan
     result = facts.type_of(operation)
     if result.is_wide and result.signed and not plan.type_of(operand).signed:
