@@ -156,7 +156,7 @@ def test_one_value_in_braces_is_no_table(tree):
             return size;
         }
     """)
-    assert declared(text) == ["DEFAULT_WORKSPACES", "STEPS"]
+    assert declared(text) == ["DEFAULT_WORKSPACES", "STEPS_2"]
     tree.compile()
 
 

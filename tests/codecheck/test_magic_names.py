@@ -39,6 +39,8 @@ NAMED = {
     'arg("beam_size") = 4;': "DEFAULT_BEAM_SIZE",
     "for (int lane = 16; lane; lane >>= 1) x += shuffle(x, lane);": "HALF_WARP_SIZE",
     "if (rank != 4) return -1;": "EXPECTED_RANK",
+    "float scale = rois != nullptr ? *rois : 2.5f; return scale;": "DEFAULT_SCALE",
+    "return mode << 8 | i;": "BITS_PER_BYTE",
     "CHECK_EQ(rank, 4);": "EXPECTED_RANK",
     "int warp = i / 32; return warp;": "WARP_SIZE",
     "bool isSpace = i & 16; return isSpace;": "SPACE_MASK",
@@ -61,7 +63,6 @@ NAMED = {
     "long strides[8]; strides[0] = 1; return strides[0];": "MAX_DIMS",
 }
 BY_CONTEXT = {
-    "return 3 <= rank;": "MIN_RANK",
     "int threads = std::fmin(i, 256); return threads;": "MAX_THREADS",
     "return tileSize > 16 * 1024;": "TILE_SIZE_THRESHOLD",
     "return tileSize / 32 * 32;": "TILE_SIZE_ALIGNMENT",
@@ -70,6 +71,10 @@ BY_CONTEXT = {
     "for (int j = 0; j < i; j += 4) x += rois[j];": "ELEMENTS_PER_ITERATION",
 }
 PLACEHOLDERS = {
+    "return 3 <= rank;": "MIN_RANK_3D",
+    "tileSize = 64; return tileSize;": "TILE_SIZE_64",
+    "int index4 = rois[2]; return index4;": "ROIS_INDEX_2",
+    "return i >> 8;": "PLAN_SHIFT",
     "for (int dy = -2; dy < i; ++dy) {}": "INITIAL_DY",
     "return 2 * tileSize;": "TILE_SIZE_FACTOR",
     "return (tileSize + 31) / 32;": "TILE_SIZE_DIVISOR",

@@ -79,15 +79,15 @@ def test_the_scope_is_the_narrowest_that_holds_the_uses(tree):
         }
 
         int Rows(int rank, int width) {
-            return rank >= 3 ? width / 8 : 0;
+            return rank >= 9 ? width / 8 : 0;
         }
 
         bool Deep(int rank) {
-            return rank >= 3;
+            return rank >= 9;
         }
         }
     """)
-    assert "namespace ops {\nconstexpr int MIN_RANK = 3;\n\nclass" in text
+    assert "namespace ops {\nconstexpr int MIN_RANK = 9;\n\nclass" in text
     assert "private:\n    static constexpr int TILE_FACTOR = 2;\n\n    int tile_" in text
     assert "width) {\n    constexpr int WIDTH_DIVISOR = 8;\n" in text
     tree.compile()
@@ -275,10 +275,10 @@ def test_c_gets_constants_that_c_has(tree):
 
 
 def test_line_ends_tabs_and_foreign_bytes_are_kept(tree):
-    source = b"\xef\xbb\xbfint f(int rank) { // \xd6\xd0\r\n\treturn rank >= 3;\r\n}"
+    source = b"\xef\xbb\xbfint f(int rank) { // \xd6\xd0\r\n\treturn rank >= 9;\r\n}"
     tree.fix(source)
-    expected = b"\tconstexpr int MIN_RANK = 3;\r\n\treturn rank >= MIN_RANK"
-    assert (tree.root / "a.cc").read_bytes() == source.replace(b"\treturn rank >= 3", expected)
+    expected = b"\tconstexpr int MIN_RANK = 9;\r\n\treturn rank >= MIN_RANK"
+    assert (tree.root / "a.cc").read_bytes() == source.replace(b"\treturn rank >= 9", expected)
 
 
 def test_object_code_is_the_same_before_and_after(tree):

@@ -32,7 +32,7 @@ def apply(tree):
 def test_the_first_run_writes_the_plan_and_the_second_applies_it(tree):
     tree.write(SOURCE)
     assert apply(tree) == SOURCE
-    edited = tree.read("names.toml").replace("MIN_RANK", "VOLUME").replace("WIDTH_STEP", "")
+    edited = tree.read("names.toml").replace("MIN_RANK_3D", "VOLUME").replace("WIDTH_STEP", "")
     tree.write({"names.toml": edited, "a.cc": "// Lines have moved.\n\n" + SOURCE})
     text = apply(tree)
     assert text.count("if (rank >= VOLUME) width += 8;") == 2
@@ -91,7 +91,7 @@ def test_placeholders_come_first_and_each_name_has_its_evidence(tree):
     tree.write("""
         int f(const int* shape, int rank, int seed) {
             int height = shape[2];
-            if (rank >= 6) height = 0;
+            if (rank >= 16) height = 0;
             return height + (seed ^ 77);
         }
     """)

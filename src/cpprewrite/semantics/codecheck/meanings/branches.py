@@ -38,7 +38,6 @@ _RELATIONS: dict[str, tuple[Words, Words]] = {
     "LT": ((), ("limit",)),
 }
 _AMOUNTS = frozenset({"size", "count", "num", "length", "len", "dim", "dims"})
-_TAKE_TESTS = ("condition_clause", "return_statement")
 _LONGEST_ARM = 1200
 _LONGEST_CONDITION = 8
 _FEW = 8
@@ -292,16 +291,13 @@ def _bound(site: Site, subject: Words) -> Meaning | None:
     # What a check refuses, or a clamp corrects, is a limit by definition.
     if fails or _is_asserted(test):
         return Meaning(words, Strength.NAMED, evidence, source=subject)
-    # Elsewhere it must select a path, by a value that has a name of its own.
-    whole = _whole_condition(test)
-    selects = whole.parent and (whole.parent.kind in _TAKE_TESTS or target_of(whole))
-    is_plain = site.other.kind in ("identifier", "field_expression") or (
-        site.other.kind == "call_expression" and not shapes.arguments(site.other)
-    )
-    # `rank > 2` tells cases apart, and is no threshold.
-    is_case = not is_inclusive and not site.is_floating and abs(site.value or _FEW + 1) <= _FEW
-    if not selects or not is_plain or is_case:
+    # Elsewhere it is where a path starts to apply. A small one, as in `rank > 2`, is a case.
+    whole = _whole_condition(test).parent
+    selects = whole is not None and whole.kind in ("condition_clause", "return_statement")
+    is_large = site.is_floating or abs(site.value or _FEW + 1) > _FEW
+    if not (selects and is_large and site.other.kind in ("identifier", "field_expression")):
         return None
+    words = words if operator == ">=" else joined(subject, ("threshold",))
     return Meaning(words, Strength.CONTEXT, evidence, source=subject)
 
 
@@ -338,18 +334,23 @@ def from_assignment(site: Site) -> Meaning | None:
         return Meaning(
             (*case, *subject[-3:]), Strength.NAMED, f"{evidence} and its condition", source=subject
         )
-    is_first = value.role == "value"
     if is_choice:
-        is_first = site.node.role == "alternative" and bool(
-            _condition_words(site.parent.children[0])
-        )
-    is_one_of_several = (
-        target is None and statement is not None and not _is_unconditional(statement)
-    )
-    if (is_choice and not is_first) or is_one_of_several:
+        is_default = site.node.role == "alternative" and _is_fallback(site.parent)
+    else:
+        is_default = value.role in ("value", "default_value")
+    # A plain assignment says where the number goes, but not why it has this value.
+    is_only_result = target is None and statement is not None and _is_unconditional(statement)
+    if (is_choice or not is_only_result) and (not is_default or subject[0] in _PREDICATES):
         return None
-    words = joined(("default",) * is_first, subject)
+    words = joined(("default",) * is_default, subject)
     return Meaning(words, Strength.NAMED, evidence, source=subject)
+
+
+def _is_fallback(choice: Node) -> bool:
+    """Whether the first arm is for a named case, or is a value that may be absent."""
+    condition, given = choice.children[:2]
+    tested = bare(condition).children[0] if bare(condition).operator == "!=" else bare(condition)
+    return bool(_condition_words(condition)) or given.code.lstrip("*") == tested.code
 
 
 def _is_unconditional(statement: Node) -> bool:

@@ -126,6 +126,10 @@ def is_telling(words: Words, array: Words, site: Site) -> bool:
     own = without(words, {*array, *singular(array), *_ANY_ELEMENT})
     if not own or own[-1].endswith(str(site.value)) or not own[0][0].isalpha():
         return False
+    is_coordinate = own[-1].rstrip("0123456789") in _COORDINATES
+    # `index4` and `padding2` are numbered like the element, and say no more of it.
+    if own[-1][-1].isdigit() and not is_coordinate:
+        return False
     if own != words and not is_vague(without(words, _ANY_ELEMENT)) and len(own) > 1:
         return True
     is_letter = (
@@ -152,7 +156,7 @@ def element_name(element: Node, facts: Facts) -> tuple[Words, str]:
         if target := target_of(element):
             is_element = target.kind == "subscript_expression"
             return () if is_element else subject_of(target), f"the variable {shapes.quoted(target)}"
-        if shapes.callee_name(element) == "SetValue":
+        if shapes.callee_name(element) in ("SetValue", "SetDim"):
             stored = bare(shapes.arguments(element)[-1])
             return subject_of(stored) * (not stored.children), f"the value {shapes.quoted(stored)}"
         if parent.kind == "assignment_expression" and parent.operator == "=":

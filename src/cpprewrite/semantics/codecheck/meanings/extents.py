@@ -46,9 +46,6 @@ def looped_arrays(site: Site) -> list[Node]:
 def from_extent(site: Site) -> Meaning | None:
     if array := array_of(site):
         return shared_extent([site], [array])
-    if arrays := looped_arrays(site):
-        meaning = shared_extent([site], arrays)
-        return meaning._replace(strength=min(meaning.strength, Strength.CONTEXT))
     # `std::vector<int> ends(2)`
     usage = site.usage
     if usage.suffix == ("length",) and site.parent.kind == "argument_list" and not usage.is_local:

@@ -161,14 +161,10 @@ def _bits(site: Site, value: float) -> Meaning | None:
             and whole.children[0].code == site.other.code
         ):
             return None
-        names = {
-            8: "bits per byte",
-            23: "fp32 mantissa bits",
-            52: "fp64 mantissa bits",
-            31: "sign bit shift",
-        }
-        if pattern in (16, 32):
-            return idiom("bits per " + "half " * (pattern == 16) + "word", "the width of the shift")
+        names = {23: "fp32 mantissa bits", 52: "fp64 mantissa bits", 31: "sign bit shift"}
+        # Only a shift that joins two parts shows the width of one.
+        if whole and whole.operator == "|" and site.operator == "<<":
+            names |= {8: "bits per byte", 16: "bits per half word", 32: "bits per word"}
         return idiom(names[pattern], "the width of the shift") if pattern in names else None
     if site.operator not in _BITWISE and not is_hex:
         return None

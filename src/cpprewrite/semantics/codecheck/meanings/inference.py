@@ -198,10 +198,10 @@ def _function_ties(site: Site) -> Iterator[Hashable]:
 
 
 def _file_ties(site: Site) -> Iterator[Hashable]:
-    """Arrays of one telling name have one layout. `dims` may be those of any tensor."""
+    """Arrays and tensors of one telling name have one layout. `dims` may be those of any tensor."""
     if access := elements.access_of(site):
         array = without(
             contents(subject_of(access.array)), PER_AXIS_WORDS | {"in", "ins", "out", "outs"}
         )
-        if not is_vague(array) and access.node.kind != "call_expression":
+        if not is_vague(array):
             yield subject_of(access.array), access.kind
