@@ -89,7 +89,7 @@ class NamedConstants:
         return meaning.evidence if meaning.strength else ""
 
     def confidence(self, number: Number) -> Literal["high", "medium", "low"]:
-        """In its name: `low` for a placeholder, `medium` if it names only what it limits."""
+        """The confidence in its name: `low` for a placeholder."""
         if self._plan is not None or number not in self._names:
             return "high"
         strength = self._meanings[number].strength
@@ -176,7 +176,7 @@ class NamedConstants:
                 self._grant(wish, rivals, style, given)
 
     def _wish(self, group: list[Number]) -> Wish | None:
-        """For those of the group that no existing constant of their meaning serves."""
+        """The wish for a new constant, for the numbers that no existing one serves."""
         meaning = max((self._meanings[number] for number in group), key=lambda m: m.strength)
         if meaning.strength > Strength.CONTEXT:
             names = [self._reused[number].name for number in group if number in self._reused]
@@ -218,7 +218,7 @@ class NamedConstants:
             return
 
     def _needs_prefix(self, name: str, group: Sequence[Number]) -> bool:
-        """A constant that must stand in a namespace cannot give way by moving into a function."""
+        """Whether the name could clash, and the constant cannot move into a function."""
         scoping = self._scoping
         if not scoping.needs_outer_scope(group) or scoping.class_place(name, group):
             return False
@@ -343,7 +343,10 @@ class NamedConstants:
         is_shared: bool,
         is_member: bool = False,
     ) -> None:
-        """`is_shared`: the constant is outside the function. `is_member`: it may be in a class."""
+        """Puts the name in the number's place, with a cast where one is needed.
+
+        `is_shared`: the constant is outside the function. `is_member`: it may be in a class.
+        """
         node, scoping = number.node, self._scoping
         is_bound_at_risk = (
             is_shared
@@ -373,7 +376,7 @@ class NamedConstants:
 
 
 def _is_asserted(use: Node) -> bool:
-    """A release build drops the use."""
+    """Whether the use is in an assertion, which a release build drops."""
     calls = shapes.around(use, "call_expression")
     return any(re.fullmatch(r"assert|DCHECK\w*", shapes.callee_name(call)) for call in calls)
 

@@ -17,7 +17,10 @@ _NAMESPACE_BODIES = ("translation_unit", "declaration_list", *shapes.BRANCHES)
 
 
 class Place(NamedTuple):
-    """`scope` is function, class or namespace. With no `indent`, `offset` is inside a line."""
+    """Where a constant is declared.
+
+    `scope` is function, class or namespace. With no `indent`, `offset` is inside a line.
+    """
 
     scope: str
     file: SourceFile
@@ -26,7 +29,7 @@ class Place(NamedTuple):
     stands_apart: bool = False
 
     def declare(self, fix: FixBuilder, declaration: str, order: int) -> None:
-        """Declarations at one place come out sorted by `order`, a positive number."""
+        """Adds a declaration here. Those at one place are sorted by `order`, a positive number."""
         file, newline = self.file, self.file.newline_at(self.offset)
 
         def insert(rank: int, text: str) -> None:
@@ -44,7 +47,7 @@ class Place(NamedTuple):
 
 
 def in_function(function: Node, uses: Sequence[Node], branches: Branches) -> Place:
-    """At the top of the body, or of the `#if` branch that holds every use."""
+    """The place at the top of the body, or of the `#if` branch that holds every use."""
     file, body = function.file, function.field("body")
     if body is None or body.kind != "compound_statement" or not body.children:
         raise CannotFix("the function has no plain body to declare a constant in")
@@ -82,7 +85,7 @@ def class_of(function: Node) -> Node | None:
 
 
 def in_class(holder: Node, uses: Sequence[Node], branches: Branches) -> Place | None:
-    """After the class's own constants, else at the top of its private part, if that is in time."""
+    """The place after the class's constants, else atop its private part, if that is in time."""
     file, body = holder.file, holder.field("body")
     if body is None or not holder.field("name") or holder.enclosing(*shapes.FUNCTIONS, "ERROR"):
         return None
@@ -104,7 +107,7 @@ def in_class(holder: Node, uses: Sequence[Node], branches: Branches) -> Place | 
 
 
 def in_namespace(uses: Sequence[Node], branches: Branches) -> Place | None:
-    """In the innermost namespace around every use: after its constants, or before its code."""
+    """The place in the innermost namespace around every use, after its constants if any."""
     file, first = uses[0].file, uses[0]
     holder = next(
         node

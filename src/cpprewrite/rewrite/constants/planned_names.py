@@ -18,7 +18,10 @@ def site_text(data: bytes, start: int, end: int) -> str:
 
 
 class PlannedNames:
-    """`plan` maps a path to its [line, site text, name] rows. An empty name leaves the site."""
+    """The names that a plan gives to sites.
+
+    `plan` maps a path to its [line, site text, name] rows. An empty name leaves the site.
+    """
 
     def __init__(self, plan: Mapping[str, Sequence[Sequence[Any]]]) -> None:
         self._plan = plan

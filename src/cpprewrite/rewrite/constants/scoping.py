@@ -34,7 +34,7 @@ _MAX_RIVALS_READ = 6
 
 
 class Scoping:
-    """For one file. A group is the numbers that are to share a name."""
+    """Chooses the scopes of one file's constants. A group is the numbers that share a name."""
 
     def __init__(
         self,
@@ -59,7 +59,10 @@ class Scoping:
         return self.is_macro(group) or not all(function_around(n.node) for n in group)
 
     def function_of(self, number: Number) -> Node:
-        """Whose body holds a local constant. A lambda would have to capture one that it binds."""
+        """The function that declares the number's local constant.
+
+        Whose body holds a local constant. A lambda would have to capture one that it binds.
+        """
         around = list(shapes.around(number.node, *shapes.FUNCTIONS))
         binds = len(around) > 1 and binding_of(number.node, self._facts) != "never"
         return around[0 if binds else -1]
@@ -74,7 +77,10 @@ class Scoping:
         return self._in_c[outermost]
 
     def is_risky_to_bind(self, use: Node) -> bool:
-        """Device code cannot bind a host constant, nor C++14 an undefined static member."""
+        """Whether the use may bind the constant to a reference.
+
+        Device code cannot bind a host constant, nor C++14 an undefined static member.
+        """
         is_free = self._facts.profile.table("constants").get("bind_freely", False)
         return not is_free and binding_of(use, self._facts) == "maybe"
 
@@ -121,7 +127,7 @@ class Scoping:
 
     @cached_property
     def _expanded_identifiers(self) -> set[str]:
-        """Those of the file, and those that its macros bring in."""
+        """The identifiers of the file, and those that its macros bring in."""
         found = set(self.identifiers)
         pending = [name for name in found if name.isupper()]
         while pending:
@@ -132,7 +138,7 @@ class Scoping:
         return found
 
     def is_taken(self, name: str, group: Sequence[Number]) -> bool:
-        """By this file, by a macro, or by a declaration that the constant cannot keep clear of."""
+        """Whether the file, a macro or a declaration in the way has that name already."""
         if name in self._expanded_identifiers or self._facts.profile.lists(
             "constants.reserved", name
         ):

@@ -36,8 +36,9 @@ def guard_for(function: Node, facts: Facts) -> Fix:
 
 @dataclass
 class _Guard:
-    """`sites` are those that it makes sound, and `unmet` says what to do at the others.
+    """The checks of one operator.
 
+    `sites` are those that it makes sound, and `unmet` says what to do at the others.
     With an `obstacle`, none of it can be written.
     """
 
@@ -64,7 +65,7 @@ class Guards:
         raise CannotFix(f"no size was found that breaks `{guard.name}`")
 
     def entries(self, hazard: Hazard) -> list[Body]:
-        """The outermost host functions that do not prove it."""
+        """The outermost host functions that leave the hazard unproved."""
         unproved = self._facts.provider(Obligations).unproved
         contexts = (
             c for each in _with_folded(hazard) for c in unproved(each.claim.goal, each.body)
@@ -79,7 +80,10 @@ class Guards:
         return sorted(hosts, key=lambda body: _span(body.function))
 
     def _outermost(self, body: Body, inner: tuple[Body, ...] = ()) -> list[Body]:
-        """The search from a site that has many callers stops short of the entries."""
+        """The entries that lead to a function.
+
+        The search from a site that has many callers stops short of the entries.
+        """
         if self._facts.provider(Entries).name_of(body.function):
             return [body]
         callers = self._program.callers(body)
@@ -172,7 +176,7 @@ def _with_folded(hazard: Hazard) -> list[Hazard]:
 def _sharing_lines(
     lines: dict[tuple[Node, str], list[Check]], writer: GuardWriter
 ) -> list[tuple[Node, list[Check]]]:
-    """A tensor has a line of its own. Plain numbers share one, as far as they fit."""
+    """Groups checks into lines: one for each tensor, and plain numbers together if they fit."""
     found: list[tuple[Node, list[Check]]] = []
     for (before, _), checks in lines.items():
         joint = found[-1][1] + checks if found and found[-1][0] is before else []
@@ -185,13 +189,16 @@ def _sharing_lines(
 
 
 def _as_declared(check: Check) -> tuple[object, ...]:
-    """Tensors, then numbers, then products, each in the order of the parameters."""
+    """Sort key: tensors, then numbers, then products, each in the order of the parameters."""
     starts = [name.variable.node.start for name in check.spelled.names]
     return not check.spelled.tensor, len(starts) > 1, min(starts, default=0), check.spelled.text
 
 
 def _merged(guards: list[_Guard]) -> Fix:
-    """One that edits the same function as an earlier one differently waits for the next pass."""
+    """Joins the guards into one fix.
+
+    One that edits the same function as an earlier one differently waits for the next pass.
+    """
     fix, names = FixBuilder(), []
     for guard in guards:
         own = guard.fix

@@ -19,7 +19,10 @@ _SUM, _PRODUCT, _ATOM = range(3)
 
 
 class Spelled(NamedTuple):
-    """`tensor` is the variable that it is a size of, if it is no more than that."""
+    """A value as C++ text, with the variables that it reads.
+
+    `tensor` is the variable that it is a size of, if it is no more than that.
+    """
 
     text: str
     names: frozenset[Name] = frozenset()
@@ -40,7 +43,7 @@ class Scope:
         self._operations: dict[Node, dict[Term, Spelled | None]] = {}
 
     def spell(self, term: Term, at: Node) -> Spelled | None:
-        """With the variables that are declared before `at`."""
+        """Spells the term with the variables that are declared before `at`, if it can."""
         if term.op == "constant":
             return Spelled(str(term.data), is_wide=False) if term.data >= 0 else None
         if term.op in SIZES and not term.data:
@@ -83,7 +86,7 @@ class Scope:
         return Spelled(name.variable.name, frozenset([name]), type_.is_wide)
 
     def _object(self, name: Name | None, at: Node) -> tuple[Spelled, str] | None:
-        """With the operator that reaches its members."""
+        """Spells an object, and the operator that reaches its members."""
         if name is None:
             return None
         variable = name.variable
@@ -197,6 +200,6 @@ def _plainness(spelled: Spelled) -> tuple[int, int]:
 
 
 def _written_first(spelled: Spelled) -> tuple[object, ...]:
-    """A 64-bit operand spares a cast, and constants come last."""
+    """Sort key for operands: a 64-bit one first, which spares a cast, and constants last."""
     starts = [name.variable.node.start for name in spelled.names]
     return not starts, not spelled.is_wide, min(starts, default=0), spelled.text

@@ -51,7 +51,7 @@ def _block_for(function: Node, anchors: list[Node], required: list[Node]) -> Nod
 
 
 def _may_turn_away(statement: Node, facts: Facts) -> bool:
-    """A check of the arguments, or an early return."""
+    """Whether the statement checks the arguments or returns early."""
     if statement.kind == "if_statement":
         return any(
             each.kind in ("return_statement", "throw_statement") for each in statement.walk()

@@ -106,7 +106,7 @@ class Planner:
         return chosen
 
     def _by_tensor(self, chosen: list[Check]) -> list[Check]:
-        """One check of a tensor's count, in the place of one for each size that it bounds."""
+        """Replaces the checks of several sizes with one of the count that bounds them."""
         groups: dict[tuple[Body, Term], list[Check]] = defaultdict(list)
         for check in (each for each in chosen if each.limit.most >= _NEAR_INT_MAX):
             value, most = check.limit
@@ -128,7 +128,7 @@ class Planner:
         return chosen
 
     def _with_headroom(self, chosen: list[Check]) -> list[Check]:
-        """A slightly lower limit on a value can stand for a check of what is derived from it."""
+        """Replaces the check of a derived value with a slightly lower limit on its source."""
         for check in [each for each in chosen if _NEAR_INT_MAX <= each.limit.most <= INT_MAX]:
             others = [each for each in chosen if each is not check]
             for old, lower in self._stand_ins(check, others) if check in chosen else ():
@@ -181,7 +181,7 @@ class Planner:
         return goal._replace(conditions=conditions) if set(added) & set(conditions) else goal
 
     def _checks_for(self, need: Need) -> list[Check] | None:
-        """In the outermost function that can name what has to be limited.
+        """The checks that meet a need, in the outermost function that can name their values.
 
         A function that has several callers checks for them all. So does a helper that is handed
         several tensors which are made on the way.

@@ -32,7 +32,7 @@ class SizeReaders:
         return str(self._of_framework.get(op) or next(forms, ""))
 
     def form(self, op: str, variable: Variable) -> str:
-        """Empty if no way is known to ask that variable."""
+        """The format for asking that variable. Empty if none is known."""
         if op in self._of_framework and self._is_tensor(variable):
             return str(self._of_framework[op])
         key = op, self._class_of(variable)
@@ -42,14 +42,17 @@ class SizeReaders:
         return self._copied[key]
 
     def _class_of(self, variable: Variable) -> str:
-        """Within an optional or a smart pointer. Empty if it is not known."""
+        """The name of its class, inside any optional or smart pointer. Empty if unknown."""
         type_ = self._facts.typer.variable_type(variable)
         if type_.arguments and re.search(r"[Oo]ptional|_ptr$", type_.name):
             type_ = type_.arguments[0]
         return type_.name if type_.is_known else ""
 
     def _is_tensor(self, variable: Variable) -> bool:
-        """One of unknown type is taken for a tensor if a tensor's methods make it or read it."""
+        """Whether the variable is one of the framework's tensors.
+
+        One of unknown type is taken for a tensor if a tensor's methods make it or read it.
+        """
         lists = self._facts.profile.lists
         if name := self._class_of(variable):
             return lists("tensors.types", name)

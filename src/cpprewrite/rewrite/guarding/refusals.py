@@ -16,7 +16,7 @@ _BRANCHING = (*shapes.LOOPS, *shapes.BRANCHES, "if_statement", "switch_statement
 
 
 def why_it_refuses_more(check: Check, before: Node, steps: list[Need], program: Program) -> str:
-    """Empty if every input that fails the check goes on to break one of the sites."""
+    """Why the check may refuse an input that works today. Empty if it cannot."""
     exact = [
         step
         for step in steps

@@ -9,7 +9,7 @@ _MOST_DIVISOR = 4096
 
 
 class Rounded(NamedTuple):
-    """`base * factor / divisor - headroom`."""
+    """A limit in the form `base * factor / divisor - headroom`."""
 
     base: int
     factor: int = 1
@@ -32,7 +32,7 @@ class Rounded(NamedTuple):
 
 
 def rounded(most: int) -> Rounded:
-    """At most `most`. Rounding its number again changes nothing."""
+    """Rounds `most` down to a readable limit. Rounding that again changes nothing."""
     if most >= UINT_MAX and most % INT_MAX == 0:
         return Rounded(INT_MAX, most // INT_MAX)
     if most > GRID_Y_MAX and most % GRID_Y_MAX == 0 and most < UINT_MAX:

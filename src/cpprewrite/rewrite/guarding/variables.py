@@ -48,7 +48,7 @@ class Variables:
         return next((name for name in found if name.precedes(before)), None)
 
     def keeps_its_axes(self, name: Name) -> bool:
-        """False if the code may give the tensor an axis that it lacks where the check stands."""
+        """Whether the tensor has, where the check stands, every axis that it gets later."""
         lists = self._facts.profile.lists
         members = (use.parent for use in name.variable.uses if use.parent)
         methods = (shapes.name_of(each) for each in members if each.kind == "field_expression")
@@ -86,7 +86,7 @@ class Variables:
             self._counting.setdefault(_counts(values[not is_given :]), []).append(name)
 
     def _is_left_as_it_was(self, term: Term) -> bool:
-        """Each call that is handed an object counts as a write, until its callee is read."""
+        """Whether a recorded write is only a call that was handed the object and left it alone."""
         return term.op == "written" and self._exact[term] is self._exact[term.args[0]]
 
     def _is_tensor(self, variable: Variable, values: list[Term]) -> bool:

@@ -17,7 +17,10 @@ from cpprewrite.templating import render
 
 
 class Comparison(NamedTuple):
-    """`test` is the whole condition. It is `value <= limit`, unless it is a library's predicate."""
+    """One condition of a guard, as text.
+
+    `test` is the whole condition. It is `value <= limit`, unless it is a library's predicate.
+    """
 
     test: str
     value: str

@@ -15,7 +15,10 @@ _FORWARDING = re.compile(r"push_(back|front)|push|(try_)?emplace\w*|make_\w+|for
 
 
 def binding_of(node: Node, facts: Facts) -> Binding:
-    """`changes`: an lvalue in the place of `node` picks another overload or instantiation."""
+    """Whether a name in the place of `node` would be bound to a reference.
+
+    `changes`: an lvalue in the place of `node` picks another overload or instantiation.
+    """
     node = shapes.with_parentheses(node)
     parent = node.parent
     if parent is None:
@@ -92,7 +95,7 @@ def would_be_declared(node: Node, facts: Facts) -> bool:
 
 
 def _may_construct(call: Node, facts: Facts) -> bool:
-    """`T(x)` or `T()`, where `T` may be a type."""
+    """Whether it is `T(x)` or `T()`, where `T` may be a type."""
     if call.kind != "call_expression" or len(shapes.arguments(call)) > 1 or shapes.receiver(call):
         return False
     name = shapes.callee_name(call)

@@ -47,7 +47,10 @@ _MAX_INCLUDES_FOLLOWED = 30
 
 
 class KnownConstant(NamedTuple):
-    """`spelling` is qualified as far as the site needs; `header` must be included for it."""
+    """An existing constant that a number can be replaced with.
+
+    `spelling` is qualified as far as the site needs; `header` must be included for it.
+    """
 
     name: str
     spelling: str
@@ -58,7 +61,7 @@ class KnownConstant(NamedTuple):
 
 
 def _topic(usage: Usage) -> tuple[Words, Words, Words]:
-    """`mode` and `modeName` are one topic."""
+    """The topic of a subject: `mode` and `modeName` have the same."""
     subject = usage.subject
     if usage.is_equality and len(subject) > 1 and subject[-1] in _SYNONYMOUS_ENDINGS:
         subject = subject[:-1]
@@ -164,7 +167,7 @@ class KnownConstants:
         return self._uses[file.path, name]
 
     def _enumerators(self, number: Number, usage: Usage) -> Iterator[KnownConstant]:
-        """`colour == 2`, where `colour` is of an unscoped enum."""
+        """The enumerators that fit `colour == 2`, where `colour` is of an unscoped enum."""
         other = _other_operand(number.node)
         type_ = self._facts.type_of(other) if other and usage.is_equality else None
         if type_ is None or type_.kind != "enum" or type_.pointers:
@@ -338,7 +341,7 @@ def _arithmetic(type_: Type) -> tuple[str, int, bool]:
 
 
 def _are_near(path: str, other: str) -> bool:
-    """In one folder, or one in a folder directly inside that of the other."""
+    """Whether they are in one folder, or one is in a folder directly inside the other's."""
     first, second = posixpath.dirname(path), posixpath.dirname(other)
     return second in (first, posixpath.dirname(first)) or first == posixpath.dirname(second)
 

@@ -63,7 +63,10 @@ class Number:
 
 
 def number_of(node: Node, refuted: set[Node] | None = None) -> Number | None:
-    """`refuted` collects the operations found to be none, for a caller that goes on to them."""
+    """The number that `node` is, if it is one.
+
+    `refuted` collects the operations found to be none, for a caller that goes on to them.
+    """
     if node.kind == "number_literal":
         return _literal(node)
     is_arithmetic = node.kind == "binary_expression" and node.operator in shapes.ARITHMETIC
@@ -142,7 +145,7 @@ def function_around(node: Node) -> Node | None:
 
 
 def is_before_qualifier(node: Node) -> bool:
-    """In the type of `T C::f() {}` or `T C::x;`, where the members of `C` are not in scope yet."""
+    """Whether it is in the type of `T C::f() {}` or `T C::x;`, outside the scope of `C`."""
     declaration = node.enclosing("function_definition", "declaration")
     declarator = declaration.field("declarator") if declaration else None
     name = shapes.declared_name(declarator)[0]
@@ -165,7 +168,10 @@ def _constant_initialized_by(value: Node, is_code: bool) -> Node | None:
 
 
 def _is_unexplained_operand(number: Number, constant: Node) -> bool:
-    """The 4 of `kBytes = kTile * 4`; neither that of `kBytes = Size(4)` nor of `kQuad = k * 4`."""
+    """Whether it is an operand in a constant's initialiser that the name does not explain.
+
+    The 4 of `kBytes = kTile * 4`; neither that of `kBytes = Size(4)` nor of `kQuad = k * 4`.
+    """
     node = outermost_value(number.node)
     holder = node.parent
     table = node.enclosing("initializer_list")
@@ -186,7 +192,7 @@ def _is_unexplained_operand(number: Number, constant: Node) -> bool:
 
 
 def _is_literal_only(node: Node) -> bool:
-    """Made of literals, however they are cast."""
+    """Whether it is made of literals, however they are cast."""
     pending = [node]
     while pending:
         node = shapes.unparenthesized(pending.pop())
@@ -200,7 +206,10 @@ def _is_literal_only(node: Node) -> bool:
 
 
 def _is_declared_extent(node: Node, facts: Facts) -> bool:
-    """In `T a[4]`, `T a[N * 4]` or `array<T, 4> a`, unless the elements are listed beside it."""
+    """Whether it is in the extent of a declared array.
+
+    In `T a[4]`, `T a[N * 4]` or `array<T, 4> a`, unless the elements are listed beside it.
+    """
     while node.parent and node.parent.kind in ("binary_expression", "parenthesized_expression"):
         node = node.parent
     holder = node.parent
@@ -219,7 +228,10 @@ def _is_declared_extent(node: Node, facts: Facts) -> bool:
 
 
 def _is_aliased(node: Node, facts: Facts) -> bool:
-    """The only number of `using Small = Tile<4>;`, if the project's template says what it is."""
+    """Whether it is the size argument of an alias.
+
+    The only number of `using Small = Tile<4>;`, if the project's template says what it is.
+    """
     listed = node.parent
     if listed is None or listed.kind != "template_argument_list":
         return False
@@ -237,7 +249,7 @@ def _is_aliased(node: Node, facts: Facts) -> bool:
 
 
 def _is_named_by_variable(node: Node, facts: Facts) -> bool:
-    """`int n = 256;` that nothing changes."""
+    """Whether it initialises a variable that nothing changes, as in `int n = 256;`."""
     value = node.field("value") if node.kind == "init_declarator" else None
     if value is None:
         return False
@@ -292,7 +304,10 @@ def _is_magic(number: Number, facts: Facts) -> bool:
 
 
 def _is_one_value(braces: Node, facts: Facts) -> bool:
-    """`sizes = {4096}` and `steps = {2, 2}` are no tables. `int size{4096}` has its name."""
+    """Whether a braced list holds one value that needs a name.
+
+    `sizes = {4096}` and `steps = {2, 2}` are no tables. `int size{4096}` has its name.
+    """
     owner, values = braces.parent, braces.children
     if owner is None or len(values) > _MOST_REPEATS or len({v.code for v in values}) > 1:
         return False
@@ -312,7 +327,10 @@ def needs_macro(node: Node, facts: Facts) -> bool:
 
 
 def _is_whole_function(node: Node) -> bool:
-    """`Value bias() { return operand(2); }` gives the number a name as it is."""
+    """Whether the function around it does nothing else, and so names it.
+
+    `Value bias() { return operand(2); }` gives the number a name as it is.
+    """
     parent = node.parent
     if parent and parent.kind == "argument_list" and len(parent.children) == 1 and parent.parent:
         parent = parent.parent.parent
@@ -322,7 +340,7 @@ def _is_whole_function(node: Node) -> bool:
 
 
 def _is_needed_as_token(node: Node, facts: Facts) -> bool:
-    """A macro may paste or quote an argument, or take it for a key that must be a literal."""
+    """Whether a macro may paste or quote it, or take it for a key that must be a literal."""
     listed = node.enclosing("argument_list")
     if listed is None or listed.parent is None:
         return False

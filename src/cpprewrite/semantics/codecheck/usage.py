@@ -40,8 +40,9 @@ _DESTINATIONS = ("init_declarator", "assignment_expression", "subscript_expressi
 
 
 class Usage(NamedTuple):
-    """Reads as `prefix subject suffix`. `in_series`: other values are likely used so too.
+    """How a number is used, in words.
 
+    Reads as `prefix subject suffix`. `in_series`: other values are likely used so too.
     `is_local` means that the subject, such as `i`, tells nothing outside its function.
     `parameter` is what receives the number, where a declaration or the profile names that.
     """
@@ -87,7 +88,7 @@ def _is_in_loop_head(node: Node) -> bool:
 
 
 def usage_of(node: Node, facts: Facts) -> Usage:
-    """Of a number, or of a constant that stands where a number could."""
+    """The usage of a number, or of a constant that stands where a number could."""
     usage = _usage(outermost_value(node), facts)
     is_named = bool(usage.subject) and usage.subject[0][0].isalpha()
     if is_named and not is_vague(usage.subject):
@@ -175,7 +176,7 @@ def _operand(node: Node, operation: Node) -> Usage:
 
 
 def _is_alignment(node: Node, operation: Node) -> bool:
-    """Either number of `x / 32 * 32`."""
+    """Whether it is either number of `x / 32 * 32`."""
     if operation.operator == "/":
         product = shapes.with_parentheses(operation).parent
         twin = product.children[-1] if product and product.operator == "*" else None
@@ -269,7 +270,7 @@ def _argument(position: int, call: Node, facts: Facts) -> Usage:
 
 
 def _of_method(name: str, holder: Words, result: Words) -> Usage | None:
-    """Of the first argument of a method whose name tells what that is."""
+    """The usage of the first argument of a method whose name tells what that is."""
     words = words_of(name) or ("",)
     if words[-1] in ("dim", "dims", "size") and words[0] != "set":
         return Usage(holder, suffix=("dim",), in_series=True)

@@ -51,7 +51,7 @@ _MAX_SUBJECT_DEPTH = 24
 
 
 def words_of(name: str) -> Words:
-    """`conv2dInputNHWC` gives `conv 2d input nhwc`."""
+    """Splits a name into words: `conv2dInputNHWC` gives `conv 2d input nhwc`."""
     parts = enumerate(_DIMENSIONALITY.split(name))
     return tuple(w.lower() for i, part in parts for w in ([part] if i % 2 else _WORD.findall(part)))
 
@@ -163,5 +163,5 @@ def is_rank(words: Words) -> bool:
 
 
 def rank_owner(words: Words) -> Words:
-    """`input` for `input dim num`."""
+    """Whose rank the words name: `input` for `input dim num`."""
     return words_of(_RANK.sub("", "_".join(words)))

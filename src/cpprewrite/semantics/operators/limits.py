@@ -19,7 +19,7 @@ _CHOICES = ("select", "either")
 
 
 class Limit(NamedTuple):
-    """`value <= most`."""
+    """The condition `value <= most`."""
 
     value: Term
     most: int
@@ -60,7 +60,7 @@ def alternatives(goal: Goal) -> Iterator[tuple[Limit, ...]]:
 
 
 def _keeping_whole(goal: Goal, values: Iterable[Term]) -> Iterator[tuple[Limit, ...]]:
-    """With those values taken as inputs, so that they keep their form."""
+    """The limits that result if those values count as inputs, and so keep their form."""
     inputs = {v: terms.unknown(limit=_LARGEST) for v in values if v.args and not v.varies}
     original = Substitution({leaf: value for value, leaf in inputs.items()})
     for limits in _of_ceilings(goal.substituted(Substitution(inputs))) if inputs else ():
@@ -82,7 +82,7 @@ def _of_ceilings(goal: Goal) -> Iterator[tuple[Limit, ...]]:
 
 
 def _of_tensors(goal: Goal) -> Iterator[tuple[Limit, ...]]:
-    """Where an axis or a stride has no name, its tensor may have one."""
+    """Limits on whole tensors, which may have a name where an axis or a stride has none."""
     wholes, most = wholes_in(goal.term), int(goal.limit.data)
     if most >= 2**31 - 1:
         yield from ((Limit(whole, most),) for whole in wholes)
@@ -90,7 +90,7 @@ def _of_tensors(goal: Goal) -> Iterator[tuple[Limit, ...]]:
 
 
 def _partly_solved(goal: Goal) -> Iterator[tuple[Limit, ...]]:
-    """A variable may hold `n / d + 1`, where nothing names `n / d`."""
+    """Limits on each stage of the term: `n / d + 1` may have a variable, and not `n / d`."""
     stages = [] if goal.term.varies else [Limit(goal.term, goal.limit.data)]
     while stages and (inner := _without_constant(stages[-1])):
         stages.append(inner)
@@ -98,12 +98,15 @@ def _partly_solved(goal: Goal) -> Iterator[tuple[Limit, ...]]:
 
 
 def _is_tight(ceiling: Polynomial) -> bool:
-    """A large factor is the most that some value's type holds, and would refuse small inputs."""
+    """Whether a ceiling has only small coefficients.
+
+    A large factor is the most that some value's type holds, and would refuse small inputs.
+    """
     return all(c <= _SMALL for monomial, c in ceiling.items() if monomial)
 
 
 def _loosened(polynomial: Polynomial, known: Intervals) -> Polynomial:
-    """Without what it subtracts, and with each small factor, such as a remainder, at its most."""
+    """Drops what a polynomial subtracts, and puts each small factor at its most."""
     rising = Polynomial({m: c for m, c in polynomial.items() if c > 0 or not m})
     factors = (factor for monomial in rising for factor in monomial)
     small = {each: constant(known[each][1]) for each in factors if known[each][1] <= _SMALL}
@@ -142,7 +145,10 @@ def _complexity(limits: tuple[Limit, ...]) -> tuple[int, int]:
 
 
 def _solved(value: Term, most: int) -> tuple[Limit, ...]:
-    """`(2 * n + 7) / 8 <= most` as a limit on `n`. The rest keeps its form, and so its name."""
+    """Solves `value <= most` for its innermost part.
+
+    `(2 * n + 7) / 8 <= most` as a limit on `n`. The rest keeps its form, and so its name.
+    """
     if value.op == "constant" or most <= 0:
         return ()
     if inner := _without_constant(Limit(value, most)):
@@ -171,7 +177,7 @@ def _without_constant(limit: Limit) -> Limit | None:
 
 
 def exact_limit(goal: Goal) -> Limit | None:
-    """One that fails just when the goal does."""
+    """The limit that fails just when the goal does, if there is one."""
     if goal.term.varies or goal.limit.op != "constant":
         return None
     if any(part.op in ("either", "select", "unknown") for part in terms.parts(goal.term)):

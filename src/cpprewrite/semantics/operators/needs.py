@@ -31,7 +31,7 @@ class Need:
 
     @property
     def route(self) -> list["Need"]:
-        """From here to the function that has the site."""
+        """The steps from here to the function that has the site."""
         return [self, *(self.inner.route if self.inner else ())]
 
     @property
@@ -60,12 +60,15 @@ def own_route(need: Need, facts: Facts) -> list[Need]:
 
 
 def past_forwarders(steps: list[Need]) -> list[Need]:
-    """From the first function that does more than call the next."""
+    """The steps from the first function that does more than call the next."""
     return [*dropwhile(_only_forwards, steps[:-1]), *steps[-1:]]
 
 
 def may_stand_for_another(body: Body, facts: Facts) -> bool:
-    """`lib::info(x)` is taken for the project's global `info`, though the library's may run."""
+    """Whether some calls that resolve to the function may really run a library's.
+
+    `lib::info(x)` is taken for the project's global `info`, though the library's may run.
+    """
     symbol = facts.provider(References).symbol_of(body.function)
     if symbol is None or symbol.scope or symbol.owner:
         return False
@@ -108,7 +111,7 @@ class Needs(dict[Body, list[Need]]):
         return self[body]
 
     def of_launched_buffers(self, need: Need) -> Iterator[Need]:
-        """For an offset in a kernel: that each buffer which the kernel gets is within its reach.
+        """Stand-ins for a kernel's offset: that each buffer of the launch fits the offset's type.
 
         The offset leads into one of them, so these meet the need even where no proof shows it.
         """

@@ -199,7 +199,7 @@ def _compared(site: Site) -> Words:
 
 
 def _what_is(other: Node) -> Words:
-    """`x.dim()` and `x.dims().size()` give `x rank`."""
+    """The words for a compared value. `x.dim()` and `x.dims().size()` give `x rank`."""
     words = subject_of(other)
     is_call = other.kind == "call_expression"
     takes_axis = is_call and bool(shapes.arguments(other))
@@ -217,7 +217,7 @@ def _what_is(other: Node) -> Words:
 
 
 def from_comparison(site: Site) -> Meaning | None:
-    """Of a `case` label, a key, or a number that something is compared with."""
+    """Names a `case` label, a key, or a number that something is compared with."""
     if site.call and needs_macro(site.number.node, site.facts):
         subject = without(words_of(shapes.callee_name(site.call)), _PREDICATES)
         return _selector(site, site.call, subject) or Meaning(subject)
@@ -239,7 +239,7 @@ def from_comparison(site: Site) -> Meaning | None:
 
 
 def _checked(site: Site, relation: str) -> Meaning | None:
-    """The 4 of `CHECK_EQ(x.rank(), 4)`."""
+    """Names the operand of a check macro, such as the 4 of `CHECK_EQ(x.rank(), 4)`."""
     given = site.parent.children
     if given[1:2] != [site.node] or bare(given[0]).kind == "binary_expression":
         return None
@@ -310,7 +310,7 @@ def clamping_test(site: Site) -> Node | None:
 
 
 def from_assignment(site: Site) -> Meaning | None:
-    """Of a number that is stored or returned, maybe as one of several choices."""
+    """Names a number that is stored or returned, maybe as one of several choices."""
     value, case, is_choice = site.node, _case_of(site.node), False
     while value.parent and value.parent.kind == "conditional_expression":
         if value.role == "condition":

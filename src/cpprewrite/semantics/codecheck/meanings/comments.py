@@ -27,7 +27,10 @@ _MOST_COMMENTS_READ = 40
 
 
 def from_comment(site: Site, *, is_alone: bool) -> Meaning | None:
-    """`is_alone`: no other magic number is on its line, so a bare label there is about this one."""
+    """Names a number after a comment beside it.
+
+    `is_alone`: no other magic number is on its line, so a bare label there is about this one.
+    """
     usage = site.usage
     for text in (*trailing(site.node), *above(site.node)):
         if words := _definition(text, site):
@@ -60,7 +63,7 @@ def quoted_comment(text: str) -> str:
 
 
 def _definition(text: str, site: Site) -> Words:
-    """From `2: ping pong`, `2 is the halo` or `3 input buffers`."""
+    """The words that a comment defines the number with, as in `2: ping pong`."""
     literal = re.escape(site.number.text.rstrip("uUlL"))
     for found in re.finditer(rf"(?<![\w.*/+^<>-]){literal}(?![\w.])", text, re.ASCII):
         before, after = text[: found.start()].rstrip(), text[found.end() :]
@@ -127,7 +130,7 @@ def above(node: Node) -> list[str]:
 
 
 def _in_function_before(node: Node) -> Iterator[str]:
-    """Nearest first."""
+    """The comments of the function before `node`, nearest first."""
     if function := node.enclosing("function_definition"):
         yield from reversed(list(_between(node.file, function.start, node.start)))
         yield from above(function)

@@ -52,7 +52,7 @@ _LONGEST_CLIMB = 12
 
 
 class Access(NamedTuple):
-    """`node` reads or writes an element of `array`. `kind` is dim, index or offset."""
+    """A read or write of an element of `array`. `kind` is dim, index or offset."""
 
     node: Node
     array: Node
@@ -60,7 +60,7 @@ class Access(NamedTuple):
 
 
 def access_of(site: Site) -> Access | None:
-    """For the 2 of `a[2]`, `a.size(2)`, `get<2>(a)`, `a[base + 2]` and `pointer + 2`."""
+    """The access that the 2 is in: `a[2]`, `a.size(2)`, `get<2>(a)`, `a[i + 2]` or `p + 2`."""
     parent, holder = site.parent, site.parent.parent
     kind = site.usage.suffix[0] if site.usage.suffix in (("dim",), ("index",)) else ""
     if site.is_floating or site.value is None or (site.value < 0 and kind != "dim"):
@@ -122,7 +122,7 @@ def from_element(site: Site) -> Meaning | None:
 
 
 def is_telling(words: Words, array: Words, site: Site) -> bool:
-    """`z` and `height` tell what an element is. `v`, `dim2` and the array's own name do not."""
+    """Whether the words tell what an element is, as `height` does and `dim2` does not."""
     own = without(words, {*array, *singular(array), *_ANY_ELEMENT})
     if not own or own[-1].endswith(str(site.value)) or not own[0][0].isalpha():
         return False
@@ -139,7 +139,7 @@ def is_telling(words: Words, array: Words, site: Site) -> bool:
 
 
 def _axis(words: Words) -> Words:
-    """`height` for `H`, `in_h` and `output_height`: one constant serves every tensor."""
+    """The axis's plain name: `height` for `H` and `in_h`, so that one constant serves all."""
     full = [_AXIS_LETTERS.get(word, singular((word,))[0]) for word in words]
     if found := [word for word in full if word in _AXIS_WORDS]:
         return (found[-1],)
@@ -211,7 +211,7 @@ def _parameter_name(call: Node, position: int, facts: Facts) -> str:
 
 
 def subscripted(index: Node) -> Node | None:
-    """`a` for the `i` of `a[i]`, `a.at(i)` and `a.GetDim(i)`."""
+    """The `a` of `a[i]`, `a.at(i)` or `a.GetDim(i)`, given the `i`."""
     listed = index.parent
     if listed is None or listed.parent is None or listed.children[0] is not index:
         return None

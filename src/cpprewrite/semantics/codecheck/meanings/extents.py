@@ -29,7 +29,7 @@ def array_of(site: Site) -> Node | None:
 
 
 def counter_uses(site: Site) -> list[Node]:
-    """For the 4 of `for (...; i < 4; ...)`, where the loop's body has `i`."""
+    """The uses of `i` in the loop's body, given the 4 of `for (...; i < 4; ...)`."""
     loop = site.parent.parent
     if site.operator != "<" or not site.is_right or loop is None or loop.kind != "for_statement":
         return []

@@ -274,7 +274,7 @@ def _half_or_square(site: Site, value: float) -> Meaning | None:
 
 
 def _limit(site: Site, value: float) -> Meaning | None:
-    """A small limit such as 255 could be any number, unless it scales or clamps."""
+    """Names the limit of an integer type. A small one counts only if it scales or clamps."""
     name = _LIMITS.get(value)
     is_clamp = site.call is not None and bool(site.usage.prefix)
     # Such as the limit of a grid's axis, or what rounds a mantissa.

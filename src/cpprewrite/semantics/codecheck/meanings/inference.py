@@ -50,7 +50,10 @@ _NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eig
 
 
 def meanings_of(usages: Mapping[Number, Usage], facts: Facts) -> dict[Number, Meaning]:
-    """For the numbers of one file. With no evidence, the words say only how the number is used."""
+    """The meaning of each number of one file.
+
+    For the numbers of one file. With no evidence, the words say only how the number is used.
+    """
     sites = [_site(number, usage, facts) for number, usage in usages.items()]
     on_line = Counter(site.node.line for site in sites)
     meanings = {site: _own(site, is_alone=on_line[site.node.line] == 1) for site in sites}
@@ -91,7 +94,7 @@ def _own(site: Site, *, is_alone: bool) -> Meaning:
 
 
 def _vetted(meaning: Meaning, site: Site) -> Meaning:
-    """Evidence counts only if its words say what the number is for, and not just its value."""
+    """Drops the evidence unless the words say what the number is for, and not just its value."""
     words, value = meaning.words, int(site.value or 0)
     if meaning.strength == Strength.IDIOM:
         return meaning
@@ -137,7 +140,7 @@ def _tied(sites: list[Site], ties: Callable[[Site], Iterable[Hashable]]) -> list
 
 
 def _array_ties(site: Site) -> Iterator[Hashable]:
-    """Arrays of one class, function or name share an extent, and so do the loops over them."""
+    """Ties the extents of arrays of one class, function or name, and the loops over them."""
     if array := extents.array_of(site):
         yield subject_of(array)
         declaration = array.enclosing("declaration", "field_declaration", "parameter_declaration")
@@ -157,7 +160,7 @@ def _array_ties(site: Site) -> Iterator[Hashable]:
 
 
 def _formula_ties(site: Site) -> Iterator[Hashable]:
-    """Numbers that must be one quantity for the code to be right."""
+    """Ties the numbers that must be one quantity for the code to be right."""
     yield site.number.node
     if site.parent.kind == "template_argument_list" and (selector := selector_of(site.node)):
         yield selector
@@ -181,14 +184,14 @@ def _formula_ties(site: Site) -> Iterator[Hashable]:
 
 
 def _parallel_ties(site: Site) -> Iterator[Hashable]:
-    """`xs[2]` and `ys[2]` in one statement, or on neighbouring lines, are one position."""
+    """Ties the indices of `xs[2]` and `ys[2]`, in one statement or on neighbouring lines."""
     if (access := elements.access_of(site)) and access.node.kind == "subscript_expression":
         yield function_around(site.node), access.array.code[:200]
         yield from (site.node.line, site.node.line + 1)
 
 
 def _function_ties(site: Site) -> Iterator[Hashable]:
-    """Numbers that one function uses alike."""
+    """Ties the numbers that one function uses alike."""
     function, usage = function_around(site.node), site.usage
     if access := elements.access_of(site):
         yield function, bare(access.array).code[:200], access.kind
@@ -198,7 +201,7 @@ def _function_ties(site: Site) -> Iterator[Hashable]:
 
 
 def _file_ties(site: Site) -> Iterator[Hashable]:
-    """Arrays and tensors of one telling name have one layout. `dims` may be those of any tensor."""
+    """Ties the indices into arrays of one telling name. `dims` may be those of any tensor."""
     if access := elements.access_of(site):
         array = without(
             contents(subject_of(access.array)), PER_AXIS_WORDS | {"in", "ins", "out", "outs"}

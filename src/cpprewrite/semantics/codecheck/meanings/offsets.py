@@ -43,7 +43,7 @@ def from_offset(site: Site) -> Meaning | None:
 
 
 def _other_axes(site: Site) -> Meaning | None:
-    """The 2 of `shape[rank - 2]`, and of `spatial_dims = rank - 2`."""
+    """Names the 2 of `shape[rank - 2]`, and of `spatial_dims = rank - 2`."""
     if site.operator not in ("+", "-") or not site.is_right or site.value not in FROM_THE_END:
         return None
     counted, whole = subject_of(site.other), outermost_value(site.parent)
@@ -98,7 +98,7 @@ def is_counter(node: Node, facts: Facts) -> bool:
 
 
 def indexed_buffer(offset: Node, facts: Facts) -> Node | None:
-    """`a` for a term of the offset in `a[offset]` or `a + offset`, also by way of a variable."""
+    """The `a` of `a[i]` or `a + i`, given a term of the offset `i` or of its initialiser."""
     for _ in range(_LONGEST_CLIMB):
         offset = outermost_value(offset)
         parent = offset.parent
@@ -126,7 +126,7 @@ def indexed_buffer(offset: Node, facts: Facts) -> Node | None:
 
 
 def _record_size(site: Site) -> Meaning | None:
-    """The 5 of `rois + n * 5`."""
+    """Names the size of a record, such as the 5 of `rois + n * 5`."""
     if site.operator != "*" or site.is_floating or site.parent.kind != "binary_expression":
         return None
     if not is_counter(site.other, site.facts) or not (
@@ -163,7 +163,7 @@ def whole_sum(term: Node) -> Node:
 
 
 def _section(site: Site) -> Meaning | None:
-    """The 2 of `gate = buffer + 2 * size`: which of a buffer's equal parts."""
+    """Names one of a buffer's equal parts, such as the 2 of `gate = buffer + 2 * size`."""
     if site.operator != "*" or site.is_floating or number_of(site.other):
         return None
     total = outermost_value(site.parent)
@@ -185,7 +185,7 @@ def _section(site: Site) -> Meaning | None:
 
 
 def _loop_step(site: Site) -> Meaning | None:
-    """The 4 of `i += 4`, where `i` indexes an array."""
+    """Names the 4 of `i += 4`, where `i` indexes an array."""
     loop = site.parent.parent
     if site.operator not in ("+", "-") or site.parent.role != "update" or loop is None:
         return None

@@ -88,7 +88,7 @@ def from_parameter(site: Site) -> Meaning | None:
 
 
 def _declared_attribute(call: Node) -> Words:
-    """`axis` for the last call of `Attr("axis").Optional().Int(2)`."""
+    """The attribute that the call sets a default for: `axis` in `Attr("axis").Int(2)`."""
     if len(shapes.arguments(call)) > 1 or not shapes.receiver(call):
         return ()
     chain = call.file.code[call.start : min(call.end, call.start + _LONGEST_CHAIN)]
@@ -119,7 +119,7 @@ def from_operation(site: Site) -> Meaning | None:
 
 
 def _clamp(site: Site, call: Node) -> Meaning | None:
-    """The 256 of `threads = min(count, 256)` limits the result, not the other operand."""
+    """Names the 256 of `threads = min(count, 256)` after the result that it limits."""
     other = bare(next(each for each in site.parent.children if each is not site.node))
     named = target_of(outermost_value(call)) or (other if other.kind in _NAMES else None)
     if named is None or named.kind == "subscript_expression":
@@ -130,7 +130,7 @@ def _clamp(site: Site, call: Node) -> Meaning | None:
 
 
 def _size_in_units(site: Site) -> Meaning | None:
-    """The 16 of `workspace = size_t(16) * 1024 * 1024`."""
+    """Names the 16 of `workspace = size_t(16) * 1024 * 1024`."""
     product, units = site.node, 0
     while (
         units < 3 and product.parent and product.role == "left" and product.parent.operator == "*"
@@ -146,7 +146,7 @@ def _size_in_units(site: Site) -> Meaning | None:
 
 
 def _reserve(site: Site) -> Meaning | None:
-    """The 2 of `max(1, cores - 2)`."""
+    """Names what is held back, such as the 2 of `max(1, cores - 2)`."""
     listed = outermost_value(site.parent).parent if site.operator == "-" and site.is_right else None
     is_clamped = listed and listed.parent and shapes.callee_name(listed.parent).lower() == "max"
     things = _counted(subject_of(site.other)) if is_clamped else ()
@@ -155,7 +155,7 @@ def _reserve(site: Site) -> Meaning | None:
 
 
 def _is_divisibility_test(site: Site) -> bool:
-    """`n % 16 == 0`."""
+    """Whether it is the 16 of `n % 16 == 0`."""
     test = outermost_value(site.parent).parent if site.operator == "%" and site.is_right else None
     return test is not None and test.operator in ("==", "!=") and test.children[-1].code == "0"
 
@@ -181,7 +181,7 @@ def _alignment(site: Site, rounded: Node) -> Meaning | None:
 
 
 def _byte_size(site: Site) -> Meaning | None:
-    """The 32 of `32 / sizeof(T)`."""
+    """Names a size in bytes, such as the 32 of `32 / sizeof(T)`."""
     sizes = site.facts.profile.table("constants").get("byte_sizes", {})
     if not isinstance(sizes, Mapping):
         raise CppRewriteError("constants.byte_sizes must be a table of names and sizes")
@@ -201,7 +201,7 @@ def _byte_size(site: Site) -> Meaning | None:
 
 
 def _counted(words: Words) -> Words:
-    """`rows` for `num_rows`, `row_count` and `rows`; nothing for what is no count of things."""
+    """What the words count: `rows` for `num_rows` and `row_count`. Empty if they count nothing."""
     things = without(words, _COUNT_WORDS | {"size", "max", "min"})
     is_count = not _COUNT_WORDS.isdisjoint(words) or singular(things) != things
     if not is_count or not is_clear(things[-1:]) or "per" in things:
@@ -210,7 +210,7 @@ def _counted(words: Words) -> Words:
 
 
 def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning | None:
-    """`blocks = rows / 64` has 64 rows per block; `bytes = rows * 4`, 4 bytes per row."""
+    """Names a conversion: `blocks = rows / 64` has 64 rows per block."""
     is_update = operation.kind == "assignment_expression"
     target = operation.children[0] if is_update else target_of(outermost_value(operation))
     own = subject_of(operand)
@@ -234,7 +234,7 @@ def _ratio(site: Site, operation: Node, operand: Node, operator: str) -> Meaning
 
 
 def _flag(site: Site) -> Meaning | None:
-    """The 16 of `IsSpace() { return flags & 16; }` and of `is_space = flags & 16`."""
+    """Names the 16 of `IsSpace() { return flags & 16; }` and of `is_space = flags & 16`."""
     value = outermost_value(site.parent)
     if value.parent and value.parent.operator in ("!=", ">") and value.parent.code.endswith(" 0"):
         value = outermost_value(value.parent)

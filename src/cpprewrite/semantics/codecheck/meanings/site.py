@@ -27,8 +27,9 @@ class Strength(IntEnum):
 
 
 class Meaning(NamedTuple):
-    """`evidence` is a phrase for people. `qualifier` tells it from another value of these words.
+    """The words proposed for a number, and their evidence.
 
+    `evidence` is a phrase for people. `qualifier` tells it from another value of these words.
     `source` is an identifier that any other file with this meaning has too, if there is one.
     """
 
@@ -45,7 +46,10 @@ def idiom(name: str, evidence: str) -> Meaning:
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """`node` is the number with its parentheses and casts, and `parent` is what holds that."""
+    """A number in its place in the code.
+
+    `node` is the number with its parentheses and casts, and `parent` is what holds that.
+    """
 
     number: Number
     node: Node
@@ -67,7 +71,7 @@ class Site:
 
     @property
     def operator(self) -> str:
-        """Of the operation that it is an operand of; `*` for `*=` too."""
+        """The operator that it is an operand of; `*` for `*=` too."""
         if self.parent.kind == "assignment_expression":
             return self.parent.operator[:-1]
         return self.parent.operator if self.parent.kind == "binary_expression" else ""
@@ -97,7 +101,7 @@ def bare(node: Node) -> Node:
 
 
 def is_type_size(node: Node) -> bool:
-    """`sizeof(T)`, or a variable such as `dtypeSize`."""
+    """Whether it is `sizeof(T)`, or a variable such as `dtypeSize`."""
     name = " ".join(subject_of(node)[-2:])
     return re.fullmatch(r"(?:\w*type|elem\w*) (?:size|bytes|length|len)", name) is not None
 
