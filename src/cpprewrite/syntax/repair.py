@@ -42,6 +42,7 @@ _BEYOND_THE_GRAMMAR = (
     r"\n(extern)(?= [A-Z_]+\()",  # a declaration that a macro writes
     r"\]\s*+((?:__(?:device|host)__\s*+)+)",  # an annotated lambda
     r"[=(,n](?:(?<=return)|(?<!n))\s*+(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])",
+    r"[.>](operator)(?= \w+\(\))",  # a conversion that is called by its name
     r"(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)",
     r'"\s++([A-Z]\w+)(?=\s*[",)])',  # a macro that continues a string
     # a macro alone on its line

@@ -187,3 +187,10 @@ void f(at::Tensor t) {
   std::vector<int64_t> dims(t.sizes().begin(), t.sizes().end());
   vendor(dims[0] * dims[1]);  // FINE
 }
+
+// case: equal_shapes
+void f(at::Tensor a, at::Tensor b, at::Tensor c) {
+  TORCH_CHECK(a.numel() <= INT_MAX && a.sizes() == b.sizes() && a.sizes() != c.sizes());
+  vendor(b.numel());  // FINE
+  vendor(c.numel());  // HAZARD
+}

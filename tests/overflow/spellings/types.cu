@@ -121,3 +121,16 @@ constexpr size_t kWide = 4096ull * MB;  // FINE
 void f(void** p) {
   cudaMalloc(p, 3 << 30);  // HAZARD
 }
+
+// case: item
+void f(at::Tensor lengths, float* p) {
+  int total = lengths.sum().item<int64_t>();  // HAZARD
+  int flag = lengths[0].item<int>();  // FINE
+  p[total] = flag;
+}
+
+// case: named_conversion
+__device__ __half down(const at::Half value, int64_t n) {
+  int count = n;  // HAZARD
+  return __shfl_down_sync(0xffffffff, value.operator __half(), count);
+}

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Demand, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import (
     INT_LIMIT,
@@ -173,6 +173,10 @@ class Expressions(Operands, ABC):
         if first.limit is ONE and second.term in (ZERO, ONE) and op in ("==", "!="):
             holds = (second.term is ONE) == (op == "==")
             return terms.truth(first.term) if holds else terms.negation(first.term)
+        if first.term.op == second.term.op == "shape" and op in ("==", "!="):
+            counts = (objects.count(each.term.args[0]) for each in (first, second))
+            alike = terms.all_of(self.unique(left), binary("==", *counts))
+            return alike if op == "==" else terms.negation(alike)
         if first.limit and second.limit:
             self.use(Role.COMPARED, first, left, second)
             self.use(Role.COMPARED, second, right, first)

@@ -91,6 +91,8 @@ class Library(Assignments, ABC):
                 of if is_list else make("data", of),
                 type_ if type_.pointers else UNKNOWN.indirect(1),
             )
+        if lists("functions.typed_value", name) and shapes.template_arguments(node):
+            return self.element(Value(make("data", of)), ZERO, self.typer.type_of(node), node)
         if name in self.facts.profile.table("accessors"):
             self.site(Demand.VIEW, node, objects.span(of), INT_LIMIT)
             return Value(of, self.typer.type_of(node))

@@ -549,6 +549,8 @@ class Typer:
         given = shapes.template_arguments(call)
         if given and lists("functions.typed_data", name):
             return self.written_type(given[0]).indirect(1)
+        if given and lists("functions.typed_value", name):
+            return self.written_type(given[0])
         return self._outside_result(name) or UNKNOWN
 
     def _listed(self, call: Node, name: str) -> Type | None:
