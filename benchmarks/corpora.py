@@ -1,4 +1,7 @@
-"""Downloads the packages that the benchmarks use as input, once."""
+"""Downloads the packages that the benchmarks use as input, once.
+
+python benchmarks/corpora.py NAME==VERSION...    # prints NAME=ROOT for each source distribution
+"""
 
 import subprocess
 import sys
@@ -43,3 +46,8 @@ def source_folder(name: str, version: str) -> Path:
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             finder.download_and_unpack(package.link, Path(scratch, name)).rename(tree)
     return tree
+
+
+if __name__ == "__main__":
+    for name, version in (each.split("==") for each in sys.argv[1:]):
+        print(f"{name}={source_folder(name, version)}")

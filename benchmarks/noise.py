@@ -5,7 +5,7 @@
 
 `draw` takes 100 high-confidence findings and 100 of any rank from all the trees together. It
 shuffles them into FOLDER/sample.txt, which shows no rank and no witness. LABELS are CSV files with
-the columns `number`, `verdict` and `reason`. `score` writes noise_labels.csv.
+the columns `number`, `verdict` and `reason`. `score` writes noise_labels.csv, or `--out`.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def draw(arguments: argparse.Namespace) -> None:
     drawn = [
         {**finding, "sample": sample}
         for sample, population in populations.items()
-        for finding in chance.sample(population, SIZE)
+        for finding in chance.sample(population, min(SIZE, len(population)))
     ]
     chance.shuffle(drawn)
     arguments.folder.mkdir(exist_ok=True)
@@ -74,7 +74,7 @@ def score(arguments: argparse.Namespace) -> None:
             site = f"{found['path']}:{found['line']}"
             described = (found["sample"], found["tree"], site, found["rule"], found["confidence"])
             rows.append((*described, label["verdict"], label["reason"]))
-    with LABELS.open("w", newline="") as file:
+    with arguments.out.open("w", newline="") as file:
         heading = ("sample", "tree", "site", "rule", "confidence", "verdict", "reason")
         csv.writer(file, lineterminator="\n").writerows([heading, *sorted(rows)])
     for (sample, verdict), count in sorted(Counter((row[0], row[5]) for row in rows).items()):
@@ -91,6 +91,7 @@ def main() -> None:
     drawing.set_defaults(run=draw)
     scoring.add_argument("folder", type=Path)
     scoring.add_argument("labels", nargs="+", type=Path)
+    scoring.add_argument("--out", type=Path, default=LABELS)
     scoring.set_defaults(run=score)
     arguments = parser.parse_args()
     arguments.run(arguments)
