@@ -217,3 +217,16 @@ def test_a_choice_gets_one_pair_of_brackets_in_a_throw(tmp_path):
 }}
 """
     assert "if ((all ? t.numel() : 1) > INT32_MAX)" in fixed(tmp_path, source, name="a.cc")[0]
+
+
+def test_a_kernel_instantiates_an_index_type_wider_under_review(tmp_path):
+    source = """\
+        #include <cstdint>
+        template <typename index_t>
+        __device__ index_t start(index_t stride, int sum) { return uint32_t(sum - 1) * stride; }
+        __global__ void zero(float* x, int rows, int cols, int sum) {
+          x[start(rows * cols, sum)] = 0;
+        }
+        """
+    assert "(static_cast<int64_t>(rows) * cols, sum)" in fixed(tmp_path, source)[0]
+    assert fixed(tmp_path, source, fixes="safe")[0] == dedent(source)

@@ -31,7 +31,7 @@ _LONGEST_REPEATED = 32
 # A message does not echo a longer expression.
 _LONGEST_NAME = 24
 _SEES_EXCEPTIONS = re.compile(rb"include\s*<stdexcept>|\bthrow\s+std::\w+_(?:error|argument)")
-_BARE_BODY = re.compile(rb"\bif ?\(.*\)\s+(?:throw|return)\b")
+_BARE_BODY = re.compile(rb"if ?\(.*\)\s+(?:throw|return)\b")
 _MOST_CHECKED_IN_PLACE = 2
 _NAMED_LIMITS = {
     2**31 - 1: "INT32_MAX",

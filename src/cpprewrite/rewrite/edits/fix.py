@@ -32,7 +32,6 @@ class Fix:
     `assumes` are spans that the edits rest on: the fix waits for the next pass if another fix edits
     one. Fixes of lower `order` get their turn first. `widened` and `checked` say, one phrase each,
     what becomes 64-bit and which inputs now raise. `new_files` holds (path, contents) pairs.
-    `casts_back` says that it casts a value which it has widened back to 32 bits.
     """
 
     edits: tuple[Edit, ...]
@@ -43,7 +42,6 @@ class Fix:
     widened: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()
     order: int = 0
-    casts_back: bool = False
 
     @property
     def paths(self) -> frozenset[str]:
@@ -63,7 +61,6 @@ class FixBuilder:
         self.assumes: set[Span] = set()
         self.widened: list[str] = []
         self.checked: list[str] = []
-        self.casts_back = False
         self.review_reasons: list[str] = []
         self.style_of: Callable[[SourceFile], Style] = style_of
 
@@ -176,7 +173,6 @@ class FixBuilder:
             tuple(dict.fromkeys(self.widened)),
             tuple(dict.fromkeys(self.checked)),
             order,
-            self.casts_back,
         )
 
 

@@ -25,7 +25,7 @@ _HEADER_FOLDERS = ("", "include", "common")
 _MAX_HEADERS = 40
 _MIN_LINE_LENGTH = 40
 _EXCEPTIONS = ("invalid_argument", "overflow_error", "length_error", "runtime_error")
-_THROWN = re.compile(r"\bthrow\s+std::(\w+)")
+_THROWN = re.compile(r"throw\s+std::(\w+)")
 _FILES_OF_A_HABIT = 10
 _UNQUALIFIED = re.compile(r"(?<![\w:])(\w+_t|\w*(?:Index|Idx|Size|Dim)\w*)[ ]+\w")
 _FIXED_WIDTH = re.compile(rb"include\s*<c?stdint|\bint64_t[ ]+\w+\s*[=;,)]")
@@ -45,6 +45,8 @@ class Habits:
         self._table = facts.profile.table("style")
         self._narrowing: str = self._table["explicit_narrowing"]
         self._headers: dict[SourceFile, list[SourceFile]] = {}
+        self._seen: dict[tuple[SourceFile, re.Pattern[bytes]], bool] = {}
+        self._exceptions: dict[SourceFile, str] = {}
         self._styles: dict[SourceFile, Style] = {}
         for key, choices in _CHOICES.items():
             if self._table[key] not in choices:
@@ -90,7 +92,11 @@ class Habits:
 
     def sees(self, file: SourceFile, pattern: re.Pattern[bytes]) -> bool:
         """Whether the file holds it, or a header of the project that the file always includes."""
-        return any(pattern.search(each.data) for each in self._with_headers(file))
+        if (file, pattern) not in self._seen:
+            self._seen[file, pattern] = any(
+                pattern.search(h.data) for h in self._with_headers(file)
+            )
+        return self._seen[file, pattern]
 
     def includes_from(self, file: SourceFile, folder: PurePosixPath) -> bool:
         """Whether the file builds only with that folder on the include path."""
@@ -103,8 +109,11 @@ class Habits:
 
     def exception(self, file: SourceFile) -> str:
         """The standard exception that the file throws most, or else the tree's usual one."""
-        if self.style_of(file).is_c:
-            return ""
+        if file not in self._exceptions:
+            self._exceptions[file] = "" if self.style_of(file).is_c else self._most_thrown(file)
+        return self._exceptions[file]
+
+    def _most_thrown(self, file: SourceFile) -> str:
         own = Counter(name for name in _THROWN.findall(file.code) if name in _EXCEPTIONS)
         common = (name for name in _EXCEPTIONS if self._is_widespread(name))
         name = max(_EXCEPTIONS, key=own.__getitem__) if own else next(common, "")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions
 from cpprewrite.rewrite.widening.costs import inner_loops_around, waits_on_atomics
 from cpprewrite.rewrite.widening.widening import Widening
@@ -14,10 +15,12 @@ from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import next_line
 from cpprewrite.syntax.tree import Node
 
-# How many edits a declaration must save. A local wins a tie, as its line grows less than a cast's.
-_PARAMETER_GAIN, _REVIEW_GAIN = 1, 3
+# How many edits a declaration must save, if it needs review.
+_REVIEW_GAIN = 3
+_CAST_WIDTH = len("static_cast<int64_t>()")
 _MOST_TRIED = 3
 
 
@@ -57,15 +60,26 @@ class Factors:
     def _is_block_number(self, variable: Variable) -> bool:
         return not variable.is_parameter and self._ranges.held_by(variable).kind == Kind.GRID
 
+    def _gain_needed(self, variable: Variable) -> int:
+        """The edits to save. A local wins a tie if it truncates, or a cast would break a line."""
+        if variable.is_parameter:
+            return 1
+        file = variable.node.file
+        room = self._facts.provider(Habits).style_of(file).line_length - _CAST_WIDTH
+        factors = (use for use in variable.uses if self._overflows.top(use) is not use)
+        widths = (next_line(file, use.start) - file.line_start(use.start) for use in factors)
+        return int(not (self._truncates(variable) or any(width > room for width in widths)))
+
+    def _truncates(self, variable: Variable) -> bool:
+        return bool(variable.initializer and self._facts.type_of(variable.initializer).is_wide)
+
     def _merit(self, variable: Variable) -> tuple[int, bool]:
         """Ranks it by the edits that it saves, then by whether it ends a truncation."""
-        source = variable.initializer
-        is_truncated = source is not None and self._facts.type_of(source).is_wide
-        return self._casts_spared(variable) - _gain_needed(variable), is_truncated
+        return self._casts_spared(variable) - self._gain_needed(variable), self._truncates(variable)
 
     def _tried(self, variable: Variable) -> _Widened | None:
         facts, is_block = self._facts, self._is_block_number(variable)
-        spared, needed = self._casts_spared(variable), _gain_needed(variable)
+        spared, needed = self._casts_spared(variable), self._gain_needed(variable)
         if variable.is_macro_counter or (
             variable.initializer and shapes.as_cast(variable.initializer)
         ):
@@ -79,7 +93,9 @@ class Factors:
         plan = widening.plan
         try:
             widening.variable(variable, self._ranges.held_by(variable))
-            # A block's number is worth a conversion.
+            # A block's number starts many offsets, and so is worth a few conversions.
+            if plan.casts_back > spared // 2:
+                return None
             if plan.checks or plan.casts or (plan.narrows_again and not is_block):
                 return None
             if any(not facts.type_of(node).is_wide for node in wide_divisions(widening)):
@@ -128,10 +144,6 @@ class Factors:
                 for product in overflows.first_to_wrap(top)
             )
         return self._counts[variable]
-
-
-def _gain_needed(variable: Variable) -> int:
-    return _PARAMETER_GAIN if variable.is_parameter else 0
 
 
 def _is_counter(variable: Variable) -> bool:

@@ -37,7 +37,7 @@ def _instantiate_wider(widening: Propagation, node: Node, destination: Destinati
     references = facts.provider(References)
     family = references.redeclarations(destination.symbols[0])
     defined = [callee for callee in destination.symbols if "definition" in callee.flags]
-    definition = references.declaration_of(defined[0]) if len(defined) == 1 else None
+    definition = references.declaration_of(defined[0]) if defined else None
     if definition is None or any("specialization" in symbol.flags for symbol in family):
         raise CannotFix("the template is specialised, or defined elsewhere")
     callee = defined[0]
@@ -47,15 +47,21 @@ def _instantiate_wider(widening: Propagation, node: Node, destination: Destinati
     if name not in (*own, "auto") or call.kind != "call_expression" or "..." in spelled:
         raise CannotFix("the type is not deduced from this argument")
     peers = [node] if name == "auto" else _peers(callee, name, call_arguments(call, facts))
-    Instantiation(
-        widening, definition, name, is_signed=facts.type_of(node).signed
-    ).require_any_width()
+    body = Instantiation(widening, definition, name, is_signed=facts.type_of(node).signed)
+    if defined[1:] or not plan.attempt(body.require_any_width):
+        # A kernel cannot check instead, and an index type is meant to have either width.
+        is_alike = all(each.parameters == callee.parameters for each in defined)
+        if not (is_alike and facts.on_device(node) and widening.overflows.is_index_type(name)):
+            raise CannotFix(f"`{callee.name}` may depend on the width of `{name}`")
+        plan.review(f"instantiates `{callee.name}` with a 64-bit index")
     wide = spelling.wide_name(facts.type_of(node))
 
     def unify(fix: FixBuilder) -> None:
         for peer in peers:
             if plan.type_of(peer).name != wide:
                 spelling.cast(fix, peer, wide)
+                # Another fix may make it 64-bit from within.
+                fix.assume_unchanged(peer)
 
     plan.step(call, unify)
     if parse_spelling(callee.type).name in (name, "auto"):

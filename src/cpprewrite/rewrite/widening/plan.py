@@ -89,6 +89,11 @@ class Plan:
     def is_clean(self) -> bool:
         return not (self.narrows_again or self.reviews)
 
+    @property
+    def casts_back(self) -> int:
+        """How many casts to 32 bits it would write for values that fit."""
+        return len(self._conversions_left()) * self.facts.provider(Habits).casts_new_narrowings
+
     def _conversions_left(self) -> dict[Node, Destination]:
         return {
             node: taker
@@ -181,14 +186,12 @@ class Plan:
                 spelling.retype_cast(fix, node, name)
             else:
                 spelling.cast(fix, node, name)
-                fix.casts_back |= self.type_of(node).is_narrow and node in self.changed
         for node, taker in self._conversions_left().items():
             if not (taker.in_braces or self.facts.provider(Habits).casts_new_narrowings):
                 continue
             written = taker.variable.declaration.field("type") if taker.variable else None
             is_alias = taker.type.alias and taker.variable and not taker.variable.is_deduced
             spelling.cast(fix, node, written.code if written and is_alias else taker.type.name)
-            fix.casts_back = True
             if written:
                 fix.assume_unchanged(written)
         for step in self.steps.values():

@@ -17,14 +17,13 @@ from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
-from cpprewrite.semantics.hazards.findings import Hazard, Hazards
+from cpprewrite.semantics.hazards.findings import Hazard
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import INT_MAX
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
-# Of a fix to review that rests on a guess: of medium confidence, and of low.
-_MOST_EDITS = (20, 5)
+_MOST_EDITS_ON_A_GUESS = 20
 _LEFT = "only an axis of nearly 2^31 breaks it; check that axis, as `--strategy guard` does"
 _GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
 
@@ -103,10 +102,9 @@ class Rarity:
         fix = make()
         if fix.order == Order.DISPATCH:
             return fix
-        if (is_alone and _only_checks(fix)) or (fix.casts_back and hazard.fault is Fault.PRODUCT):
+        if is_alone and _only_checks(fix):
             raise CannotFix(f"what takes it has to stay 32-bit; {_GUESSED}")
-        is_low = self._facts.provider(Hazards).confidence(hazard) == "low"
-        if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS[is_low]:
+        if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
             raise CannotFix(f"widening it takes {len(fix.edits)} edits; {_GUESSED}")
         return fix
 

@@ -345,7 +345,9 @@ class Widening:
         def lift() -> None:
             wide = spelling.wide_name(target)
             is_same = source.is_integer and source.signed == target.signed
-            if source.name == wide or (is_same and self.takes_any_integer(node)):
+            if self.plan.type_of(parts.operand).name == wide or (
+                is_same and self.takes_any_integer(node)
+            ):
                 self.plan.step(node, lambda fix: spelling.remove_cast(fix, node))
             else:
                 self.plan.step(node, lambda fix: spelling.retype_cast(fix, node, wide))
