@@ -514,6 +514,26 @@ void run(at::Tensor out, bool flag) {{
     assert text.index("TORCH_CHECK") < text.index("AT_DISPATCH")
 
 
+def test_a_long_inner_axis_does_not_spoil_the_32_bit_instance(tmp_path):
+    source = """#include "common.cuh"
+__global__ void nearest(const float* points, float* out, int count, int boxes) {
+  int batch = blockIdx.y;
+  KERNEL_LOOP(at, count) {
+    const float* point = points + batch * count * 3 + at * 3;
+    for (int k = 0; k < boxes; ++k) out[(batch * boxes + k) * count + at] = point[0];
+  }
+}
+void run(at::Tensor points, at::Tensor out) {
+  dim3 blocks(blocks_for(points.size(1)), points.size(0));
+  nearest<<<blocks, 512>>>(
+      points.data_ptr<float>(), out.data_ptr<float>(), points.size(1), out.size(2));
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"common.cuh": COMMON, "k.cu": source}), profile="pytorch")
+    kernel = (tmp_path / "k.cu").read_text().partition("void run")[0]
+    assert ("index_t)" in kernel, "int64_t" in kernel) == (True, False)
+
+
 def test_a_dispatched_operator_no_longer_breaks(tmp_path):
     launcher = DIRECT.replace("in.size(1)", "7").replace("in.size(2)", "9")
     write_tree(tmp_path, {"common.cuh": COMMON, "mirror.cuh": MIRROR, "run.cu": launcher})

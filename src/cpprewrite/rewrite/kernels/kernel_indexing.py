@@ -61,6 +61,10 @@ class KernelIndexing:
                 is_covered = is_offset(hazard.claim, hazard.body, self._facts)
                 if is_covered and (extended := self._extension(kernel)):
                     return extended
+                if not hazard.is_usual and hazard.verdict.witness and self._keeps_speed:
+                    raise CannotFix(
+                        f"only a very long axis breaks it, and `{INDEX}` does not reach it"
+                    )
                 return self._unless_slow(hazard, kernel, f"its `{INDEX}` cannot reach this value")
             if choice.obstacle and self._keeps_speed:
                 return self._guard(hazard, kernel, choice.obstacle)

@@ -90,11 +90,11 @@ class Wrapping:
             verdict.witness and verdict.witness.is_unusual
         ):
             return False
-        node = self._program.expansions.spelling(site.node).node
-        if (
-            site.demand is Demand.PRODUCT
-            and facts.provider(Estimates).value(node).kind >= Kind.COUNT
-        ):
+        # A thread's own index and a product of sizes are typed whatever breaks them.
+        node, macro = self._program.expansions.spelling(site.counter or site.node)
+        variable = facts.variable(node)
+        is_thread = macro or (variable and variable.is_macro_counter)
+        if is_thread or facts.provider(Estimates).value(node).kind >= Kind.COUNT:
             return False
         positions = {each.args[1].number for each in sizes if each.op == "axis"}
         return bool(positions) and not positions & {0, None}
