@@ -230,3 +230,19 @@ def test_a_kernel_instantiates_an_index_type_wider_under_review(tmp_path):
         """
     assert "(static_cast<int64_t>(rows) * cols, sum)" in fixed(tmp_path, source)[0]
     assert fixed(tmp_path, source, fixes="safe")[0] == dedent(source)
+
+
+def test_a_checked_product_is_computed_as_it_was(tmp_path):
+    source = f"""{TORCH}float run(int rows, int cols, int* strides, float* x) {{
+  strides[0] = rows * cols;
+  return x[strides[0]];
+}}
+"""
+    text, left = fixed(tmp_path, source, name="a.cc", profile="pytorch")
+    assert "static_cast<int64_t>(rows) * cols <= INT32_MAX" in text
+    assert "strides[0] = rows * cols;" in text and not left
+
+
+def test_a_truncating_cast_is_removed_rather_than_cast_again(tmp_path):
+    source = f"{TORCH}int64_t f(at::Tensor x, int rows) {{ return (int)x.size(3) * rows; }}\n"
+    assert "return x.size(3) * rows;" in fixed(tmp_path, source, name="a.cc", profile="pytorch")[0]

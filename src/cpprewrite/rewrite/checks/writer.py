@@ -73,10 +73,11 @@ class Checks:
         # Where the config puts the header of checks, if it does.
         self.header = ""
 
-    def narrow(self, fix: FixBuilder, node: Node, target: Type) -> None:
+    def narrow(self, fix: FixBuilder, node: Node, target: Type, *, is_kept: bool = False) -> None:
         """Checks that `node` fits `target`, and converts it.
 
-        `node` may be that conversion, or a compound assignment whose result must fit.
+        `node` may be that conversion, or a compound assignment whose result must fit. If it
+        `is_kept`, a statement that checks it takes its edits, and leaves it as it was.
         """
         is_compound = node.kind == "assignment_expression" and node.operator != "="
         if is_compound and shapes.statement_of(node) is node.parent:
@@ -88,6 +89,10 @@ class Checks:
         self._rest_on_taker(fix, check.site)
         is_bound = self._is_loop_bound(node) and check.site is check.value
         if is_bound and self._state(fix, check, node):
+            return
+        is_same_type = self._facts.type_of(node) == target
+        if is_kept and is_same_type and check.is_statement and self._state(fix, check, node):
+            fix.discard_edits(node)
             return
         self._check_and_convert(fix, check)
 

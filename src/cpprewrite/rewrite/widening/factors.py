@@ -52,10 +52,11 @@ class Factors:
         return None
 
     def _leading(self, product: Node) -> list[Node]:
-        """The parts of the first multiplication in a chain. Widening any widens the chain."""
+        """The factors within the first multiplication of a chain. Widening any widens it all."""
         while product.children[0].operator == "*" and product.children[0].kind == product.kind:
             product = product.children[0]
-        return self._overflows.parts(product)
+        parts = sorted(self._overflows.parts(product), key=lambda part: part.start)
+        return [part for part in parts if part.parent and part.parent.operator == "*"]
 
     def _is_block_number(self, variable: Variable) -> bool:
         return not variable.is_parameter and self._ranges.held_by(variable).kind == Kind.GRID

@@ -13,6 +13,7 @@ from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
 from cpprewrite.semantics.bounds.estimates import AssumedEstimates, Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -182,7 +183,9 @@ class Plan:
         for node, name in self.casts.items():
             if node in self.checks:
                 continue
-            if self._is_idle_cast(node):
+            if self._undoes_truncation(node, name):
+                spelling.remove_cast(fix, node)
+            elif self._is_idle_cast(node):
                 spelling.retype_cast(fix, node, name)
             else:
                 spelling.cast(fix, node, name)
@@ -205,6 +208,20 @@ class Plan:
             fix.needs_review(reason)
         fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]
         return fix
+
+    def _undoes_truncation(self, node: Node, name: str) -> bool:
+        """Whether it is a cast to `int` of a value that has the wanted type already."""
+        cast, type_ = shapes.as_cast(node), self.facts.type_of(node)
+        if cast is None or node in self.steps or not (type_.is_narrow and type_.signed):
+            return False
+        return name == "int64_t" == self.facts.type_of(cast.operand).name
+
+    def is_round_trip(self, node: Node) -> bool:
+        """Whether only casts make it 64-bit, and its low 32 bits are what they were without."""
+        parts = [p for p in self.facts.provider(Overflows).parts(node) if p in self.changed]
+        leaves = [part for part in parts if part.operator not in ("+", "-", "*")]
+        leaves = [leaf for leaf in leaves if leaf.kind != "parenthesized_expression"]
+        return len(parts) > 1 and all(leaf in self.casts for leaf in leaves)
 
     def _is_idle_cast(self, node: Node) -> bool:
         """Whether it casts between 32-bit types of one sign, and so can name the new type."""
@@ -231,7 +248,9 @@ class Plan:
                 self.facts.provider(Checks).grid_size(fix, node)
                 earlier.append(node)
             else:
-                self.facts.provider(Checks).narrow(fix, node, self.checks[node])
+                # A product that is known to fit can be computed as it was.
+                is_kept = node.operator == "*" and self.is_round_trip(node)
+                self.facts.provider(Checks).narrow(fix, node, self.checks[node], is_kept=is_kept)
                 earlier.append(node)
 
     def _is_factor_of_grid(self, node: Node) -> bool:

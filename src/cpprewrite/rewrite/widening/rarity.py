@@ -14,6 +14,7 @@ from cpprewrite.rewrite.widening.axes import Axes, is_share
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
+from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
@@ -110,8 +111,8 @@ class Rarity:
 
     def _needs_a_large_constant(self, hazard: Hazard) -> bool:
         """Whether its witness is usual only because a template's parameter is in the hundreds."""
-        is_scaled = any(size.op == "template" for size in hazard.verdict.sizes)
-        return is_scaled and hazard.fault is Fault.PRODUCT and self._is_guess(hazard)
+        is_scaled = any(part.op == "template" for part in terms.parts(hazard.site.term))
+        return is_scaled and hazard.fault is Fault.PRODUCT
 
     def _is_guess(self, hazard: Hazard) -> bool:
         return not any(map(self._facts.provider(Judge).is_measured, hazard.verdict.sizes))

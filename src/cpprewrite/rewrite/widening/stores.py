@@ -118,7 +118,7 @@ def _store_narrow(
     is_local = variable is not None and not variable.is_parameter
     is_cheap = is_local and (
         not widening.facts.on_device(node)
-        or widening.is_round_trip(node)
+        or widening.plan.is_round_trip(node)
         or _is_offset(widening, node)
     )
     fits = value.fits(type_) and (value.low >= -type_.maximum or not value.exceeds(type_))

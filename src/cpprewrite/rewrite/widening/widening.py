@@ -262,20 +262,13 @@ class Widening:
         """Converts a value that fits back to 32 bits, with a cast where compilers would warn."""
         if self.facts.type_of(node).is_wide or destination.node.operator not in ("", "="):
             return
-        if self.is_round_trip(node):
+        if self.plan.is_round_trip(node):
             raise CannotFix(f"{shapes.quoted(node)} would go straight back into 32 bits")
         inner = shapes.unparenthesized(node)
         is_evident = inner.operator in ("%", "&") and inner.children[-1] not in self.plan.changed
         if destination.in_braces or not is_evident:
             self.plan.require_convertible(node)
             self.plan.conversions.setdefault(node, destination)
-
-    def is_round_trip(self, node: Node) -> bool:
-        """Whether only casts make it 64-bit, and its low 32 bits are what they were without."""
-        parts = [part for part in self.overflows.parts(node) if part in self.plan.changed]
-        leaves = [part for part in parts if part.operator not in ("+", "-", "*")]
-        leaves = [leaf for leaf in leaves if leaf.kind != "parenthesized_expression"]
-        return len(parts) > 1 and all(leaf in self.plan.casts for leaf in leaves)
 
     def check(self, node: Node, target: Type) -> None:
         if self.facts.on_device(node):
