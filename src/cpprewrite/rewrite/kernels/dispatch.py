@@ -64,7 +64,7 @@ class Dispatch:
         usual = [variable for variable, is_usual in sizes if is_usual]
         if self.plan.obstacle and len(usual) < len(sizes):
             self.plan = IndexPlan(facts, members, usual, structs)
-        if self.plan.obstacle and (stuck := self._stuck(members)):
+        if self.plan.obstacle and all(self.launches.values()) and (stuck := self._stuck(members)):
             rest = IndexPlan(facts, members, usual, structs, lambda site: site not in stuck)
             self.plan = self.plan if rest.obstacle else rest
 

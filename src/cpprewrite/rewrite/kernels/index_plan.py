@@ -26,19 +26,34 @@ _RING = ("+", "-", "*", "<<")
 _SINKS = frozenset({"assignment_expression", "return_statement", "call_expression"})
 
 
-def device_calls(kernels: list[Node], facts: Facts) -> dict[Node, list[Node]]:
-    """Each call of a device function that the kernels reach, with the definitions it can run."""
-    targets, functions = facts.provider(Program).targets, list(kernels)
-    found: dict[Node, list[Node]] = {}
-    for function in functions:
+class _Callees(dict[Node, dict[Node, list[Node]]]):
+    """For a function, each of its calls of device code, with the definitions it can run."""
+
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self._facts = facts
+
+    def __missing__(self, function: Node) -> dict[Node, list[Node]]:
+        facts, found = self._facts, self.setdefault(function, {})
         for node in function.find(frozenset({"call_expression"})):
             name = shapes.callee_name(node)
             if facts.profile.lists("functions.selecting", name):
                 continue
-            if callees := list(filter(facts.on_device, targets(Call(node, name, [], Path())))):
-                callees = [*dict.fromkeys(chain(*(family_of(each, facts) for each in callees)))]
+            targets = facts.provider(Program).targets(Call(node, name, [], Path()))
+            families = (family_of(each, facts) for each in filter(facts.on_device, targets))
+            if callees := list(dict.fromkeys(chain(*families))):
                 found[node] = callees
-                functions += [each for each in callees if each not in functions]
+        return found
+
+
+def device_calls(kernels: list[Node], facts: Facts) -> dict[Node, list[Node]]:
+    """Each call of a device function that the kernels reach, with the definitions it can run."""
+    functions = list(kernels)
+    found: dict[Node, list[Node]] = {}
+    for function in functions:
+        for node, callees in facts.provider(_Callees)[function].items():
+            found[node] = callees
+            functions += [each for each in callees if each not in functions]
     return found
 
 

@@ -93,8 +93,7 @@ class Tensors:
 
     def __init__(self, facts: Facts, call: Node) -> None:
         self._facts, self._call = facts, call
-        # Each with whether it is a plain tensor, which is always there.
-        self.names: dict[str, bool] = {}
+        self.names: dict[str, Variable] = {}
         self.hidden: list[Node] = []
         self._followed: set[Variable] = set()
         for argument in shapes.arguments(call):
@@ -166,7 +165,7 @@ class Tensors:
         )
         is_named = variable and is_visible(variable, self._call, self._facts) and not is_replaced
         if variable and is_named and self._is_tensor(variable, pointer):
-            self.names[variable.name] = not re.search(r"\*|[Oo]ptional|_ptr\b", variable.spelling)
+            self.names[variable.name] = variable
         else:
             self.hidden.append(pointer)
 
@@ -187,6 +186,10 @@ class Tensors:
         is_listed = any(facts.profile.lists("tensors.types", each) for each in words)
         is_optional = any("ptional" in each for each in words) or variable.is_deduced
         return "*" not in variable.spelling and (is_listed or (is_optional and not is_container))
+
+
+def _may_be_absent(tensor: Variable) -> bool:
+    return re.search(r"\*|[Oo]ptional|_ptr\b", tensor.spelling) is not None
 
 
 def _magnitude(term: Term) -> Term:
@@ -245,10 +248,10 @@ class LaunchBounds:
             return self._sizes(needs, is_covered=False)
         except CannotFix:
             # An offset that is read from memory has no bound but its tensor's count.
-            count = is_covered and SizeReaders(self._site.body, self._facts)["count"]
-            if not count or not all(tensors.names.values()):
+            readers, variables = SizeReaders(self._site.body, self._facts), tensors.names.values()
+            names = [readers.form("count", each).format(tensor=each.name) for each in variables]
+            if not (is_covered and all(names)) or any(map(_may_be_absent, variables)):
                 raise
-            names = [count.format(tensor=name) for name in tensors.names]
             return names + self._sizes(needs, is_covered)
 
     def _sizes(self, needs: list[Need], is_covered: bool) -> list[str]:

@@ -14,22 +14,35 @@ from cpprewrite.syntax.layout import branches_of, has_word
 from cpprewrite.syntax.tree import Node
 
 
+class _Families(dict[Node, list[Node]]):
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self._references = facts.provider(References)
+
+    def __missing__(self, function: Node) -> list[Node]:
+        self[function] = self._found(function) or [function]
+        return self[function]
+
+    def _found(self, function: Node) -> list[Node]:
+        is_template = function.parent and function.parent.kind == "template_declaration"
+        symbol = self._references.symbol_of(function) if is_template else None
+        alike = [
+            each
+            for each in (self._references.redeclarations(symbol) if symbol else ())
+            if symbol and len(each.parameters) == len(symbol.parameters)
+            if "definition" in each.flags
+        ]
+        if sum("specialization" not in each.flags for each in alike) != 1 or not alike[1:]:
+            return []
+        found = [node for each in alike if (node := self._references.declaration_of(each))]
+        primaries = [each for each in found if shapes.template_parameters(each)]
+        special = [each for each in found if is_specialization(each)]
+        return primaries + special if len(primaries) == len(alike) - len(special) == 1 else []
+
+
 def family_of(function: Node, facts: Facts) -> list[Node]:
     """The primary template and then its specialisations, or else the function alone."""
-    references = facts.provider(References)
-    symbol = references.symbol_of(function)
-    alike = [
-        each
-        for each in (references.redeclarations(symbol) if symbol else ())
-        if symbol and len(each.parameters) == len(symbol.parameters) and "definition" in each.flags
-    ]
-    if not any("specialization" in each.flags for each in alike):
-        return [function]
-    found = [node for each in alike if (node := references.declaration_of(each))]
-    primaries = [each for each in found if shapes.template_parameters(each)]
-    special = [each for each in found if is_specialization(each)]
-    is_whole = len(primaries) == 1 and len(special) == len(alike) - 1
-    return [*primaries, *special] if is_whole else [function]
+    return facts.provider(_Families)[function]
 
 
 def is_specialization(function: Node) -> bool:
