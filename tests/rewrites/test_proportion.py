@@ -246,3 +246,14 @@ def test_a_checked_product_is_computed_as_it_was(tmp_path):
 def test_a_truncating_cast_is_removed_rather_than_cast_again(tmp_path):
     source = f"{TORCH}int64_t f(at::Tensor x, int rows) {{ return (int)x.size(3) * rows; }}\n"
     assert "return x.size(3) * rows;" in fixed(tmp_path, source, name="a.cc", profile="pytorch")[0]
+
+
+def test_a_doubtful_index_is_not_checked_in_every_round(tmp_path):
+    source = """\
+        #include <cstdint>
+        void starts(int32_t* out, int64_t rows, int64_t cols) {
+          for (int64_t row = 0; row < rows; ++row) out[row] = row * cols;
+        }
+        """
+    text, left = fixed(tmp_path, source, name="a.cc")
+    assert text == dedent(source) and "check the loop's bound once" in left[0]

@@ -18,10 +18,11 @@ from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
-from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.findings import Hazard, Hazards
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import INT_MAX
+from cpprewrite.syntax import shapes
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
 _MOST_EDITS_ON_A_GUESS = 20
@@ -51,6 +52,8 @@ class Rarity:
         is_unusual = hazard.verdict.witness is not None and not hazard.is_usual
         if self._checks_one_operand(hazard, fix):
             raise CannotFix("the project chose this index type; widen it, or check the whole size")
+        if self._checks_each_element(hazard, fix):
+            raise CannotFix("the elements are 32-bit; widen them, or check the loop's bound once")
         return self._after_callers(hazard, fix) if is_unusual else fix
 
     def _for_a_library(self, hazard: Hazard, fix: Fix) -> Fix:
@@ -65,6 +68,16 @@ class Rarity:
         if not is_narrowed or not _only_checks(fix) or hazard.site.term.op == "count":
             return False
         return self._facts.provider(Axes).has_chosen_width(hazard.node)
+
+    def _checks_each_element(self, hazard: Hazard, fix: Fix) -> bool:
+        """Whether it checks in every round of a host loop, for a site of doubtful reach."""
+        node = hazard.node
+        if hazard.fault is not Fault.TRUNCATION or hazard.macro or not _only_checks(fix):
+            return False
+        taker = self._facts.provider(Flow).taker(node)
+        is_looped = node.enclosing(*shapes.LOOPS) and not self._facts.on_device(node)
+        is_stored = bool(is_looped and taker and taker.to is To.MEMORY)
+        return is_stored and self._facts.provider(Hazards).confidence(hazard) != "high"
 
     def _for_one_axis(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """Widens an axis of a list where that is free, or else checks it where it is read."""
