@@ -28,10 +28,7 @@ class ProductOverflow(OverflowCodemod):
     name = "product-overflow"
 
     def broken(self, hazard: Hazard) -> None:
-        top, overflows, sizes = hazard.place, self.overflows, hazard.verdict.sizes
-        if sizes and all(size.op == "template" for size in sizes):
-            self.skip(top, "the compiler computes it from template parameters")
-            return
+        top, overflows = hazard.place, self.overflows
         products = [] if hazard.macro else [p for p in overflows.parts(top) if overflows.wraps(p)]
         shown = shapes.quoted(products[0] if products else shapes.unparenthesized(hazard.node))
         type_ = self.facts.type_of(products[0] if products else hazard.node)

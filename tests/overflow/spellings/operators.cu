@@ -219,3 +219,9 @@ void f(at::Tensor t) {
 
 // case: cublas f=breaks:8-9
 void f(at::Tensor t, cublasHandle_t h, float* a) { cublasSscal(h, t.numel(), a, t.data_ptr<float>(), 1); }
+
+// case: template_parameters_alone run=safe
+template <int A, int B, int C, int D>
+__global__ void mark(float* x) { x[A * B * C * D] = 0; }  // FINE
+template <int A, int B, int C, int D>
+void run(at::Tensor x) { mark<A, B, C, D><<<1, 1>>>(x.data_ptr<float>()); }

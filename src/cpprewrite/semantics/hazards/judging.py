@@ -192,6 +192,8 @@ class Judge:
         witness, sizes, is_refused, factors, is_lopsided = self._outcomes[goal, claim.ranges]
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
+        if claim.fault is Fault.PRODUCT and sizes and all(e.op == "template" for e in sizes):
+            return Verdict("the compiler computes it from template parameters")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
         if witness is None and claim.needs_usual:
