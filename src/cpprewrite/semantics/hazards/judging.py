@@ -192,7 +192,7 @@ class Judge:
         witness, sizes, is_refused, factors, is_lopsided = self._outcomes[goal, claim.ranges]
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
-        if claim.fault is Fault.PRODUCT and sizes and all(e.op == "template" for e in sizes):
+        if claim.fault is Fault.PRODUCT and _is_compile_time(goal.term, sizes):
             return Verdict("the compiler computes it from template parameters")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
@@ -261,3 +261,9 @@ def _is_own(input_: Term) -> bool:
 def _for_any_caller(assumed: Ranges, input_: Term) -> Interval:
     """A caller can give a value that has itself wrapped, and so is past its type."""
     return assumed(input_) if _is_own(input_) else (0, ANYTHING[1])
+
+
+def _is_compile_time(term: Term, sizes: tuple[Term, ...]) -> bool:
+    """Whether only template parameters make it large."""
+    inputs = [part for part in terms.parts(term) if part.op in terms.QUANTITIES]
+    return any(each and all(e.op == "template" for e in each) for each in (inputs, sizes))
