@@ -44,6 +44,11 @@ def test_a_project_can_ask_for_every_axis(tmp_path):
     assert text.count("TORCH_CHECK") == 1 and not left
 
 
+def test_a_guard_checks_the_axes_that_widening_leaves(tmp_path):
+    text, left = fixed(tmp_path, launcher(2, 3), profile="pytorch", options={"strategy": "guard"})
+    assert "TORCH_CHECK" in text and not left
+
+
 def test_the_length_of_a_list_is_checked(tmp_path):
     source = launcher(0, 1).replace("x.size(1)", "3")
     text, left = fixed(tmp_path, source, profile="pytorch")
