@@ -103,8 +103,8 @@ class Factors:
                 return None
             if not is_block and self._gain(widening) < (_REVIEW_GAIN if plan.reviews else needed):
                 return None
-            for use in variable.uses:
-                widening.rest_on_aliases(self._overflows.top(use))
+            for top in dict.fromkeys(map(self._overflows.top, variable.uses)):
+                widening.rest_on_aliases(top)
             return _Widened(finish(widening, Order.THREADS), plan.changed)
         except CannotFix:
             return None

@@ -28,6 +28,7 @@ _IGNORED = frozenset(
 )
 # For one function. Macros and lambdas that use each other can double the work at every level.
 _MAX_EXPANSIONS = 400
+_MAX_LABELS = 16
 
 
 def lower(shared: Shared, function: Node) -> Body:
@@ -193,7 +194,10 @@ class _Lowering(Loops):
                 taken = self.unique(branch)
                 if label and chooser and (number := self.peek(label)).op == "constant":
                     taken = binary("==", chooser.term, number)
-                self.state.assume(taken := terms.any_of(fallen, taken))
+                taken = terms.any_of(fallen, taken)
+                # Each label that falls through would make the next one's condition longer.
+                taken = self.unique(branch) if len(taken.args) > _MAX_LABELS else taken
+                self.state.assume(taken)
                 (self._sequence_of if branch.kind == "case_statement" else self.statement)(branch)
                 fallen = taken if self.state.rewind(mark).is_live and chooser else ZERO
 
