@@ -113,9 +113,9 @@ def test_a_named_file_of_another_language_is_not_passed_as_clean(workspace):
 
 
 def test_a_name_that_a_huge_generated_file_uses_is_not_widened(workspace):
-    header = "#pragma once\n#include <vector>\nstruct Job {\n  int item_count;\n};\n"
-    user = '#include "job.h"\n'
-    user += "void set(Job& job, const std::vector<float>& v) { job.item_count = v.size(); }\n"
+    header = "#pragma once\nstruct Job {\n  int item_count;\n};\n"
+    user = '#include "job.h"\nstruct Tensor { long numel() const; };\n'
+    user += "void set(Job& job, const Tensor& x) { job.item_count = x.numel(); }\n"
     generated = "// @generated\nint* at(Job& job) { return &job.item_count; }\n" + "\n" * 800_000
     workspace.write({"job.h": header, "user.cc": user, "ops.h": generated})
     result = rewrite(analysis_of(workspace.root))
