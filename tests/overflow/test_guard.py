@@ -443,3 +443,26 @@ void run(at::Tensor x) {
 """
     assert guarded(tmp_path, {"a.cc": HEAD + source}) == {}
     assert all("by hand" in each.message for each in findings(tmp_path, {}))
+
+
+SPLIT = """\
+extern "C" __global__ void split(float* out, int rows, int cols, bool whole) {
+  if (!whole) return;
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < rows * cols; i += blockDim.x * gridDim.x)
+    out[i] = i % cols;
+}
+"""
+
+
+def test_the_guard_of_one_kernel_leaves_the_rest_of_its_operator(tmp_path):
+    source = f"""{HEAD}{SPLIT}void run(at::Tensor out, at::Tensor other, bool whole) {{
+  split<<<4096, 512>>>(out.data_ptr<float>(), out.size(0), out.size(1), whole);
+  const int count = other.numel();
+  for (int i = 0; i < count; ++i) other.data_ptr<float>()[i] = 0;
+}}
+"""
+    apply_fixes(write_tree(tmp_path, {"a.cu": source}), profile="pytorch")
+    text = (tmp_path / "a.cu").read_text()
+    assert "const int64_t count" in text and "other.numel() <=" not in text
+    # The last step of the kernel's loop is a whole grid.
+    assert "INT_MAX - (1 << 21)" in text

@@ -1113,3 +1113,26 @@ int64_t run(const Tensor& t) { return plus_count(1, t.numel()); }
 int rows = t.dims()[0], cols = t.dims()[1];
 size_t bytes = rows * cols * sizeof(float);
 return bytes;
+
+//== factor_of_one_goes: exact N
+extern "C" int64_t c_plane(int rows, int cols) { return 1 * rows * cols; }
+int64_t run(const Tensor& t) { return c_plane(t.dims()[0], t.dims()[1]); }
+//+ return static_cast<int64_t>(rows) * cols;
+
+//== declaration_is_grouped_by_type: exact N + 3
+int first = 1, total, second = 2, *none;
+total = t.numel();
+none = &first;
+return total + *none + second;
+//+ int first = 1, second = 2, *none;
+//+ int64_t total;
+
+//== copies_in_two_headers_change_apart: exact N
+#include "near.h"
+int64_t run(const Tensor& t) { return same_count(t.numel()); }
+//-- near.h
+inline int same_count(int n) { return n; }
+//-- far.h
+inline int same_count(int n) { return n + 0; }
+//+ inline int64_t same_count(int64_t n) { return n; }
+//+ inline int same_count(int n) { return n + 0; }

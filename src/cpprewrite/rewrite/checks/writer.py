@@ -188,12 +188,15 @@ class Checks:
         if is_wanted or _is_braced(node) or not (is_old or converts_itself):
             spelling.cast(fix, node, name)
 
-    def grid_size(self, fix: FixBuilder, node: Node) -> None:
+    def grid_size(self, fix: FixBuilder, node: Node, *, is_kept: bool = False) -> None:
         """Checks a number of blocks that a fix makes 64-bit, and converts it for grid.x."""
         axis = Axis("grid", 0, node)
         check = self._check(fix, node, node, axis.limit)
         check.type, check.axis = "unsigned int", axis.label
-        self._check_and_convert(fix, check)
+        if is_kept and check.is_statement and self._state(fix, check, node):
+            fix.discard_edits(node)
+        else:
+            self._check_and_convert(fix, check)
 
     def _check_and_convert(self, fix: FixBuilder, check: _Check) -> None:
         if not check.is_statement:

@@ -9,8 +9,10 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable, macro_loop_arguments
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.layout import has_word, next_line
 from cpprewrite.syntax.tree import Node
+
+_PLAIN_DECLARATOR = re.compile(r"[\s*]*\w+\s*(?:=\s*-?\d+\s*)?")
 
 
 def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
@@ -24,6 +26,14 @@ def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
     if wanted[0]:
         spelling.replace_type(fix, written, wanted[0])
     file = declaration.file
+    if len(declarators) > 1:
+        fix.assume_unchanged(declaration)
+    if _can_reorder(declaration):
+        order = sorted(range(len(wanted)), key=lambda index: wanted.index(wanted[index]))
+        for place, index in zip(declarators, order, strict=True):
+            if place is not declarators[index]:
+                fix.replace(place, declarators[index].text)
+        wanted = [wanted[index] for index in order]
     for index in range(1, len(wanted)):
         if wanted[index] != wanted[index - 1]:
             name = wanted[index]
@@ -36,8 +46,19 @@ def retype(fix: FixBuilder, declaration: Node, names: dict[Node, str]) -> None:
             is_inline = file.data[file.line_start(declaration.start) : declaration.start].strip()
             gap = " " if is_inline and not comment else "\n"
             fix.replace_span(file, comma, end, f";{' ' * bool(comment)}{comment}{gap}{head} ")
-    if len(declarators) > 1:
-        fix.assume_unchanged(declaration)
+
+
+def _can_reorder(declaration: Node) -> bool:
+    """Whether its locals can be grouped by type: none has a comment, or a value but a number."""
+    declarators = declaration.fields("declarator")
+    if len(declarators) < 3 or declaration.kind != "declaration":
+        return False
+    text = declaration.file.text(declarators[0].start, declaration.end)
+    is_alone = not any(
+        declaration.start < start < next_line(declaration.file, declaration.end)
+        for start, _ in declaration.file.comments
+    )
+    return is_alone and all(map(_PLAIN_DECLARATOR.fullmatch, text.rstrip(";").split(",")))
 
 
 def can_split(declaration: Node) -> bool:

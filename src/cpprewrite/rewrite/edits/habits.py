@@ -14,7 +14,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import symbol_context
 from cpprewrite.syntax.layout import branches_of, has_word, namespaces_of
-from cpprewrite.syntax.tree import SourceFile, is_header
+from cpprewrite.syntax.tree import Node, SourceFile, is_header
 
 _CHOICES = {
     "casts": ("", *CAST_STYLES),
@@ -59,6 +59,11 @@ class Habits:
     def casts_new_narrowings(self) -> bool:
         """Whether a value that a fix widens is cast where it goes back into 32 bits."""
         return self._narrowing != "never"
+
+    def casts_back(self, value: Node) -> bool:
+        """Whether a widened value that fits is cast. CUDA's compiler warns of no narrowing."""
+        is_quiet = self._narrowing == "new" and self._facts.on_device(value)
+        return self.casts_new_narrowings and not is_quiet
 
     @property
     def casts_checked_values(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder, Span
 from cpprewrite.rewrite.guarding.places import statement_for
-from cpprewrite.rewrite.guarding.planning import Check, Plan, Planner
+from cpprewrite.rewrite.guarding.planning import Check, Part, Plan, Planner
 from cpprewrite.rewrite.guarding.refusals import why_it_refuses_more
 from cpprewrite.rewrite.guarding.writing import GuardWriter
 from cpprewrite.semantics.bounds.labels import label
@@ -93,9 +93,12 @@ class Guards:
         outer = {each.body for each in callers} - {body, *inner}
         return [top for each in outer for top in self._outermost(each, (*inner, body))] or [body]
 
-    def for_hazard(self, hazard: Hazard) -> Fix:
+    def for_hazard(self, hazard: Hazard, kernel: Node | None = None) -> Fix:
+        """The guards of the operators that reach it, or just their checks for one `kernel`."""
         sites = {self._place_of(each.site) for each in _with_folded(hazard)}
-        guards = list(map(self._guard, self.entries(hazard)))
+        host = None if self._facts.on_device(hazard.body.function) else hazard.body.function
+        part = Part(kernel, host) if kernel else None
+        guards = [self._guard(entry, part) for entry in self.entries(hazard)]
         if useful := [guard for guard in guards if sites & guard.sites]:
             return _merged(useful)
         demand = f"{shapes.quoted(hazard.node)} stays at most {hazard.limit:,}"
@@ -109,15 +112,16 @@ class Guards:
             f"hand that {demand}"
         )
 
-    def _guard(self, entry: Body) -> _Guard:
+    def _guard(self, entry: Body, part: Part | None = None) -> _Guard:
         def planned() -> _Guard:
             name = self._facts.provider(Entries).operator_name(entry.function)
             try:
-                return self._written(name, Planner(entry, self._facts).plan())
+                return self._written(name, Planner(entry, self._facts, part).plan())
             except CannotFix as cause:
                 return _Guard(name, obstacle=str(cause))
 
-        return self._facts.view.shared(_span(entry.function), planned)
+        key = tuple(_span(each) for each in (entry.function, *(part or ())) if each)
+        return self._facts.view.shared(key, planned)
 
     def _place_of(self, site: Site) -> Span:
         return _span(self._program.expansions.spelling(site.node).node)

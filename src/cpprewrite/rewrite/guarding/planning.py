@@ -49,6 +49,17 @@ class Check(NamedTuple):
         return step.body is self.body and all(name.precedes(step.at) for name in names)
 
 
+class Part(NamedTuple):
+    """A part of an operator: one kernel, and perhaps a host function that computes its sizes."""
+
+    kernel: Node
+    host: Node | None
+
+    def has(self, need: Need) -> bool:
+        functions = [step.body.function for step in need.route]
+        return self.kernel in functions or functions[-1] is self.host
+
+
 @dataclass
 class Plan:
     """Each check with the needs that rest on it, and the needs that no check can meet."""
@@ -58,7 +69,7 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, entry: Body, facts: Facts) -> None:
+    def __init__(self, entry: Body, facts: Facts, part: Part | None = None) -> None:
         self._entry, self._facts = entry, facts
         self._judge, self._obligations = facts.provider(Judge), facts.provider(Obligations)
         readers = SizeReaders(entry, facts)
@@ -66,7 +77,8 @@ class Planner:
         self._is_proved = cache(is_proved)
         self._can_check_in = cache(self._is_fit_for_checks)
         self._lifted = cache(self._obligations.lifted)
-        self._needs = [n for n in facts.provider(Needs)[entry] if self._breaks(n, n.goal)]
+        needs = (n for n in facts.provider(Needs)[entry] if part is None or part.has(n))
+        self._needs = [n for n in needs if self._breaks(n, n.goal)]
         self._met: list[Need] = []
         # Each check with the need that asked for it, which is the likeliest to miss it.
         self._asking: dict[Check, Need] = {}

@@ -96,7 +96,7 @@ class KernelIndexing:
 
     def _guard(self, hazard: Hazard, kernel: Node, obstacle: str) -> Fix | None:
         try:
-            guard = self._facts.provider(Guards).for_hazard(hazard)
+            guard = self._facts.provider(Guards).for_hazard(hazard, kernel)
         except CannotFix:
             return self._unless_slow(hazard, kernel, obstacle)
         summary = f"{guard.summary}, since {_why(kernel, obstacle)}"

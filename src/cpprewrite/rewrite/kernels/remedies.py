@@ -72,7 +72,7 @@ class Remedies:
             widening.deliver(node)
         if is_only_checked(widening, node) and (fix := self._axes.joint_check(node)):
             return self._unless_widened(fix, destination)
-        if widening.is_checked_anyway(node):
+        if widening.is_checked_anyway(node) or widening.is_checked_everywhere():
             widening = Widening(self._facts)
             widening.check(node, destination.type)
         fix = finish(widening, Order.DECLARATIONS)

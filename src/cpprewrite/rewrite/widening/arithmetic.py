@@ -5,6 +5,7 @@ from enum import IntEnum
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.widening.costs import is_slow_division
+from cpprewrite.rewrite.widening.cursors import cursors_over
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.graph.destinations import Destination, To
@@ -44,6 +45,8 @@ def widen_arithmetic(widening: Widening, top: Node) -> None:
     if value.kind == Kind.THREAD and not value.exceeds(INT):
         value = value.large()
     widening.spread({top: value})
+    for cursor in cursors_over(top, widening.facts):
+        widening.variable(cursor, value.large())
 
 
 def _wide_type(widening: Widening, top: Node, taker: Destination) -> str:
@@ -54,10 +57,23 @@ def _wide_type(widening: Widening, top: Node, taker: Destination) -> str:
         return "uint64_t" if is_unsigned and widening.ranges.value(top).low < 0 else "int64_t"
     if taker.to not in _STORES:
         return "int64_t"
-    is_index_type = type_.kind == "parameter" and widening.overflows.is_index_type(type_.name)
-    if is_index_type or (type_.is_wide and type_.name in _KEPT_SPELLINGS):
+    if type_.kind == "parameter" and widening.overflows.is_index_type(type_.name):
+        return _name_in_scope(top, taker)
+    if type_.is_wide and type_.name in _KEPT_SPELLINGS:
         return type_.name
     return "uint64_t" if type_.is_narrow and not type_.signed else "int64_t"
+
+
+def _name_in_scope(site: Node, taker: Destination) -> str:
+    """What `site` can call a template's type. An alias may have led to another template's."""
+    if taker.variable and not taker.variable.is_deduced:
+        written = taker.variable.declaration.field("type")
+        if written and written.kind == "type_identifier":
+            return written.code
+    templates = shapes.around(site, "function_definition", *shapes.CLASSES)
+    declared = (each for template in templates for each in shapes.template_parameters(template))
+    is_own = taker.type.name in map(shapes.template_parameter_name, declared)
+    return taker.type.name if is_own else "int64_t"
 
 
 def wide_divisions(widening: Widening) -> list[Node]:

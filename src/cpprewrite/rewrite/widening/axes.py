@@ -41,6 +41,13 @@ class Axes:
         is_clean = is_made and plan.is_clean and not wide_divisions(widening)
         return widening if is_clean and not any(map(self._has_index_type, plan.slots)) else None
 
+    def is_idle(self, node: Node) -> bool:
+        """Whether widening what takes it would lead to no offset, length, loop, kernel or check."""
+        plan = self._tried(node).plan
+        variables = [slot for slot in plan.slots if isinstance(slot, Variable)]
+        is_counted = any(each.writes or self._facts.on_device(each.node) for each in variables)
+        return bool(plan.slots) and not (plan.benefits or plan.narrows_again or is_counted)
+
     def enters_library(self, node: Node) -> bool:
         """Whether it ends in a 32-bit parameter of code that is outside the tree."""
         flow, references = self._facts.provider(Flow), self._facts.provider(References)

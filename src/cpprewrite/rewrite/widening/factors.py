@@ -143,8 +143,19 @@ class Factors:
                 any(self._facts.variable(each) is variable for each in self._leading(product))
                 for top in tops
                 for product in overflows.first_to_wrap(top)
-            )
+            ) + sum(map(self._scales_an_open_index, variable.uses))
         return self._counts[variable]
+
+    def _scales_an_open_index(self, use: Node) -> bool:
+        """Whether it steps a pointer by an index of unknown type, which may wrap unreported."""
+        product = use.parent
+        if product is None or product.operator != "*" or product.kind != "binary_expression":
+            return False
+        index, total = product.children[use.role == "left"], product.parent
+        if total is None or total.operator != "+" or index.kind != "subscript_expression":
+            return False
+        type_ = self._facts.type_of(index)
+        return not type_.is_known and not self._facts.type_of(total).is_integer
 
 
 def _is_counter(variable: Variable) -> bool:

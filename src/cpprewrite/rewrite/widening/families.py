@@ -14,7 +14,7 @@ from cpprewrite.semantics.graph.references import (
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.tree import Node
+from cpprewrite.syntax.tree import Node, is_header
 
 
 class Member(NamedTuple):
@@ -61,6 +61,8 @@ class Families:
     def _collect(self, function: Symbol) -> Family:
         references, name = self._references, f"`{function.name}`"
         named = self._namesakes(function)
+        copies = self._separate_copies(function, named)
+        named = [s for s in named if s not in copies]
         symbols = [s for s in named if len(s.parameters) == len(function.parameters)]
         self._refuse_boundaries(function, symbols)
         members = [Member(s, node) for s in symbols if (node := references.declaration_of(s))]
@@ -71,7 +73,7 @@ class Families:
             raise CannotFix(f"the type of {name} fixes its signature")
         places = {(s.scope, s.owner): s for s in symbols if s.scope == function.scope}
         found = [references.calls(s) for s in {function, *places.values()}]
-        nodes = {call for each in found for call in each.nodes}
+        nodes = {c for each in found for c in each.nodes if not self._may_call(c, copies)}
         hidden = max(each.hidden for each in found) or self._stray_mention(function, symbols)
         is_invoked = function.name in (function.owner, "operator()")
         # A method's callers need no edit, so they need not all be found.
@@ -93,6 +95,28 @@ class Families:
             and self._home(other) == home
             and (other.path == function.path or (is_exported(other) and is_exported(function)))
         ]
+
+    def _separate_copies(self, function: Symbol, named: list[Symbol]) -> list[Symbol]:
+        """Its definitions in other headers, if each call means one of them or it.
+
+        No file can include two of them, so one may change without the others.
+        """
+        copies = [s for s in named if s.path != function.path]
+        if not copies or function.owner or not is_header(function.path):
+            return []
+        is_defined = all("definition" in s.flags and is_header(s.path) for s in named)
+        if not is_defined or any(signature(s) != signature(function) for s in copies):
+            return []
+        calls = self._references.calls(function).nodes
+        meant = ({s.path for s in self._facts.typer.callees(call).symbols} for call in calls)
+        return (
+            copies
+            if all(p == {function.path} or (p and function.path not in p) for p in meant)
+            else []
+        )
+
+    def _may_call(self, call: Node, functions: list[Symbol]) -> bool:
+        return any(each in self._facts.typer.callees(call).symbols for each in functions)
 
     def _home(self, function: Symbol) -> tuple[tuple[str, ...], str]:
         """The class or namespace that declares it.

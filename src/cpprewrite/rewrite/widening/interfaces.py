@@ -2,6 +2,7 @@
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.widening import wraparound
 from cpprewrite.rewrite.widening.families import Families, Family
 from cpprewrite.rewrite.widening.layouts import require_free_layout
 from cpprewrite.rewrite.widening.propagation import Propagation
@@ -50,8 +51,11 @@ def widen_parameter_at(
     if not variables or not all(variable in plan.slots for variable in variables):
         family = _enter(widening, function)
         _refuse_rivals(widening, function, family, position)
+        for variable in variables:
+            _refuse_narrow_iterators(widening, variable, value)
+        name = "int64_t" if _can_be_signed(widening, variables, value) else ""
         for (symbol, _), parameter in zip(members, declared, strict=True):
-            type_ = _retype_parameter(widening, symbol, parameter, position, value)
+            type_ = _retype_parameter(widening, symbol, parameter, position, value, name)
             for default in parameter.fields("default_value"):
                 keep_sign(widening, default, type_.signed)
         for call in family.calls.nodes:
@@ -61,14 +65,44 @@ def widen_parameter_at(
         widening.hold(variable, value)
 
 
+def _refuse_narrow_iterators(widening: Propagation, parameter: Variable, value: Estimate) -> None:
+    """Raises if its function counts in a template of the same 32-bit index type."""
+    name = parse_spelling(parameter.spelling).name
+    if not widening.overflows.is_index_type(name):
+        return
+    lists = parameter.scope.children[-1].find(frozenset({"template_argument_list"}))
+    given = (each for listed in lists for each in listed.children if each.code == name)
+    takers = (each.parent.parent for each in given if each.parent and each.parent.parent)
+    counter = next((each for each in takers if "iterator" in shapes.name_of(each)), None)
+    type_ = widening.facts.typer.variable_type(parameter)
+    if counter and not _through_alias(widening, type_, value):
+        raise CannotFix(f"{shapes.quoted(counter)} would still count in 32 bits")
+
+
+def _can_be_signed(widening: Propagation, parameters: list[Variable], value: Estimate) -> bool:
+    """Whether they are unsigned, and can take a signed index type that the project has."""
+    return bool(parameters) and all(
+        not widening.facts.typer.variable_type(each).signed
+        and wraparound.has_signed_index_type(widening, each)
+        and wraparound.can_be_signed(widening, each, value)
+        for each in parameters
+    )
+
+
 def _parameter_type(widening: Propagation, function: Symbol, position: int) -> Type:
     names = widening.facts.typer.names
     return names.resolve(function.parameters[position].type, symbol_context(function))
 
 
 def _retype_parameter(
-    widening: Propagation, function: Symbol, parameter: Node, position: int, value: Estimate
+    widening: Propagation,
+    function: Symbol,
+    parameter: Node,
+    position: int,
+    value: Estimate,
+    name: str,
 ) -> Type:
+    """Gives it the type `name`, or else the 64-bit type of its own sign. Returns its old type."""
     spelled, type_ = (
         function.parameters[position].type,
         _parameter_type(widening, function, position),
@@ -77,7 +111,10 @@ def _retype_parameter(
         raise CannotFix(f"an overload of `{function.name}` takes a `{spelled}` there")
     if not _through_alias(widening, type_, value):
         declarator = parameter.field("declarator") or parameter
-        widening.plan.retype(parameter, declarator, spelling.wide_name(type_))
+        widening.plan.retype(parameter, declarator, name or spelling.wide_name(type_))
+        declared = shapes.declared_name(parameter.field("declarator"))[0]
+        if name and declared and (variable := widening.facts.variable(declared)):
+            wraparound.make_signed(widening, variable)
     return type_
 
 

@@ -2,6 +2,7 @@
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.propagation import Propagation
+from cpprewrite.rewrite.widening.scales import long_factors
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, use_of
 from cpprewrite.rewrite.widening.wraparound import stays_wrapped
 from cpprewrite.semantics.bounds.assumptions import Kind
@@ -20,9 +21,7 @@ _OPERATIONS = (
 def widen_operands(widening: Propagation, top: Node, name: str) -> None:
     """Casts the fewest operands that make every risky step of `top` 64-bit."""
     parts = widening.overflows.parts(top)
-    risky = {
-        part for part in parts if widening.overflows.wraps(part) or _goes_negative(widening, part)
-    }
+    risky = _major_products(widening, parts) | {p for p in parts if _goes_negative(widening, p)}
     for part in reversed(parts):
         if part in risky and part is not top and part.parent:
             risky.add(part.parent)
@@ -35,6 +34,22 @@ def widen_operands(widening: Propagation, top: Node, name: str) -> None:
             if use.remedy is not Remedy.KEEP_OR_REVIEW:
                 raise CannotFix(use.reason)
             widening.plan.review(use.reason)
+
+
+def _major_products(widening: Propagation, parts: list[Node]) -> set[Node]:
+    """The products that wrap, less a term such as `tile * kTileSize` beside a product of axes.
+
+    If that term can wrap by itself, the next pass finds it.
+    """
+    wrapping = set(filter(widening.overflows.wraps, parts))
+    chains = [p for p in wrapping if not (p.parent in wrapping and p.parent.operator == "*")]
+    if not chains[1:]:
+        return wrapping
+    minor = [each for each in chains if len(long_factors(each, widening.facts)) < 2]
+    major = [each for each in chains if each not in minor]
+    spared = [m for m in minor if any(not (m.contains(e) or e.contains(m)) for e in major)]
+    spared = [each for each in spared if not any(map(each.contains, major))]
+    return {each for each in wrapping if not any(term.contains(each) for term in spared)}
 
 
 def _goes_negative(widening: Propagation, node: Node) -> bool:

@@ -11,6 +11,7 @@ from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.edits.macro_uses import review_if_spelling_matters
+from cpprewrite.rewrite.widening.scales import factors_of
 from cpprewrite.semantics.bounds.estimates import AssumedEstimates, Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow
 from cpprewrite.semantics.hazards.overflows import Overflows
@@ -189,8 +190,9 @@ class Plan:
                 spelling.retype_cast(fix, node, name)
             else:
                 spelling.cast(fix, node, name)
+                _drop_factor_of_one(fix, node)
         for node, taker in self._conversions_left().items():
-            if not (taker.in_braces or self.facts.provider(Habits).casts_new_narrowings):
+            if not (taker.in_braces or self.facts.provider(Habits).casts_back(node)):
                 continue
             written = taker.variable.declaration.field("type") if taker.variable else None
             is_alias = taker.type.alias and taker.variable and not taker.variable.is_deduced
@@ -238,6 +240,8 @@ class Plan:
         for node in sorted(self.checks, key=lambda n: (n.file.path, n.end, -n.start)):
             variable = self.facts.variable(node)
             earlier = done.setdefault(variable, []) if variable and not variable.writes else []
+            # A product that is known to fit can be computed as it was.
+            is_kept = node.operator == "*" and self.is_round_trip(node)
             if self._is_factor_of_grid(node) or any(
                 dominates(check, node, self.facts) and self.checks[check] == self.checks[node]
                 for check in earlier
@@ -245,11 +249,9 @@ class Plan:
                 name = "unsigned int" if node in self.grids else self.checks[node].name
                 self.facts.provider(Checks).convert(fix, node, name)
             elif node in self.grids:
-                self.facts.provider(Checks).grid_size(fix, node)
+                self.facts.provider(Checks).grid_size(fix, node, is_kept=is_kept)
                 earlier.append(node)
             else:
-                # A product that is known to fit can be computed as it was.
-                is_kept = node.operator == "*" and self.is_round_trip(node)
                 self.facts.provider(Checks).narrow(fix, node, self.checks[node], is_kept=is_kept)
                 earlier.append(node)
 
@@ -258,7 +260,7 @@ class Plan:
         variable, call = self.facts.variable(node), node.enclosing("call_expression")
         if variable is None or call is None or node in self.grids:
             return False
-        factors = (f for grid in self.grids if call.contains(grid) for f in _factors(grid))
+        factors = (f for grid in self.grids if call.contains(grid) for f in factors_of(grid))
         return any(self.facts.variable(factor) is variable for factor in factors)
 
     def summary(self) -> str:
@@ -278,10 +280,11 @@ class Plan:
         return self.builder().build(self.summary(), order)
 
 
-def _factors(node: Node) -> list[Node]:
-    node = shapes.unparenthesized(node)
-    is_product = node.kind == "binary_expression" and node.operator == "*"
-    return [f for each in node.children for f in _factors(each)] if is_product else [node]
+def _drop_factor_of_one(fix: FixBuilder, operand: Node) -> None:
+    """Removes a `1 *` before an operand that gets a cast."""
+    product = operand.parent
+    if product and product.file.text(product.start, operand.start).replace(" ", "") == "1*":
+        fix.replace_span(product.file, product.start, operand.start, "")
 
 
 def _listed(names: list[str]) -> str:

@@ -11,6 +11,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.rewrite.widening.axes import Axes, is_share
+from cpprewrite.rewrite.widening.scales import is_multiplied_again, long_factors, scales_one_axis
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
@@ -20,13 +21,16 @@ from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.findings import Hazard, Hazards
 from cpprewrite.semantics.hazards.judging import Fault, Judge
+from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import INT_MAX
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.tree import Node
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
 _MOST_EDITS_ON_A_GUESS = 20
 _LEFT = "only an axis of nearly 2^31 breaks it; check that axis, as `--strategy guard` does"
+_SCALED = "it takes a very long axis, or a very large window or model; widen it by hand if so"
 _GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
 
 
@@ -42,6 +46,8 @@ class Rarity:
             return make()
         if self._enters_library(hazard):
             return self._for_a_library(hazard, make())
+        if reason := self._why_it_needs_no_edit(hazard):
+            raise CannotFix(reason)
         is_rare = not hazard.is_usual or self._needs_a_large_constant(hazard)
         if is_rare and self._is_lone(hazard):
             fix = self._for_one_axis(hazard, make)
@@ -55,6 +61,22 @@ class Rarity:
         if self._checks_each_element(hazard, fix):
             raise CannotFix("the elements are 32-bit; widen them, or check the loop's bound once")
         return self._after_callers(hazard, fix) if is_unusual else fix
+
+    def _why_it_needs_no_edit(self, hazard: Hazard) -> str:
+        facts, node = self._facts, shapes.unparenthesized(hazard.node)
+        if hazard.macro or hazard.fault is not Fault.PRODUCT:
+            return ""
+        if facts.provider(Hazards).confidence(hazard) == "high":
+            return ""
+        products = facts.provider(Overflows).first_to_wrap(hazard.place) or [node]
+        if all(_is_mask(each) for each in products):
+            return "it is a mask and no size; widen it by hand if it can have 32 bits"
+        if all(is_multiplied_again(each, facts) for each in products):
+            return "the offset that it is a part of passes any buffer first"
+        chains = [_chain_of(each) for each in products]
+        if hazard.verdict.witness is None and self._is_guess(hazard):
+            return _LEFT * all(len(long_factors(each, facts)) < 2 for each in chains)
+        return _SCALED * all(scales_one_axis(each, facts) for each in chains)
 
     def _for_a_library(self, hazard: Hazard, fix: Fix) -> Fix:
         """The fix, unless it brings a header of checks beside a framework's for one axis."""
@@ -70,14 +92,13 @@ class Rarity:
         return self._facts.provider(Axes).has_chosen_width(hazard.node)
 
     def _checks_each_element(self, hazard: Hazard, fix: Fix) -> bool:
-        """Whether it checks in every round of a host loop, for a site of doubtful reach."""
+        """Whether it checks in every round of a host loop."""
         node = hazard.node
         if hazard.fault is not Fault.TRUNCATION or hazard.macro or not _only_checks(fix):
             return False
         taker = self._facts.provider(Flow).taker(node)
         is_looped = node.enclosing(*shapes.LOOPS) and not self._facts.on_device(node)
-        is_stored = bool(is_looped and taker and taker.to is To.MEMORY)
-        return is_stored and self._facts.provider(Hazards).confidence(hazard) != "high"
+        return bool(is_looped and taker and taker.to is To.MEMORY)
 
     def _for_one_axis(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """Widens an axis of a list where that is free, or else checks it where it is read."""
@@ -86,7 +107,7 @@ class Rarity:
             is_plausible = _is_row_offset(hazard)
         else:
             is_plausible = self._is_of_a_list(hazard) and (is_read or not self._is_cast(hazard))
-        if not is_plausible:
+        if not is_plausible or self._is_idle(hazard):
             raise CannotFix(_LEFT)
         fix = make()
         is_free = fix.safety == "safe" and not fix.checked
@@ -102,6 +123,10 @@ class Rarity:
         bodies = (hazard.body, *(body for body, _ in verdict.context.calls))
         return bool(positions) and positions <= {0, 1} and not any(map(self._reads_a_batch, bodies))
 
+    def _is_idle(self, hazard: Hazard) -> bool:
+        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
+        return is_narrowed and self._facts.provider(Axes).is_idle(hazard.node)
+
     def _is_cast(self, hazard: Hazard) -> bool:
         is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
         taker = self._facts.provider(Flow).taker(hazard.node) if is_narrowed else None
@@ -116,6 +141,8 @@ class Rarity:
         fix = make()
         if fix.order == Order.DISPATCH:
             return fix
+        if fix.safety != "safe" and self._is_idle(hazard):
+            raise CannotFix(f"it reaches no offset or length; {_GUESSED}")
         if is_alone and _only_checks(fix):
             raise CannotFix(f"what takes it has to stay 32-bit; {_GUESSED}")
         if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
@@ -168,6 +195,24 @@ class Rarity:
 
 def _only_checks(fix: Fix) -> bool:
     return bool(fix.checked) and not fix.widened and fix.order != Order.DISPATCH
+
+
+def _chain_of(product: Node) -> Node:
+    """All of `a * b * c`, given `a * b`."""
+    while (outer := shapes.with_parentheses(product).parent) and outer.operator == "*":
+        if outer.kind != "binary_expression":
+            break
+        product = outer
+    return product
+
+
+def _is_mask(product: Node) -> bool:
+    """Whether it is the shift in `(1 << bits) - 1`, as an operand of `&`."""
+    less = shapes.with_parentheses(product).parent
+    if product.operator != "<<" or less is None or less.operator != "-":
+        return False
+    taker = shapes.with_parentheses(less).parent
+    return taker is not None and taker.operator == "&" and less.children[-1].code == "1"
 
 
 def _is_row_offset(hazard: Hazard) -> bool:

@@ -5,6 +5,7 @@ from cpprewrite.rewrite.edits.fix import FixBuilder
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.rewrite.widening.wraparound import keep_sign
 from cpprewrite.semantics.graph.destinations import Destination
+from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -51,6 +52,28 @@ def select(widening: Propagation, node: Node, destination: Destination) -> None:
         if operand not in plan.changed and not is_template:
             widening.rest_on(operand)
     plan.results[call] = wide
+    widening.spread({call: None})
+
+
+def divide(widening: Propagation, node: Node, destination: Destination) -> None:
+    """Gives the operands of a library's `ceil_div` one type, as its template may want."""
+    facts, plan, call = widening.facts, widening.plan, destination.node
+    operands = shapes.arguments(call)
+    is_plain = all(
+        facts.type_of(each).signed and facts.type_of(each).is_narrow for each in operands
+    )
+    if not is_plain or shapes.template_arguments(call) or not plan.ranges.value(node).exceeds(INT):
+        widening.keep_type(node, f"the parameter types of `{shapes.callee_name(call)}` are unknown")
+        return
+
+    def unify(fix: FixBuilder) -> None:
+        for operand in operands:
+            if plan.type_of(operand).name != "int64_t":
+                spelling.cast(fix, operand, "int64_t")
+
+    plan.step(call, unify)
+    plan.review(f"`{shapes.callee_name(call)}` must take 64 bits")
+    plan.results[call] = "int64_t"
     widening.spread({call: None})
 
 

@@ -37,6 +37,7 @@ class Use(Enum):
     CAST = auto()  # to a number
     LAUNCHED = auto()  # as a dimension
     SELECTED = auto()  # by `min`, `max` and their kin
+    DIVIDED = auto()  # by a library's `ceil_div`
     FORMATTED = auto()  # by a literal printf format
     NARROW_PARAMETER = auto()  # of a function whose overloads agree on its type
     NARROW_OPERATOR = auto()  # likewise, of a class's operator
@@ -399,6 +400,8 @@ def _argument(widening: Propagation, node: Node, taker: Destination) -> Use | Un
         return Unlisted(reason, Remedy.KEEP_VARIABLE)
     if is_selection:
         return Use.SELECTED
+    if lists("functions.dividing", name) and not (taker.symbols or name.isupper()):
+        return Use.DIVIDED
     if lists("checks.casts", name) or lists("checks.launch", name):
         return Use.CHECKED
     if is_dispatched_on(taker, facts):

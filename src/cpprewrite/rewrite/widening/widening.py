@@ -5,6 +5,7 @@ from functools import partial
 from cpprewrite.rewrite.checks import placement
 from cpprewrite.rewrite.edits import declarations, spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
 from cpprewrite.rewrite.widening.arguments import (
     pass_to_format,
@@ -18,7 +19,7 @@ from cpprewrite.rewrite.widening.grids import pass_to_launch
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_parameter
 from cpprewrite.rewrite.widening.operands import widen_operands
 from cpprewrite.rewrite.widening.plan import Plan
-from cpprewrite.rewrite.widening.selection import select
+from cpprewrite.rewrite.widening.selection import divide, select
 from cpprewrite.rewrite.widening.stores import fit_braces, store
 from cpprewrite.rewrite.widening.type_arguments import widen_callee_index
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, Use, use_of
@@ -33,11 +34,13 @@ from cpprewrite.semantics.typesys.types import INT, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
+_MOST_CHECKS = 3
 _STEPS = {
     Use.COMPARED: compare,
     Use.STORED: store,
     Use.LAUNCHED: pass_to_launch,
     Use.SELECTED: select,
+    Use.DIVIDED: divide,
     Use.FORMATTED: pass_to_format,
     Use.NARROW_PARAMETER: pass_to_narrow,
     Use.NARROW_OPERATOR: pass_to_operator,
@@ -357,6 +360,11 @@ class Widening:
         """The type to check against: `int` for a cast to `unsigned` that goes into an `int`."""
         taker = None if self.flow.passes_to_parent(cast) else self.flow.destination(cast).type
         return taker if taker and taker.is_narrow and taker.maximum < target.maximum else target
+
+    def is_checked_everywhere(self) -> bool:
+        """Whether the value meets so many checks that one at its source is the better fix."""
+        count = len(self.plan.checks.keys() - self.plan.grids.keys())
+        return count > _MOST_CHECKS and not self.facts.provider(Habits).fixes_long_axes
 
     def is_checked_anyway(self, node: Node) -> bool:
         """Whether the variable that `node` initialises would meet a check on every path."""

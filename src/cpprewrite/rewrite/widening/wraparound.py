@@ -1,6 +1,7 @@
 """Keeps the results that rest on 32-bit wraparound or on the mixing of signs."""
 
 from cpprewrite.rewrite.edits.fix import CannotFix
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate
 from cpprewrite.semantics.graph.destinations import To
@@ -152,27 +153,38 @@ def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> No
 
 
 def becomes_signed(widening: Propagation, variable: Variable, value: Estimate) -> bool:
-    """Makes an unsigned index `int64_t`, if it is never negative and meets values of that type."""
-    plan = widening.plan
+    """Makes an unsigned index `int64_t`, if it is never negative and that is the type around it."""
     operations = (
         use for use in variable.uses if use.parent and use.parent.kind == "binary_expression"
     )
     partners = (use.parent.children[use.role == "left"] for use in operations if use.parent)
-    if not any(type_.is_wide and type_.signed for type_ in map(widening.facts.type_of, partners)):
-        return False
+    is_met = any(type_.is_wide and type_.signed for type_ in map(widening.facts.type_of, partners))
+    is_wanted = is_met or has_signed_index_type(widening, variable)
+    if is_wanted and can_be_signed(widening, variable, value):
+        make_signed(widening, variable)
+        return True
+    return False
+
+
+def has_signed_index_type(widening: Propagation, variable: Variable) -> bool:
+    return bool(widening.facts.provider(Habits).style_of(variable.node.file).index_type)
+
+
+def can_be_signed(widening: Propagation, variable: Variable, value: Estimate) -> bool:
     is_alone = len(variable.declaration.fields("declarator")) == 1 and not variable.twins
     is_plain = is_alone and not (variable.is_reference or variable.is_macro_counter)
     if not is_plain or any(_lends_its_type(widening, use) for use in variable.uses):
         return False
-    if (variable.initializer and shapes.as_cast(variable.initializer)) or min(
-        value.low, widening.ranges.held_by(variable).low
-    ) < 0:
-        return False
+    is_cast = variable.initializer and shapes.as_cast(variable.initializer)
+    return not is_cast and min(value.low, widening.ranges.held_by(variable).low) >= 0
+
+
+def make_signed(widening: Propagation, variable: Variable) -> None:
+    plan = widening.plan
     for node, name in plan.casts.items():
         if name == "uint64_t" and variable.declaration.contains(node):
             plan.casts[node] = "int64_t"
     plan.results.update(dict.fromkeys(variable.uses, "int64_t"))
-    return True
 
 
 def _lends_its_type(widening: Propagation, use: Node) -> bool:

@@ -10,7 +10,7 @@ from cpprewrite.semantics.graph.body import Body, Call, Condition
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.claims import SiteClaims
-from cpprewrite.semantics.hazards.judging import Claim
+from cpprewrite.semantics.hazards.judging import Claim, Fault
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import parse_spelling
@@ -122,7 +122,11 @@ class Needs(dict[Body, list[Need]]):
             return
         for pointer in (each.term for each in launch.call.arguments if each.type.pointers):
             extent = objects.extent(pointer)
-            last, buffers = terms.binary("-", extent, terms.ONE), (Buffer(extent, width),)
+            last = terms.binary("-", extent, terms.ONE)
+            buffers: tuple[Buffer, ...] = (Buffer(extent, width),)
+            if need.claim.fault is Fault.LAST_STEP and launch.call.grid and launch.call.block:
+                sizes = (objects.field(each, "x") for each in (launch.call.grid, launch.call.block))
+                last, buffers = terms.binary("+", last, terms.binary("*", *sizes)), ()
             goal = self._obligations.goal(last, need.goal.limit, launch.call.path, buffers)
             made = Need(need.claim, goal, launch.body, launch.at)
             for outer in reversed(hosts):

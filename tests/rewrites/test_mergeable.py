@@ -1,0 +1,177 @@
+"""Widenings that a maintainer takes as they stand: whole, and with no edit that nothing needs."""
+
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from support import apply_fixes, write_tree
+
+TORCH = "#include <torch/extension.h>\n"
+INDEX_TYPES = """\
+#include <cstdint>
+using dim_t = int64_t;
+using index_t = unsigned int;
+extern index_t* table;
+struct View { dim_t n; dim_t numel() const { return n; } };
+"""
+
+
+def fixed(root, text, others=None, name="a.cc", **settings):
+    result = apply_fixes(write_tree(root, {name: dedent(text), **(others or {})}), **settings)
+    return (root / name).read_text(), [finding.message for finding in result.remaining]
+
+
+def assert_runs(root):
+    command = "g++ -std=c++17 -fsanitize=undefined -fno-sanitize-recover a.cc -o a && ./a"
+    subprocess.run(command, shell=True, cwd=root, check=True)
+
+
+def test_a_cast_names_no_parameter_of_another_template(tmp_path):
+    source = """\
+        #include <cstdint>
+        template <typename index_t_ = int64_t> struct Traits { using index_t = index_t_; };
+        template <typename Traits> int64_t start(int rows, int cols) {
+          using index_t = typename Traits::index_t;
+          const index_t offset = rows * cols;
+          return offset;
+        }
+        int main() { return start<Traits<>>(65536, 65536) != 1LL << 32; }
+        """
+    assert "(rows) * cols" in fixed(tmp_path, source)[0]
+    assert_runs(tmp_path)
+
+
+def test_the_cursors_of_a_table_are_widened_with_its_size(tmp_path):
+    source = """\
+        #include <cstdint>
+        #include <vector>
+        static void fill(std::vector<char>& cells, int rows, int cols) {
+          int next = 0;
+          for (int r = 0; r < rows; ++r)
+            for (int c = 0; c < cols; ++c) cells[next++] = 1;
+        }
+        char first(int rows, int cols) {
+          std::vector<char> table(rows * cols);
+          fill(table, rows, cols);
+          int few = 0;
+          for (int r = 0; r < rows; ++r) table[few++] = 2;
+          return table[0];
+        }
+        """
+    text, _ = fixed(tmp_path, source)
+    assert "int64_t next = 0;" in text and "int few = 0;" in text
+
+
+def test_a_stride_is_widened_for_an_index_of_unknown_type_too(tmp_path):
+    source = f"""{TORCH}#include <cstring>
+template <typename Rows> void gather(at::Tensor x, float* out, const Rows& picked, int count) {{
+  int width = x.size(1);
+  for (int i = 0; i < count; ++i)
+    std::memcpy(out + i * width, x.data_ptr<float>() + picked[i] * width, 4);
+}}
+"""
+    assert fixed(tmp_path, source, profile="pytorch")[0] == source.replace("int w", "int64_t w")
+
+
+@pytest.mark.parametrize(
+    "names, is_edited", [(("kernel_h", "kernel_w"), False), (("height", "width"), True)]
+)
+def test_an_axis_times_a_window_is_reported_and_not_edited(tmp_path, names, is_edited):
+    source = f"""{TORCH}at::Tensor columns(at::Tensor x) {{
+  const int channels = x.size(1), {names[0]} = x.size(2), {names[1]} = x.size(3);
+  return at::empty({{channels * {names[0]} * {names[1]}}}, x.options());
+}}
+"""
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert (text != source) == is_edited and (is_edited or left)
+
+
+def test_a_tile_beside_a_product_of_axes_gets_no_cast(tmp_path):
+    source = """\
+        #include <cstdint>
+        template <int kTile> __global__ void zero(float* x, int rows, int cols, int row) {
+          const int lane = blockIdx.x % 8;
+          x[row * rows * cols + lane * cols] = 0;
+        }
+        """
+    assert "(row) * rows * cols + lane * cols]" in fixed(tmp_path, source, name="a.cu")[0]
+
+
+def test_a_term_that_is_multiplied_by_its_own_factor_gets_no_cast(tmp_path):
+    source = """\
+        #include <cstdint>
+        int64_t pair(int64_t base, int row, int rows, int cols) {
+          return (base + row * cols) * rows * cols;
+        }
+        """
+    assert fixed(tmp_path, source)[0] == dedent(source)
+
+
+def test_a_mask_is_reported_and_not_edited(tmp_path):
+    source = "long low(long value, int count) { return ((1 << count) - 1) & value; }\n"
+    text, left = fixed(tmp_path, source)
+    assert text == source and "mask" in left[0]
+
+
+def test_an_axis_that_is_only_tested_is_not_widened(tmp_path):
+    source = f"{TORCH}bool is_box(at::Tensor x) {{\n  int n = x.size(1);\n  return n == 4;\n}}\n"
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert text == source and left
+
+
+def test_an_unsigned_size_gets_the_projects_signed_type(tmp_path):
+    source = """\
+        #include "types.h"
+        static dim_t last(index_t size) { return size / 2; }
+        dim_t middle(const View& v) { return last(v.numel()); }
+        int main() { return middle(View{1LL << 33}) != 1LL << 32; }
+        """
+    text, _ = fixed(tmp_path, source, {"types.h": INDEX_TYPES})
+    assert "last(dim_t size)" in text
+    assert_runs(tmp_path)
+
+
+def test_a_size_is_not_widened_while_an_iterator_counts_in_its_old_type(tmp_path):
+    source = """\
+        #include "types.h"
+        static void number(index_t* out, index_t size) {
+          auto first = thrust::counting_iterator<index_t>(0);
+          thrust::copy(first, first + size, out);
+        }
+        void run(index_t* out, dim_t numel) { number(out, numel); }
+        """
+    assert "index_t size" in fixed(tmp_path, source, {"types.h": INDEX_TYPES}, name="a.cu")[0]
+
+
+def test_a_library_that_divides_gets_operands_of_one_type(tmp_path):
+    source = f"""{TORCH}__global__ void touch() {{}}
+void run(at::Tensor x) {{
+  int rows = x.size(0), cols = x.size(1);
+  touch<<<std::min(at::ceil_div(rows * cols, 512), 4096), 512>>>();
+}}
+"""
+    text, _ = fixed(tmp_path, source, name="a.cu", profile="pytorch")
+    assert "* cols, int64_t{512})" in text and "std::min<int64_t>(" in text
+
+
+def test_one_check_at_the_source_replaces_many(tmp_path):
+    calls = "".join(f"  if (mode == {n}) vendor(count + {n});\n" for n in range(4))
+    source = f"""{TORCH}extern "C" void vendor(int);
+void run(at::Tensor x, int mode) {{
+  const int count = x.numel();
+{calls}}}
+"""
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert text.count("TORCH_CHECK") == 1 and "const int count" in text and not left
+
+
+def test_a_checked_number_of_blocks_is_computed_as_it_was(tmp_path):
+    source = f"""{TORCH}__global__ void touch() {{}}
+void run(at::Tensor x, int copies) {{
+  const int rows = x.size(0);
+  touch<<<rows * copies, 32>>>();
+}}
+"""
+    text, _ = fixed(tmp_path, source, name="a.cu", profile="pytorch")
+    assert "TORCH_CHECK" in text and "<<<rows * copies, 32>>>" in text
