@@ -5,16 +5,24 @@ from collections.abc import Callable
 
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.writer import Checks
-from cpprewrite.rewrite.edits.fix import Fix
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.kernels.launch_errors import JUMPS, is_error_checked
 from cpprewrite.rewrite.widening.arithmetic import Order
+from cpprewrite.semantics.bounds.ceilings import is_proved
+from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.launches import Axis
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.judging import Judge
+from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable, is_changed_between
+from cpprewrite.semantics.typesys.types import INT_MAX
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_JUMPS = ("return_statement", "continue_statement", "break_statement")
 _STRAIGHT = (
     "compound_statement",
     "else_clause",
@@ -25,6 +33,23 @@ _STRAIGHT = (
 _TYPED = re.compile(r"\bsizeof\b|::|(?<!_cast)(?<=\w)<")
 
 
+def refuse_needless_check(hazard: Hazard, calls: list[Node], facts: Facts) -> None:
+    """Raises where a check would only repeat the launch's own error, or would never fail."""
+    if facts.provider(Habits).fixes_long_axes:
+        return
+    assert hazard.verdict.context
+    parts = terms.parts(hazard.verdict.context.goal.term)
+    is_long = hazard.limit >= INT_MAX
+    is_share = any(each.op in ("/", ">>") for each in parts)
+    spelled = facts.provider(Program).expansions.spelling
+    is_checked = bool(calls) and all(is_error_checked(spelled(c).node, facts) for c in calls)
+    # With a block for each element, a count can pass 2^32, where it wraps with no error.
+    if is_checked and (is_share or not is_long):
+        raise CannotFix("the launch's error is checked; to take such inputs, loop in the kernel")
+    if is_long and is_share and all(map(facts.provider(Judge).is_measured, hazard.verdict.sizes)):
+        raise CannotFix("it takes 2^31 blocks of several elements; check it if that can happen")
+
+
 def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     fix, value = facts.provider(Habits).builder(), axis.value
     variables = [variable for part in value.walk() if (variable := facts.variable(part))]
@@ -33,7 +58,7 @@ def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     elif not (is_pure(value, facts) and _is_same_at(calls, value, variables)):
         calls = []
         fix.needs_review("the check also covers paths that launch nothing")
-    if axis.holder is None and (outer := _outermost_launcher(value, variables, facts)):
+    if axis.holder is None and (outer := _outermost_launcher(axis, variables, facts)):
         calls = outer.children[:1]
     facts.provider(Checks).launch_dimension(fix, axis, calls)
     fix.assume_unchanged(value)
@@ -43,23 +68,30 @@ def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     return fix.build(summary, int(Order.LAUNCHES))
 
 
-def _outermost_launcher(value: Node, variables: list[Variable], facts: Facts) -> Node | None:
-    """The `if` or the type dispatch whose every path launches with this value.
+def _outermost_launcher(axis: Axis, variables: list[Variable], facts: Facts) -> Node | None:
+    """The `if` or the type dispatch whose every path launches with this value, or keeps it small.
 
     One check before it serves all its launches, and stands outside their lambdas.
     """
+    value = axis.value
     configuration = value.enclosing("kernel_call_syntax")
     macros = (each for part in value.walk() for each in facts.symbols(part.code, "macro"))
     texts = [value.code, *(each.value for each in macros)]
     # The dispatched type is not known outside.
     if not configuration or not is_pure(value, facts) or any(map(_TYPED.search, texts)):
         return None
-    own = next(at for at, each in enumerate(configuration.children) if each.contains(value))
     changes = [at for each in variables for at in (each.node, *each.writes)]
+    body, place = facts.provider(Program).body_around(value), facts.provider(Estimates).place(value)
+    spelled = facts.provider(Program).expansions.spelling
+    paths = {spelled(c.node).node: c.path for c in body.calls if c.grid} if body else {}
 
     def is_alike(call: Node) -> bool:
-        sizes = call.children[1].children if len(call.children) == 3 else []
-        return [each.code for each in sizes[own : own + 1]] == [configuration.children[own].code]
+        if _spelled_axis(call, axis) == value.code:
+            return True
+        if place is None or call not in paths:
+            return False
+        limit = terms.constant(axis.limit)
+        return is_proved(facts.provider(Obligations).goal(place[0], limit, paths[call]))
 
     found = None
     for outer in shapes.around(configuration, "if_statement", "expression_statement"):
@@ -69,6 +101,15 @@ def _outermost_launcher(value: Node, variables: list[Variable], facts: Facts) ->
         if not is_own and outer.parent and outer.parent.kind == "compound_statement":
             found = outer
     return found
+
+
+def _spelled_axis(call: Node, axis: Axis) -> str:
+    """What a `<<<>>>` launch writes for that axis, alone or in a `dim3(...)`."""
+    if len(call.children) != 3 or len(call.children[1].children) < 2:
+        return ""
+    size = call.children[1].children[axis.role == "block"]
+    given = shapes.arguments(size) if shapes.callee_name(size) == "dim3" else [size]
+    return "".join(each.code for each in given[axis.position : axis.position + 1])
 
 
 def _always_makes(node: Node, is_alike: Callable[[Node], bool]) -> bool:
@@ -81,7 +122,7 @@ def _always_makes(node: Node, is_alike: Callable[[Node], bool]) -> bool:
     for child in node.children if node.kind in _STRAIGHT else ():
         if _always_makes(child, is_alike):
             return True
-        if any(each.kind in _JUMPS for each in child.walk()):
+        if any(each.kind in JUMPS for each in child.walk()):
             break
     return False
 
@@ -105,7 +146,7 @@ def _is_always_launched(value: Node, calls: list[Node], facts: Facts) -> bool:
     for later in block.children[block.children.index(statement) + 1 :]:
         if _launches_on_every_path(later, calls, facts):
             return True
-        if any(node.kind in _JUMPS for node in later.walk()):
+        if any(node.kind in JUMPS for node in later.walk()):
             return False
     return False
 

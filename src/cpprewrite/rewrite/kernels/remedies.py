@@ -12,7 +12,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.kernels.hoisting import hoisted
 from cpprewrite.rewrite.kernels.kernel_indexing import KernelIndexing
-from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension
+from cpprewrite.rewrite.kernels.launch_checks import check_launch_dimension, refuse_needless_check
 from cpprewrite.rewrite.widening.accessors import widen_accessor
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions, widen_arithmetic
 from cpprewrite.rewrite.widening.axes import Axes, is_axis, is_only_checked
@@ -276,9 +276,9 @@ class Remedies:
             value,
             self._facts.variable(target) if target else None,
         )
-        return check_launch_dimension(
-            axis, list(dict.fromkeys(each.call for each in launches if each)), self._facts
-        )
+        calls = list(dict.fromkeys(each.call for each in launches if each))
+        refuse_needless_check(hazard, calls, self._facts)
+        return check_launch_dimension(axis, calls, self._facts)
 
     def rounded_count(self, count: Node) -> Fix:
         """Fixes a count that becomes a `float`. A `double` holds it exactly."""
