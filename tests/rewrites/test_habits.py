@@ -160,10 +160,17 @@ def broken(text, old, new, length=50):
             "void f(int first, int second, int third, int aa,\n"
             "       int fourth, int fifth, int sixth, int bbbb,\n"
             "       int c);\n",
-            "void f(int64_t first, int second,\n"
-            "       int third, int aa,\n"
-            "       int fourth, int fifth, int sixth, int bbbb,\n"
-            "       int c);\n",
+            "void f(int64_t first, int second, int third,\n"
+            "       int aa, int fourth, int fifth, int sixth,\n"
+            "       int bbbb, int c);\n",
+        ),
+        (
+            "o = o.view({batch, query_count, int(heads) * k});\n",
+            "o = o.view(\n    {batch, query_count, int64_t(heads) * k});\n",
+        ),
+        (
+            "template <typename T, bool kIsFirst, int kLength>\n",
+            "template <typename T, bool kIsFirst,\n          int64_t kLength>\n",
         ),
         (
             "int n = 1;  // a remark that makes this line long\n",

@@ -14,6 +14,8 @@ from cpprewrite.syntax.edits import Edit, encode
 _WIDEST = 120
 _CONTINUATION = 4
 _SHORTEST_REST = 12
+# In a longer statement, each line takes its best break without trying the others.
+_LONGEST_TRIED = 2000
 _COMMENT = "\x01"
 _ATOM = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?\*/|(?m:^[ \t]*\#)(?:\\\r?\n|[^\r\n])*)
@@ -21,7 +23,10 @@ _ATOM = re.compile(
     |(?<=\w)<(?![<=\s])[\w:,\ *&-]*>""",
     re.DOTALL | re.VERBOSE,
 )
-_BRACKET = re.compile(r"<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}|(?<= )[-+*/]?= ")
+_BRACKET = re.compile(
+    r"(?<=template )<|<<<|>>>(?=\s*\()|[()\[\]]|\{(?![ \r]*\n)|\}|(?<= )[-+*/]?= "
+)
+_OPENERS = ("<", "<<<", "(", "[", "{")
 # The earlier in this list, the better a place for a break after it.
 _BEFORE_BREAK = (";", ",", "= += -= *= /=", "(", "|| &&", "< <= > >= == !=", "+ -", "* / %")
 _RANKS = {token: rank for rank, tokens in enumerate(_BEFORE_BREAK) for token in tokens.split()}
@@ -64,7 +69,7 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
             new = _realigned(old, start, revision)
             # Its author may have let the statement pass the limit.
             if all(len(line) <= limit for line in was):
-                new = _fitted(_unfolded(new, step, limit), frozenset(was), limit)
+                new = _fitted(_unfolded(new, step, limit), limit)
             edits += _changed_gaps(old, new, start)
     return revision.edited(edits) if edits else revision
 
@@ -94,7 +99,7 @@ def _open_at(text: str, offset: int) -> list[int]:
         if bracket.end() <= offset and bracket[0].endswith(" "):
             ends = ends or [bracket.end()]
         elif bracket.end() <= offset:
-            ends = [*ends, bracket.end()] if bracket[0] in ("<<<", "(", "[", "{") else ends[:-1]
+            ends = [*ends, bracket.end()] if bracket[0] in _OPENERS else ends[:-1]
     return ends
 
 
@@ -136,32 +141,47 @@ def _unfolded(text: str, step: str, limit: int) -> str:
     return text[: start + gap.start()] + below + text[start + gap.end() :]
 
 
-def _fitted(text: str, unedited: frozenset[str], limit: int) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lead, start = text[: _indent_at(text, 0)], 0
+def _fitted(text: str, limit: int, start: int = 0, *, looks_ahead: bool = True) -> str:
+    """Breaks each long line from `start` on. Of its best places, one that saves a line wins."""
     while start < len(text):
         end = text.find("\n", start) % (len(text) + 1)
-        best = _best_break(text, start, end, limit)
-        if best is None:
+        places = _best_breaks(text, start, end, limit)
+        if not places:
             start = end + 1
             continue
-        tail, rest = text[best.end : end].rstrip("\r"), text[end + 1 :]
-        is_listed = (
-            tail.endswith(",")
-            and text[best.start - 1] == ","
-            and _open_at(text, best.start) == _open_at(text, end)
-            and _indent_at(rest, 0) == best.indent
-        )
-        is_refilled = is_listed and _absorbs(rest, len(tail) + 1, unedited, limit)
-        if is_listed and not is_refilled:
-            best = _halfway(text, start, end, best, limit)
-            tail = text[best.end : end].rstrip("\r")
-        tail += f" {rest.lstrip(' ')}" if is_refilled else text[best.end + len(tail) :]
-        moved = _shifted(text, best, tail) if not is_refilled else tail
-        moved = _with_next_argument_below(text, best, moved, newline)
-        text = text[: best.start] + newline + lead + " " * (best.indent - len(lead)) + moved
-        start = best.start + len(newline)
+        outcomes = [_broken_at(text, each, end) for each in places[: None if looks_ahead else 1]]
+        if outcomes[1:] and len(text) < _LONGEST_TRIED:
+            outcomes.sort(
+                key=lambda o: _extent(_fitted(o[0], limit, o[1], looks_ahead=False), limit)
+            )
+        text, start = outcomes[0]
     return text
+
+
+def _extent(text: str, limit: int) -> tuple[int, int]:
+    lines = text.splitlines()
+    return sum(len(line.rstrip(f" {_COMMENT}")) > limit for line in lines), len(lines)
+
+
+def _broken_at(text: str, chosen: _Break, end: int) -> tuple[str, int]:
+    """The text with the line that ends at `end` broken, and where its second half starts.
+
+    In a list, that half joins the next line, as a formatter would have it.
+    """
+    newline, lead = "\r\n" if "\r\n" in text else "\n", text[: _indent_at(text, 0)]
+    tail, rest = text[chosen.end : end].rstrip("\r"), text[end + 1 :]
+    is_listed = (
+        tail.endswith(",")
+        and text[chosen.start - 1] == ","
+        and _open_at(text, chosen.start) == _open_at(text, end)
+        and _indent_at(rest, 0) == chosen.indent
+    )
+    moved = (
+        f"{tail} {rest.lstrip(' ')}" if is_listed else _shifted(text, chosen, text[chosen.end :])
+    )
+    moved = _with_next_argument_below(text, chosen, moved, newline)
+    head = text[: chosen.start] + newline
+    return head + lead + " " * (chosen.indent - len(lead)) + moved, len(head)
 
 
 def _with_next_argument_below(text: str, chosen: _Break, moved: str, newline: str) -> str:
@@ -177,33 +197,20 @@ def _with_next_argument_below(text: str, chosen: _Break, moved: str, newline: st
     return moved[: comma.start() + 1] + newline + indent + moved[comma.end() :]
 
 
-def _halfway(text: str, start: int, end: int, last: _Break, limit: int) -> _Break:
-    """The break that splits a line of a list most evenly, so that no item is stranded."""
-    level, middle = _open_at(text, last.start), (start + last.indent + end) // 2
-    commas = (each for each in _breaks(text, start, end, limit) if text[each.start - 1] == ",")
-    found = (each for each in commas if _open_at(text, each.start) == level)
-    fitting = (each for each in found if each.indent + end - each.end <= limit)
-    return min(fitting, key=lambda each: abs(each.start - middle), default=last)
-
-
-def _absorbs(rest: str, width: int, unedited: frozenset[str], limit: int) -> bool:
-    """Whether its first line can take more, without pushing on into a line that has no edit."""
-    line, _, later = rest.partition("\n")
-    following = later.partition("\n")[0].rstrip("\r")
-    return len(line.rstrip()) + width <= limit or not following or following not in unedited
-
-
-def _best_break(text: str, start: int, end: int, limit: int) -> _Break | None:
-    """The best place to break the line, if it is too long.
+def _best_breaks(text: str, start: int, end: int, limit: int) -> list[_Break]:
+    """The best place of each kind to break the line, if it is too long. The best comes first.
 
     A line that only its comment makes too long is broken in a list, or else left.
     """
     line = text[start:end].rstrip()
     width = len(line.rstrip(f" {_COMMENT}"))
     found = _breaks(text, start, start + width, limit) if len(line) > limit else ()
-    return min(
-        (each for each in found if width > limit or text[each.start - 1] == ","), default=None
-    )
+    kinds: dict[tuple[int, ...], _Break] = {}
+    for each in sorted(each for each in found if width > limit or text[each.start - 1] == ","):
+        kinds.setdefault(each.cost[:3], each)
+    first = [*kinds.values()][:1]
+    deepest = max((each.cost[1] + 1 for each in first), default=0)
+    return first + [e for e in [*kinds.values()][1:] if not e.cost[0] and e.cost[1] <= deepest]
 
 
 def _shifted(text: str, chosen: _Break, tail: str) -> str:
