@@ -59,7 +59,7 @@ def test_without_tensors_the_condition_bounds_the_threads_and_each_offset(tmp_pa
 def test_the_condition_leaves_room_for_the_last_stride(tmp_path):
     loop = "  for (int i = blockIdx.x * blockDim.x; i < n; i += gridDim.x * blockDim.x)\n"
     text, _ = rewritten(tmp_path, "    out[i] = i % cols;\n", index=loop)
-    assert "n + ((n + 255) / 256) * 256 <= INT_MAX" in text
+    assert "((n + 255) / 256) * 256 + n <= INT_MAX" in text
 
 
 def test_the_index_type_follows_the_template_arguments_that_are_spelled(tmp_path):
@@ -131,10 +131,10 @@ def test_a_product_that_is_stored_in_32_bits_does_not_stop_the_dispatch(tmp_path
     assert ("index_t n = " in text, last in text) == (True, True)
 
 
-def test_one_parameter_takes_the_index_type_in_place_of_several_casts(tmp_path):
+def test_sibling_sizes_take_the_index_type_together_in_place_of_several_casts(tmp_path):
     last = "    out[index] /= height * width;\n    out[height * width - 1] = 0;\n  }\n"
     text = extension(tmp_path, kernel=MIRROR.replace("  }\n", last))["mirror.cuh"]
-    assert re.search("const index_t (height|width)", text)
+    assert re.findall(r"const index_t (\w+)", text) == ["count", "height", "width"]
     assert last in text
 
 
@@ -179,7 +179,8 @@ def test_a_specialization_keeps_its_machine_code_too(tmp_path):
     kernel = f"{HEAD}{INDEX}  out[i] = i % cols;\n}}\n"
     primary = kernel.replace("float", "T").replace("%", "/")
     source = f"#include <cstdint>\ntemplate <typename T>\n{primary}template <>\n{kernel}"
-    write_tree(tmp_path, {"k.cu": source + LAUNCHER.format(kernel="kernel<float>")})
+    launcher = LAUNCHER.format(kernel="kernel<float>").replace("(out,", "(nullptr,")
+    write_tree(tmp_path, {"k.cu": source + launcher})
     result = rewrite(analysis_of(tmp_path, register_cost=True))
     found = {cost.kernel: cost.is_identical for cost in result.kernel_costs}
     assert found == {"kernel<float, int, void>": True, "kernel<float, long, void>": False}
@@ -359,10 +360,14 @@ def test_a_specialized_kernel_is_dispatched_and_still_chosen(spelled, tmp_path):
     launcher = DIRECT.replace("mirror<scalar_t>", f"mirror{spelled}").replace("scalar_t", "char")
     text = extension(tmp_path / "ops", launcher, MIRROR + SPECIALIZED)["mirror.cuh"]
     assert text.count("KERNEL_LOOP_TYPE(index, count, index_t)") == 2
+    assert (
+        "template <typename index_t>\n__global__ void mirror(const index_t count, const char"
+        in text
+    )
     if NVCC:
-        # The overload's symbol has its third template argument, `void`.
+        # The primary template's symbol would have a second template argument.
         kinds = [re.match(r"_Z6mirrorI(\w+?)E", each)[1] for each in compiled_kernels(tmp_path)]
-        assert kinds == (["civ", "clv"] if spelled else ["icv", "lcv"])
+        assert kinds == ["i", "l"]
 
 
 def test_a_specialization_that_only_the_device_sees_keeps_its_symbol(tmp_path):
@@ -581,3 +586,63 @@ void launch(float* out, int rows, int cols) {{
     result = apply_fixes(write_tree(tmp_path, {"k.cu": source}))
     assert (tmp_path / "k.cu").read_text() == source
     assert len(result.remaining) == 1
+
+
+def test_the_condition_covers_a_count_that_no_tensor_bounds(tmp_path):
+    last = "    int seen = height * width * peers;\n    out[index] /= seen;\n  }\n"
+    kernel = MIRROR.replace("  }\n", last).replace("int width)", "int width, int peers)")
+    launcher = DIRECT.replace("Tensor out)", "Tensor out, int peers)")
+    text = extension(tmp_path, launcher.replace("width);", "width, peers);"), kernel)["run.cu"]
+    assert "peers" in text.partition("fits_32_bits")[2].partition("mirror<")[0]
+
+
+def test_a_coordinate_that_meets_min_stays_int(tmp_path):
+    last = (
+        "    for (int k = max(0, 3 - y); k < 3; ++k) out[(y * width + x) * height + k] = 0;\n  }\n"
+    )
+    text = extension(tmp_path, kernel=MIRROR.replace("  }\n", last))["mirror.cuh"]
+    assert ("int y = " in text, "max(0, 3 - y)" in text) == (True, True)
+
+
+def test_a_loop_that_is_known_to_be_long_starts_at_a_wide_row_pointer(tmp_path):
+    source = """__global__ void fill(const int64_t* starts, float* out, int rows, int lanes) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i / lanes >= rows) return;
+  int first = starts[i / lanes];
+  int last = starts[i / lanes + 1];
+  for (int at = first + i; at < last; at += lanes) out[at] = 1;
+}
+void run(at::Tensor starts, at::Tensor out, int lanes) {
+  fill<<<(starts.numel() * lanes + 255) / 256, 256>>>(
+      starts.data_ptr<int64_t>(), out.data_ptr<float>(), starts.numel() - 1, lanes);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    assert "index_t first = " in (tmp_path / "k.cu").read_text()
+
+
+def test_one_header_serves_each_build(tmp_path):
+    source = f"{HEAD}{INDEX}{BODIES['division']}}}\n{LAUNCHER.format(kernel='kernel')}"
+    paths = ["src/ops/a.cu", "src/ops/b.cu", "src/ops/rare/c.cu", "plugin/d.cu"]
+    files = {path: source.replace("kernel", f"kernel_{path[-4]}") for path in paths}
+    apply_fixes(write_tree(tmp_path, files | {"plugin/setup.py": "setup()"}))
+    homes = sorted(str(each.parent.relative_to(tmp_path)) for each in tmp_path.rglob("*.h"))
+    assert homes == ["plugin", "src/ops"]
+    assert '#include "../dispatch_index_type.h"' in (tmp_path / "src/ops/rare/c.cu").read_text()
+
+
+def test_counts_of_tensors_stand_for_long_bounds(tmp_path):
+    source = """struct View { long size() const; template <class T> T* data(); };
+__global__ void blend(float* in, float* out, int n, int rows, int cols, int depth) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  for (int r = 0; r < rows; ++r)
+    for (int c = 0; c < cols; ++c)
+      out[(i * rows + r) * cols + c] = in[(i % depth * cols + c) * depth * rows + r];
+}
+void run(View& in, View& out, int n, int rows, int cols, int depth) {
+  blend<<<64, 256>>>(device_cast(in.data<float>()), out.data<float>(), n, rows, cols, depth);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    assert "(in.size() <= INT_MAX && out.size() <= INT_MAX," in (tmp_path / "k.cu").read_text()

@@ -10,7 +10,7 @@ from cpprewrite.engine.verification.blame import Complaint, culprits
 from cpprewrite.engine.verification.compilers import ERROR, Compile, Outcome, Problem
 from cpprewrite.engine.verification.draft import Draft, Revision, originals, texts, with_fixes
 from cpprewrite.rewrite.edits.fix import Fix
-from cpprewrite.rewrite.kernels.dispatch import MACRO
+from cpprewrite.rewrite.kernels.dispatch_header import MACRO
 from cpprewrite.semantics.clang.build import Unit
 from cpprewrite.syntax.edits import Edit
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import PurePosixPath
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.kernels.dispatch_header import MACRO, include_macro
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, device_calls, index_argument
 from cpprewrite.rewrite.kernels.index_templates import (
     add_parameter,
     pass_index_type,
     templatable,
+    template_kernel,
     write_plan,
 )
 from cpprewrite.rewrite.kernels.launch_bounds import LaunchBounds, Need, Tensors, needs_of
@@ -38,11 +39,8 @@ from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, next_line
-from cpprewrite.syntax.tree import Node, SourceFile
-from cpprewrite.templating import render
+from cpprewrite.syntax.tree import Node
 
-MACRO = "DISPATCH_INDEX_TYPE"
-_HEADER = "dispatch_index_type.h"
 _MAX_TRIALS = 24
 
 
@@ -156,10 +154,9 @@ class Dispatch:
         write_plan(fix, self.plan, facts)
         by_launcher: dict[Node, dict[Node, list[Need]]] = {}
         for kernel, launches in self.launches.items():
-            place = add_parameter(fix, kernel, launches, facts)
+            template_kernel(fix, kernel, launches, facts)
             for launch in launches:
                 caller = self._caller(launch)
-                pass_index_type(fix, launch, kernel, place, self._facts)
                 members = family_of(kernel, facts)
                 needs = [n for each in members for n in needs_of(self.plan, each, caller, facts)]
                 by_launcher.setdefault(caller.body.function, {})[launch] = needs
@@ -226,7 +223,7 @@ class Dispatch:
                 if field in counts and filling.statements[0].contains(value):
                     spelling.cast(fix, value, INDEX)
         wrap_launch(fix, statements, MACRO, self._facts.profile.table("dispatch")["test"], operands)
-        self._include(fix, call.file)
+        include_macro(fix, call.file, self._facts)
 
     def _describe_tensors(self, fix: FixBuilder) -> None:
         """Moves each `TensorInfo<T, int>` into its launch, where the index type is known."""
@@ -263,18 +260,6 @@ class Dispatch:
         text = file.text(maker.start, written.start) + INDEX + file.text(written.end, maker.end)
         fix.replace(given, spelling.folded(text))
         moved.setdefault(variable, []).append(given)
-
-    def _include(self, fix: FixBuilder, file: SourceFile) -> None:
-        """Includes the macro's header, which goes beside the launches to be shipped with them."""
-        path = str(PurePosixPath(file.path).with_name(_HEADER))
-        defined = [each.path for each in self._facts.symbols(MACRO, "macro")]
-        if any(PurePosixPath(each).name != _HEADER for each in defined):
-            raise CannotFix(f"the project has a `{MACRO}` of its own")
-        if path not in defined:
-            profile = self._facts.profile
-            text = render(profile, "dispatch.h", headroom=profile.table("dispatch")["headroom"])
-            fix.add_file(path, text + "\n")
-        fix.include_file(file, path)
 
 
 def extension(kernel: Node, facts: Facts) -> Fix:

@@ -19,6 +19,7 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
 from cpprewrite.syntax import shapes
+from cpprewrite.syntax.layout import has_word
 from cpprewrite.syntax.tree import Node
 
 INDEX = "index_t"
@@ -209,8 +210,6 @@ class IndexPlan:
         return len(self.variables) + len(self.large) + len(self.results)
 
     def _spread_to(self, variable: Variable) -> None:
-        if variable in self.large:
-            return
         is_counter = variable.is_macro_counter or any(
             write.enclosing(*shapes.LOOPS) and write.operator in ("++", "+=")
             for write in variable.writes
@@ -218,7 +217,7 @@ class IndexPlan:
         start = None if variable.is_macro_counter else variable.initializer
         bounds = self._loop_bounds(variable) if is_counter and self._is_int(variable) else ()
         is_bound_large = any(map(self._is_large_bound, bounds))
-        if is_bound_large or (start and self.is_large(start)):
+        if variable not in self.large and (is_bound_large or (start and self.is_large(start))):
             self._enlarge(variable)
         # A loop that ends past 2^31 may start there too.
         for each in map(self._facts.variable, start.walk() if start and is_bound_large else ()):
@@ -380,17 +379,59 @@ class IndexPlan:
                 cast = shapes.as_cast(node)
                 if cast and self._facts.type_of(node).is_narrow and self.is_large(node):
                     self.written[cast.type] = None
+        self._type_operations(pending)
+
+    def _type_operations(self, pending: list[Node]) -> None:
+        operands = [set(self._factors(node)) for node in pending]
         while pending := [node for node in pending if not self._is_wide(node)]:
-            first = pending[0]
+            # Products of sizes come first, as typing those spares the coordinates beside them.
+            first = next((n for n in pending if not self._leading_local(n)), pending[0])
+            local = outermost_function(first) in self.kernels and self._leading_local(first)
             choices = [
                 each
-                for each in self._factors(first)
+                for each in ([local] if local else self._factors(first))
                 if self._is_free(each) and self._is_worth_it(each, pending)
             ]
-            if choices:
-                self._retype(max(choices, key=lambda v: self._merit(v, pending)))
-            else:
+            if not choices:
                 self.casts[self._cast_operand(first)] = None
+                continue
+            best = max(choices, key=lambda v: self._merit(v, pending))
+            beside = {each for found in operands if best in found for each in found}
+            self._retype_with_siblings(best, beside)
+        for variable in [*self.variables]:
+            if variable.scope not in self.kernels and not has_index_type(variable.scope):
+                self._retype_with_siblings(variable, set(chain(*operands)))
+
+    def _leading_local(self, operation: Node) -> Variable | None:
+        """The `n` of `(n * channels + c) * height`, if it can take the index type."""
+        while operation.kind == "binary_expression" and operation.operator in _RING:
+            operation = shapes.unparenthesized(operation.children[0])
+        found = self._facts.variable(operation)
+        return found if found and not found.is_parameter and self._is_free(found) else None
+
+    def _retype_with_siblings(self, variable: Variable, factors: set[Variable]) -> None:
+        """Retypes a parameter with the sizes beside it, as one of several would be obscure."""
+        self._retype(variable)
+        if not variable.is_parameter:
+            return
+        sizes = {
+            each.position: each
+            for each in self.locals_of(variable.scope)
+            if each.is_parameter and each.scope is variable.scope and self._is_free(each)
+            if each in factors or not factors.isdisjoint(self._given_to(each))
+        }
+        for step in (-1, 1):
+            position = variable.position + step
+            while position in sizes:
+                self._retype(sizes[position])
+                position += step
+
+    def _given_to(self, parameter: Variable) -> Iterator[Variable | None]:
+        for call, callees in self.calls.items():
+            if parameter.scope in callees:
+                yield from map(
+                    self._facts.variable, shapes.arguments(call)[parameter.position :][:1]
+                )
 
     def _keep_signs(self, function: Node) -> None:
         for node in reversed(list(function.find(frozenset({"binary_expression"})))):
@@ -463,7 +504,8 @@ class IndexPlan:
         """Whether it can take the index type, and none of its uses would mind."""
         if not self._is_int(variable) or variable.is_deduced or variable.is_macro_counter:
             return False
-        if not self._facts.typer.variable_type(variable).signed:
+        is_constant = has_word(variable.declaration.code, "constexpr")
+        if is_constant or not self._facts.typer.variable_type(variable).signed:
             return False
         return all(
             self._is_plain(each) and all(map(self._is_indifferent, each.uses))

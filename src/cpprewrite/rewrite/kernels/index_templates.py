@@ -5,7 +5,7 @@ from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
-from cpprewrite.rewrite.kernels.specializations import family_of, write_overload
+from cpprewrite.rewrite.kernels.specializations import family_of, is_deduced, write_overload
 from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -94,7 +94,7 @@ def _index_like(fix: FixBuilder, written: Node, facts: Facts) -> str:
     if facts.typer.written_type(written).signed:
         return INDEX
     fix.include(written.file, "<type_traits>")
-    return f"typename std::make_unsigned<{INDEX}>::type"
+    return f"std::make_unsigned_t<{INDEX}>"
 
 
 def _helper_place(fix: FixBuilder, helper: Node, facts: Facts) -> int:
@@ -155,6 +155,21 @@ def add_parameter(
     return place
 
 
+def template_kernel(fix: FixBuilder, kernel: Node, launches: list[Node], facts: Facts) -> None:
+    """Adds the index type to a kernel and its launches.
+
+    If they leave the other types to deduction, its specialisations can be plain overloads.
+    """
+    if family_of(kernel, facts)[1:] and all(is_deduced(each, kernel, facts) for each in launches):
+        add_parameter(fix, kernel, [], facts)
+        for launch in launches:
+            _spell_arguments(fix, launch, INDEX, facts)
+        return
+    place = add_parameter(fix, kernel, launches, facts)
+    for launch in launches:
+        pass_index_type(fix, launch, kernel, place, facts)
+
+
 def _insert_template(fix: FixBuilder, definition: Node, declared: str) -> None:
     file = definition.file
     start = file.line_start(definition.start)
@@ -181,18 +196,28 @@ def pass_index_type(
     if has_index_type(callee) and [each.code for each in given[place : place + 1]] == ["int"]:
         fix.replace(given[place], type_)
         return
-    name = shapes.last_name(call.children[0])
-    if name is None or len(given) > place:
+    if len(given) > place:
         raise CannotFix(f"{shapes.quoted(call)} cannot be given the index type")
     omitted = shapes.template_parameters(callee)[len(given) : place]
     added = ", ".join([*(_deduced(each, call, callee, facts) for each in omitted), type_])
-    if given:
+    if given and given[0].line < given[-1].line and given[0].line == call.line:
+        # They stood one below another for want of room, so another would take a third line.
+        listed = ", ".join([*(spelling.folded(each.text) for each in given), added])
+        fix.replace_span(file, given[0].start, given[-1].end, f"\n    {listed}")
+    elif given:
         fix.replace_span(file, given[-1].end, given[-1].end, f", {added}")
-        return
-    scope = call.children[0].field("scope")
+    else:
+        _spell_arguments(fix, call, added, facts)
+
+
+def _spell_arguments(fix: FixBuilder, call: Node, arguments: str, facts: Facts) -> None:
+    """Gives the call these template arguments, in the place of any that it has."""
+    name, scope = shapes.last_name(call.children[0]), call.children[0].field("scope")
+    if name is None:
+        raise CannotFix(f"{shapes.quoted(call)} cannot be given the index type")
     is_dependent = scope and any(map(facts.typer.template_parameter, scope.walk()))
-    text = f"{'template ' * bool(is_dependent)}{name.text}<{added}>"
-    fix.replace_span(file, name.start, call.children[0].end, text)
+    text = f"{'template ' * bool(is_dependent)}{name.text}<{arguments}>"
+    fix.replace_span(call.file, name.start, call.children[0].end, text)
 
 
 def _deduced(parameter: Node, call: Node, callee: Node, facts: Facts) -> str:

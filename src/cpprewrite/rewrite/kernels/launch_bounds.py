@@ -1,7 +1,8 @@
 """The condition under which a launch can index in 32 bits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from cpprewrite.rewrite.checks.effects import is_pure
@@ -10,6 +11,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.kernels.index_plan import IndexPlan
 from cpprewrite.rewrite.kernels.parameter_structs import filling_of
+from cpprewrite.rewrite.kernels.wrapping import Wrapping
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cancelled, is_proved
 from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.bounds.polynomials import Polynomial
@@ -33,6 +35,8 @@ from cpprewrite.syntax.tree import Node
 
 _MAX_ADDENDS = 4
 _MAX_OPERATIONS = 16
+# Past this many, the tensors' counts are easier to review than the kernel's own bounds.
+_FEW_OPERATIONS = 3
 _USUAL_RANK = 4
 _OF_THREADS = (Fault.THREAD_INDEX, Fault.LAST_STEP, Fault.COUNTER)
 
@@ -64,9 +68,16 @@ def needs_of(plan: IndexPlan, kernel: Node, launch: Caller, facts: Facts) -> lis
         for each in facts.provider(Operators).summary(body).open
         if each.claim.site in plan.broken
     ]
+    claims = facts.provider(Wrapping).claims
+    for site in body.sites:
+        if site in plan.broken and not claims(body, site):
+            goal = obligations.goal(site.term, INT_LIMIT, site.path)
+            found.append(Need(obligations.lifted(goal, body, launch)))
     for variable in plan.locals_of(kernel):
         if variable.is_parameter and variable.scope is kernel and variable in plan.variables:
             for given in launch.call.arguments[variable.position :][:1]:
+                if given.type.is_narrow and given.type.signed and variable not in plan.large:
+                    continue
                 term = given.term.args[0] if given.term.op == "fit" else given.term
                 found.append(Need(obligations.goal(term, INT_LIMIT, launch.call.path)))
     counts = [count for each in plan.structs for count in each.counts]
@@ -107,6 +118,8 @@ class Tensors:
             return True
         if node.kind == "binary_expression":
             return self._is_buffer(node.children[0])
+        if not self._facts.type_of(node).is_known and any(map(self._gives_data, node.walk())):
+            return True
         variable = self._facts.variable(node)
         if variable and variable.is_deduced and variable.initializer:
             return self._is_buffer(variable.initializer)
@@ -134,6 +147,8 @@ class Tensors:
         receiver = shapes.receiver(node) if node.kind == "call_expression" else None
         if cast := shapes.as_cast(node):
             self._follow(cast.operand)
+        elif shapes.callee_name(node).endswith("_cast") and len(shapes.arguments(node)) == 1:
+            self._follow(shapes.arguments(node)[0])
         elif node.kind == "binary_expression":
             self._follow(node.children[0])
         elif node.kind == "conditional_expression":
@@ -186,6 +201,10 @@ class Tensors:
         is_listed = any(facts.profile.lists("tensors.types", each) for each in words)
         is_optional = any("ptional" in each for each in words) or variable.is_deduced
         return "*" not in variable.spelling and (is_listed or (is_optional and not is_container))
+
+
+def _operations(texts: Iterable[str]) -> int:
+    return len(re.findall(r" [-+*/] ", " ".join(texts)))
 
 
 def _may_be_absent(tensor: Variable) -> bool:
@@ -244,15 +263,25 @@ class LaunchBounds:
         if self._takes_tensors:
             names = [*tensors.names] if is_covered else []
             return names + self._sizes(needs, is_covered)
-        try:
+        variables = tensors.names.values()
+        counts = [*map(self._count_of, variables)]
+        if not (is_covered and all(counts)) or any(map(_may_be_absent, variables)):
             return self._sizes(needs, is_covered=False)
-        except CannotFix:
-            # An offset that is read from memory has no bound but its tensor's count.
-            readers, variables = SizeReaders(self._site.body, self._facts), tensors.names.values()
-            names = [readers.form("count", each).format(tensor=each.name) for each in variables]
-            if not (is_covered and all(names)) or any(map(_may_be_absent, variables)):
-                raise
-            return names + self._sizes(needs, is_covered)
+        # An offset that is read from memory has no bound but its tensor's count.
+        with suppress(CannotFix):
+            sizes = self._sizes(needs, is_covered=False)
+            if _operations(sizes) <= _FEW_OPERATIONS:
+                return sizes
+        return counts + self._sizes(needs, is_covered)
+
+    def _count_of(self, tensor: Variable) -> str:
+        """Host code for its count: as the launcher reads it, or as its class has it."""
+        facts, type_ = self._facts, self._facts.typer.variable_type(tensor)
+        if form := SizeReaders(self._site.body, facts).form("count", tensor):
+            return form.format(tensor=tensor.name)
+        methods = (each for each in facts.symbols("size", "function") if each.owner == type_.name)
+        results = (facts.typer.names.type_of_symbol(m) for m in methods if not m.parameters)
+        return f"{tensor.name}.size()" * any(each.is_wide for each in results)
 
     def _sizes(self, needs: list[Need], is_covered: bool) -> list[str]:
         """What a condition must name besides the tensors, if those cover every offset."""
@@ -268,7 +297,7 @@ class LaunchBounds:
             rest = [*given, *(each for each in sizes if each is not size)]
             if self._holds(Goal(size, self._limit), rest):
                 del sizes[size]
-        if len(re.findall(r" [-+*/] ", " ".join(sizes.values()))) > _MAX_OPERATIONS:
+        if _operations(sizes.values()) > _MAX_OPERATIONS:
             raise CannotFix("its condition would be too long to review")
         return list(sizes.values())
 
@@ -321,7 +350,9 @@ class LaunchBounds:
 
     def _sum(self, polynomial: Polynomial) -> Spelled | None:
         addends: list[tuple[str, int]] = []
-        for monomial, coefficient in sorted(polynomial.items(), key=lambda each: -len(each[0])):
+        # A product goes first, so that its cast serves the whole sum.
+        ordered = sorted(polynomial.items(), key=lambda each: (-len(each[0]), each[1] in (1, -1)))
+        for monomial, coefficient in ordered:
             spelled = [self._spelled(factor) for factor in monomial]
             factors = [each for each in spelled if each]
             if len(factors) < len(spelled):

@@ -50,11 +50,15 @@ def _stepped_in(fix: FixBuilder, call: Node, indent: str, step: str, width: int)
     kept, hanging = "\n".join(lines), "\t\t" if step == "\t" else step * 2
     is_aligned = rest and len(lines[1]) - len(lines[1].lstrip()) > 2 * len(hanging)
     has_comment = any(call.start < start < call.end for start, _ in call.file.comments)
-    if has_comment or (_fits(lines[0] + ");" * (not rest), width) and not is_aligned):
+    was = {line.rstrip().removeprefix(indent) for line in call.text.split("\n")}
+    is_fitting = _fits("\n".join(line for line in lines[1:] if line not in was), width)
+    if has_comment or (
+        is_fitting and _fits(lines[0] + ");" * (not rest), width) and not is_aligned
+    ):
         return kept
     head = _head(fix, call, step, hanging, width)
     given = shapes.arguments(call)
-    if given and given[0].line > call.children[-1].line:
+    if is_fitting and given and given[0].line > call.children[-1].line:
         return "\n".join([head, *lines[given[0].line - call.line :]])
     arguments = [spelling.folded(fix.edited_text(each)) for each in given]
     hanging *= 1 + ("\n" in head)

@@ -56,7 +56,7 @@ def write_overload(
 ) -> None:
     """Rewrites a specialisation's header, with the index type `declared` at `place`.
 
-    The last parameter picks the overload. It also keeps nvcc's host stubs of the two apart.
+    Where calls spell other arguments before it, a last parameter picks the overload by those.
     """
     name, file = shapes.function_name(special), special.file
     is_kernel = facts.execution_space(special) == "kernel"
@@ -75,13 +75,47 @@ def write_overload(
         parameters.append(f"typename {own}" + f" = {value}" * (position >= place or not is_kernel))
         tests.append(f"std::is_same<{own}, {value}>::value")
     parameters.insert(place, f"typename {declared}")
-    text = (
-        f"<{', '.join(parameters)},\n          typename = std::enable_if_t<{' && '.join(tests)}>>"
-    )
-    fix.replace(header, text)
+    if is_kernel and not place and is_told_by_pointers(primary):
+        fix.replace(header, f"<typename {declared}>")
+    else:
+        chooser = f"typename = std::enable_if_t<{' && '.join(tests)}>"
+        fix.replace(header, f"<{', '.join(parameters)},\n          {chooser}>")
+        fix.include(file, "<type_traits>")
     if spelled:
         fix.replace(spelled, "")
-    fix.include(file, "<type_traits>")
+
+
+def is_told_by_pointers(primary: Node) -> bool:
+    """Whether only plain pointers name its template parameters, so that no call converts them."""
+    names = [*map(shapes.template_parameter_name, shapes.template_parameters(primary))]
+    users = [p for p in shapes.parameters(primary) if any(has_word(p.code, n) for n in names if n)]
+    return {_pointee(each) for each in users} == set(names)
+
+
+def is_deduced(launch: Node, primary: Node, facts: Facts) -> bool:
+    """Whether its pointers have just the types that its template arguments spell."""
+    names = map(shapes.template_parameter_name, shapes.template_parameters(primary))
+    spelled = dict(zip(names, shapes.template_arguments(launch), strict=False))
+
+    def pointee(given: Node) -> str:
+        is_data = facts.profile.lists("functions.typed_data", shapes.callee_name(given))
+        if is_data and (written := shapes.template_arguments(given)):
+            return written[0].code
+        return facts.type_of(given).name if facts.type_of(given).pointers == 1 else ""
+
+    return is_told_by_pointers(primary) and all(
+        pointee(given) == spelled[_pointee(declared)].code
+        for declared, given in zip(
+            shapes.parameters(primary), shapes.arguments(launch), strict=False
+        )
+        if _pointee(declared) in spelled
+    )
+
+
+def _pointee(parameter: Node) -> str:
+    written = parameter.field("type")
+    is_pointer = shapes.declared_name(parameter.field("declarator"))[1] == "*"
+    return written.code if written and is_pointer else ""
 
 
 def _is_device_only(special: Node) -> bool:

@@ -61,6 +61,8 @@ class Wrapping:
             return verdict.is_doubtful or verdict.is_too_large
         if site.demand is not Demand.CONVERSION or verdict.is_hazard or verdict.is_proved:
             return False
+        if not any(part.op in ("element", "call") for part in terms.parts(site.term)):
+            return False
         # A 64-bit value from memory that delimits a run of offsets, as a row pointer does.
         offsets = {root for use in body.uses if use.role is Role.OFFSET for root in use.term.roots}
         compared = (
