@@ -167,3 +167,19 @@ def test_what_encloses_a_node_does_not_depend_on_its_depth():
             assert list(shapes.around(node, *kinds)) == expected
     statements = [shapes.statement_of(node).code[:8] for node in nodes if node.code == "g"]
     assert statements == ["return g"] * 80
+
+
+@pytest.mark.parametrize(
+    ("test", "operators"),
+    [
+        ("i < size<0, 1>(tile)", ["<"]),
+        ("i < std::min<T>(a, b) && j <= n", ["&&", "<", "<="]),
+        ("i < Tile<4>::rows && j < size<1>(tile)", ["&&", "<", "<"]),
+        ("i < n && j > (k)", ["&&", "<", ">"]),
+        ("make < pair<int, int> > (k)", []),
+    ],
+)
+def test_a_comparison_is_told_from_template_arguments(test, operators):
+    file = SourceFile("a.cu", f"void f() {{ if ({test}) g(); }}".encode())
+    assert not file.unparsed
+    assert [each.operator for each in file.find(frozenset({"binary_expression"}))] == operators

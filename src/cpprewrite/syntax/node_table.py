@@ -15,6 +15,7 @@ from typing import Any
 
 import tree_sitter
 
+from cpprewrite.syntax.comparisons import ambiguous_comparisons
 from cpprewrite.syntax.parsing import LANGUAGE, TOO_DEEP, parse
 
 RECORD = struct.Struct("<5I")
@@ -52,6 +53,8 @@ _NUMBER_OF_ID = [0] * (_ERROR_ID + 1)
 for _id, _kind in _NAMED.items():
     _NUMBER_OF_ID[_id] = _NUMBERS[_kind]
 _LAST_LEAF = len(_LEAVES)
+_LESS, _AT_MOST = (LANGUAGE.id_for_node_kind(sign, False) or 0 for sign in ("<", "<="))
+_LESS_THAN = re.compile(r"\s*< ")
 _BODY, _PROTOTYPE = _NUMBERS["compound_statement"], _NUMBERS["function_declarator"]
 
 
@@ -81,7 +84,16 @@ def flatten(root: tree_sitter.Node, code: str, max_depth: int) -> bytes | None:
     cells = [_tag("translation_unit"), 0, len(code), 0, 0]
     if root is TOO_DEEP or not _add_descendants(cells, root, code, max_depth):
         return None
+    if any(ambiguous_comparisons(code)):
+        _restore_comparisons(cells, code)
     return struct.pack(f"<{len(cells)}I", *cells)
+
+
+def _restore_comparisons(cells: list[int], code: str) -> None:
+    """Gives `<` back to the comparisons that the parser was shown as `<=`."""
+    for at in range(0, len(cells) - _WIDTH, _WIDTH):
+        if cells[at] >> 16 == _AT_MOST and _LESS_THAN.match(code, cells[at + _WIDTH + 2]):
+            cells[at] += _LESS - _AT_MOST << 16
 
 
 def _tag(kind: str, role: str = "") -> int:

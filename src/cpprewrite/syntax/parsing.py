@@ -8,6 +8,7 @@ from typing import NamedTuple
 import tree_sitter
 import tree_sitter_cuda
 
+from cpprewrite.syntax.comparisons import disambiguated
 from cpprewrite.syntax.masking import Directive
 from cpprewrite.syntax.nesting import is_too_deep
 from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
@@ -46,7 +47,7 @@ class ParseResult(NamedTuple):
 
 def parse(code: str) -> ParseResult:
     _PARSER.included_ranges = list(_around_long_blanks(code))
-    root = _PARSER.parse(code.encode()).root_node
+    root = _PARSER.parse(disambiguated(code)).root_node
     return ParseResult(code, root, _merged(_error_spans(root)) if root.has_error else [])
 
 
