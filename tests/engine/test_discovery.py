@@ -120,3 +120,10 @@ def test_a_name_that_a_huge_generated_file_uses_is_not_widened(workspace):
     workspace.write({"job.h": header, "user.cc": user, "ops.h": generated})
     result = rewrite(analysis_of(workspace.root))
     assert {change.path for change in result.changes} == {"user.cc", "cpprewrite_checks.h"}
+
+
+def test_many_small_files_do_not_hide_the_framework(workspace):
+    stubs = {f"kernels/{n}.cu": f"template void run<{n}>();\n" for n in range(200)}
+    api = "#include <torch/extension.h>\n" + "int f();\n" * 3000
+    workspace.write(stubs | {f"api{n}.cc": api for n in range(6)})
+    assert analysis_of(workspace.root).profile.name == "pytorch"

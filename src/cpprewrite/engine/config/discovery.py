@@ -3,9 +3,11 @@
 import os
 import re
 import stat
+from bisect import bisect_left
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 from cpprewrite.engine.config.globs import Globs
@@ -20,6 +22,7 @@ _THIRD_PARTY = frozenset(
     {"third_party", "third-party", "thirdparty", "3rd_party", "3rd-party", "3rdparty"}
     | {"vendor", "vendored", "external", "extern", "_deps"}
 )
+_BULK, _FEW_FILES = 0.75, 50
 _SAMPLED_BYTES = 256 * 1024
 _GENERATED_SUFFIXES = (".pb.h", ".pb.cc", "_generated.h", ".generated.h")
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s+|//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))*)")
@@ -165,7 +168,14 @@ class SourceTree:
             return b""
 
         own = [path for path in self.files if not _is_third_party(path)]
-        return detect_profile(own or [*self.files], opening)
+        return detect_profile(self._bulk(own or [*self.files]), opening)
+
+    def _bulk(self, paths: list[str]) -> list[str]:
+        """The larger files, with most of the code. Hundreds of stubs would outvote them."""
+        by_size = sorted(paths, key=lambda path: -self.files[path].st_size)
+        totals = list(accumulate(self.files[path].st_size for path in by_size))
+        count = bisect_left(totals, totals[-1] * _BULK) if totals else 0
+        return sorted(by_size[: max(count + 1, _FEW_FILES)])
 
     def _within_paths(self) -> Callable[[str], bool]:
         named = set(self._named)

@@ -125,11 +125,11 @@ def _pairs(before: list[_Usage], after: list[_Usage]) -> Iterator[tuple[_Usage, 
         shorter = [given[:at] + given[at + 1 :] for at in reversed(range(len(given)))]
         # A specialisation that became an overload ends in a `void` too.
         shorter += [each[:-1] for each in shorter if each[-1:] == ("void",)]
-        for arguments in (given, *shorter):
-            alike = [old for old in before if old[:3] == (new.scope, new.name, arguments)]
-            if alike:
-                yield min(alike, key=lambda old: _differences(old, new)), new
-                break
+        named = [old for old in before if old[:2] == new[:2]]
+        matches = ([old for old in named if old.arguments == each] for each in (given, *shorter))
+        # A specialisation that became a plain overload has lost its arguments.
+        if alike := next(filter(None, matches), named):
+            yield min(alike, key=lambda old: _differences(old, new)), new
 
 
 def _differences(old: _Usage, new: _Usage) -> tuple[int, int]:
