@@ -48,8 +48,9 @@ class Narrowing(OverflowCodemod):
             self.explain(hazard, message, lambda: self.remedies.seed(node), limit)
         elif node.role == "declarator" and (variable := self.facts.variable(node)):
             type_ = self.facts.typer.variable_type(variable)
-            message = f"each 64-bit element is truncated into `{type_} {variable.name}`"
-            limit = f"wraps once an element exceeds {hazard.limit:,}"
+            what = "argument" if variable.is_parameter else "element"
+            message = f"each 64-bit {what} is truncated into `{type_} {variable.name}`"
+            limit = f"wraps once an {what} exceeds {hazard.limit:,}"
             self.explain(
                 hazard, message, lambda: self.remedies.variable(variable), limit, [variable]
             )

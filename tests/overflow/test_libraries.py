@@ -29,7 +29,6 @@ def test_a_size_is_checked_before_an_int_parameter(tmp_path, call):
     [
         "cublasSscal_64(h, t.numel(), x, x, 1)",
         "cub::DeviceScan::ExclusiveSum(h, bytes, x, x, t.numel())",
-        "cub::DeviceSegmentedReduce::Sum(h, bytes, x, x, t.numel(), x, x)",
     ],
 )
 def test_a_parameter_that_can_be_64_bit_is_left_alone(tmp_path, call):

@@ -351,3 +351,28 @@ def test_a_table_of_settings_gives_compile_time_constants(findings):
     void f(float* p, int kind) {{ const Tiling t = tiling(kind); p[t.rows * t.cols] = 0; }}"""
     assert findings(code) == []
     assert findings(code.replace("constexpr ", ""))
+
+
+@pytest.mark.parametrize(
+    ("offset", "loops", "confidence"),
+    [
+        ("n * C + c", "nc", "high"),
+        ("(n * C + c) * 3", "nc", "medium"),
+        ("(n * H + h) * W", "nh", "medium"),
+    ],
+)
+def test_a_few_axes_rank_high_only_if_they_are_a_whole_tensor(findings, offset, loops, confidence):
+    assert product_in(findings(indexing(offset, loops))).confidence == confidence
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "__global__ void k(float* p) { size_t i = __umul24(blockIdx.x, blockDim.x); p[i] = 0; }",
+        """void f(at::Tensor x, void* p, size_t bytes, int* ends, float* keys) {
+          cub::DeviceSegmentedRadixSort::SortKeys(p, bytes, keys, keys, x.numel(), 4, ends, ends);
+        }""",
+    ],
+)
+def test_no_fix_is_offered_where_a_cast_or_a_check_would_be_wrong(findings, code):
+    assert [each.fix for each in findings(code)] == [None]

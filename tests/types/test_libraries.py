@@ -43,7 +43,7 @@ def taker(facts_of):
         ("cub::DeviceHistogram::HistogramEven(h, bytes, x, ends, HERE, 0, 9, 9)", "32 num_levels"),
         ("thrust::uninitialized_fill_n(x, HERE, 0)", "? n"),
         # `int` in CCCL 2, and 64-bit in CCCL 3.
-        ("cub::DeviceSegmentedReduce::Sum(h, bytes, x, x, HERE, ends, ends)", "? num_segments"),
+        ("cub::DeviceSegmentedReduce::Sum(h, bytes, x, x, HERE, ends, ends)", "32 num_segments"),
         ("std::uninitialized_fill_n(x, HERE, 0)", None),
         ("uninitialized_fill_n(x, HERE, 0)", None),
         ("hipcub::DeviceScan::ExclusiveSum(h, bytes, x, x, HERE)", None),

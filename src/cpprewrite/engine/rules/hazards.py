@@ -20,6 +20,7 @@ from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.declarations import Declarations
 from cpprewrite.semantics.hazards.findings import Hazard, Hazards
+from cpprewrite.semantics.hazards.judging import Fault
 from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -30,6 +31,7 @@ from cpprewrite.syntax.macro_bodies import MacroBody, macro_bodies
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _MAX_OPERANDS = 40
+_CALLS = frozenset({"call_expression"})
 _SIZE_IN_MACRO = re.compile(r"blockIdx|gridDim|numel|nelements|dims\(|size\(")
 
 
@@ -154,11 +156,16 @@ class OverflowCodemod(Codemod):
 
     def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
         self.facts.provider(Checks).header = self.options.get("check-header") or ""
+        if hazard.fault is Fault.TRUNCATION and self.flow.is_wider_in_new_releases(hazard.node):
+            raise CannotFix("newer releases of CCCL take 64 bits; check it if you use an older one")
         if self._is_to_guard(hazard):
             return self.facts.provider(Guards).for_hazard(hazard)
         return self.facts.provider(Rarity).weighed(hazard, lambda: self._widened(hazard, fix))
 
     def _widened(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        for call in hazard.node.find(_CALLS):
+            if self.profile.lists("functions.multiplying", name := shapes.callee_name(call)):
+                raise CannotFix(f"`{name}` gives 32 bits; multiply in 64 bits in its place")
         if dispatched := self.remedies.indexing.for_hazard(hazard):
             return dispatched
         if hazard.site.limit.op != "constant":
@@ -177,6 +184,8 @@ class OverflowCodemod(Codemod):
         spelling = self._hazards.spelling(hazard)
         if spelling:
             yield Related(spelling[0], spelling[1], "it is spelled here")
+        if hazard.fault is Fault.GROWTH:
+            yield Related(hazard.bound.file.path, hazard.bound.line, "it grows here")
         for _, node in hazard.axes:
             yield Related(node.file.path, node.line, f"the axis {shapes.quoted(node)} feeds it")
         for each in hazard.folded:

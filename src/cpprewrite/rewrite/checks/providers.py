@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from cpprewrite.semantics.project.build_scripts import scripts_above
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import SourceFile, is_header
 
 _PUBLIC_FOLDERS = ("include", "inc", "public")
-_BUILD_FILES = ("CMakeLists.txt", "meson.build", "Makefile.am", "Makefile", "setup.py")
 _INSTALLS_HEADERS = re.compile(
     rb"(?i:\binstall\s*\(\s*(?:DIRECTORY|FILES)\b)|PUBLIC_HEADER|FILE_SET|include_HEADERS"
     rb"|\binstall_(?:headers|subdir)\b|\bheaders\s*=|(?:install|INSTALL|\bcp\b).*(?:\.h|include)"
@@ -30,16 +30,6 @@ def checks_table(file: SourceFile, facts: Facts) -> Mapping[str, Any]:
     return table
 
 
-def is_built_wide(function: str, file: SourceFile, facts: Facts) -> bool:
-    """Whether a build script above the file asks for the 64-bit interface of that function."""
-    for names, switch in facts.profile.table("checks")["wide_builds"].items():
-        if re.fullmatch(names, function):
-            folders = PurePosixPath(file.path).parents
-            scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
-            return any(re.search(switch.encode(), facts.view.read(each)) for each in scripts)
-    return False
-
-
 def public_folder(path: str) -> PurePosixPath | None:
     """The nearest folder above it whose name says that its headers are published."""
     return next((f for f in PurePosixPath(path).parents if f.name in _PUBLIC_FOLDERS), None)
@@ -49,8 +39,6 @@ def may_be_installed_without(file: SourceFile, included: str, facts: Facts) -> b
     """Whether `file` is a header that may be shipped where the file at `included` is not."""
     if not is_header(file.path):
         return False
-    folders = PurePosixPath(file.path).parents
     if public := public_folder(file.path):
         return public not in PurePosixPath(included).parents
-    scripts = (str(folder / name) for folder in folders for name in _BUILD_FILES)
-    return any(_INSTALLS_HEADERS.search(facts.view.read(script)) for script in scripts)
+    return any(map(_INSTALLS_HEADERS.search, scripts_above(file.path, facts.view)))

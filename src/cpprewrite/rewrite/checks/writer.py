@@ -9,7 +9,7 @@ from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
 from cpprewrite.rewrite.checks.own_header import include_checks
-from cpprewrite.rewrite.checks.providers import checks_table, is_built_wide
+from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.edits.habits import Habits
@@ -18,6 +18,7 @@ from cpprewrite.rewrite.edits.statements import indent_unit, place_before
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.launches import Axis
+from cpprewrite.semantics.project.build_scripts import is_built_wide
 from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type
@@ -279,7 +280,7 @@ class Checks:
             raise CannotFix(f"{shown} is not evaluated here")
         taker = facts.provider(Flow).taker(site)
         callee = shapes.callee_name(taker.node) if taker and taker.to is To.PARAMETER else ""
-        if callee and is_built_wide(callee, site.file, facts):
+        if callee and is_built_wide(callee, site.file.path, facts.view):
             raise CannotFix(f"the build may make `{callee}` 64-bit; check {shown} if it does not")
         path = error_path(fix, site, facts)
         macros = [path.macro] if path else self.framework_macros(site.file)

@@ -188,6 +188,12 @@ class Assumptions:
         """Its plausible range, where the code uses it as a size whatever its name."""
         return self._range(quantity, reaches_limit=False, is_size=True)
 
+    def as_row(self, quantity: Term) -> Interval:
+        """Its plausible range, where a number from memory picks a row of a tensor."""
+        low, high = self.usual(quantity)
+        is_loaded = quantity.op == "element" and self.of(quantity).kind >= Kind.UNKNOWN
+        return low, max(high, min(by_type(quantity)[1], _ROWS)) if is_loaded else high
+
     def near_limit(self, quantity: Term) -> Interval:
         """Its plausible range, where a 32-bit count can come as far as its type allows."""
         return self._range(quantity, reaches_limit=True, is_size=False)

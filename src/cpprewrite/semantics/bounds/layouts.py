@@ -48,11 +48,15 @@ def stands_for_count(size: Term) -> bool:
     return size.op == "axis" and bool(size.args[2:])
 
 
-def laid_out(goal: Goal) -> tuple[Goal, list[Layout]]:
-    """The goal in independent inputs: those that a check makes equal become one."""
+def laid_out(goal: Goal, *, is_dense: bool = True) -> tuple[Goal, list[Layout]]:
+    """The goal in independent inputs: those that a check makes equal become one.
+
+    Unless `is_dense`, a stride is an input of its own, as that of a view is.
+    """
+    kinds = ("axis", "count", "stride", "span") if is_dense else ("axis", "count")
     sizes: dict[Term, list[Term]] = {}
     for part in terms.parts(*goal.terms):
-        if part.op in ("axis", "stride", "count", "span"):
+        if part.op in kinds:
             sizes.setdefault(part.args[0], []).append(part)
     tests = conjuncts(goal.tests)
     ranks = {

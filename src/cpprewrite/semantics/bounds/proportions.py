@@ -40,6 +40,18 @@ def divisors(term: Term) -> set[Term]:
     return {each for each in below if each.op in terms.QUANTITIES}
 
 
+def _position(size: Term) -> int | None:
+    return size.args[1].number if size.op == "axis" and not size.data else None
+
+
+def _skips_an_axis(factors: frozenset[Term]) -> bool:
+    """Whether they are a tensor's axes less an inner one, so that the tensor is far larger."""
+    positions = {_position(each) for each in factors}
+    if None in positions or len({each.args[0] for each in factors}) != 1:
+        return False
+    return max(each or 0 for each in positions) >= len(positions)
+
+
 class Proportions(NamedTuple):
     """The `inputs` of a witness. `trailing` are the sizes that stand for a tensor's last axes."""
 
@@ -68,12 +80,28 @@ class Proportions(NamedTuple):
             or self._is_run_of_axes(factors)
             or self._counts_tiles(ceiling, factors)
             or self._has_thin_tensor(ceiling)
+            or self._is_too_few(factors)
+            or _skips_an_axis(factors)
         )
+
+    def _is_too_few(self, factors: frozenset[Term]) -> bool:
+        """Whether two sizes must be tens of thousands each, though they are no matrix's.
+
+        Two lists that are paired up are that long. A batch of points in space is not.
+        """
+        if len(factors) > 2 or any(self.assumptions.of(e).kind >= Kind.GRID for e in factors):
+            return False
+        if all(_position(each) == 0 for each in factors):
+            return False
+        is_scaled = prod(self.inputs[each] for each in factors) < self.limit * 2 // 3
+        axes = [each for each in factors if each.op != "element"]
+        tensors = {each.args[0] if each.op == "axis" else each for each in axes}
+        return is_scaled or len(tensors) > 1
 
     def _is_one_sample(self, factors: frozenset[Term]) -> bool:
         # An index that is read from memory can pick any sample.
-        if any(each.op == "element" for each in factors):
-            return False
+        if loaded := [each for each in factors if each.op == "element"]:
+            return sum(self.assumptions.of(each).kind != Kind.EXTENT for each in loaded) > 1
         shown = [each for each in factors if self.assumptions.of(each).is_shown]
         return bool(shown) and all(
             each in self.trailing or (each.op == "axis" and not each.data and each.args[1].number)

@@ -1,6 +1,6 @@
 """Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from cpprewrite.semantics.graph.terms import ONE, Term, binary
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
 UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
+_WIDEST_ELEMENT = 16
 _CONTENTS = ("element", "unknown", "mixed")
 _SETTING, _SMALL = 2, 1024
 # Bytes for each unit of the limit, within which a witness is small enough.
@@ -62,10 +63,15 @@ class Outcome(NamedTuple):
     is_lopsided: bool = False
 
 
-def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
+def search(
+    goal: Goal, ranges: Ranges, assumptions: Assumptions, element_bytes: Mapping[Term, int]
+) -> Outcome:
+    """The best witness that is found. `element_bytes` has the tensors whose type is known."""
     found = []
     for case in cases(goal):
-        found.append(_Search(case, ranges, assumptions).run())
+        found.append(_Search(case, ranges, assumptions, element_bytes).run())
+        if found[-1].witness is None and _may_be_view(case):
+            found.append(_Search(case, ranges, assumptions, element_bytes, is_dense=False).run())
         if _is_good(found[-1].witness, case.limit.data):
             break
     return min(
@@ -76,17 +82,39 @@ def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
     )
 
 
+def _may_be_view(goal: Goal) -> bool:
+    """Whether it indexes by a stride that a check of the count alone leaves free."""
+    strided = {part.args[0] for part in terms.parts(goal.term) if part.op == "stride"}
+    if not (strided and goal.buffers and goal.term.varies):
+        return False
+    checks = [each.test for each in goal.conditions if each.is_check]
+    read = {part.op for part in terms.parts(*checks) if strided.intersection(part.args[:1])}
+    return "count" in read and read.isdisjoint({"dense", "span", "stride"})
+
+
 class _Search:
     """The search for a witness of one case of a goal."""
 
-    def __init__(self, goal: Goal, ranges: Ranges, assumptions: Assumptions) -> None:
-        self._assumptions = assumptions
+    def __init__(
+        self,
+        goal: Goal,
+        ranges: Ranges,
+        assumptions: Assumptions,
+        element_bytes: Mapping[Term, int],
+        *,
+        is_dense: bool = True,
+    ) -> None:
+        self._assumptions, self._element_bytes, self._is_dense = (
+            assumptions,
+            element_bytes,
+            is_dense,
+        )
         self._is_strided = any(
             part.op in ("stride", "span")
             for part in terms.parts(*goal.terms[:1], *(b.extent for b in goal.buffers))
         )
         own = terms.parts(goal.term)
-        self._goal, self._layouts = laid_out(goal)
+        self._goal, self._layouts = laid_out(goal, is_dense=is_dense)
         # In a stride, the axes that the code does not name are the last ones.
         self._trailing = {
             each.rest
@@ -335,6 +363,8 @@ class _Search:
         values, goal = self._whole.run(inputs), self._goal
         named: dict[str, int] = {}
         assumes, total, axes = [], 0, [1]
+        # Of an element of a buffer that is only inferred.
+        width = _WIDEST_ELEMENT
         dividing = divisors(self._ceiling)
         for layout in self._layouts:
             parts = terms.parts(layout.elements)
@@ -345,8 +375,11 @@ class _Search:
                 continue
             named |= layout.named_values(values.__getitem__)
             widths = [b.element_bytes for b in goal.buffers if b.extent is layout.elements]
-            total += values[layout.elements] * (widths[0] if widths else USUAL_ELEMENT_BYTES)
-            assumes += [f"`{label(layout.tensor)}` is dense"] * self._is_strided
+            known = self._element_bytes.get(layout.tensor, USUAL_ELEMENT_BYTES)
+            total += values[layout.elements] * (widths[0] if widths else known)
+            width = min(width, self._element_bytes.get(layout.tensor, width))
+            storage = "dense" if self._is_dense else "a view of a larger tensor"
+            assumes += [f"`{label(layout.tensor)}` is {storage}"] * self._is_strided
             own = [values[each] for each in layout.axes.values()]
             axes += own + ([values[layout.rest]] if layout.rest else [])
         owned = {part for each in self._layouts for part in terms.parts(each.elements)}
@@ -367,7 +400,7 @@ class _Search:
             total += (reached + 1) * unseen[0].element_bytes
             if not _is_in_view(unseen[0].extent):
                 assumes.append(f"`{label(unseen[0].extent)}` is as large as the offset reaches")
-        total = max(total, (reached + 1) * goal.element_bytes)
+        total = max(total, (reached + 1) * min(goal.element_bytes, width))
         sizes = [e for e in self._sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
         if len(frozenset().union(*(each.subjects for each in sizes))) > 1:
             # Axes of several tensors that are multiplied are those of one more.

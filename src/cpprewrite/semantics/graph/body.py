@@ -196,6 +196,8 @@ class Body:
     held: dict[Node, list[tuple[Term, Path]]] = field(default_factory=dict)
     # Where each term is read from an object, and the variables that it is kept in.
     holders: dict[Term, list[Node]] = field(default_factory=dict)
+    # Of the tensors whose data it asks for by type.
+    element_bytes: dict[Term, int] = field(default_factory=dict)
     entry: Path = field(default_factory=Path)
 
     def read_at(self, term: Term, node: Node) -> None:

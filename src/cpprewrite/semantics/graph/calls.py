@@ -13,8 +13,8 @@ from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.launches import AXES, as_launch
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
-from cpprewrite.semantics.typesys.typer import SEQUENCES
-from cpprewrite.semantics.typesys.types import UNKNOWN, Type
+from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
+from cpprewrite.semantics.typesys.types import INT64, UNKNOWN, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -23,7 +23,6 @@ RECEIVER = -1
 _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _BRANCHING = ("if_statement", "else_clause")
-_INDEX_TYPE = "index_t"
 _ARRAYS = ("list", "store")
 _MAX_BLOCK = constant(1024)
 
@@ -31,6 +30,9 @@ _MAX_BLOCK = constant(1024)
 class Calls(Library, ABC):
     @abstractmethod
     def inlined(self, function: Node, given: list[Node]) -> Value: ...
+
+    @abstractmethod
+    def called_back(self, function: Node, given: list[Value], test: Term) -> None: ...
 
     def call(self, node: Node) -> Value:
         function, given = shapes.unparenthesized(node.children[0]), shapes.arguments(node)
@@ -66,6 +68,10 @@ class Calls(Library, ABC):
             return self._plain(node, given[0].code, None, given[1:])
         if self.lists("functions.configured_launchers", name) and len(given) >= 2:
             return self._configured_launch(node, given)
+        if self.lists("functions.driver_launchers", name) and len(given) >= 7:
+            return self._driver_launch(node, given)
+        if self.lists("functions.chunking", name) and (found := self._chunks(given)):
+            return found
         if launch := as_launch(node, self.facts):
             sizes = [launch.grid, launch.block]
             found = self._launch(node, given[0], sizes, launch.arguments or [])
@@ -105,9 +111,9 @@ class Calls(Library, ABC):
             for call in self.body.calls[known:]:
                 written = shapes.template_arguments(call.node) if call.template else []
                 pairs = list(zip(written, call.template, strict=False))
-                if any(each.code == _INDEX_TYPE for each, _ in pairs):
+                if any(each.code == INDEX_TYPE for each, _ in pairs):
                     narrow = [
-                        INT_LIMIT if each.code == _INDEX_TYPE else term for each, term in pairs
+                        INT_LIMIT if each.code == INDEX_TYPE else term for each, term in pairs
                     ]
                     path = Path(Condition(test), call.path)
                     self.body.calls.append(replace(call, template=narrow, path=path))
@@ -377,6 +383,23 @@ class Calls(Library, ABC):
         call = self._kernel_call(node, given[1], given[2:])
         grid, block = (objects.field(configuration, name) for name in ("gridDim", "blockDim"))
         return self._start(call, grid, block, node)
+
+    def _driver_launch(self, node: Node, given: list[Node]) -> Value:
+        axes = [self.axis(self.open(each), each, n % 3) for n, each in enumerate(given[1:7])]
+        call = self._kernel_call(node, given[0], [])
+        return self._start(call, objects.dim3(*axes[:3]), objects.dim3(*axes[3:]), given[4])
+
+    def _chunks(self, given: list[Node]) -> Value | None:
+        """A parallel loop, whose lambda is called with the two ends of a part of the range."""
+        work = given[-1]
+        if len(given) < 3 or work.kind != "lambda_expression" or len(shapes.parameters(work)) != 2:
+            return None
+        first, last, *_ = (self.convert(self.open(e), INT64, e).term for e in given[:-1])
+        begin = make("rising", first, last, terms.ONE, terms.unknown("begin", node=work))
+        # The last part ends with the range.
+        ends = [self.typed(begin, INT64), self.typed(last, INT64)]
+        self.called_back(work, ends, binary("<", begin, last))
+        return Value(terms.ZERO)
 
     def _launch(self, node: Node, kernel: Node, sizes: list[Node], given: list[Node]) -> Value:
         if len(sizes) < 2:

@@ -150,9 +150,16 @@ class Conversions:
             term = make("bytes", term, data=value.type.bits // 8 or 8)
         elif type_.pointers == value.type.pointers == 1 and (parts := _parts(value.type, type_)):
             term = make("bytes", term, data=parts)
+        elif type_.pointers == 1 and type_.kind == "floating" and self._may_be_complex(value):
+            term = make("bytes", term, data=2)
         elif type_.kind == "parameter" and not type_.pointers and value.limit:
             return Value(term, type_)
         return Value(term, type_) if type_.kind != "unknown" or type_.pointers else value
+
+    def _may_be_complex(self, pointer: Value) -> bool:
+        """Whether it is a tensor's untyped data, in a function that speaks of complex numbers."""
+        is_untyped = pointer.term.op == "data" and pointer.type.kind in ("unknown", "void")
+        return is_untyped and "omplex" in self.body.function.code
 
     def _as_integer(self, value: Value, type_: Type, limit: Term, node: Node) -> Term:
         source = value.limit

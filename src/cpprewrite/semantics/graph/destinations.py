@@ -191,6 +191,8 @@ class Flow:
                 return _launch_setting(call, is_dimension=node in (launch.grid, launch.block))
             position = call_arguments(call, self._facts).index(node)
         name = shapes.callee_name(call)
+        if self._facts.profile.lists("functions.driver_launchers", name) and 0 < position < 7:
+            return Destination(To.LAUNCH, call, UNSIGNED, position=(position - 1) % 3)
         if call.children[0].kind == "field_expression":
             holder = self._typer.holder(call.children[0])
             if holder.name in SEQUENCES and holder.arguments:
@@ -243,6 +245,8 @@ class Flow:
         type_ = (
             agreed([t for _, t in viable]) if viable else self._library_parameter(call, position)
         )
+        if not type_.is_known and (older := [t for c, t in viable if "cccl2" in c.flags]):
+            type_ = agreed(older) if agreed(older).is_narrow else type_
         if self._facts.profile.lists("functions.wide", shapes.callee_name(call)):
             type_ = type_ if type_.is_narrow else INT64
         if type_.kind == "parameter" and _names_its_kernel(call, self._facts):
@@ -254,11 +258,20 @@ class Flow:
         symbols = tuple(callee for callee, _ in viable)
         return Destination(To.PARAMETER, call, type_, symbols=symbols, position=position)
 
+    def is_wider_in_new_releases(self, node: Node) -> bool:
+        """Whether it goes to a library's parameter that is 32-bit only in the older releases."""
+        taker = self.destination(node)
+        newer = (each for each in taker.symbols if "cccl3" in each.flags)
+        return any(not self.parameter_type(taker.node, e, taker.position).is_narrow for e in newer)
+
     def _library_parameter(self, call: Node, position: int) -> Type:
         name, lists = shapes.callee_name(call), self._facts.profile.lists
         if lists("functions.atomics", name) and position:
             address = self._facts.type_of(call.children[-1].children[0])
             return address.indirect(-1) if address.pointers else UNKNOWN
+        if name in ("make_tuple", "make_pair"):
+            parts = self.destination(call).type.arguments
+            return parts[position] if position < len(parts) else UNKNOWN
         declaration = call.parent if call.kind == "init_declarator" else None
         constructed = shapes.name_of(declaration.field("type")) if declaration else name
         if lists("sizes.mapped_types", constructed):

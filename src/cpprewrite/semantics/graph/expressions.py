@@ -13,7 +13,7 @@ from cpprewrite.semantics.graph.conversions import (
 )
 from cpprewrite.semantics.graph.operands import Operands
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant, make
-from cpprewrite.semantics.typesys.types import BOOL, UNKNOWN, Type, common_type, promoted
+from cpprewrite.semantics.typesys.types import BOOL, INT64, UNKNOWN, Type, common_type, promoted
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -229,6 +229,8 @@ class Expressions(Operands, ABC):
     def _not_integers(self, op: str, first: Value, second: Value, left: Node, right: Node) -> Value:
         if second.type.pointers and op == "+":
             first, second, left, right = second, first, right, left
+        if op == "-" and first.type.pointers and (gap := _distance(first.term, second.term)):
+            return self.shallow(self.typed(gap, INT64), left)
         if first.term.op == "counting" and op == "+":
             self.counts_past(first, second)
         elif _is_pointer(first) and op in ("+", "-") and not _is_pointer(second):
@@ -254,11 +256,28 @@ class Expressions(Operands, ABC):
             made = Value(binary(op, first.term, second.term), type_, limit if is_known else None)
             return self.shallow(made, left)
         first, second = self.convert(first, type_, left), self.convert(second, type_, right)
-        real = binary("ratio" if op == "/" else op, first.term, second.term)
-        return self.shallow(Value(real, type_), left)
+        return self.shallow(Value(_real(op, first.term, second.term), type_), left)
 
 
 _TEXT = Value(ONE, Type("char", "integer", 8, pointers=1))
+
+
+def _distance(pointer: Term, start: Term) -> Term | None:
+    """How far one pointer is past another into the same memory."""
+    if pointer.op != "offset":
+        return None
+    base, earlier = start.args if start.op == "offset" else (start, ZERO)
+    return binary("-", pointer.args[1], earlier) if base is pointer.args[0] else None
+
+
+def _real(op: str, left: Term, right: Term) -> Term:
+    """A product or a quotient of reals has its division last, where it is rounded only once."""
+    if op == "*" and left.op == "ratio":
+        left, right = right, left
+    if op in ("*", "/") and right.op == "ratio":
+        above, below = right.args if op == "*" else right.args[::-1]
+        return binary("ratio", binary("*", left, above), below)
+    return binary("ratio" if op == "/" else op, left, right)
 
 
 def _common_limit(first: Term, second: Term) -> Term:

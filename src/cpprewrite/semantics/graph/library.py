@@ -87,6 +87,8 @@ class Library(Assignments, ABC):
         if lists("functions.typed_data", name):
             type_ = self.typer.type_of(node)
             is_list = self.is_shape(holder) or holder.type.name in SEQUENCES
+            if size := type_.pointee_bytes:
+                self.body.element_bytes.setdefault(of, size)
             return Value(
                 of if is_list else make("data", of),
                 type_ if type_.pointers else UNKNOWN.indirect(1),
@@ -203,13 +205,18 @@ class Library(Assignments, ABC):
         return bool(re.search(rf"\b{re.escape(original.code)}\.stride", self.body.function.code))
 
     def _allocated(self, given: list[Node], node: Node) -> Term:
-        """A tensor whose extents are out of view is an input of its own, named for its variable."""
+        """A tensor whose extents or strides are out of view is an input, named for its variable."""
         listed = self._listed(given)
-        if listed.op not in ("unknown", "carried", "mixed"):
+        is_permuted = any(self.lists("tensors.layouts", word) for word in types.words_of(node.code))
+        if listed.op not in ("unknown", "carried", "mixed") and not (
+            is_permuted and ".stride" in self.body.function.code
+        ):
             return objects.tensor(objects.shape(listed))
         taker = self.shared.flow.destination(node)
         name = taker.variable.name if taker.variable else shapes.name_of(node)
-        return terms.unknown(name, node=node)
+        made = terms.unknown(name, node=node)
+        self.state.assume(make("dense", made))
+        return made
 
     def _extents(self, given: list[Node]) -> Term:
         return objects.shape(self._listed(given))
@@ -256,8 +263,20 @@ class Library(Assignments, ABC):
             return self._selection(node, name.lower(), given)
         if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
             return self.typed(Term("template", (), Leaf(f"size of {given[0].code}")), types.SIZE)
+        if (
+            name == "size"
+            and (modes := shapes.template_arguments(node))
+            and modes[0].code.isdigit()
+        ):
+            # One mode of a tile, as CuTe asks for it.
+            return self.typed(self._compile_time(node.code, node.code, node), types.INT)
         if lists("functions.loads", name) and (pointer := self.value(given[0])).type.pointers:
             return self.element(pointer, ZERO, pointer.type.indirect(-1), node)
+        if lists("functions.multiplying", name) and len(given) == 2:
+            left, right = given
+            return self.arithmetic("*", self.open(left), self.open(right), left, right)
+        if lists("functions.searching", name) and len(given) > 1:
+            return self._found_between(node, given[0], given[1])
         if lists("checks.hints", name):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:
@@ -298,6 +317,14 @@ class Library(Assignments, ABC):
             other = self.unknown(shapes.name_of(given[1]), value.type, node)
             return value._replace(term=binary("either", value.term, other.term))
         return self._mathematics(node, name, given)
+
+    def _found_between(self, node: Node, first: Node, last: Node) -> Value | None:
+        """A pointer that an algorithm finds, somewhere in its range."""
+        end = self.peek(last)
+        if end.op != "offset":
+            return None
+        place = make("rising", ZERO, end.args[1], ONE, self.unique(node))
+        return self.value(first)._replace(term=make("offset", end.args[0], place))
 
     def _selection(self, node: Node, name: str, given: list[Node]) -> Value:
         type_ = self.typer.type_of(node)

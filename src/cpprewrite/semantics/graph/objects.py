@@ -58,7 +58,7 @@ def element(holder: Term, index: Term, limit: int = UNBOUNDED) -> Term:
     if op == "shape":
         return axis(args[0], index)
     if op == "strides":
-        return make("stride", args[0], index)
+        return stride(args[0], index)
     if op == "offset":
         return element(args[0], binary("+", args[1], index), limit)
     if op == "address" and index is ZERO:
@@ -114,6 +114,15 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
     if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
         position = position.args[1]
     return make("axis", of, position, data=data)
+
+
+def stride(of: Term, position: Term) -> Term:
+    """That of a new tensor is the product of its later axes."""
+    of = _pointee(of)
+    is_new = of.op == "tensor" and len(of.args) == 1 and of.args[0].op == "list"
+    if is_new and position.op == "constant" and abs(position.data) < len(of.args[0].args):
+        return terms.folded("*", of.args[0].args[position.data :][1:], ONE)
+    return make("stride", of, position)
 
 
 def count(of: Term) -> Term:
@@ -184,7 +193,7 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "not": terms.negation,
     "all": terms.all_of,
     "any": terms.any_of,
-    **{each.__name__: each for each in (store, shape, tensor, count, rank, extent, span)},
+    **{each.__name__: each for each in (store, shape, tensor, stride, count, rank, extent, span)},
 }
 
 
@@ -203,7 +212,7 @@ def rebuilt(term: Term, args: list[Term]) -> Term:
         return axis(args[0], args[1], data)
     if op == "length":
         return length(args[0], data)
-    if op in ("stride", "strides", "data", "view", "dense"):
+    if op in ("strides", "data", "view", "dense"):
         args[0] = _pointee(args[0])
     return make(op, *args, data=data)
 

@@ -245,6 +245,19 @@ class _Lowering(Loops):
             state.merge(test, state.rewind(mark), state.rewind(mark))
         return Value(self.unique(node))
 
+    def called_back(self, function: Node, given: list[Value], test: Term) -> None:
+        """A lambda that a library calls any number of times, with values for which `test` holds."""
+        with self.repeated(function.children[-1]):
+            self.state.assume(test)
+            names = (
+                shapes.declared_name(e.field("declarator"))[0] for e in shapes.parameters(function)
+            )
+            taken = [
+                self.convert(value, self.typer.type_of(name), name) if name else value
+                for name, value in zip(names, given, strict=True)
+            ]
+            self._lambda(function, taken)
+
     def inlined(self, function: Node, given: list[Node]) -> Value:
         self._expansions_left -= 1
         values = [self.argument(each) for each in given]

@@ -14,6 +14,7 @@ from cpprewrite.semantics.hazards.harm import TOO_LATE, Harms
 from cpprewrite.semantics.hazards.judging import Claim, Fault
 from cpprewrite.semantics.hazards.launch_claims import LaunchClaims
 from cpprewrite.semantics.hazards.obligations import Obligations
+from cpprewrite.semantics.project.build_scripts import is_built_wide
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import owner_of
@@ -28,7 +29,7 @@ _HARMLESS = "it reaches no offset in a tensor, no length and no 64-bit value"
 
 class SiteClaims:
     def __init__(self, facts: Facts) -> None:
-        self._lists = facts.profile.lists
+        self._lists, self._view = facts.profile.lists, facts.view
         self._exact = facts.provider(Summaries)
         self._harms = facts.provider(Harms)
         self._assumptions = facts.provider(Assumptions)
@@ -124,7 +125,10 @@ class SiteClaims:
             return "it is only printed, or seeds a generator"
         if uses and not is_kept and all(map(self._harms.is_unread, uses)):
             return "the function never reads this parameter"
-        names = (use.call.name if use.call else shapes.name_of(use.node) for use in uses)
+        names = [use.call.name if use.call else shapes.name_of(use.node) for use in uses]
+        path = body.function.file.path
+        if names and not is_kept and all(is_built_wide(name, path, self._view) for name in names):
+            return f"a build script makes the integers of `{names[0]}` 64-bit"
         if any(self._lists("functions.on_chip", name) for name in names):
             return "a length in an on-chip buffer"
         if binary(">>", site.term, constant(32)) in self._terms_of(body):
@@ -215,7 +219,8 @@ class SiteClaims:
         if site.bound and any(each.op == "element" for each in _inputs(site.bound[1].term)):
             return ""
         harm = self._harms.of(body, site.term)
-        if harm is None or not harm.buffers:
+        is_tally = all(each.operand is terms.ONE for each in outermost.data.changes)
+        if harm is None or not (harm.buffers or (is_tally and harm.what == TOO_LATE)):
             return ""
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)
@@ -225,8 +230,10 @@ class SiteClaims:
     def _step(self, body: Body, site: Site) -> Claims:
         assert site.bound
         bound, ranges = site.bound[1], self._assumptions.near_limit
+        counters = [root for root in site.term.roots if root.op == "carried"]
+        if any(self._harms.fills_array(body, each) for each in counters[: len(counters) == 1]):
+            return "bounded by the array that it indexes"
         if is_wide(bound.limit):
-            counters = (root for root in site.term.roots if root.op == "carried")
             uses = (use for each in counters for use, _ in self._harms.uses(body, each))
             is_index = any(use.role is Role.OFFSET for use in uses)
             ranges = self._assumptions.as_size if is_index else self._assumptions.usual

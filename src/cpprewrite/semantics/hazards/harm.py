@@ -1,6 +1,5 @@
 """Whether a value that has wrapped goes on to do harm: what it reaches, and through what."""
 
-import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ TOO_LATE = "is widened to 64 bits too late"
 STORED = "is stored as a count or a stride"
 LAUNCH = "sizes a launch"
 _MONOTONE = frozenset({"+", "*", "<<", "fit", "max", "|"})
-_HALF = re.compile(r"(?i)(__(nv_|hip_)?)?(half|b?float16)(_t)?")
+_BRANCHING = ("if_statement", "conditional_expression", "case_statement")
 _MAX_SOURCES = 200
 _MAX_CALLERS = 8
 
@@ -110,6 +109,7 @@ class Harms:
     def _find_harm(self, body: Body, source: Source) -> Harm | None:
         uses = self.uses(body, source)
         near = [(u, m) for u, m in uses if u.role not in (Role.ARGUMENT, Role.RETURNED)]
+        near = [(u, m) for u, m in near if not (u.other and self.fills_array(body, u.other.term))]
         found = [(use, m, what) for use, m in near if (what := self._harm_of(use))]
         roles = frozenset(use.role for use, _, _ in found)
         if found:
@@ -136,6 +136,27 @@ class Harms:
                 return harm
         return None
 
+    def fills_array(self, body: Body, counter: Term) -> bool:
+        """Whether each round of the counter's loop indexes a small array, which so bounds it."""
+        if counter.op != "carried" or counter.data.is_pointer:
+            return False
+        offsets = (u for u, m in self.uses(body, counter) if m and u.role is Role.OFFSET)
+        return any(
+            self._is_small(use)
+            and (around := use.node.enclosing(*_BRANCHING, *shapes.LOOPS)) is not None
+            and around.kind in shapes.LOOPS
+            for use in offsets
+        )
+
+    def _is_small(self, offset: Use) -> bool:
+        """Whether it indexes on-chip memory, or an array that is part of an object."""
+        assert offset.other
+        access = offset.node.parent and offset.node.parent.parent
+        if offset.other.term.op == "field" and access and access.kind == "subscript_expression":
+            fields = self._facts.typer.symbols_of(access.children[0])
+            return bool(fields) and all("array" in each.flags for each in fields)
+        return _is_on_chip(offset.other.term)
+
     def _indexes_more(self, body: Body, source: Source, offsets: list[Use]) -> bool:
         """Whether a callee takes it as an offset, while its own buffers see it only in a branch."""
         paths = (body.values[each.node][1] for each in offsets if each.node in body.values)
@@ -148,7 +169,7 @@ class Harms:
     def _harm_of(self, use: Use) -> str:
         role, other = use.role, use.other
         if role is Role.OFFSET:
-            return "" if other and _is_on_chip(other.term) else OFFSET
+            return "" if other and self._is_small(use) else OFFSET
         if role is Role.COMPARED and other:
             if other.term.varies or any(root.op == "carried" for root in other.term.roots):
                 return "bounds a thread index or a loop"
@@ -258,7 +279,5 @@ def _is_on_chip(pointer: Term) -> bool:
 
 def _buffer(offset: Use) -> Buffer:
     assert offset.other
-    type_ = offset.other.type
-    bits = type_.bits or 16 * bool(_HALF.fullmatch(type_.name))
-    width = bits // 8 if type_.pointers == 1 else 0
-    return Buffer(objects.extent(offset.other.term), width or USUAL_ELEMENT_BYTES)
+    width = offset.other.type.pointee_bytes or USUAL_ELEMENT_BYTES
+    return Buffer(objects.extent(offset.other.term), width)

@@ -16,6 +16,7 @@ FAULTS = {
     Demand.CONVERSION: Fault.TRUNCATION,
     Demand.PRODUCT: Fault.PRODUCT,
     Demand.SUM: Fault.SUM,
+    Demand.STEP: Fault.COUNTER,
     Demand.AXIS: Fault.AXIS,
 }
 

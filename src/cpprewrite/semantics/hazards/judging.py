@@ -188,7 +188,7 @@ class Judge:
         if goal.buffers and all(map(self._is_on_chip, goal.buffers)):
             return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
         if (goal, claim.ranges) not in self._outcomes:
-            self._outcomes[goal, claim.ranges] = search(goal, claim.ranges, self._assumptions)
+            self._outcomes[goal, claim.ranges] = self._searched(claim, context)
         witness, sizes, is_refused, factors, is_lopsided = self._outcomes[goal, claim.ranges]
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
@@ -228,6 +228,13 @@ class Judge:
             return replace(verdict, reason="it takes one axis that is nearly as long as the limit")
         return verdict
 
+    def _searched(self, claim: Claim, context: Context) -> Outcome:
+        goal, assumptions, widths = context.goal, self._assumptions, context.body.element_bytes
+        found = search(goal, claim.ranges, assumptions, widths)
+        if not found.sizes and claim.fault is Fault.PRODUCT and _picks_a_row(goal):
+            return search(goal, assumptions.as_row, assumptions, widths)
+        return found
+
     def _is_on_chip(self, buffer: Buffer) -> bool:
         is_unseen = buffer.extent.op == "extent"
         return is_unseen and self._lists("names.on_chip", snake_case(name_of(buffer.extent)))
@@ -247,6 +254,15 @@ class Judge:
         )
         reasons = sorted((each.kind == Kind.CONSTANT, each.reason) for each in found if each.reason)
         return reasons[0][1] if reasons else "plausible sizes keep it small"
+
+
+def _picks_a_row(goal: Goal) -> bool:
+    """Whether it is a number from memory times an axis, as an offset into that axis's tensor."""
+    found = terms.parts(goal.term)
+    indexed = {each.extent.args[0] for each in goal.buffers if each.extent.op == "span"}
+    return any(part.op == "element" for part in found) and any(
+        part.op == "axis" and part.args[0] in indexed for part in found
+    )
 
 
 def _is_own(input_: Term) -> bool:

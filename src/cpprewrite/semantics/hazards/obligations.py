@@ -6,9 +6,11 @@ from typing import NamedTuple
 from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import relevant
 from cpprewrite.semantics.bounds.intervals import conjuncts
-from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Path
+from cpprewrite.semantics.graph.conversions import UINT_LIMIT
 from cpprewrite.semantics.graph.entries import Entries
+from cpprewrite.semantics.graph.launches import AXES, limits_for
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary
@@ -18,6 +20,7 @@ from cpprewrite.syntax.tree import Node
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
+_SHORT_AXIS = 65535
 _WRAPPING = (Demand.PRODUCT, Demand.SUM)
 # A function with more users is an interface: they will not all check the tensors that they pass.
 _MAX_GUARDS = 4
@@ -99,7 +102,7 @@ class Obligations:
         given = self._program.binding(caller.call, callee, caller.made)
         roots = frozenset().union(*(term.roots for term in goal.terms))
         raw = [term for leaf, term in given.items() if leaf in roots]
-        return self._under(goal.substituted(changed), caller.call.path, *raw)
+        return self._under(goal.substituted(changed), _path_into(caller.call), *raw)
 
     def unproved(
         self, goal: Goal, body: Body, is_settled: Callable[[Context], bool] = lambda _: False
@@ -138,6 +141,18 @@ class Obligations:
         return len(users) > _MAX_GUARDS and not any(
             shapes.function_name(each) == "forward" or self._entries.name_of(each) for each in users
         )
+
+
+def _path_into(call: Call) -> Path:
+    """The conditions under which the callee runs. A kernel does only if its launch is valid."""
+    path = call.path
+    for role, sizes in (("grid", call.grid), ("block", call.block)):
+        for name, limit in zip(AXES, limits_for(call.node)[role], strict=True) if sizes else ():
+            assert sizes
+            size = objects.field(sizes, name, UINT_LIMIT.data)
+            if size.op != "constant" and limit <= _SHORT_AXIS:
+                path = Path(Condition(binary("<=", size, terms.constant(limit))), path)
+    return path
 
 
 def _takes_numbers(goal: Goal, body: Body) -> bool:

@@ -47,7 +47,7 @@ class Ranking:
         # An operator that is told its sizes indexes its tensors by them.
         is_told = verdict.is_registered and all(e.op == "parameter" for e in verdict.factors)
         is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
-        is_measured |= not verdict.factors
+        is_measured |= not verdict.factors and hazard.fault is not Fault.PRODUCT
         fits = verdict.witness is not None and verdict.witness.bytes <= _HALF_A_DEVICE
         return is_measured and fits and not (verdict.is_lopsided or hazard.is_outgrown)
 
@@ -56,10 +56,11 @@ def mark_outgrown(hazards: list[Hazard]) -> None:
     """Marks each hazard that another in its function breaks long before."""
     usual = [each for head in hazards for each in (head, *head.folded) if each.is_usual]
     rivals = {each.verdict.factors: each for each in usual if not each.verdict.is_lopsided}
+    lopsided = {each.verdict.factors for each in usual if each.verdict.is_lopsided} - {frozenset()}
     for hazard in usual:
-        hazard.is_outgrown = any(
-            _breaks_sooner(each, hazard) for each in islice(rivals.values(), _MAX_COMPARED)
-        )
+        hazard.is_outgrown = (
+            hazard.limit > UNUSUAL_AXIS and hazard.verdict.factors in lopsided
+        ) or any(_breaks_sooner(each, hazard) for each in islice(rivals.values(), _MAX_COMPARED))
 
 
 def _breaks_sooner(rival: Hazard, hazard: Hazard) -> bool:

@@ -15,6 +15,7 @@ from cpprewrite.syntax.tree import Node
 
 _PLAIN_SIGNS = re.compile(
     r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|reduce\(|counting_it|accessor|thread_rank"
+    r"|parallel_for|mul24|make_(?:tuple|pair)"
     r"|\bceilf?\(|\[\w+\+\+\]"
 )
 _IN_MACRO = re.compile(r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/")
@@ -22,7 +23,7 @@ _MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
 _TAKERS = frozenset(
     {"binary_expression", "assignment_expression", "init_declarator", "return_statement"}
     | {"argument_list", "initializer_list", "cast_expression", "for_range_loop"}
-    | {"optional_parameter_declaration", "condition_clause"}
+    | {"optional_parameter_declaration", "condition_clause", "update_expression"}
 )
 _NEVER_WIDE = frozenset(
     {"number_literal", "string_literal", "concatenated_string", "true", "false"}
@@ -61,7 +62,12 @@ class Screening:
                 n in positions and self._is_wide(e) for n, e in enumerate(children)
             )
         if kind == "for_range_loop":
-            return self._typer.element_type(children[-2]).is_wide
+            items = children[-2]
+            is_counted = self._facts.profile.lists("functions.ranges", shapes.callee_name(items))
+            return is_counted or self._typer.element_type(items).is_wide
+        if kind == "update_expression":
+            is_tally = node.parent is not None and node.parent.kind == "expression_statement"
+            return is_tally and self._typer.type_of(children[0]).is_narrow
         if kind == "condition_clause":
             return children[-1].kind == "declaration"
         return (

@@ -5,8 +5,8 @@ the owner, the result, the parameters (`int n`, with `=` after an optional one),
 parameters and the flags. A macro's row has `=TARGET` for a result. `?` is a type that was not kept.
 
 The flags are `has_64_twin`, `count:NAME` for a count of any integer type, and `cccl2` or `cccl3`
-for the releases that have the overload. Overloads of both stand side by side, so a parameter has a
-known type only where they agree: a check for the older one would refuse what the newer one can do.
+for the releases that have the overload. Overloads of both stand side by side. A parameter that is
+32-bit in the older release counts as 32-bit.
 """
 
 from bisect import bisect_left

@@ -23,6 +23,8 @@ _DECLARATIONS = frozenset(
     {"declaration", "field_declaration", "function_definition", "template_instantiation"}
 )
 _BASE_COLON = re.compile(r"(?<!:):(?!:)")
+# The last member of a struct that is allocated with room after it.
+_OPEN_ARRAY = re.compile(r"\[\s*[01]?\s*\]")
 _UNNAMED_ENUM = re.compile(r"enum\s*:")
 _SCOPED_ENUM = re.compile(r"enum\s+(?:class|struct)\b")
 _MAX_VALUE_LENGTH = 800
@@ -343,6 +345,7 @@ def _declared(declaration: Node, declarator: Node, place: _Place) -> Iterator[Sy
         width = _bit_width(declaration, declarator) if is_field else ""
         flags += ["bitfield"] * bool(width or declaration.child("bitfield_clause"))
         flags += [f":{width}"] * bool(width)
+        flags += ["array"] * (is_field and marks == "[" and not _OPEN_ARRAY.search(declarator.code))
         yield _symbol(
             name,
             "field" if is_field else "variable",

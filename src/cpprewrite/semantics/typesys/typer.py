@@ -32,6 +32,7 @@ _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1
 _ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
+INDEX_TYPE = "index_t"
 _DIM3 = Type("dim3", "class")
 _MAX_EXPRESSION = 2_000
 _MAX_MACRO_DEPTH = 8
@@ -128,7 +129,17 @@ class Typer:
             if variable and variable.is_alias:
                 bindings = (*context.bindings, (word, self.variable_type(variable)))
                 context = context._replace(bindings=bindings)
+        if INDEX_TYPE in text and self._is_dispatched(at):
+            context = context._replace(bindings=(*context.bindings, (INDEX_TYPE, UNKNOWN)))
         return self.names.resolve(text, context)
+
+    def _is_dispatched(self, node: Node) -> bool:
+        """Whether a macro around it declares an `index_t`, which hides any other."""
+        lists = self.view.profile.lists
+        names = map(shapes.callee_name, shapes.around(node, "call_expression"))
+        return any(
+            lists("dispatch.macros", e) or lists("operators.index_dispatchers", e) for e in names
+        )
 
     def written_type(self, node: Node) -> Type:
         return self.resolve(node.code, node)
@@ -589,6 +600,8 @@ class Typer:
             return types.UNSIGNED
         if lists("functions.shuffles", name) and len(values) > 1:
             return self.type_of(values[1])
+        if values and (lists("functions.searching", name) or lists("functions.multiplying", name)):
+            return self.type_of(values[0])
         if values and _ATOMIC.fullmatch(name):
             return self.element_type(values[0])
         if lists("functions.selecting", name) and values:

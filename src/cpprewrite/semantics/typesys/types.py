@@ -12,6 +12,7 @@ from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.semantics.project.symbols import Symbol
 
 UNKNOWN_WIDTH = -1
+_HALF = re.compile(r"(?i)(__(nv_|hip_)?)?(half|b?float16)(_t)?")
 _LONG_BITS = {"LP64": 64, "LLP64": 32}
 
 
@@ -62,6 +63,12 @@ class Type:
     @property
     def is_wide(self) -> bool:
         return self.bits >= 64 and self.kind == "integer" and not self.pointers
+
+    @property
+    def pointee_bytes(self) -> int:
+        """The size of the number that it points to; 0 if that is not known."""
+        bits = self.bits or 16 * bool(_HALF.fullmatch(self.name))
+        return -(-bits // 8) if self.pointers == 1 else 0
 
     @property
     def maximum(self) -> int:

@@ -1,0 +1,139 @@
+// case: complex_read_as_floats run=breaks
+void run(at::Tensor x) {
+  TORCH_CHECK(x.scalar_type() == at::kComplexFloat && x.is_contiguous() && x.numel() <= INT_MAX);
+  float* p = reinterpret_cast<float*>(x.data_ptr());
+  const int n = x.numel();
+  for (int i = 0; i < n; ++i) p[2 * i + 1] = 0;  // HAZARD
+}
+
+// case: csr_counter_between_loaded_bounds run=breaks
+void run(at::Tensor rowptr, at::Tensor val) {
+  TORCH_CHECK(val.dim() == 2 && val.size(1) <= 1024);
+  const int* ptr = rowptr.data_ptr<int>();
+  const int k = val.size(1);
+  for (int e = ptr[0]; e < ptr[1]; ++e) val.data_ptr<float>()[e * k] = 0;  // HAZARD
+}
+
+// case: parallel_for_lambda_takes_int run=breaks
+void run(at::Tensor x) {
+  float* p = x.data_ptr<float>();
+  at::parallel_for(0, x.numel(), 2048, [&](int begin, int end) {  // HAZARD
+    for (int i = begin; i < end; ++i) p[i] = 0;
+  });
+}
+
+// case: cub_segmented_sort_takes_int run=breaks
+void run(at::Tensor x, void* tmp, size_t bytes, int* offs, float* out) {
+  cub::DeviceSegmentedRadixSort::SortKeys(tmp, bytes, x.data_ptr<float>(), out, x.numel(), 4, offs, offs + 1);  // HAZARD
+}
+
+// case: count_through_double_into_int run=breaks
+void run(at::Tensor x) {
+  const int n = std::ceil(x.numel() * 0.5);  // HAZARD
+  float* p = x.data_ptr<float>();
+  for (int64_t i = 0; i < n; ++i) p[i] = 0;
+}
+
+// case: pointer_difference_into_int run=breaks
+int64_t run(at::Tensor x) {
+  const float* p = x.data_ptr<float>();
+  const int at = std::max_element(p, p + x.numel()) - p;  // HAZARD
+  return at;
+}
+
+// case: size_into_tuple_of_int run=breaks
+static std::tuple<int, int> split(const at::Tensor& x) { return std::make_tuple(x.numel() / 4, 4); }  // HAZARD
+at::Tensor run(at::Tensor x) {
+  auto [n, k] = split(x);
+  return x.view({n, k});
+}
+
+// case: int_count_in_a_wide_loop run=breaks
+int64_t run(at::Tensor x) {
+  const float* p = x.data_ptr<float>();
+  int count = 0;
+  for (int64_t i = 0; i < x.numel(); ++i) if (p[i] > 0) ++count;  // HAZARD
+  return count;
+}
+
+// case: driver_api_launch run=breaks
+void run(CUfunction f, at::Tensor x, void** args) {
+  cuLaunchKernel(f, 1, x.size(0), 1, 128, 1, 1, 0, nullptr, args, nullptr);  // HAZARD
+}
+
+// case: umul24_thread_index run=breaks
+__global__ void zero(float* x, size_t n) {
+  const size_t i = __umul24(blockIdx.x, blockDim.x) + threadIdx.x;  // HAZARD
+  if (i < n) x[i] = 0;
+}
+void run(at::Tensor x) { zero<<<(x.numel() + 255) / 256, 256>>>(x.data_ptr<float>(), x.numel()); }
+
+// case: range_for_with_int_variable run=breaks
+void run(at::Tensor x) {
+  float* p = x.data_ptr<float>();
+  for (const int i : c10::irange(x.numel())) p[i] = 0;  // HAZARD
+}
+
+// case: strided_view_behind_a_numel_check run=breaks
+void run(at::Tensor x) {
+  TORCH_CHECK(x.dim() == 2 && x.numel() <= INT_MAX);
+  const int rows = x.size(0), stride = x.stride(0);
+  float* p = x.data_ptr<float>();
+  for (int r = 0; r < rows; ++r) p[r * stride] = 0;  // HAZARD
+}
+
+// case: byte_tensor_witness_bytes run=breaks:2-2.2
+void run(at::Tensor x) {
+  uint8_t* p = x.data_ptr<uint8_t>();
+  const int n = x.numel();
+  for (int i = 0; i < n; ++i) p[i] = 0;
+}
+
+// case: dense_strides
+void f(at::Tensor x, int up) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  int h = (int)x.size(2) * 2, w = (int)x.size(3) * 2;
+  torch::Tensor y = torch::empty({x.size(0), x.size(1), h, w}, x.options(), x.suggest_memory_format());
+  TORCH_CHECK(y.numel() <= INT_MAX);
+  vendor((int)y.stride(3));  // FINE
+}
+
+// case: field_array
+template <int N> struct V {
+  int n; long items[N];
+  long sum() { long s = 0; for (int i = 0; i < size_; ++i) s += items[i]; return s; }  // FINE
+  size_t size_;
+};
+
+// case: shared_loop
+__global__ void k(int a, int b) {
+  extern __shared__ unsigned char raw[];
+  float* cache = reinterpret_cast<float*>(raw);
+  for (int i = threadIdx.x; i < a * b; i += blockDim.x) cache[i] = 0;  // FINE
+}
+void f(at::Tensor x) { k<<<1, 32>>>(x.size(0), x.size(1)); }
+
+// case: index_alias
+namespace cuda { using index_t = unsigned; }
+template <class index_t> __global__ void k(float* p, index_t n) { p[n - 1] = 0; }
+void f(at::Tensor x) {
+  DISPATCH_INDEX_TYPE(x.numel() <= INT_MAX, k<index_t><<<1, 1>>>(x.data_ptr<float>(), x.numel()));  // FINE
+}
+
+// case: valid_launch
+__global__ void k(float* p) { p[(64 * blockIdx.x + threadIdx.x) * 5] = 0; }  // FINE
+void f(at::Tensor x) {
+  const int64_t tiles = (x.size(0) + 63) / 64;
+  k<<<dim3(tiles, tiles), 64>>>(x.data_ptr<float>());  // HAZARD
+}
+
+// case: mode_of_a_tile
+template <class T> __device__ void f(T tile, float* p, int row_stride) {
+  for (int m = 0; m < size<0, 1>(tile); ++m) p[m * row_stride] = 0;  // FINE
+}
+
+// case: stride_of_a_new_tensor
+void f(at::Tensor x) {
+  at::Tensor y = at::empty({x.size(0), 16, 4}, x.options());
+  vendor(y.stride(0));  // FINE
+}
