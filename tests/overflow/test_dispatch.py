@@ -152,6 +152,7 @@ def test_a_coordinate_and_an_index_on_a_short_axis_stay_int(tmp_path):
         "  int* p = &i;\n",
         '  printf("%d", i);\n',
         "  int2 v{i, i};\n",
+        '  asm("and.b32 %0, %1, 31;" : "=r"(rows) : "r"(i));\n',
         "  if (i - rows < blockDim.y) return;\n",
     ],
 )
@@ -646,3 +647,28 @@ void run(View& in, View& out, int n, int rows, int cols, int depth) {
 """
     apply_fixes(write_tree(tmp_path, {"k.cu": source}))
     assert "(in.size() <= INT_MAX && out.size() <= INT_MAX," in (tmp_path / "k.cu").read_text()
+
+
+def test_an_offset_in_bytes_is_not_covered_by_its_tensor(tmp_path):
+    source = f"{HEAD}{INDEX}  ((char*)out)[(i / cols * cols + i % cols) * 4] = 0;\n}}\n"
+    source += """void run(at::Tensor x) {
+  kernel<<<(x.numel() + 255) / 256, 256>>>(x.data_ptr<float>(), x.numel(), 1, 64);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    assert "fits_32_bits(x, x.numel() * 4" in (tmp_path / "k.cu").read_text()
+
+
+def test_a_count_that_a_larger_bound_implies_is_left_out(tmp_path):
+    source = """struct Tensor { long numel() const; float* data() const; };
+__constant__ unsigned char order[64];
+__global__ void shuffle(const float* x, float* y, int n, int w) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
+    y[i / w * w + order[i % w]] = x[i];
+}
+void run(const Tensor& x, const Tensor& y) {
+  shuffle<<<1024, 256>>>(x.data(), y.data(), x.numel(), 64);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    assert (tmp_path / "k.cu").read_text().count("x.numel()") == 2

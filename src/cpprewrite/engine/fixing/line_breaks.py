@@ -69,7 +69,7 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
             new = _realigned(old, start, revision)
             # Its author may have let the statement pass the limit.
             if all(len(line) <= limit for line in was):
-                new = _fitted(_unfolded(new, step, limit), limit)
+                new = _fitted(_unfolded(new, step, limit), limit, frozenset(was))
             edits += _changed_gaps(old, new, start)
     return revision.edited(edits) if edits else revision
 
@@ -141,26 +141,24 @@ def _unfolded(text: str, step: str, limit: int) -> str:
     return text[: start + gap.start()] + below + text[start + gap.end() :]
 
 
-def _fitted(text: str, limit: int, start: int = 0, *, looks_ahead: bool = True) -> str:
-    """Breaks each long line from `start` on. Of its best places, one that saves a line wins."""
+def _fitted(text: str, limit: int, unedited: frozenset[str] | None, start: int = 0) -> str:
+    """Breaks each long line from `start` on.
+
+    Given the `unedited` lines, it tries each line's best places, and takes the smallest diff.
+    """
+
+    def diff_size(outcome: tuple[str, int]) -> tuple[int, int]:
+        lines = _fitted(outcome[0], limit, None, outcome[1]).splitlines()
+        too_long = sum(len(line.rstrip(f" {_COMMENT}")) > limit for line in lines)
+        return too_long, sum(line not in (unedited or ()) for line in lines)
+
     while start < len(text):
         end = text.find("\n", start) % (len(text) + 1)
-        places = _best_breaks(text, start, end, limit)
-        if not places:
-            start = end + 1
-            continue
-        outcomes = [_broken_at(text, each, end) for each in places[: None if looks_ahead else 1]]
-        if outcomes[1:] and len(text) < _LONGEST_TRIED:
-            outcomes.sort(
-                key=lambda o: _extent(_fitted(o[0], limit, o[1], looks_ahead=False), limit)
-            )
-        text, start = outcomes[0]
+        outcomes = [_broken_at(text, each, end) for each in _best_breaks(text, start, end, limit)]
+        if outcomes[1:] and unedited is not None and len(text) < _LONGEST_TRIED:
+            outcomes.sort(key=diff_size)
+        text, start = outcomes[0] if outcomes else (text, end + 1)
     return text
-
-
-def _extent(text: str, limit: int) -> tuple[int, int]:
-    lines = text.splitlines()
-    return sum(len(line.rstrip(f" {_COMMENT}")) > limit for line in lines), len(lines)
 
 
 def _broken_at(text: str, chosen: _Break, end: int) -> tuple[str, int]:

@@ -105,6 +105,7 @@ class IndexPlan:
             self._keep_signs(function)
             for node in function.find(frozenset({"call_expression", "initializer_list"})):
                 self._fit_arguments(node)
+            self._keep_registers(function)
 
     def _refuse(self, obstacle: str) -> None:
         self.obstacle = self.obstacle or obstacle
@@ -445,6 +446,11 @@ class IndexPlan:
             ):
                 self.casts[self._cast_operand(node)] = None
 
+    def _keep_registers(self, function: Node) -> None:
+        for statement in function.find(frozenset({"gnu_asm_expression"})):
+            if any(map(self.is_typed, filter(_is_asm_operand, statement.walk()))):
+                self._refuse("inline assembly fixes the width of an index")
+
     def _becomes_typed(self, node: Node) -> bool:
         while (
             (outer := node.parent) and node in self._operands(outer) and not shapes.as_cast(outer)
@@ -517,7 +523,7 @@ class IndexPlan:
             if use not in self._operands(outer):
                 break
             use = outer
-        if outer is None or outer.kind == "initializer_list":
+        if outer is None or outer.kind == "initializer_list" or _is_asm_operand(use):
             return False
         if outer.kind == "init_declarator":
             taker = self._facts.variable(shapes.declared_name(outer)[0] or outer)
@@ -597,6 +603,10 @@ def index_argument(written: Node, facts: Facts) -> Node | None:
         return None
     given = listed.children[position : position + 1]
     return given[0] if given and facts.typer.written_type(given[0]).is_narrow else None
+
+
+def _is_asm_operand(node: Node) -> bool:
+    return node.parent is not None and node.parent.kind.startswith("gnu_asm")
 
 
 def _ring_parts(top: Node) -> list[Node]:

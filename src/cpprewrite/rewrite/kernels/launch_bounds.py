@@ -203,6 +203,14 @@ class Tensors:
         return "*" not in variable.spelling and (is_listed or (is_optional and not is_container))
 
 
+def _is_in_bytes(goal: Goal) -> bool:
+    """Whether it indexes a tensor through a pointer to smaller elements, as a `char*` is."""
+    extents = (each.extent for each in goal.buffers)
+    return any(
+        e.op == "*" and e.args[0].op in ("span", "count") and e.args[1].number for e in extents
+    )
+
+
 def _operations(texts: Iterable[str]) -> int:
     return len(re.findall(r" [-+*/] ", " ".join(texts)))
 
@@ -272,7 +280,9 @@ class LaunchBounds:
             sizes = self._sizes(needs, is_covered=False)
             if _operations(sizes) <= _FEW_OPERATIONS:
                 return sizes
-        return counts + self._sizes(needs, is_covered)
+        sizes = self._sizes(needs, is_covered)
+        addends = {each for size in sizes if " - " not in size for each in size.split(" + ")}
+        return [each for each in counts if each not in addends] + sizes
 
     def _count_of(self, tensor: Variable) -> str:
         """Host code for its count: as the launcher reads it, or as its class has it."""
@@ -286,7 +296,7 @@ class LaunchBounds:
     def _sizes(self, needs: list[Need], is_covered: bool) -> list[str]:
         """What a condition must name besides the tensors, if those cover every offset."""
         given = list(self._buffer_sizes()) if is_covered else []
-        needs = [each for each in needs if not (is_covered and each.is_offset)]
+        needs = [n for n in needs if not (is_covered and n.is_offset) or _is_in_bytes(n.goal)]
         goals = [g for g in dict.fromkeys(each.goal for each in needs) if not self._holds(g, given)]
         sizes: dict[Term, str] = {}
         for goal in goals:
