@@ -376,3 +376,19 @@ def test_a_few_axes_rank_high_only_if_they_are_a_whole_tensor(findings, offset, 
 )
 def test_no_fix_is_offered_where_a_cast_or_a_check_would_be_wrong(findings, code):
     assert [each.fix for each in findings(code)] == [None]
+
+
+def test_a_doubtful_site_is_listed_under_a_likelier_one_of_the_same_tensor(findings):
+    code = """
+    void f(at::Tensor x, at::Tensor y, float* p) {
+      int count = x.numel();
+      int H = x.size(2), W = x.size(3), L = y.size(1), M = y.size(2);
+      p[count - 1] = p[H * W - 1];
+      p[L * M - 1] = 0;
+    }"""
+    first, second = findings(code)
+    assert [(each.line, each.confidence) for each in (first, second)] == [
+        (4, "high"),
+        (7, "medium"),
+    ]
+    assert any("`H * W" in each.message for each in first.related)

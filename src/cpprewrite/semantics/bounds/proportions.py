@@ -89,7 +89,8 @@ class Proportions(NamedTuple):
 
         Two lists that are paired up are that long. A batch of points in space is not.
         """
-        if len(factors) > 2 or any(self.assumptions.of(e).kind >= Kind.GRID for e in factors):
+        assumed = map(self.assumptions.of, factors)
+        if len(factors) > 2 or any(each.kind >= Kind.GRID and each.is_shown for each in assumed):
             return False
         if all(_position(each) == 0 for each in factors):
             return False

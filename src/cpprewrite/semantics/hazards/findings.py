@@ -16,7 +16,7 @@ from cpprewrite.semantics.hazards.folding import Folding
 from cpprewrite.semantics.hazards.hazard import FAULTS, place_of
 from cpprewrite.semantics.hazards.hazard import Hazard as Hazard
 from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
-from cpprewrite.semantics.hazards.ranking import Ranking, join_alike, mark_outgrown
+from cpprewrite.semantics.hazards.ranking import Ranking, mark_outgrown
 from cpprewrite.semantics.hazards.screening import Screening
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
@@ -49,15 +49,13 @@ class Hazards:
 
     def in_file(self, file: SourceFile) -> tuple[list[Hazard], list[Skip]]:
         if file not in self._in_files:
-            hazards: list[Hazard] = []
             skips: list[Skip] = []
-            for function in self._functions(file):
-                hazards += self._in_body(self._program.body(function), skips)
-            fed = {axis for hazard in hazards for axis in hazard.axes}
-            self._in_files[file] = (
-                [each for each in hazards if (each.fault.rule, each.place) not in fed],
-                skips,
-            )
+            found = [self._in_body(self._program.body(e), skips) for e in self._functions(file)]
+            fed = {axis for hazards in found for hazard in hazards for axis in hazard.axes}
+            left = [[e for e in each if (e.fault.rule, e.place) not in fed] for each in found]
+            for hazards in left:
+                self._facts.provider(Ranking).join_alike(hazards)
+            self._in_files[file] = [hazard for hazards in left for hazard in hazards], skips
         return self._in_files[file]
 
     def _functions(self, file: SourceFile) -> Iterator[Node]:
@@ -121,7 +119,6 @@ class Hazards:
                 broken.update([hazard.place] * (hazard.site.demand is Demand.PRODUCT))
         heads = self._facts.provider(Folding).causes(by_site, list(by_place.values()))
         mark_outgrown(heads)
-        join_alike(heads)
         return heads
 
     def _as_at_entry(self, claim: Claim, verdict: Verdict) -> Claim:

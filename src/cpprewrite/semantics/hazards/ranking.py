@@ -5,16 +5,19 @@ from typing import Literal
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
+from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.hazard import Hazard
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.typesys.facts import Facts
 
 # A witness counts the buffers of one site. Those of the result must fit a device beside them.
 _HALF_A_DEVICE = 40 * 2**30
+_CONFIDENCES = ("high", "medium", "low")
+_LAUNCH = Term("launch")
 _MAX_COMPARED = 50
 _FAR_LESS = 8
 # One tensor that is too large breaks these again and again in a function.
-_REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS, Fault.BLOCK)
+_REPEATED = (Fault.PRODUCT, Fault.THREAD_INDEX, Fault.AXIS, Fault.BLOCK, Fault.CLAMP)
 
 
 class Ranking:
@@ -38,6 +41,30 @@ class Ranking:
             else "low"
         )
 
+    def join_alike(self, hazards: list[Hazard]) -> None:
+        """Lists each hazard of a function under the first-ranked one with the same cause.
+
+        That is one that the same sizes break, or a likelier one that shares a tensor with it.
+        """
+        ranks = {each: _CONFIDENCES.index(self.confidence(each)) for each in hazards}
+        alike: dict[tuple[object, ...], Hazard] = {}
+        likeliest: dict[Term, Hazard] = {}
+        for hazard in sorted(hazards, key=lambda e: (ranks[e], e.verdict.rank, e.place.start)):
+            subjects = _subjects_of(hazard)
+            key = (hazard.fault, hazard.is_usual, subjects)
+            is_repeated = hazard.fault in _REPEATED or not hazard.is_usual
+            head = alike.get(key) if subjects and is_repeated else None
+            is_count = hazard.fault is Fault.TRUNCATION and hazard.is_usual
+            if head is None and ranks[hazard] and not (is_count or _is_short_axis(hazard)):
+                sharing = (likeliest[each] for each in subjects if each in likeliest)
+                head = min(sharing, key=lambda e: (ranks[e], e.place.start), default=None)
+            if head:
+                head.alike.append(hazard)
+                continue
+            alike.setdefault(key, hazard)
+            for each in () if _is_short_axis(hazard) else subjects:
+                likeliest.setdefault(each, hazard)
+
     def _is_first_to_break(self, hazard: Hazard) -> bool:
         """Whether a tensor of ordinary proportions, on one device, gets that far."""
         verdict = hazard.verdict
@@ -47,7 +74,7 @@ class Ranking:
         # An operator that is told its sizes indexes its tensors by them.
         is_told = verdict.is_registered and all(e.op == "parameter" for e in verdict.factors)
         is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
-        is_measured |= not verdict.factors and hazard.fault is not Fault.PRODUCT
+        is_measured |= not verdict.factors and all(e.op != "template" for e in verdict.sizes)
         fits = verdict.witness is not None and verdict.witness.bytes <= _HALF_A_DEVICE
         return is_measured and fits and not (verdict.is_lopsided or hazard.is_outgrown)
 
@@ -74,13 +101,12 @@ def _breaks_sooner(rival: Hazard, hazard: Hazard) -> bool:
     return factors < theirs and hazard.limit > UNUSUAL_AXIS
 
 
-def join_alike(hazards: list[Hazard]) -> None:
-    """Lists the hazards that the same sizes break under the first-ranked of them."""
-    first: dict[tuple[object, ...], Hazard] = {}
-    hazards = sorted(hazards, key=lambda each: (each.verdict.rank, each.place.start))
-    for hazard in sorted(hazards, key=lambda each: each.is_outgrown or each.verdict.is_lopsided):
-        subjects = frozenset().union(*(size.subjects for size in hazard.verdict.sizes))
-        head = first.setdefault((hazard.fault, hazard.is_usual, subjects), hazard)
-        is_repeated = hazard.fault in _REPEATED or not hazard.is_usual
-        if head is not hazard and subjects and is_repeated:
-            head.alike.append(hazard)
+def _subjects_of(hazard: Hazard) -> frozenset[Term]:
+    """The tensors and numbers that break it. All the sizes of a launch are one subject."""
+    sizes = hazard.verdict.sizes
+    return frozenset().union(*({_LAUNCH} if e.op == "launch" else e.subjects for e in sizes))
+
+
+def _is_short_axis(hazard: Hazard) -> bool:
+    """Whether a small tensor passes it, which is another matter than 32 bits."""
+    return hazard.limit <= UNUSUAL_AXIS
