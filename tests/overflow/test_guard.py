@@ -466,3 +466,19 @@ def test_the_guard_of_one_kernel_leaves_the_rest_of_its_operator(tmp_path):
     assert "const int64_t count" in text and "other.numel() <=" not in text
     # The last step of the kernel's loop is a whole grid.
     assert "INT_MAX - (1 << 21)" in text
+
+
+@pytest.mark.parametrize(
+    "form", ["case 1:\n      CALL\n      break;", "default: {\n      CALL\n    }"]
+)
+def test_a_guard_stays_in_its_case(tmp_path, form):
+    call = "zero<<<x.size(0), 4>>>(x.data_ptr<float>(), x.size(0), x.size(1));"
+    source = f"""{HEAD}{ZERO}void run(at::Tensor x, int mode) {{
+  switch (mode) {{
+    case 0: x.zero_(); break;
+    {form.replace("CALL", call)}
+  }}
+}}
+"""
+    guarded(tmp_path, {"a.cu": source})
+    assert re.search(r"TORCH_CHECK\(x.numel.*\n +zero<<<", (tmp_path / "a.cu").read_text())

@@ -175,3 +175,37 @@ void run(at::Tensor x, int copies) {{
 """
     text, _ = fixed(tmp_path, source, name="a.cu", profile="pytorch")
     assert "TORCH_CHECK" in text and "<<<rows * copies, 32>>>" in text
+
+
+def test_a_product_that_goes_into_64_bits_is_not_checked_back(tmp_path):
+    source = """\
+        #include <cstdint>
+        int64_t pending(uint32_t head, uint32_t tail, uint32_t row_bytes) {
+          int64_t bytes = (head - tail) * row_bytes;
+          return bytes;
+        }
+        """
+    assert fixed(tmp_path, source, fixes="safe")[0] == dedent(source)
+    assert "= (head - tail) * static_cast<int64_t>(row_bytes);" in fixed(tmp_path, source)[0]
+
+
+def test_a_counter_up_to_a_bound_out_of_view_is_widened(tmp_path):
+    source = f"""{TORCH}void run(at::Tensor x) {{
+  float* p = x.data_ptr<float>();
+  at::parallel_for(0, x.numel(), 2048, [&](int64_t first, int64_t end) {{
+    for (int i = first; i < end; ++i) p[i] = 0;
+  }});
+}}
+"""
+    assert "for (int64_t i = first;" in fixed(tmp_path, source, profile="pytorch")[0]
+
+
+def test_a_count_is_checked_if_its_counter_has_to_stay(tmp_path):
+    source = f"""{TORCH}__global__ void number(int* out, int n) {{
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
+    asm("mov.b32 %0, %1;" : "=r"(out[i]) : "r"(i));
+}}
+void run(at::Tensor x) {{ number<<<64, 256>>>(x.data_ptr<int>(), x.numel()); }}
+"""
+    text, _ = fixed(tmp_path, source, name="a.cu", options={"kernel-index": "widen"})
+    assert "int n)" in text and "x.numel() <= INT32_MAX" in text

@@ -702,3 +702,33 @@ struct Model {
 using index_t = int;
 index_t n = t.numel();
 return std::max<index_t>(n, 1);
+
+//== array_field: exact N + 1 | review
+struct Layout { int rank, counts[2]; };
+static int64_t total(const Layout& layout) { return layout.counts[0] + layout.counts[1]; }
+int64_t run(const Tensor& t) {
+  Layout layout;
+  layout.counts[0] = t.numel();
+  layout.counts[1] = 1;
+  return total(layout);
+}
+//+ int64_t counts[2];
+
+//== array_field_that_decays: checked N
+struct Extents { int counts[2]; };
+static int64_t front(const int* values) { return values[0]; }
+int64_t run(const Tensor& t) {
+  Extents extents;
+  extents.counts[0] = t.numel();
+  return front(extents.counts);
+}
+//+ int counts[2];
+
+//== pointer_field_keeps_its_elements: checked N
+struct Slots { int* counts; };
+int64_t run(const Tensor& t) {
+  int one = 0;
+  Slots slots{&one};
+  slots.counts[0] = t.numel();
+  return one;
+}

@@ -1136,3 +1136,8 @@ inline int same_count(int n) { return n; }
 inline int same_count(int n) { return n + 0; }
 //+ inline int64_t same_count(int64_t n) { return n; }
 //+ inline int same_count(int n) { return n + 0; }
+
+//== mask_loses_its_suffix: exact (N + 15) // 16 * 16
+int n = t.numel();
+return (n + 15) & ~15u;
+//+ return (n + 15) & ~15;

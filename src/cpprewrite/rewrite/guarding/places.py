@@ -11,8 +11,8 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-# What holds these runs many times, or later, or can be entered in its middle.
-_NOT_ENTERED = (*shapes.LOOPS, "lambda_expression", "switch_statement", "try_statement")
+# What these hold runs many times, or later, or has its errors caught.
+_NOT_ENTERED = (*shapes.LOOPS, "lambda_expression", "try_statement")
 _CHECKS = ("assertions", "comparisons", "rejections", "int_max", "uint_max")
 
 
@@ -24,13 +24,14 @@ def statement_for(function: Node, uses: list[Node], names: Iterable[Name], facts
     declared = max((name.since for name in names), default=0)
     block = _block_for(function, anchors, [name.block for name in names])
     first = min(each.start for each in anchors)
-    earlier = list(takewhile(lambda each: each.end <= first, block.children))
+    statements = [each for each in block.children if each.role != "value"]
+    earlier = list(takewhile(lambda each: each.end <= first, statements))
     passed = [
         position + 1
         for position, each in enumerate(earlier)
         if each.start < declared or _may_turn_away(each, facts)
     ]
-    return block.children[max(passed, default=0)]
+    return statements[max(passed, default=0)]
 
 
 def _block_for(function: Node, anchors: list[Node], required: list[Node]) -> Node:
@@ -43,11 +44,23 @@ def _block_for(function: Node, anchors: list[Node], required: list[Node]) -> Nod
     for outer in reversed(shared):
         is_repeated |= outer.kind in _NOT_ENTERED or bool(parallel.regions_around(outer))
         is_repeated |= outer.kind == "function_definition"
-        if outer.kind == "compound_statement" and (not is_repeated or outer in required):
+        is_block = outer.kind in ("compound_statement", "case_statement") and not _has_cases(outer)
+        if (is_block and not is_repeated) or (
+            outer in required and outer.kind == "compound_statement"
+        ):
             block = outer
     if block is None:
         raise CannotFix(f"no statement can go before line {anchors[0].line}")
     return block
+
+
+def _has_cases(block: Node) -> bool:
+    """Whether a `switch` around it can enter it in its middle."""
+    if block.enclosing("switch_statement") is None:
+        return False
+    labels = (each for each in block.find(frozenset({"case_statement"})) if each is not block)
+    switches = (each.enclosing("switch_statement") for each in labels)
+    return any(each and each.contains(block) for each in switches)
 
 
 def _may_turn_away(statement: Node, facts: Facts) -> bool:

@@ -1,7 +1,9 @@
 """Compares a value that has become 64-bit, and widens the counter that runs up to it."""
 
+from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
 from cpprewrite.rewrite.widening.counters import loop_bound
 from cpprewrite.rewrite.widening.propagation import Propagation
+from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, use_of
 from cpprewrite.rewrite.widening.wraparound import keep_comparison
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.graph.destinations import Destination
@@ -14,12 +16,13 @@ def compare(widening: Propagation, node: Node, destination: Destination) -> None
     other = destination.node.children[node.role == "left"]
     value = widening.plan.ranges.value(node)
     keep_comparison(widening, node, destination.node)
+    counter = _counter_below(widening, other, node) if value.exceeds(INT) else None
+    if counter and counter not in widening.plan.slots and _is_pinned(widening, counter):
+        widening.check(node, widening.facts.typer.variable_type(counter))
+        return
     is_index = widening.ranges.value(other).kind == Kind.THREAD
     if destination.type.is_wide or other in widening.plan.changed or is_index:
         widening.plan.benefits.setdefault(node)
-    if not value.exceeds(INT):
-        return
-    counter = _counter_below(widening, other, node)
     if counter is None:
         return
     if counter not in widening.plan.slots and widening.ranges.held_by(counter).kind == Kind.THREAD:
@@ -27,6 +30,13 @@ def compare(widening: Propagation, node: Node, destination: Destination) -> None
         widening.plan.benefits.setdefault(node)
     elif not widening.plan.attempt(lambda: widening.variable(counter, value)):
         widening.check(node, widening.facts.typer.variable_type(counter))
+
+
+def _is_pinned(widening: Propagation, counter: Variable) -> bool:
+    """Whether one of its own uses keeps it 32-bit, as an operand of `asm` does."""
+    uses = (use_of(widening, use) for use in counter.uses)
+    is_needed = any(isinstance(u, Unlisted) and u.remedy is Remedy.KEEP_VARIABLE for u in uses)
+    return is_needed or bool(widening.facts.provider(HiddenUses).reason(counter))
 
 
 def _counter_below(widening: Propagation, side: Node, bound: Node) -> Variable | None:

@@ -178,7 +178,7 @@ def widen_field(widening: Propagation, candidates: tuple[Symbol, ...], value: Es
         raise CannotFix("it is not known which field this is")
     field, facts, plan = candidates[0], widening.facts, widening.plan
     type_ = facts.typer.names.type_of_symbol(field)
-    if _through_alias(widening, type_, value):
+    if not type_.pointers and _through_alias(widening, type_, value):
         return
     name = facts.view.name_node(field)
     declaration = name.enclosing("field_declaration", "declaration") if name else None
@@ -190,6 +190,8 @@ def widen_field(widening: Propagation, candidates: tuple[Symbol, ...], value: Es
     ):
         raise CannotFix(f"`{field.name}` is declared more than once")
     declarator = next(d for d in declaration.fields("declarator") if d.contains(name))
+    if type_.pointers and (shapes.declared_name(declarator)[1] != "[" or not field.owner):
+        raise CannotFix("the elements are 32-bit")
     plan.retype(declaration, declarator, spelling.wide_name(type_))
     _follow_field(widening, field, value)
     if value.kind == Kind.EXTENT and any(
@@ -216,16 +218,33 @@ def _follow_field(widening: Propagation, field: Symbol, value: Estimate) -> None
     reads = [access for access in accesses if access.kind != "field_initializer"]
     if any(widening.facts.type_of(access).kind == "unknown" for access in reads):
         raise CannotFix(f"other classes have a `{field.name}` too")
+    type_ = widening.facts.typer.names.type_of_symbol(field)
+    stores = list(widening.facts.provider(References).stores(field))
+    if type_.pointers:
+        reads = list(map(_element_of, accesses))
+        writes = (shapes.with_parentheses(each) for each in reads)
+        stores = [w.parent.children[-1] for w in writes if w.parent and _is_assigned(w)]
     widening.plan.slots[field] = value
     widening.plan.review(
         f"changes the layout of `{field.owner}`"
         if field.owner
         else f"changes the type of `{field.name}`"
     )
-    is_signed = widening.facts.typer.names.type_of_symbol(field).signed
-    for stored in widening.facts.provider(References).stores(field):
-        keep_sign(widening, stored, is_signed)
+    for stored in stores:
+        keep_sign(widening, stored, type_.signed)
     widening.spread(dict.fromkeys(reads, value))
+
+
+def _element_of(array: Node) -> Node:
+    """The subscript that an array field is read or written through. Raises at any other use."""
+    subscript = array.parent
+    if subscript is None or subscript.kind != "subscript_expression":
+        raise CannotFix(f"{shapes.quoted(array)} is used as a whole, or as a pointer")
+    return subscript
+
+
+def _is_assigned(node: Node) -> bool:
+    return node.role == "left" and node.parent is not None and node.parent.operator == "="
 
 
 def widen_alias(widening: Propagation, type_: Type, value: Estimate) -> None:

@@ -161,7 +161,8 @@ class Rarity:
         """Whether it is one axis: no product of sizes, thread index or share of a count."""
         if hazard.fault in _ARITHMETIC:
             return self._ranges.value(hazard.node).kind < Kind.COUNT
-        if hazard.verdict.witness is None:
+        is_unseen_bound = hazard.fault is Fault.COUNTER and self._is_guess(hazard)
+        if hazard.verdict.witness is None or is_unseen_bound:
             return False
         if hazard.fault is Fault.TRUNCATION and not hazard.macro:
             is_many = is_share(hazard.node, self._facts)

@@ -9,6 +9,7 @@ from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate, join
 from cpprewrite.semantics.graph.destinations import Destination, To
 from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT, parse_spelling
 from cpprewrite.syntax import shapes
@@ -146,6 +147,8 @@ def _store_narrow(
             widen_result(widening, destination.node, value)
         elif destination.to is To.FIELD:
             widen_field(widening, destination.symbols, value)
+        elif arrays := _array_field(widening, write):
+            widen_field(widening, arrays, value)
         else:
             raise CannotFix("the elements are 32-bit")
         if not value.exceeds(type_) and widening.plan.check_count > checks:
@@ -165,6 +168,16 @@ def _store_narrow(
                 raise CannotFix(cause)
         else:
             widening.check(node, type_)
+
+
+def _array_field(widening: Propagation, write: Node) -> tuple[Symbol, ...]:
+    """What `strides` can mean in `layout.strides[i] = n`."""
+    target = write.children[0] if write.kind == "assignment_expression" else write
+    array = target.children[0] if target.kind == "subscript_expression" else None
+    if array is None or widening.facts.variable(array):
+        return ()
+    is_plain = widening.facts.type_of(array).pointers == 1
+    return tuple(widening.facts.typer.symbols_of(array)) if is_plain else ()
 
 
 def _is_offset(widening: Propagation, node: Node) -> bool:

@@ -244,9 +244,18 @@ class Widening:
             raise CannotFix(use.reason)
         if use.remedy in (Remedy.KEEP_VALUE, Remedy.KEEP_AND_REVIEW):
             self.keep_type(node, use.reason if use.remedy is Remedy.KEEP_AND_REVIEW else "")
-        elif use.remedy is Remedy.REVIEW or not self.plan.attempt(lambda: self.keep_type(node, "")):
+        elif (
+            use.remedy is Remedy.REVIEW
+            or self._is_meant_to_be_wide(node)
+            or not self.plan.attempt(lambda: self.keep_type(node, ""))
+        ):
             self.plan.review(use.reason)
             self._follow(node, use.likely)
+
+    def _is_meant_to_be_wide(self, node: Node) -> bool:
+        """Whether a product gets a cast and goes into 64 bits, where a check would undo the fix."""
+        taker = self.flow.taker(node)
+        return taker is not None and taker.type.is_wide and self.plan.is_round_trip(node)
 
     def _declared_alike(self, name: Node) -> list[Variable]:
         """The numbers in `decltype(name) a, b;`, if it declares nothing else."""

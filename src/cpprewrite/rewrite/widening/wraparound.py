@@ -1,6 +1,8 @@
 """Keeps the results that rest on 32-bit wraparound or on the mixing of signs."""
 
-from cpprewrite.rewrite.edits.fix import CannotFix
+from functools import partial
+
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate
@@ -146,10 +148,22 @@ def keep_sign(widening: Propagation, node: Node, into_signed: bool = True) -> No
             raise _relies_on_wrapping(each)
     value = widening.ranges.value(node)
     if into_signed and not type_.signed and value.low < 0:
-        if value.fits(INT) and not any(map(overflows.wraps, overflows.parts(node))):
+        if node.operator == "~" and _is_small_literal(node.children[-1]):
+            widening.plan.step(node, partial(_widen_mask, node.children[-1]))
+        elif value.fits(INT) and not any(map(overflows.wraps, overflows.parts(node))):
             widening.plan.cast(node, "int")
         else:
             widening.operands(node, "int64_t")
+
+
+def _is_small_literal(node: Node) -> bool:
+    literal = shapes.integer_literal(node)
+    return literal is not None and literal[0] <= INT.maximum
+
+
+def _widen_mask(literal: Node, fix: FixBuilder) -> None:
+    """Drops the `u` of `~15u`, whose complement would clear the high half."""
+    fix.replace(literal, literal.code.rstrip("uU"))
 
 
 def becomes_signed(widening: Propagation, variable: Variable, value: Estimate) -> bool:
