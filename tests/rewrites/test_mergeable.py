@@ -209,3 +209,13 @@ void run(at::Tensor x) {{ number<<<64, 256>>>(x.data_ptr<int>(), x.numel()); }}
 """
     text, _ = fixed(tmp_path, source, name="a.cu", options={"kernel-index": "widen"})
     assert "int n)" in text and "x.numel() <= INT32_MAX" in text
+
+
+def test_a_fallback_definition_of_the_check_macro_is_not_included(tmp_path):
+    others = {"compat.h": "#ifndef TORCH_CHECK\n#define TORCH_CHECK AT_CHECK\n#endif\n"}
+    source = (
+        f'{INDEX_TYPES}extern "C" void vendor(int);\nvoid f(View v) {{\n  vendor(v.numel());\n}}\n'
+    )
+    text, _ = fixed(tmp_path, source, others, profile="pytorch")
+    assert "<c10/util/Exception.h>" in text and "compat.h" not in text
+    assert text.count("TORCH_CHECK") == 1

@@ -552,7 +552,8 @@ class Checks:
             definitions = self._facts.symbols(macros[-1], "macro")
             path = definitions[0].path if definitions else ""
             known: str = table.get("header", "")
-            if known and (not path or path.endswith(known.strip('"<>'))):
+            # An extension's own definition of the macro is only a fallback for old versions.
+            if known and (table.get("external") or not path or path.endswith(known.strip('"<>'))):
                 fix.include(file, known)
             elif path and path != file.path:
                 fix.include_file(file, path)
@@ -575,11 +576,18 @@ def _in_a_region(value: Node) -> CannotFix:
 
 
 def _is_preceded_by(statement: Node, check: str) -> bool:
-    """Whether the run of checks just above the statement has this one. It must never pile up."""
+    """Whether the run of checks just above the statement has this one, in whatever words.
+
+    A check that the analysis cannot read proves nothing, and must not pile up.
+    """
     above = _unwrapped(statement.file.text(max(0, statement.start - 4000), statement.start))
-    _, found, rest = above.rpartition(_unwrapped(check))
-    others = rf"(?:{re.escape(check[:6])}[^;]*;\}}?)*"
-    return bool(found) and re.fullmatch(others, rest) is not None
+    head, quote, _ = _unwrapped(check).partition(',"')
+    start = re.escape(check[:6])
+    if quote and head.count("(") == head.count(")") + 1:
+        own = rf"(?:{start}[^;]*?[(&]){re.escape(head.partition('(')[2])}[,&][^;]*;"
+    else:
+        own = re.escape(_unwrapped(check))
+    return re.search(rf"{own}(?:{start}[^;]*;\}}?)*$", above) is not None
 
 
 def _unwrapped(code: str) -> str:

@@ -70,7 +70,14 @@ class Guards:
         contexts = (
             c for each in _with_folded(hazard) for c in unproved(each.claim.goal, each.body)
         )
-        bodies = {outer for context in contexts for outer in self._outermost(context.body)}
+        reached = (
+            next(
+                filter(_is_function, (c.body, *(body for body, _ in reversed(c.calls)))),
+                hazard.body,
+            )
+            for c in contexts
+        )
+        bodies = {outer for body in reached for outer in self._outermost(body)}
         hosts = (
             body
             for body in bodies
@@ -90,7 +97,7 @@ class Guards:
         is_interface = callers.is_open or len(callers.users) > _MAX_USERS
         if is_interface and not may_stand_for_another(body, self._facts):
             return [body]
-        outer = {each.body for each in callers} - {body, *inner}
+        outer = {each.body for each in callers if _is_function(each.body)} - {body, *inner}
         return [top for each in outer for top in self._outermost(each, (*inner, body))] or [body]
 
     def for_hazard(self, hazard: Hazard, kernel: Node | None = None) -> Fix:
@@ -171,6 +178,11 @@ class Guards:
 
 def _span(node: Node) -> Span:
     return Span(node.file.path, node.start, node.end)
+
+
+def _is_function(body: Body) -> bool:
+    """Whether it is no block of a macro that registers operators, such as a module's."""
+    return bool(body.function.field("type")) or not shapes.function_name(body.function).isupper()
 
 
 def _with_folded(hazard: Hazard) -> list[Hazard]:
