@@ -672,3 +672,10 @@ void run(const Tensor& x, const Tensor& y) {
 """
     apply_fixes(write_tree(tmp_path, {"k.cu": source}))
     assert (tmp_path / "k.cu").read_text().count("x.numel()") == 2
+
+
+def test_the_condition_keeps_to_the_declared_line_length(tmp_path):
+    files = {"common.cuh": COMMON, "mirror.cuh": MIRROR, "run.cu": DIRECT}
+    style = {"style": {"line_length": 44}}
+    apply_fixes(write_tree(tmp_path, files), profile="pytorch", profile_additions=style)
+    assert "DISPATCH_INDEX_TYPE(\n          fits_32_bits(in," in (tmp_path / "run.cu").read_text()

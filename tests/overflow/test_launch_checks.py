@@ -61,3 +61,13 @@ def test_one_check_serves_grids_that_differ_on_another_axis(tmp_path):
     text, left = fixed(tmp_path, body)
     assert (text.count("TORCH_CHECK"), left) == (1, [])
     assert text.index("TORCH_CHECK") < text.index("if (rows == 1)")
+
+
+def test_a_value_is_checked_once_for_all_its_grids(tmp_path):
+    body = """  int64_t rows = out.size(0);
+  dim3 first(1, rows);
+  touch<<<first, 1>>>(out.data_ptr<float>());
+  dim3 second(1, 2, rows);
+  touch<<<second, 1>>>(out.data_ptr<float>());"""
+    text, left = fixed(tmp_path, body)
+    assert (text.count("TORCH_CHECK"), left) == (1, [])

@@ -173,6 +173,10 @@ def broken(text, old, new, length=50):
             "template <typename T, bool kIsFirst,\n          int64_t kLength>\n",
         ),
         (
+            "sum += weighted_sample(int(the_first_argument), b,\n                       c, d);\n",
+            "sum += weighted_sample(\n    int64_t(the_first_argument), b, c, d);\n",
+        ),
+        (
             "int n = 1;  // a remark that makes this line long\n",
             "int64_t n = 1;  // a remark that makes this line long\n",
         ),

@@ -177,6 +177,8 @@ def _broken_at(text: str, chosen: _Break, end: int) -> tuple[str, int]:
     moved = (
         f"{tail} {rest.lstrip(' ')}" if is_listed else _shifted(text, chosen, text[chosen.end :])
     )
+    if text[chosen.start - 1] == "(" and moved != text[chosen.end :]:
+        moved = _joined(text, chosen, moved)
     moved = _with_next_argument_below(text, chosen, moved, newline)
     head = text[: chosen.start] + newline
     return head + lead + " " * (chosen.indent - len(lead)) + moved, len(head)
@@ -203,12 +205,31 @@ def _best_breaks(text: str, start: int, end: int, limit: int) -> list[_Break]:
     line = text[start:end].rstrip()
     width = len(line.rstrip(f" {_COMMENT}"))
     found = _breaks(text, start, start + width, limit) if len(line) > limit else ()
+    places = sorted(each for each in found if width > limit or text[each.start - 1] == ",")
     kinds: dict[tuple[int, ...], _Break] = {}
-    for each in sorted(each for each in found if width > limit or text[each.start - 1] == ","):
-        kinds.setdefault(each.cost[:3], each)
+    for each in places:
+        if not any(_binds_looser(other, each, text) for other in places):
+            kinds.setdefault(each.cost[:3], each)
     first = [*kinds.values()][:1]
     deepest = max((each.cost[1] + 1 for each in first), default=0)
     return first + [e for e in [*kinds.values()][1:] if not e.cost[0] and e.cost[1] <= deepest]
+
+
+def _binds_looser(one: _Break, other: _Break, text: str) -> bool:
+    """Whether both follow operators in the same brackets, as the `+` and `*` of `a + b * c` do."""
+    is_looser = _RANKS["("] < one.cost[2] < other.cost[2] and not one.cost[0]
+    return is_looser and _open_at(text, one.start) == _open_at(text, other.start)
+
+
+def _joined(text: str, chosen: _Break, moved: str) -> str:
+    """Puts a list that has moved below its bracket on one line, to be filled anew."""
+    brackets = _open_at(text, chosen.end)
+
+    def join(gap: re.Match[str]) -> str:
+        is_own = _open_at(text[: chosen.end] + moved, chosen.end + gap.start()) == brackets
+        return " " if is_own else gap[0]
+
+    return re.sub(r"(?<=,)\r?\n +(?=[^\s\x01])", join, moved)
 
 
 def _shifted(text: str, chosen: _Break, tail: str) -> str:

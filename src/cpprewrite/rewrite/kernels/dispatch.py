@@ -5,6 +5,7 @@ from itertools import chain
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
+from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.kernels.dispatch_header import MACRO, include_macro
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, device_calls, index_argument
 from cpprewrite.rewrite.kernels.index_templates import (
@@ -148,7 +149,7 @@ class Dispatch:
         return self._facts.type_of(given).is_wide and not is_inner
 
     def build(self) -> Fix:
-        fix, facts = FixBuilder(), self._facts
+        fix, facts = self._facts.provider(Habits).builder(), self._facts
         for kernel in self.launches:
             self._require_launches(kernel)
         write_plan(fix, self.plan, facts)
@@ -222,7 +223,7 @@ class Dispatch:
                 # Braces refuse a narrowing that is not spelled.
                 if field in counts and filling.statements[0].contains(value):
                     spelling.cast(fix, value, INDEX)
-        wrap_launch(fix, statements, MACRO, self._facts.profile.table("dispatch")["test"], operands)
+        wrap_launch(fix, statements, MACRO, operands, self._facts.profile)
         include_macro(fix, call.file, self._facts)
 
     def _describe_tensors(self, fix: FixBuilder) -> None:
@@ -269,7 +270,7 @@ def extension(kernel: Node, facts: Facts) -> Fix:
     """
     if not _is_chosen_by_tensors(kernel, facts):
         raise CannotFix("its launches do not choose by the size of their tensors")
-    fix = FixBuilder()
+    fix = facts.provider(Habits).builder()
     write_plan(fix, IndexPlan(facts, [kernel], (), []), facts)
     if not fix.edits:
         raise CannotFix("the index type cannot reach it")

@@ -263,6 +263,13 @@ class LaunchBounds:
         self._limit = constant(INT_LIMIT.data - self._headroom)
         self._takes_tensors = bool(table["test"])
         self._names = self._in_scope()
+        self._products = {
+            monomial: name
+            for term, name in self._names.items()
+            if term.op == "*" and name.text.isidentifier()
+            for monomial in Polynomial.of(term)
+            if Polynomial.of(term) == {monomial: 1}
+        }
 
     def operands(self, needs: list[Need]) -> list[str]:
         """The tensors and sizes of the condition. Raises if the host cannot bound a need."""
@@ -305,7 +312,8 @@ class LaunchBounds:
                 sizes[size] = text
         for size in list(sizes):
             rest = [*given, *(each for each in sizes if each is not size)]
-            if self._holds(Goal(size, self._limit), rest):
+            is_addend = any(each.startswith(f"{sizes[size]} + ") for each in sizes.values())
+            if is_addend or self._holds(Goal(size, self._limit), rest):
                 del sizes[size]
         if _operations(sizes.values()) > _MAX_OPERATIONS:
             raise CannotFix("its condition would be too long to review")
@@ -363,7 +371,8 @@ class LaunchBounds:
         # A product goes first, so that its cast serves the whole sum.
         ordered = sorted(polynomial.items(), key=lambda each: (-len(each[0]), each[1] in (1, -1)))
         for monomial, coefficient in ordered:
-            spelled = [self._spelled(factor) for factor in monomial]
+            named = self._products.get(monomial)
+            spelled = [named] if named else [self._spelled(factor) for factor in monomial]
             factors = [each for each in spelled if each]
             if len(factors) < len(spelled):
                 return None

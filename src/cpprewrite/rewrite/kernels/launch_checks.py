@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.writer import Checks
-from cpprewrite.rewrite.edits.fix import CannotFix, Fix
+from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder, Span
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.kernels.launch_errors import JUMPS, is_error_checked
 from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.semantics.bounds.ceilings import is_proved
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Demand
 from cpprewrite.semantics.graph.launches import Axis
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.hazards.findings import Hazard
@@ -64,8 +65,26 @@ def check_launch_dimension(axis: Axis, calls: list[Node], facts: Facts) -> Fix:
     fix.assume_unchanged(value)
     for variable in variables:
         fix.assume_unchanged(variable.declaration.field("type") or variable.node)
+    _wait_for_earlier_grids(fix, value, facts)
     summary = f"check {shapes.quoted(value)} against the limit of {axis.label}"
     return fix.build(summary, int(Order.LAUNCHES))
+
+
+def _wait_for_earlier_grids(fix: FixBuilder, value: Node, facts: Facts) -> None:
+    """Makes the check wait for one before an earlier grid of the same value, which may serve."""
+    body = facts.provider(Program).body_around(value)
+    for site in body.sites if body else ():
+        statement = shapes.statement_of(site.node)
+        is_same = site.demand is Demand.AXIS and site.node.code == value.code
+        if is_same and statement and statement.file is value.file and _precedes(statement, value):
+            start = value.file.line_start(statement.start) - 1
+            fix.assumes.add(Span(value.file.path, start, statement.start + 1))
+
+
+def _precedes(statement: Node, value: Node) -> bool:
+    """Whether every path to the value passes the statement."""
+    block = statement.parent
+    return statement.end < value.start and block is not None and block.contains(value)
 
 
 def _outermost_launcher(axis: Axis, variables: list[Variable], facts: Facts) -> Node | None:

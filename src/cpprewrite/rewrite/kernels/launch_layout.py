@@ -4,19 +4,25 @@ import re
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.edits.habits import declared_line_length
 from cpprewrite.rewrite.edits.statements import indent_unit
+from cpprewrite.rewrite.edits.style import usual_line_length
+from cpprewrite.semantics.project.profile import Profile
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
 def wrap_launch(
-    fix: FixBuilder, statements: list[Node], macro: str, test: str, operands: list[str]
+    fix: FixBuilder, statements: list[Node], macro: str, operands: list[str], profile: Profile
 ) -> None:
-    """Wraps `statements`, which end with the launch. With no `test`, operands are compared."""
+    """Wraps `statements`, up to the launch. With no `dispatch.test`, operands are compared."""
     call = statements[-1].children[0]
     file, indent = call.file, call.file.indent_at(call.start)
     step = "\t" if "\t" in indent else "  "
-    width = spelling.line_width(file) - len(indent.expandtabs(4))
+    # In a short file, one long address in a comment would pass for the limit.
+    usual = usual_line_length([len(line.rstrip()) for line in file.code.splitlines()])
+    width = (declared_line_length(profile) or usual) - len(indent.expandtabs(4))
+    test = profile.table("dispatch")["test"]
     opening = _opening(macro, test, operands, step, width)
     whole = Node(file, "", statements[0].start, statements[-1].end, None, None)
     if statements[1:]:
