@@ -219,3 +219,24 @@ def test_a_fallback_definition_of_the_check_macro_is_not_included(tmp_path):
     text, _ = fixed(tmp_path, source, others, profile="pytorch")
     assert "<c10/util/Exception.h>" in text and "compat.h" not in text
     assert text.count("TORCH_CHECK") == 1
+
+
+def test_the_range_of_a_parallel_loop_is_widened(tmp_path):
+    source = f"""{TORCH}void run(at::Tensor x) {{
+  float* p = x.data_ptr<float>();
+  at::parallel_for(0, x.numel(), 2048, [&](int first, int end) {{
+    for (int i = first; i < end; ++i) p[i] = 0;
+  }});
+}}
+"""
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert text == source.replace("int ", "int64_t ") and not left
+
+
+def test_a_result_that_is_dropped_is_not_checked(tmp_path):
+    source = f"""{TORCH}void run(at::Tensor x, std::vector<int>& steps) {{
+  const int height = x.size(0), width = x.size(1);
+  std::for_each(steps.begin(), steps.end(), [=](int& k) {{ return k * height * width; }});
+}}
+"""
+    assert fixed(tmp_path, source, profile="pytorch")[0] == source

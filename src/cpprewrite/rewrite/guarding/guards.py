@@ -151,8 +151,10 @@ class Guards:
             fix.assume_unchanged(function)
         # Counted by place, so that operators which share a function make the same edits there.
         written: Counter[Node] = Counter()
-        for before, checks in _sharing_lines(lines, writer):
-            writer.write(fix, before, checks, written[before])
+        statements = _sharing_lines(lines, writer)
+        terse = {before for before, checks in statements if not writer.has_message(before, checks)}
+        for before, checks in statements:
+            writer.write(fix, before, checks, written[before], is_terse=before in terse)
             written[before] += 1
         if frozen := sorted(e.path for e in fix.edits if facts.view.is_frozen(e.path)):
             raise CannotFix(f"{frozen[0]} is frozen")

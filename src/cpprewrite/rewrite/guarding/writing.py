@@ -28,8 +28,19 @@ class Comparison(NamedTuple):
 
 
 class GuardWriter(Checks):
-    def write(self, fix: FixBuilder, statement: Node, checks: list[Check], order: int) -> None:
-        """Puts the checks, which are on at most one tensor, in one statement before `statement`."""
+    def write(
+        self,
+        fix: FixBuilder,
+        statement: Node,
+        checks: list[Check],
+        order: int,
+        *,
+        is_terse: bool = False,
+    ) -> None:
+        """Puts the checks, which are on at most one tensor, in one statement before `statement`.
+
+        `is_terse`: it has no message, if its macro needs none.
+        """
         facts, file = self._facts, statement.file
         path = error_path(fix, statement, facts)
         macros = [path.macro] if path else self.framework_macros(file)
@@ -47,6 +58,7 @@ class GuardWriter(Checks):
             arguments=self.arguments_of(macros[0]) if macros else "",
             path=path,
             throws=throws,
+            is_terse=is_terse,
             width=self.room(statement),
         )
         fix.insert_before(statement, text.strip(), order)
@@ -54,10 +66,16 @@ class GuardWriter(Checks):
             self.include(fix, file, macros)
 
     def is_one_line(self, statement: Node, checks: list[Check]) -> bool:
+        return len(self._lines(statement, checks)) == 1
+
+    def has_message(self, statement: Node, checks: list[Check]) -> bool:
+        return any(b'"' in line for line in self._lines(statement, checks))
+
+    def _lines(self, statement: Node, checks: list[Check]) -> list[bytes]:
         fix = FixBuilder()
         self.write(fix, statement, checks, 0)
         written = (edit.text for edit in fix.edits if b"#include" not in edit.text)
-        return sum(len(text.strip().splitlines()) for text in written) == 1
+        return [line for text in written for line in text.strip().splitlines()]
 
     def is_written(self, check: Check) -> bool:
         """Whether its function has it already. It proves nothing then, and must not pile up."""

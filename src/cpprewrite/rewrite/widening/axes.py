@@ -46,7 +46,9 @@ class Axes:
         plan = self._tried(node).plan
         variables = [slot for slot in plan.slots if isinstance(slot, Variable)]
         is_counted = any(each.writes or self._facts.on_device(each.node) for each in variables)
-        return bool(plan.slots) and not (plan.benefits or plan.narrows_again or is_counted)
+        # A field or a result can be read out of view.
+        is_local = 0 < len(variables) == len(plan.slots)
+        return is_local and not (plan.benefits or plan.narrows_again or is_counted)
 
     def enters_library(self, node: Node) -> bool:
         """Whether it ends in a 32-bit parameter of code that is outside the tree."""

@@ -7,6 +7,7 @@ from cpprewrite.rewrite.edits.fix import CannotFix, Fix
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.arithmetic import Order, finish, wide_divisions
 from cpprewrite.rewrite.widening.costs import inner_loops_around, waits_on_atomics
+from cpprewrite.rewrite.widening.scales import named_scale
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
@@ -41,6 +42,8 @@ class Factors:
         """The fix that widens a factor of `top`, or None if casts serve better."""
         products = self._overflows.first_to_wrap(top)
         factors = (factor for product in products for factor in self._leading(product))
+        # A 64-bit `kernel_h` would puzzle a reader.
+        factors = (factor for factor in factors if not named_scale(factor, self._facts))
         variables = dict.fromkeys(filter(None, map(self._facts.variable, factors)))
         steady = [each for each in variables if not each.writes or _is_counter(each)]
         steady.sort(key=self._merit, reverse=True)

@@ -12,6 +12,7 @@ from cpprewrite.semantics.bounds.estimates import Estimate
 from cpprewrite.semantics.graph.launches import call_arguments
 from cpprewrite.semantics.graph.references import References, whole_name
 from cpprewrite.semantics.project.symbols import Symbol
+from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import symbol_context
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
@@ -34,9 +35,20 @@ def _enter(widening: Propagation, function: Symbol) -> Family:
 
 def widen_parameter(widening: Propagation, parameter: Variable, value: Estimate) -> None:
     function = widening.facts.provider(References).symbol_of(parameter.scope)
-    if function is None:
+    if function is not None:
+        widen_parameter_at(widening, function, parameter.position, value)
+    elif is_given_to(parameter.scope, "functions.chunking", widening.facts):
+        widening.plan.retype(parameter.declaration, parameter.declarator, "int64_t")
+        widening.hold(parameter, value)
+    else:
         raise CannotFix(f"`{parameter.name}` belongs to a function whose callers are unknown")
-    widen_parameter_at(widening, function, parameter.position, value)
+
+
+def is_given_to(function: Node, key: str, facts: Facts) -> bool:
+    """Whether it is a lambda that goes straight to a function of that list in the profile."""
+    listed = function.parent if function.kind == "lambda_expression" else None
+    call = listed.parent if listed and listed.kind == "argument_list" else None
+    return call is not None and facts.profile.lists(key, shapes.callee_name(call))
 
 
 def widen_parameter_at(

@@ -30,7 +30,7 @@ def scales_one_axis(product: Node, facts: Facts) -> bool:
     value = facts.provider(Estimates).value
     if len(long) > 1 or any(value(each).kind > Kind.EXTENT for each in long):
         return False
-    is_named = any(_named_scale(each, facts) for each in factors)
+    is_named = any(named_scale(each, facts) for each in factors)
     return is_named and prod(_scale(each, facts) or USUAL_AXIS for each in factors) <= INT_MAX
 
 
@@ -57,10 +57,11 @@ def _scale(factor: Node, facts: Facts) -> int | None:
     value = facts.provider(Estimates).value(factor)
     if value.kind <= Kind.BLOCK and value.likely < USUAL_AXIS:
         return max(value.likely, 1)
-    return _named_scale(factor, facts)
+    return named_scale(factor, facts)
 
 
-def _named_scale(factor: Node, facts: Facts) -> int | None:
+def named_scale(factor: Node, facts: Facts) -> int | None:
+    """The most that it usually is, if it is named as a window or as a size of the model."""
     if factor.kind not in ("identifier", "field_expression"):
         return None
     if facts.provider(Estimates).value(factor).kind in (Kind.GRID, Kind.THREAD):

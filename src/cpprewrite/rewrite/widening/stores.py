@@ -4,7 +4,12 @@ import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.widening.grids import is_launched_as_x
-from cpprewrite.rewrite.widening.interfaces import widen_dependent_alias, widen_field, widen_result
+from cpprewrite.rewrite.widening.interfaces import (
+    is_given_to,
+    widen_dependent_alias,
+    widen_field,
+    widen_result,
+)
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate, join
 from cpprewrite.semantics.graph.destinations import Destination, To
@@ -20,6 +25,8 @@ def store(widening: Propagation, node: Node, destination: Destination) -> None:
     value, type_ = widening.plan.ranges.value(node), destination.type
     variable, was_narrow = destination.variable, widening.facts.type_of(node).is_narrow
     is_initializer = variable is not None and variable.node.start >= destination.node.start
+    if is_given_to(destination.node, "functions.discarding", widening.facts):
+        raise CannotFix("nothing uses the result of its lambda")
     if was_narrow and shapes.is_lvalue(node) and _binds_reference(widening, destination):
         if variable is None or node.kind not in ("identifier", "field_expression"):
             raise CannotFix(f"a reference is bound to {shapes.quoted(node)}")
