@@ -177,6 +177,14 @@ def broken(text, old, new, length=50):
             "sum += weighted_sample(\n    int64_t(the_first_argument), b, c, d);\n",
         ),
         (
+            "Table table(int(rows_of_bins) * columns_of_bins *\n            depth);\n",
+            "Table table(int64_t(rows_of_bins) *\n            columns_of_bins * depth);\n",
+        ),
+        (
+            "int n = all\n            ? rows\n            : 1;\n",
+            "int64_t n = all\n                ? rows\n                : 1;\n",
+        ),
+        (
             "int n = 1;  // a remark that makes this line long\n",
             "int64_t n = 1;  // a remark that makes this line long\n",
         ),

@@ -119,9 +119,10 @@ def _realigned(old: str, start: int, revision: Revision) -> str:
         for bracket in _open_at(old, line.start())[-1:]:
             first, was = revision.origin(start + bracket - 1, start + bracket)
             column = was - revision.original.rfind(b"\n", 0, was) - 1
-            if was - first == 1 and len(line[1]) == column:
+            is_arm = old[line.end()] in "?:" and len(line[1]) == column + _CONTINUATION
+            if was - first == 1 and (len(line[1]) == column or is_arm):
                 at = line.start(1) + len(text) - len(old)
-                column = _column(text, _open_at(text, at)[-1])
+                column = _column(text, _open_at(text, at)[-1]) + _CONTINUATION * is_arm
                 text = text[:at] + " " * column + text[at + len(line[1]) :]
     return text
 
@@ -164,13 +165,13 @@ def _fitted(text: str, limit: int, unedited: frozenset[str] | None, start: int =
 def _broken_at(text: str, chosen: _Break, end: int) -> tuple[str, int]:
     """The text with the line that ends at `end` broken, and where its second half starts.
 
-    In a list, that half joins the next line, as a formatter would have it.
+    In a list, a sum or a product, that half joins the next line, as a formatter would have it.
     """
     newline, lead = "\r\n" if "\r\n" in text else "\n", text[: _indent_at(text, 0)]
     tail, rest = text[chosen.end : end].rstrip("\r"), text[end + 1 :]
     is_listed = (
-        tail.endswith(",")
-        and text[chosen.start - 1] == ","
+        text[chosen.start - 1] in ",+*"
+        and tail.endswith(text[chosen.start - 1])
         and _open_at(text, chosen.start) == _open_at(text, end)
         and _indent_at(rest, 0) == chosen.indent
     )

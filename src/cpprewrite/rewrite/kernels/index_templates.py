@@ -11,7 +11,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
-from cpprewrite.syntax.layout import has_word
+from cpprewrite.syntax.layout import has_word, next_line
 from cpprewrite.syntax.tree import Node
 
 
@@ -200,14 +200,21 @@ def pass_index_type(
         raise CannotFix(f"{shapes.quoted(call)} cannot be given the index type")
     omitted = shapes.template_parameters(callee)[len(given) : place]
     added = ", ".join([*(_deduced(each, call, callee, facts) for each in omitted), type_])
-    if given and given[0].line < given[-1].line and given[0].line == call.line:
-        # They stood one below another for want of room, so another would take a third line.
+    if given and given[0].line == call.line and _lacks_room(call, given, added):
         listed = ", ".join([*(spelling.folded(each.text) for each in given), added])
         fix.replace_span(file, given[0].start, given[-1].end, f"\n    {listed}")
     elif given:
         fix.replace_span(file, given[-1].end, given[-1].end, f", {added}")
     else:
         _spell_arguments(fix, call, added, facts)
+
+
+def _lacks_room(call: Node, given: list[Node], added: str) -> bool:
+    """Whether the template arguments stand one below another, or would pass the end of the line."""
+    file, end = call.file, call.children[0].end
+    is_last = not file.code[end : next_line(file, end)].strip()
+    is_long = end - file.line_start(end) + len(f", {added}") > spelling.line_width(file)
+    return given[0].line < given[-1].line or (is_last and is_long)
 
 
 def _spell_arguments(fix: FixBuilder, call: Node, arguments: str, facts: Facts) -> None:
