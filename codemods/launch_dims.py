@@ -10,7 +10,7 @@ class LaunchDims(OverflowCodemod):
     a round-up division whose sum overflows.
 
     The fix checks the value against the limit of its axis. It never clamps, since that would skip
-    elements.
+    elements. A launch whose error the code already checks is reported and not edited.
 
     Before:
 
