@@ -310,9 +310,17 @@ class Migration:
             fix.needs_review(f"`{access.member}`, at {access.place}, takes less in `{new}`")
         if class_name == "thrust::optional":
             for usage, offset, given in self._members.reach(class_name).spellings:
-                if given and given[0].endswith("&"):
+                if given and self._is_reference(given[0]):
                     place = f"{usage.file.path}:{usage.file.line_of(offset)}"
                     raise CannotFix(f"{place} holds a reference, which `{new}` cannot")
+
+    def _is_reference(self, spelled: str) -> bool:
+        """Whether the type is one, as it is written or through the project's aliases."""
+        spellings = [spelled]
+        for each in spellings:
+            aliases = self._facts.symbols(each.rpartition("::")[2].strip(), "alias")
+            spellings += [alias.type for alias in aliases if alias.type not in spellings]
+        return any(each.endswith("&") for each in spellings)
 
     def _check_specialisations(self, fix: FixBuilder) -> None:
         for symbol in self._facts.symbols("FpLimits", "class"):

@@ -262,6 +262,7 @@ OPTIONAL = "#include <thrust/optional.h>\n"
     [
         ({"a.cu": "int f(thrust::optional<int> v) { return *v.map(g); }"}, "a.cu:1 uses `map`"),
         ({"a.cu": "thrust::optional<int&> v = thrust::nullopt;"}, "a.cu:1 holds a reference"),
+        ({"a.cu": "using Ref = int&;\nthrust::optional<Ref> v;"}, "a.cu:2 holds a reference"),
         (
             {
                 "gpu.h": OPTIONAL,

@@ -127,3 +127,15 @@ def test_a_ports_own_dim3_does_not_explain_a_thread_index(tmp_path):
     }
     [finding] = report_of(tmp_path, files).findings
     assert {note.path for note in finding.related} == {"k.cu"}
+
+
+def test_a_store_into_a_field_with_a_declared_bound_is_left_alone(tmp_path):
+    code = "struct Params { int batch; };\nvoid f(Params& p, Tensor x) { p.batch = x.numel(); }"
+    assert report_of(tmp_path, {"a.cc": code}).findings
+    assert not report_of(tmp_path, {"a.cc": code}, bounds={"Params::batch": 65535}).findings
+
+
+def test_the_size_of_a_tensor_of_paddles_api_is_its_count(tmp_path):
+    code = "int f(paddle::Tensor& x) { return x.size(); }"
+    report = analysis_of(write_tree(tmp_path, {"a.cc": code}), profile="paddle").report()
+    assert [dict(each.witness.values) for each in report.findings] == [{"x.numel()": 2**31}]

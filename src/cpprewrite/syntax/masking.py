@@ -166,11 +166,20 @@ def _mask_macros(code: str, dialect: Dialect) -> str:
             patches.append((start, " " * len(name)))
         elif kind == "call":
             patches.append((start, " " * ((arguments[-1][1] + 1 if arguments else end) - start)))
-        elif kind == "loop" and len(arguments) >= 2 and arguments[0][0] - start >= len("for(int "):
-            patches.append((start, "for(int".ljust(arguments[0][0] - start)))
-            patches.append((arguments[0][1], ":"))
-            patches.append((arguments[1][1], " " * (arguments[-1][1] - arguments[1][1])))
+        elif kind == "loop":
+            patches += as_range_loop(start, arguments)
     return overwrite(code, patches)
+
+
+def as_range_loop(start: int, arguments: list[tuple[int, int]]) -> list[tuple[int, str]]:
+    """The patches that make `LOOP(i, n, ...)` read as `for(int i: n)`, if its name has the room."""
+    if len(arguments) < 2 or arguments[0][0] - start < len("for(int "):
+        return []
+    return [
+        (start, "for(int".ljust(arguments[0][0] - start)),
+        (arguments[0][1], ":"),
+        (arguments[1][1], " " * (arguments[-1][1] - arguments[1][1])),
+    ]
 
 
 def overwrite(code: str, patches: list[tuple[int, str]]) -> str:

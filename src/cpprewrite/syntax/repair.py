@@ -8,6 +8,7 @@ from cpprewrite.syntax.masking import (
     CONDITIONALS,
     OPENING_CONDITIONALS,
     Directive,
+    as_range_loop,
     overwrite,
     split_arguments,
 )
@@ -32,6 +33,8 @@ _TYPE_OR_OPERATOR = re.compile(
     r"|[\w:]+(?:<[\w\s:<>*&]*>)?\s*[*&]+|[-+*/%<>=!&|^~]+|[\w:<>]+[\s*&]+\w+)\s*"
 )
 _NEXT_LINE_STARTS_STATEMENT = re.compile(r"(?:[ \t\r]*\n\s*(?:[A-Za-z_}]|\Z)|[ \t\r]*\n\s*\n\s*#)")
+_LOOP_NAME = re.compile(r"LOOP|EACH|(?<![A-Z])FOR(?![A-Z])")
+_LOOP_BODY = re.compile(r"\s*(?P<brace>\{)|[ \t\r]*(?:\n(?P<indent>[ \t]*))?[\w*]")
 _NEXT_TOKEN = re.compile(r"\s*(\S?\w*)")
 # Valid C++ that the grammar lacks. Each group is blanked. Apart, each is sought by its first
 # character, which is many times faster than trying all of them at every offset.
@@ -152,6 +155,18 @@ def _next_token(code: str, offset: int) -> str:
     return token[1] if token else ""
 
 
+def _is_loop(code: str, call: re.Match[str], arguments: list[Span]) -> bool:
+    """Whether it is a loop macro in a form that does not parse: `FOR_ALL(i, n) x[i] = 0;`."""
+    names = [code[start:end].strip().isidentifier() for start, end in arguments]
+    body = _LOOP_BODY.match(code, arguments[-1][1] + 1)
+    if not (body and names[0] and _LOOP_NAME.search(call[0])):
+        return False
+    column = call.start() - code.rfind("\n", 0, call.start()) - 1
+    if body["brace"]:
+        return column > 0 and not all(names)
+    return column > 0 and (body["indent"] is None or len(body["indent"]) > column)
+
+
 def _repair_macro_calls(code: str, hidden: list[Span]) -> str:
     """Hides macro arguments that are no expressions, and ends macro statements that lack a `;`."""
     patches: list[tuple[int, str]] = []
@@ -162,6 +177,11 @@ def _repair_macro_calls(code: str, hidden: list[Span]) -> str:
         end = arguments[-1][1] + 1
         following = _next_token(code, end)
         starts_statement = _previous_character(code, call.start()) in ";{})"
+        if starts_statement and _is_loop(code, call, arguments):
+            # With a name too short for that, a braced one can still read as a definition.
+            names = [(start, "_" * (stop - start)) for start, stop in arguments[1:]]
+            patches += as_range_loop(call.start(), arguments) or names * (following == "{")
+            continue
         if starts_statement and following == "{":
             continue
         for start, stop in arguments:

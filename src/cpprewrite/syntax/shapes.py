@@ -175,7 +175,9 @@ def as_cast(node: Node) -> Cast | None:
             return Cast(function, values[0])
         elif function.kind != "field_expression" and function.end - function.start < 40:
             function = unparenthesized(function)
-            if _TYPE_LIKE.fullmatch(function.code) and not function.code.startswith(_GETTERS):
+            is_type = _TYPE_LIKE.fullmatch(function.code) and not function.code.startswith(_GETTERS)
+            # `ASSERT(ok);` ends as `IndexT` does, but nobody casts a value only to drop it.
+            if is_type and not (node.parent and node.parent.kind == "expression_statement"):
                 return Cast(function, values[0])
     return None
 

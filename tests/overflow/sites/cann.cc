@@ -15,3 +15,19 @@ __aicore__ inline void Move(__gm__ T* global, __ubuf__ T* staged, LocalTensor<T>
   params.blockLen = count * sizeof(T);
   uint32_t bytes = count * sizeof(T);  // narrowing
 }
+
+
+__aicore__ inline void Start(__gm__ float* global, uint32_t blockLength) {
+  uint32_t core = GetBlockIdx();
+  global += blockLength * core;  // product-overflow
+}
+
+int Tiling(const Tensor& x) {
+  OP_TILING_CHECK(x.numel() > INT32_MAX, OP_LOGE("too large"), return -1);
+  return x.numel();
+}
+
+int Compute(const Tensor& x) {
+  KERNEL_CHECK_FALSE(x.numel() <= INT32_MAX, -1, "too large");
+  return x.numel();
+}

@@ -194,3 +194,9 @@ void f(at::Tensor a, at::Tensor b, at::Tensor c) {
   vendor(b.numel());  // FINE
   vendor(c.numel());  // HAZARD
 }
+
+// case: assertion_whose_name_ends_like_a_type
+void f(at::Tensor x) {
+  AT_ASSERT(x.numel() <= INT_MAX);
+  vendor(x.numel());  // FINE
+}

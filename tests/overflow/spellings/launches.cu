@@ -438,3 +438,17 @@ void f(const Array* a, int64_t threads) {
   k<<<1, a->dims[2]>>>();  // HAZARD
   k<<<1, threads>>>();  // FINE
 }
+
+// case: loop_macro_with_no_braces
+#define FOR_ALL(i, n) for (int i = threadIdx.x; i < (n); i += blockDim.x)  // HAZARD
+__global__ void k(float* x, int64_t n) {
+  FOR_ALL(i, n) x[i] = 0;
+}
+void f(at::Tensor x) { k<<<1, 256>>>(x.data_ptr<float>(), x.numel()); }
+
+// case: loop_macro_with_a_computed_bound
+#define LOOP(i, n) for (int i = threadIdx.x; i < (n); i += blockDim.x)  // HAZARD
+__global__ void k(float* x, int64_t n) {
+  LOOP(i, n / 2) { x[i] = 0; }
+}
+void f(at::Tensor x) { k<<<1, 256>>>(x.data_ptr<float>(), x.numel()); }

@@ -91,8 +91,7 @@ void run(at::Tensor x) {
 
 // case: dense_strides
 void f(at::Tensor x, int up) {
-  TORCH_CHECK(x.numel() <= INT_MAX);
-  int h = (int)x.size(2) * 2, w = (int)x.size(3) * 2;
+  int64_t h = x.size(2) * up, w = x.size(3) * up;
   torch::Tensor y = torch::empty({x.size(0), x.size(1), h, w}, x.options(), x.suggest_memory_format());
   TORCH_CHECK(y.numel() <= INT_MAX);
   vendor((int)y.stride(3));  // FINE
@@ -137,3 +136,16 @@ void f(at::Tensor x) {
   at::Tensor y = at::empty({x.size(0), 16, 4}, x.options());
   vendor(y.stride(0));  // FINE
 }
+
+// case: output_of_the_same_shape run=breaks:16-16.1
+at::Tensor run(at::Tensor x) {
+  auto y = torch::empty_like(x);
+  const int n = x.numel();
+  for (int i = 0; i < n; ++i) y.data_ptr<float>()[i] = x.data_ptr<float>()[i];
+  return y;
+}
+
+// case: product_of_named_constants
+#define MB (1024 * 1024)
+constexpr int kPages = 4096;
+const size_t kBytes = kPages * MB;  // HAZARD

@@ -12,6 +12,7 @@ from cpprewrite.semantics.bounds.layouts import laid_out
 from cpprewrite.semantics.bounds.proportions import Proportions, divisors, growing
 from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
 from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.body import Storage
 from cpprewrite.semantics.graph.terms import ONE, Term, binary
 
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
@@ -64,14 +65,14 @@ class Outcome(NamedTuple):
 
 
 def search(
-    goal: Goal, ranges: Ranges, assumptions: Assumptions, element_bytes: Mapping[Term, int]
+    goal: Goal, ranges: Ranges, assumptions: Assumptions, storage: Mapping[Term, Storage]
 ) -> Outcome:
-    """The best witness that is found. `element_bytes` has the tensors whose type is known."""
+    """The best witness that is found."""
     found = []
     for case in cases(goal):
-        found.append(_Search(case, ranges, assumptions, element_bytes).run())
+        found.append(_Search(case, ranges, assumptions, storage).run())
         if found[-1].witness is None and _may_be_view(case):
-            found.append(_Search(case, ranges, assumptions, element_bytes, is_dense=False).run())
+            found.append(_Search(case, ranges, assumptions, storage, is_dense=False).run())
         if _is_good(found[-1].witness, case.limit.data):
             break
     return min(
@@ -100,13 +101,13 @@ class _Search:
         goal: Goal,
         ranges: Ranges,
         assumptions: Assumptions,
-        element_bytes: Mapping[Term, int],
+        storage: Mapping[Term, Storage],
         *,
         is_dense: bool = True,
     ) -> None:
-        self._assumptions, self._element_bytes, self._is_dense = (
+        self._assumptions, self._storage, self._is_dense = (
             assumptions,
-            element_bytes,
+            storage,
             is_dense,
         )
         self._is_strided = any(
@@ -375,11 +376,12 @@ class _Search:
                 continue
             named |= layout.named_values(values.__getitem__)
             widths = [b.element_bytes for b in goal.buffers if b.extent is layout.elements]
-            known = self._element_bytes.get(layout.tensor, USUAL_ELEMENT_BYTES)
-            total += values[layout.elements] * (widths[0] if widths else known)
-            width = min(width, self._element_bytes.get(layout.tensor, width))
-            storage = "dense" if self._is_dense else "a view of a larger tensor"
-            assumes += [f"`{label(layout.tensor)}` is {storage}"] * self._is_strided
+            known, copies = self._storage.get(layout.tensor, Storage())
+            each_bytes = widths[0] if widths else known or USUAL_ELEMENT_BYTES
+            total += values[layout.elements] * each_bytes * copies
+            width = min(width, known or width)
+            form = "dense" if self._is_dense else "a view of a larger tensor"
+            assumes += [f"`{label(layout.tensor)}` is {form}"] * self._is_strided
             own = [values[each] for each in layout.axes.values()]
             axes += own + ([values[layout.rest]] if layout.rest else [])
         owned = {part for each in self._layouts for part in terms.parts(each.elements)}

@@ -85,6 +85,8 @@ class Assignments(Expressions, ABC):
         target = shapes.unparenthesized(target)
         earlier = earlier or self.value(target)
         holder = target.children[0] if target.kind == "field_expression" else None
+        owner = self.typer.holder(target).name if holder and self._bounds else ""
+        self.declared_bound(value, shapes.name_of(target), owner)
         is_axis = holder and earlier.type is UNSIGNED and shapes.name_of(target) in ("x", "y", "z")
         if is_axis and (
             shapes.name_of(holder) in GRID_VARIABLES or self.typer.holder(target).name == "dim3"

@@ -179,6 +179,16 @@ class Exit(NamedTuple):
     written: dict[Term, Term]
 
 
+class Storage(NamedTuple):
+    """What a function shows of a tensor's memory. An element of unknown size has 0 bytes.
+
+    `copies` counts the tensor and those that are allocated in its shape.
+    """
+
+    element_bytes: int = 0
+    copies: int = 1
+
+
 @dataclass(eq=False)
 class Body:
     """A lowered function. `values` has each integer expression, before C cuts it to its type."""
@@ -196,8 +206,7 @@ class Body:
     held: dict[Node, list[tuple[Term, Path]]] = field(default_factory=dict)
     # Where each term is read from an object, and the variables that it is kept in.
     holders: dict[Term, list[Node]] = field(default_factory=dict)
-    # Of the tensors whose data it asks for by type.
-    element_bytes: dict[Term, int] = field(default_factory=dict)
+    storage: dict[Term, Storage] = field(default_factory=dict)
     entry: Path = field(default_factory=Path)
 
     def read_at(self, term: Term, node: Node) -> None:

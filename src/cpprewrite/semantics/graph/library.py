@@ -5,7 +5,7 @@ from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.assignments import Assignments
-from cpprewrite.semantics.graph.body import Demand, Role, Value
+from cpprewrite.semantics.graph.body import Demand, Role, Storage, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.launches import axis_limit
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
@@ -87,8 +87,9 @@ class Library(Assignments, ABC):
         if lists("functions.typed_data", name):
             type_ = self.typer.type_of(node)
             is_list = self.is_shape(holder) or holder.type.name in SEQUENCES
-            if size := type_.pointee_bytes:
-                self.body.element_bytes.setdefault(of, size)
+            storage = self.body.storage.get(of, Storage())
+            if not storage.element_bytes:
+                self.body.storage[of] = storage._replace(element_bytes=type_.pointee_bytes)
             return Value(
                 of if is_list else make("data", of),
                 type_ if type_.pointers else UNKNOWN.indirect(1),
@@ -175,6 +176,7 @@ class Library(Assignments, ABC):
             return Value(of, type_ if type_.pointers else UNKNOWN.indirect(1))
         if lists("tensors.same_shape", name):
             made = of
+            self._count_copy(name, of)
             if lists("tensors.densifying", name) and not self._reads_old_strides(receiver, node):
                 self.state.assume(make("dense", of))
         elif lists("tensors.resizing", name) and given:
@@ -198,6 +200,11 @@ class Library(Assignments, ABC):
             return None
         return self.shallow(Value(made, holder.type), node)
 
+    def _count_copy(self, name: str, tensor: Term) -> None:
+        if self.lists("tensors.copying", name):
+            storage = self.body.storage.get(tensor, Storage())
+            self.body.storage[tensor] = storage._replace(copies=storage.copies + 1)
+
     def _reads_old_strides(self, original: Node, copy: Node) -> bool:
         """A dense copy stands for its original, which is dense only as far as none can tell."""
         if copy.role == "right" and copy.parent and copy.parent.children[0].code == original.code:
@@ -205,13 +212,12 @@ class Library(Assignments, ABC):
         return bool(re.search(rf"\b{re.escape(original.code)}\.stride", self.body.function.code))
 
     def _allocated(self, given: list[Node], node: Node) -> Term:
-        """A tensor whose extents or strides are out of view is an input, named for its variable."""
+        """A tensor whose extents are out of view is an input of its own, named for its variable."""
         listed = self._listed(given)
-        is_permuted = any(self.lists("tensors.layouts", word) for word in types.words_of(node.code))
-        if listed.op not in ("unknown", "carried", "mixed") and not (
-            is_permuted and ".stride" in self.body.function.code
-        ):
-            return objects.tensor(objects.shape(listed))
+        if listed.op not in ("unknown", "carried", "mixed"):
+            made = objects.tensor(objects.shape(listed))
+            is_permuted = any(self.lists("tensors.layouts", e) for e in types.words_of(node.code))
+            return objects.tensor(objects.shape(listed), made) if is_permuted else made
         taker = self.shared.flow.destination(node)
         name = taker.variable.name if taker.variable else shapes.name_of(node)
         made = terms.unknown(name, node=node)
@@ -285,6 +291,7 @@ class Library(Assignments, ABC):
             return self._size(_in_unit(name, of), node)
         if lists("tensors.same_shape", name):
             value = self.value(given[0])
+            self._count_copy(name, value.term)
             term = (
                 objects.shape(value.term)
                 if self.is_shape(value) and value.term.op != "strides"

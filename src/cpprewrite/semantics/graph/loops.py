@@ -260,6 +260,8 @@ class Loops(Variables, ABC):
         macros = self.shared.expansions.definitions(name, node.file.path)
         if macros and self._with_body(macros[0], node, node.children[-1]):
             return True
+        if not self.lists("syntax.loop_macros", name):
+            return False
         names = ("i", "n", "TYPE")[: min(len(macro_loop_arguments(node)), 3)]
         text = _GRID_STRIDE_LOOP if "TYPE" in names else _GRID_STRIDE_LOOP.replace("TYPE", "int")
         parameters = tuple(Parameter("", each, False) for each in names)

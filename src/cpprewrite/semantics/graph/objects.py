@@ -117,12 +117,15 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
 
 
 def stride(of: Term, position: Term) -> Term:
-    """That of a new tensor is the product of its later axes."""
+    """That of a new tensor is the product of its later axes, or in another order of more."""
     of = _pointee(of)
-    is_new = of.op == "tensor" and len(of.args) == 1 and of.args[0].op == "list"
-    if is_new and position.op == "constant" and abs(position.data) < len(of.args[0].args):
-        return terms.folded("*", of.args[0].args[position.data :][1:], ONE)
-    return make("stride", of, position)
+    axes = of.args[0].args if of.op == "tensor" and of.args[0].op == "list" else ()
+    if position.op != "constant" or not -len(axes) <= position.data < len(axes):
+        return make("stride", of, position)
+    later = terms.folded("*", axes[position.data :][1:], ONE)
+    if len(of.args) == 1:
+        return later
+    return binary("either", later, terms.folded("*", axes[: position.data], later))
 
 
 def count(of: Term) -> Term:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import terms
@@ -163,7 +163,10 @@ class SiteClaims:
             fault = Fault.THREAD_INDEX if has_thread_product(term) else Fault.PRODUCT
         goal = self._goal(site.term, site.limit, site.path, harm.buffers if harm else ())
         goal = goal._replace(element_bytes=harm.element_bytes if harm else 0)
-        return [Claim(fault, site, goal, self._assumptions.usual, harm.what if harm else "")]
+        names = (snake_case(name_of(each)) for each in _inputs(goal.term))
+        is_shared_out = any(self._lists("names.cores", name) for name in names)
+        ranges = self._assumptions.near_limit if is_shared_out else self._assumptions.usual
+        return [Claim(fault, site, goal, ranges, harm.what if harm else "")]
 
     def _sum(self, body: Body, site: Site) -> Claims:
         outer = shapes.with_parentheses(site.node)

@@ -22,7 +22,7 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
-_CONSTANT_PRODUCT = re.compile(r"=[^;(){}]*?\d\s*(?:\*|<<)\s*[\dA-Zk]")
+_CONSTANT_PRODUCT = re.compile(r"=[^;{}=]*?(?:\d|\b[A-Zk]\w*)\)?\s*(?:\*|<<)\s*\(?[\dA-Zk]")
 _MAX_TRACE = 6
 
 

@@ -229,10 +229,10 @@ class Judge:
         return verdict
 
     def _searched(self, claim: Claim, context: Context) -> Outcome:
-        goal, assumptions, widths = context.goal, self._assumptions, context.body.element_bytes
-        found = search(goal, claim.ranges, assumptions, widths)
+        goal, assumptions, storage = context.goal, self._assumptions, context.body.storage
+        found = search(goal, claim.ranges, assumptions, storage)
         if not found.sizes and claim.fault is Fault.PRODUCT and _picks_a_row(goal):
-            return search(goal, assumptions.as_row, assumptions, widths)
+            return search(goal, assumptions.as_row, assumptions, storage)
         return found
 
     def _is_on_chip(self, buffer: Buffer) -> bool:
