@@ -452,3 +452,9 @@ __global__ void k(float* x, int64_t n) {
   LOOP(i, n / 2) { x[i] = 0; }
 }
 void f(at::Tensor x) { k<<<1, 256>>>(x.data_ptr<float>(), x.numel()); }
+
+// case: tiles_of_two_tensors_past_any_device
+__global__ void k() {}
+void f(at::Tensor a, at::Tensor b) {
+  k<<<(a.size(0) + 63) / 64 * ((b.size(1) + 63) / 64), 256>>>();  // FINE
+}

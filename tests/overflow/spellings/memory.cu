@@ -149,3 +149,9 @@ at::Tensor run(at::Tensor x) {
 #define MB (1024 * 1024)
 constexpr int kPages = 4096;
 const size_t kBytes = kPages * MB;  // HAZARD
+
+// case: last_axis_of_either_tensor
+void f(at::Tensor x, bool flat) {
+  at::Tensor y = flat ? at::empty({x.size(0), 8}) : at::empty({x.size(0), x.size(1), 8});
+  vendor(y.size(y.dim() - 1));  // FINE
+}

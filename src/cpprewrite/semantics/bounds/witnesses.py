@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from math import prod
 from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind
@@ -23,6 +24,7 @@ _CONTENTS = ("element", "unknown", "mixed")
 _SETTING, _SMALL = 2, 1024
 # Bytes for each unit of the limit, within which a witness is small enough.
 _SPARE = 32
+_NEARLY_TWICE = 1.9
 _MAX_REPAIRS = 6
 # The least value of an input: a check may refuse an axis of 1, or one below a warp.
 _FLOORS = (1, 2, 32)
@@ -360,6 +362,14 @@ class _Search:
                 if value != now and max(self._known[input_][0], is_size) <= value <= LARGEST:
                     yield inputs | {input_: value}
 
+    def _spanned(self, sizes: list[Term], inputs: dict[Term, int], reached: int) -> int:
+        """The elements of a tensor with those axes. Where the term counts tiles, they are more."""
+        doubled = (self._reach(inputs | {each: 2 * inputs[each]}) for each in sizes)
+        least = _NEARLY_TWICE * self._reach(inputs)
+        if all(each.op == "axis" for each in sizes) and all(each > least for each in doubled):
+            return prod(inputs[each] for each in sizes)
+        return (reached + 1) // max(self._reach(inputs | dict.fromkeys(sizes, 1)), 1)
+
     def _described(self, inputs: dict[Term, int], reached: int) -> Witness:
         values, goal = self._whole.run(inputs), self._goal
         named: dict[str, int] = {}
@@ -406,8 +416,7 @@ class _Search:
         sizes = [e for e in self._sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
         if len(frozenset().union(*(each.subjects for each in sizes))) > 1:
             # Axes of several tensors that are multiplied are those of one more.
-            scale = max(self._reach(inputs | dict.fromkeys(sizes, 1)), 1)
-            total = max(total, (reached + 1) // scale * USUAL_ELEMENT_BYTES)
+            total = max(total, self._spanned(sizes, inputs, reached) * USUAL_ELEMENT_BYTES)
         # A number that is given, or read from memory, counts the elements of some buffer.
         if not (unseen and total):
             longest = max((inputs[each] for each in others), default=1)

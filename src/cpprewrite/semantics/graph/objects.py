@@ -105,14 +105,14 @@ def tensor(extents: Term, *source: Term) -> Term:
 
 def axis(of: Term, position: Term, data: str | None = None) -> Term:
     of = _pointee(of)
-    if of.op == "tensor" and data is None:
-        return element(of.args[0], position)
-    if _is_choice(of):
-        return _each_arm(of, lambda arm: axis(arm, position, data))
     if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
         position = constant(-position.args[1].data)
     if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
         position = position.args[1]
+    if of.op == "tensor" and data is None:
+        return element(of.args[0], position)
+    if _is_choice(of):
+        return _each_arm(of, lambda arm: axis(arm, position, data))
     return make("axis", of, position, data=data)
 
 

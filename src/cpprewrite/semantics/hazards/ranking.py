@@ -72,9 +72,10 @@ class Ranking:
             # Each of 2^31 blocks has many elements.
             return False
         # An operator that is told its sizes indexes its tensors by them.
-        is_told = verdict.is_registered and all(e.op == "parameter" for e in verdict.factors)
+        is_told = verdict.is_registered and {e.op for e in verdict.factors} == {"parameter"}
         is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
-        is_measured |= not verdict.factors and all(e.op != "template" for e in verdict.sizes)
+        # A bare thread index is as large as its buffer. A multiple of one counts rows.
+        is_measured |= not verdict.factors and hazard.claim.goal.term.op != "*"
         fits = verdict.witness is not None and verdict.witness.bytes <= _HALF_A_DEVICE
         return is_measured and fits and not (verdict.is_lopsided or hazard.is_outgrown)
 
