@@ -482,3 +482,33 @@ def test_a_guard_stays_in_its_case(tmp_path, form):
 """
     guarded(tmp_path, {"a.cu": source})
     assert re.search(r"TORCH_CHECK\(x.numel.*\n +zero<<<", (tmp_path / "a.cu").read_text())
+
+
+def test_a_guard_goes_into_a_branch_with_no_braces(tmp_path):
+    source = f"""{HEAD}extern "C" void vendor(int n);
+void run(at::Tensor x) {{
+  if (x.is_cuda())
+    vendor(x.numel());
+  else
+    x.zero_();
+}}
+"""
+    apply_fixes(write_tree(tmp_path, {"a.cu": source}), options=GUARD)
+    assert "if (x.is_cuda()) {\n    TORCH_CHECK(x.numel() <=" in (tmp_path / "a.cu").read_text()
+
+
+def test_a_count_is_asked_for_as_a_launch_does(tmp_path):
+    source = """\
+#include <cstdint>
+struct ggml_tensor { int64_t ne[4]; void* data; };
+int64_t ggml_nelements(const ggml_tensor* t);
+__global__ void zero(float* x, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = 0;
+}
+void run(ggml_tensor* dst) {
+  log_shape(dst);
+  zero<<<1, 256>>>((float*)dst->data, ggml_nelements(dst));
+}
+"""
+    added = guarded(tmp_path, {"a.cu": source}, profile="ggml")
+    assert any("(ggml_nelements(dst)" in line for line in added["a.cu"])

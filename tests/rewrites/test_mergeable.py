@@ -240,3 +240,110 @@ def test_a_result_that_is_dropped_is_not_checked(tmp_path):
 }}
 """
     assert fixed(tmp_path, source, profile="pytorch")[0] == source
+
+
+VENDOR = 'extern "C" void vendor(int) {}\n'
+
+
+@pytest.mark.parametrize("name", ["EACH", "PRAGMA_OMP_PARALLEL_FOR"])
+def test_nothing_throws_in_a_region_that_a_macro_opens(tmp_path, name):
+    others = {"omp.h": '#define PRAGMA_OMP_PARALLEL_FOR _Pragma("omp parallel for")\n'}
+    source = f"""#include "omp.h"
+#define EACH _Pragma("omp parallel for")
+{INDEX_TYPES}{VENDOR}void run(const View* views) {{
+  {name}
+  for (int k = 0; k < 2; ++k) {{
+    vendor(views[k].numel());
+  }}
+}}
+"""
+    text, left = fixed(tmp_path, source, others)
+    assert text == source and "parallel region" in left[0]
+
+
+def test_a_file_gets_its_checks_in_its_own_assertion(tmp_path):
+    source = f"""#include <stdexcept>
+#define MY_REQUIRE(test, why) do {{ if (!(test)) throw std::runtime_error(why); }} while (0)
+{INDEX_TYPES}{VENDOR}void run(const View& v) {{
+  MY_REQUIRE(v.n != 0, "empty");
+  MY_REQUIRE(v.n != 1, "a scalar");
+  vendor(v.numel());
+}}
+int main() {{
+  run(View{{INT32_MAX}});
+  try {{ run(View{{1LL << 31}}); }} catch (const std::runtime_error&) {{ return 0; }}
+  return 1;
+}}
+"""
+    assert "MY_REQUIRE(v.numel() <= INT32_MAX" in fixed(tmp_path, source)[0]
+    assert_runs(tmp_path)
+
+
+def test_a_count_is_checked_once_for_several_calls(tmp_path):
+    calls = "  vendor(x.numel());\n  vendor(x.numel() / 2);\n  vendor(x.numel());\n"
+    source = f"{TORCH}{VENDOR}void run(at::Tensor x) {{\n{calls}}}\n"
+    text, left = fixed(tmp_path, source, profile="pytorch")
+    assert text.count("TORCH_CHECK") == 1 and not left
+
+
+@pytest.mark.parametrize("body, is_widened", [("at * step", True), ("at << step", False)])
+def test_a_helper_is_instantiated_wider_whatever_its_type_is_called(tmp_path, body, is_widened):
+    source = f"""{TORCH}template <typename I> __device__ I place(I at, I step) {{ return {body}; }}
+__global__ void zero(float* x, int64_t n, int step) {{
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) x[place<int>(i, step)] = 0;
+}}
+void run(at::Tensor x) {{
+  zero<<<(x.numel() + 255) / 256, 256>>>(x.data_ptr<float>(), x.numel(), 1);
+}}
+"""
+    text, _ = fixed(tmp_path, source, name="a.cu", profile="pytorch")
+    assert ("place<int64_t>(i, step)" in text) == is_widened
+
+
+def test_the_uses_of_a_widened_macro_get_no_cast(tmp_path):
+    source = """\
+        #include <cstdint>
+        #define THREAD (blockIdx.x * blockDim.x + threadIdx.x)
+        __global__ void zero(float* x, int64_t n) { if (THREAD < n) x[THREAD] = 0; }
+        """
+    text, _ = fixed(tmp_path, source, name="a.cu")
+    assert text.count("static_cast") == 1 and "if (THREAD < n)" in text
+
+
+def test_a_widened_alias_spares_the_cast(tmp_path):
+    source = """\
+        #include <cstdint>
+        using offset_t = uint32_t;
+        __global__ void zero(float* x, offset_t row_stride) {
+          const offset_t start = blockIdx.x * row_stride;
+          x[start] = 0;
+        }
+        """
+    text, _ = fixed(tmp_path, source, name="a.cu")
+    assert text == dedent(source).replace("uint32_t", "uint64_t")
+
+
+def test_a_comment_inside_a_type_stays(tmp_path):
+    source = f"{INDEX_TYPES}dim_t f(View v) {{ unsigned /* all */ int n = v.numel(); return n; }}\n"
+    assert "_t /* all */ n = " in fixed(tmp_path, source)[0]
+
+
+def test_an_alias_of_ptrdiff_t_is_the_index_type(tmp_path):
+    others = {"types.h": INDEX_TYPES.replace("int64_t", "std::ptrdiff_t")}
+    source = """\
+        #include "types.h"
+        dim_t count(View v) { int n = v.numel(); return n; }
+        """
+    assert "{ dim_t n = " in fixed(tmp_path, source, others)[0]
+
+
+def test_a_frameworks_loop_macro_is_typed_with_its_bound(tmp_path):
+    source = """\
+        template <typename T> __global__ void zero(T* x, int n) {
+          CUDA_KERNEL_LOOP(i, n) { x[i] = 0; }
+        }
+        void run(const phi::DenseTensor& x, float* out) { zero<<<64, 256>>>(out, x.numel()); }
+        """
+    text, _ = fixed(tmp_path, source, name="a.cu", profile="paddle")
+    assert "CUDA_KERNEL_LOOP_TYPE(i, n, int64_t)" in text

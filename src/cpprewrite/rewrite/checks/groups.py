@@ -47,7 +47,8 @@ def group_of(node: Node, facts: Facts) -> Group | None:
         and (other.code, facts.variable(other)) == (root, variable)
         and _statement_for(value, facts)
     ]
-    return Group(values, root) if node in values else None
+    is_shape = tensor.parent is not None and tensor.parent.kind == "subscript_expression"
+    return Group(values, "a size" if is_shape else root) if node in values else None
 
 
 def _twins(call: Node, facts: Facts) -> tuple[Node | None, list[Node]]:

@@ -10,6 +10,8 @@ from cpprewrite.syntax.tree import Node, SourceFile
 
 _PARALLEL = re.compile(r"(?:omp|acc)\s+(.*)", re.DOTALL)
 _OPERATOR = re.compile(rb'\b_Pragma\s*\(\s*"((?:omp|acc)\s[^"]*)"\s*\)')
+_MACRO_ON_A_LINE = re.compile(rb"(?m)^[ \t]*([A-Z]\w*)(?:\(.*\))?(?=\s+(?:for\b|\{))")
+_NAMED_AS_PRAGMA = re.compile(r"(?:^|_)(?:OMP|PARALLEL)(?:_|$)")
 _STANDS_ALONE = re.compile(
     r"(?:barrier|flush|task(?:wait|yield)|cancel\w*|threadprivate|declare|end|requires|scan|routine"
     r"|wait|(?:target\s+)?(?:update|enter|exit))\b"
@@ -30,15 +32,37 @@ def _regions(file: SourceFile) -> list[Region]:
     pragmas = [(d.end, d.argument) for d in file.directives if d.name == "pragma"]
     if b"_Pragma" in file.data:
         pragmas += [(m.end(), m[1].decode("latin-1")) for m in _OPERATOR.finditer(file.data)]
+    pragmas += _pragmas_of_macros(file)
     regions = []
     for end, text in sorted(pragmas):
         directive, gap = _PARALLEL.match(text), _NEXT_CODE.match(file.code, end)
         if directive and gap and not _STANDS_ALONE.match(directive[1]):
-            first = file.node_at(min(gap.end(), len(file.code) - 1))
+            start = gap.end()
+            if not file.is_parsed(start, start + 1):
+                # A macro's name has spoilt the head of the loop, but its body can be edited.
+                start = max(file.code.find("{", start), start)
+            first = file.node_at(min(start, len(file.code) - 1))
             statement = shapes.statement_of(first)
             if statement and statement.start >= end:
                 regions.append(Region(statement, directive[1]))
     return regions
+
+
+def _pragmas_of_macros(file: SourceFile) -> list[tuple[int, str]]:
+    """The uses of macros that the file defines as a directive, or that are named as one."""
+    if not any(word in file.data for word in (b"_Pragma", b"OMP", b"PARALLEL")):
+        return []
+    defined = {
+        re.split(r"\W", each.argument)[0]: pragma[1].decode("latin-1")
+        for each in file.directives
+        if each.name == "define" and (pragma := _OPERATOR.search(file.data, each.start, each.end))
+    }
+    uses = ((each.end(), each[1].decode()) for each in _MACRO_ON_A_LINE.finditer(file.data))
+    return [
+        (end, defined.get(name, "omp parallel for"))
+        for end, name in uses
+        if name in defined or _NAMED_AS_PRAGMA.search(name)
+    ]
 
 
 def regions_around(node: Node) -> list[Region]:

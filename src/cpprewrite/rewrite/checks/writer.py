@@ -9,7 +9,7 @@ from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
 from cpprewrite.rewrite.checks.own_header import include_checks
-from cpprewrite.rewrite.checks.providers import checks_table
+from cpprewrite.rewrite.checks.providers import OwnMacros, checks_table
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
 from cpprewrite.rewrite.edits.habits import Habits
@@ -120,6 +120,7 @@ class Checks:
         for node, type_ in zip(nodes, types, strict=True):
             fix.assume_unchanged(node)
             self._rest_on_taker(fix, node)
+            self._wait_for_earlier_checks(fix, node, before)
             self.convert(fix, node, type_.name)
 
     def _test(self, fix: FixBuilder, check: _Check) -> str:
@@ -283,7 +284,7 @@ class Checks:
         if callee and is_built_wide(callee, site.file.path, facts.view):
             raise CannotFix(f"the build may make `{callee}` 64-bit; check {shown} if it does not")
         path = error_path(fix, site, facts)
-        macros = [path.macro] if path else self.framework_macros(site.file)
+        macros = [path.macro] if path else self.macros_at(site)
         if macros and not path and not facts.may_throw(site):
             raise CannotFix(f"this function must not throw; check {shown} in its callers")
         if macros and _may_be_constant(site):
@@ -298,12 +299,24 @@ class Checks:
 
     def _exception(self, site: Node) -> str:
         """The exception to throw, if the project throws and has chosen no header or templates."""
-        profile = self._facts.profile
-        folders = {folder_of(profile, name) for name in ("check_statement", "checked_value")}
-        if self.header or folders != {profile.template_folders[-1]}:
+        if not self._is_unconfigured:
             return ""
         can_throw = self._facts.may_throw(site) and not _may_be_constant(site)
         return self._habits.exception(site.file) if can_throw else ""
+
+    @property
+    def _is_unconfigured(self) -> bool:
+        profile = self._facts.profile
+        folders = {folder_of(profile, name) for name in ("check_statement", "checked_value")}
+        return not self.header and folders == {profile.template_folders[-1]}
+
+    def macros_at(self, site: Node) -> list[str]:
+        """The profile's check macros, or else the one that the file itself throws with."""
+        facts = self._facts
+        if facts.profile.table("checks")["macros"] or not self._is_unconfigured:
+            return self.framework_macros(site.file)
+        own = facts.provider(OwnMacros)[site.file]
+        return [own] if own and facts.may_throw(site) and not _may_be_constant(site) else []
 
     def framework_macros(self, file: SourceFile) -> list[str]:
         """The profile's check macros that this tree defines, or uses and so gets from elsewhere."""
@@ -442,7 +455,9 @@ class Checks:
             fix.include(file, "<stdexcept>")
 
     def _wait_for_earlier_checks(self, fix: FixBuilder, value: Node, statement: Node) -> None:
-        """Makes the check wait for any fix that checks the same value further up."""
+        """Makes the check wait for any fix that checks the value, or its dividend, further up."""
+        while value.operator in ("/", ">>") and value.kind == "binary_expression":
+            value = shapes.unparenthesized(value.children[0])
         first = next((part for part in value.walk() if self._facts.variable(part)), None)
         variable = self._facts.variable(first) if first else None
         if first is None or variable is None:
@@ -452,6 +467,9 @@ class Checks:
             is_same = use.start < statement.start and use.file.code.startswith(value.code, start)
             if is_same and placement.dominates(use, statement, self._facts):
                 fix.assumes.add(Span(use.file.path, start - 1, start + len(value.code) + 1))
+                earlier = shapes.statement_of(use)
+                if place := earlier and place_before(earlier):
+                    fix.assumes.add(Span(use.file.path, place.offset - 1, place.offset + 1))
 
     def _convert(self, fix: FixBuilder, check: _Check) -> None:
         if check.lead:

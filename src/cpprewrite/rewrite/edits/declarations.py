@@ -112,7 +112,7 @@ def fixes_its_type(counter: Variable, facts: Facts) -> bool:
     """Whether neither its loop macro nor a twin of that takes the type as an argument."""
     loop = counter.declaration
     macro = _macro_of(loop)
-    is_external = facts.profile.table("checks").get("external") and not facts.symbols(macro)
+    is_external = facts.profile.table("checks")["macros"] and not facts.symbols(macro)
     # One that is defined through its twin has that in view, wherever it is.
     plain = (m for m in loop_macros(counter, facts) if not has_word(m.value, f"{macro}_TYPE"))
     homes = {each.path for each in plain}

@@ -22,6 +22,7 @@ _CHOICES = {
     "long_axes": ("leave", "fix"),
 }
 _HEADER_FOLDERS = ("", "include", "common")
+_SIGNED_SIZES = ("int64_t", "ptrdiff_t", "ssize_t")
 _MAX_HEADERS = 40
 _MIN_LINE_LENGTH = 40
 _EXCEPTIONS = ("invalid_argument", "overflow_error", "length_error", "runtime_error")
@@ -176,7 +177,7 @@ class Habits:
 
     def _is_int64(self, alias: Symbol) -> bool:
         resolved = self._facts.typer.names.resolve(alias.name, symbol_context(alias))
-        return resolved.name == "int64_t" and not resolved.pointers and not alias.template
+        return resolved.name in _SIGNED_SIZES and not resolved.pointers and not alias.template
 
 
 def _always_included(file: SourceFile) -> list[str]:

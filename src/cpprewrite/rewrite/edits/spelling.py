@@ -124,6 +124,8 @@ def retype_cast(fix: FixBuilder, node: Node, name: str) -> None:
 def replace_type(fix: FixBuilder, written: Node, name: str) -> None:
     """Keeps the names in a run of aligned declarations in their column, where there is room."""
     file, text = written.file, type_name(fix, written.file, name)
+    if b"/*" in file.data[written.start : written.end]:
+        text = " ".join([text, *re.findall(r"(?s)/\*.*?\*/", written.text)])
     gap = re.compile(rb" +").match(file.data, written.end)
     spare = len(gap[0]) - 1 if gap else 0
     taken = min(spare, max(len(text) - (written.end - written.start), 0))

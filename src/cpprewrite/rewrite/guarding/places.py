@@ -24,6 +24,8 @@ def statement_for(function: Node, uses: list[Node], names: Iterable[Name], facts
     declared = max((name.since for name in names), default=0)
     block = _block_for(function, anchors, [name.block for name in names])
     first = min(each.start for each in anchors)
+    if branch := _bare_branch(block, anchors):
+        return branch
     statements = [each for each in block.children if each.role != "value"]
     earlier = list(takewhile(lambda each: each.end <= first, statements))
     passed = [
@@ -52,6 +54,16 @@ def _block_for(function: Node, anchors: list[Node], required: list[Node]) -> Nod
     if block is None:
         raise CannotFix(f"no statement can go before line {anchors[0].line}")
     return block
+
+
+def _bare_branch(block: Node, anchors: list[Node]) -> Node | None:
+    """The side of an `if` with an `else` that holds them all, if that side has no braces."""
+    found, node = None, next((each for each in block.children if each.contains(anchors[0])), None)
+    while node and node.kind == "if_statement" and (other := node.field("alternative")):
+        sides = (*node.fields("consequence"), other.children[-1])
+        node = next((side for side in sides if all(map(side.contains, anchors))), None)
+        found = node or found
+    return found if found and found.kind != "compound_statement" else None
 
 
 def _has_cases(block: Node) -> bool:

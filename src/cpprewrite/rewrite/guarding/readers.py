@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
@@ -72,16 +74,19 @@ class SizeReaders:
                 found += [each for each in callees if each not in found]
 
     def _forms(self, body: Body, op: str, class_name: str = "") -> Iterator[str]:
-        for term, nodes in body.holders.items():
-            if term.op != op or term.args[0].op != "parameter" or "bytes" in nodes[0].code:
+        held = ((nodes[0], term) for term, nodes in body.holders.items())
+        calls = ((n, term) for n, (term, _) in body.values.items() if n.kind == "call_expression")
+        for node, term in chain(held, calls):
+            if term.op != op or "bytes" in node.code:
                 continue
-            leaf = term.args[0].data
+            tensor = self._facts.provider(Summaries)[term.args[0]]
+            if tensor.op != "parameter":
+                continue
+            leaf = tensor.data
             variable = self._facts.variable(leaf.node) if leaf.node else None
             if class_name and not (variable and self._class_of(variable) == class_name):
                 continue
-            form, named = re.subn(
-                rf"(?<![\w.>]){re.escape(leaf.name)}\b", "{tensor}", nodes[0].code
-            )
+            form, named = re.subn(rf"(?<![\w.>]){re.escape(leaf.name)}\b", "{tensor}", node.code)
             form, numbered = re.subn(r"(?<=[(\[ ])\d+(?=[)\]])", "{position}", form)
             if named == 1 and numbered == len(term.args) - 1 and form.count("{") == 1 + numbered:
                 yield form.replace("{tensor}->", "{tensor}.")

@@ -43,7 +43,7 @@ class GuardWriter(Checks):
         """
         facts, file = self._facts, statement.file
         path = error_path(fix, statement, facts)
-        macros = [path.macro] if path else self.framework_macros(file)
+        macros = [path.macro] if path else self.macros_at(statement)
         throws, name = facts.may_throw(statement), shapes.function_name(checks[0].body.function)
         if macros and not path and not throws:
             raise CannotFix(f"`{name}` must not throw")

@@ -84,7 +84,9 @@ def widen_macro_arithmetic(widening: Widening, macro: Symbol, site: Node, value:
     types = []
     if is_result:
         uses = (u.parent if u.parent and u.role == "function" else u for u in definition.uses())
-        widening.spread(dict.fromkeys(uses, value))
+        results = dict.fromkeys(uses, value)
+        widening.plan.results.update(dict.fromkeys(results, "int64_t"))
+        widening.spread({**results})
     elif taker and taker.variable and taker.type.is_narrow:
         types = [definition.counterpart(t) for t in taker.variable.declaration.fields("type")]
         widening.plan.review(f"changes the type of a variable that `{macro.name}` declares")

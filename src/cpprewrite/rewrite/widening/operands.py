@@ -45,7 +45,8 @@ def _major_products(widening: Propagation, parts: list[Node]) -> set[Node]:
     chains = [p for p in wrapping if not (p.parent in wrapping and p.parent.operator == "*")]
     if not chains[1:]:
         return wrapping
-    minor = [each for each in chains if len(long_factors(each, widening.facts)) < 2]
+    degrees = {each: min(len(long_factors(each, widening.facts)), 2) for each in chains}
+    minor = [each for each in chains if degrees[each] < max(degrees.values())]
     major = [each for each in chains if each not in minor]
     spared = [m for m in minor if any(not (m.contains(e) or e.contains(m)) for e in major)]
     spared = [each for each in spared if not any(map(each.contains, major))]

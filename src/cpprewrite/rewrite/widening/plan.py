@@ -182,7 +182,7 @@ class Plan:
         for declaration, names in by_declaration.items():
             declarations.retype(fix, declaration, names)
         for node, name in self.casts.items():
-            if node in self.checks:
+            if node in self.checks or self._has_wide_partner(node, name):
                 continue
             if self._undoes_truncation(node, name):
                 spelling.remove_cast(fix, node)
@@ -210,6 +210,16 @@ class Plan:
             fix.needs_review(reason)
         fix.widened += [f"`{slot.name}` ({_place_of(slot)})" for slot in self.slots]
         return fix
+
+    def _has_wide_partner(self, node: Node, name: str) -> bool:
+        """Whether the name that multiplies it has got that type since the cast was chosen."""
+        product = node.parent
+        if product is None or product.operator != "*" or product.kind != "binary_expression":
+            return False
+        other = product.children[node.role == "left"]
+        is_name = other.kind in ("identifier", "field_expression") and other not in self.casts
+        is_alike = self.facts.type_of(node).is_narrow and not shapes.as_cast(node)
+        return is_name and is_alike and other in self.given and self.type_of(other).name == name
 
     def _undoes_truncation(self, node: Node, name: str) -> bool:
         """Whether it is a cast to `int` of a value that has the wanted type already."""

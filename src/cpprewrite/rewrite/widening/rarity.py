@@ -75,7 +75,7 @@ class Rarity:
             return "the offset that it is a part of passes any buffer first"
         chains = [_chain_of(each) for each in products]
         if hazard.verdict.witness is None and self._is_guess(hazard):
-            return _LEFT * all(len(long_factors(each, facts)) < 2 for each in chains)
+            return _LEFT * any(len(long_factors(each, facts)) < 2 for each in chains)
         return _SCALED * all(scales_one_axis(each, facts) for each in chains)
 
     def _for_a_library(self, hazard: Hazard, fix: Fix) -> Fix:
@@ -143,7 +143,7 @@ class Rarity:
             return fix
         if fix.safety != "safe" and self._is_idle(hazard):
             raise CannotFix(f"it reaches no offset or length; {_GUESSED}")
-        if is_alone and _only_checks(fix):
+        if (is_alone and _only_checks(fix)) or (fix.checked and verdict.witness is None):
             raise CannotFix(f"what takes it has to stay 32-bit; {_GUESSED}")
         if fix.safety != "safe" and len(fix.edits) > _MOST_EDITS_ON_A_GUESS:
             raise CannotFix(f"widening it takes {len(fix.edits)} edits; {_GUESSED}")

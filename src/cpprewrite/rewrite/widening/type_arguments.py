@@ -8,6 +8,7 @@ from functools import partial
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.widening.families import Families
+from cpprewrite.rewrite.widening.instantiation import Instantiation
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.bounds.estimates import Estimate
 from cpprewrite.semantics.graph.destinations import To
@@ -93,7 +94,7 @@ def _parameter_names(widening: Propagation, callee: Symbol) -> list[str]:
 
 def _given_for(widening: Propagation, call: Node, callee: Symbol, name: str) -> list[Node]:
     """The 32-bit type that the call spells for the callee's template parameter `name`."""
-    if not widening.overflows.is_index_type(name) or callee.name == callee.owner:
+    if callee.name == callee.owner or not _is_index(widening, callee, name):
         return []
     templates = _templates(widening, callee)
     given = [
@@ -102,7 +103,24 @@ def _given_for(widening: Propagation, call: Node, callee: Symbol, name: str) -> 
         for parameter, argument in zip(templates.get(template, ()), arguments, strict=False)
         if parameter == name
     ]
+    if not widening.overflows.is_index_type(name):
+        given = [each for each in given if widening.facts.typer.written_type(each).signed]
     return _narrow(widening, given)
+
+
+def _is_index(widening: Propagation, callee: Symbol, name: str) -> bool:
+    """Whether its name makes it an index type, or a device helper computes alike in any width."""
+    if widening.overflows.is_index_type(name):
+        return True
+    facts = widening.facts
+    is_own = name in _templates(widening, callee).get(callee.name, ())
+    definition = facts.provider(References).declaration_of(callee) if is_own else None
+    if definition is None or "definition" not in callee.flags or "__global__" in callee.flags:
+        return False
+    body = Instantiation(widening, definition, name, is_signed=True)
+    return facts.on_device(definition.children[-1]) and widening.plan.attempt(
+        body.require_any_width
+    )
 
 
 def _give_wide_index(name: Node, fix: FixBuilder) -> None:
@@ -126,7 +144,7 @@ class _Indices:
             if self._spelled_by(argument):
                 self._object(argument)
         callees = [] if is_listed else self._widening.flow.callees(call)
-        is_index = all(self._widening.overflows.is_index_type(each.type) for each in callees)
+        is_index = all(_is_index(self._widening, each, each.type) for each in callees)
         if is_index and not (is_listed and call.parent and self._holder(call)):
             self._widening.spread({call: self._value})
         plan.benefits.setdefault(call)
@@ -172,7 +190,8 @@ class _Indices:
             ):
                 raise CannotFix(f"`{callee.name}` is specialised, or defined elsewhere")
             names = _parameter_names(self._widening, callee)
-            for name in filter(self._widening.overflows.is_index_type, names):
+            changed = [name for name in names if _given_for(self._widening, call, callee, name)]
+            for name in [*filter(self._widening.overflows.is_index_type, names), *changed]:
                 for parameter in (each for each in callee.parameters if has_word(each.type, name)):
                     if parameter.type not in (name, f"const {name}", f"const {name}&"):
                         raise CannotFix(f"the type of `{parameter.name}` must change with it")

@@ -194,9 +194,9 @@ def can_be_signed(widening: Propagation, variable: Variable, value: Estimate) ->
 
 
 def make_signed(widening: Propagation, variable: Variable) -> None:
-    plan = widening.plan
+    plan, definitions = widening.plan, (variable.declaration, *variable.writes)
     for node, name in plan.casts.items():
-        if name == "uint64_t" and variable.declaration.contains(node):
+        if name == "uint64_t" and any(each.contains(node) for each in definitions):
             plan.casts[node] = "int64_t"
     plan.results.update(dict.fromkeys(variable.uses, "int64_t"))
 
