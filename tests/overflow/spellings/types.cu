@@ -134,3 +134,11 @@ __device__ __half down(const at::Half value, int64_t n) {
   int count = n;  // HAZARD
   return __shfl_down_sync(0xffffffff, value.operator __half(), count);
 }
+
+// case: library_classes_that_take_a_size
+void f(at::Tensor x, int rows, int cols) {
+  thrust::device_vector<float> scratch(rows * cols);  // HAZARD
+  std::pair<int, int> first(x.numel(), 1);  // HAZARD
+  std::pair<int, int> second = {1, x.numel()};  // HAZARD
+  int_least32_t n = c10::multiply_integers(x.sizes());  // HAZARD
+}

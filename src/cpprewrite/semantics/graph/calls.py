@@ -1,4 +1,4 @@
-"""Lowers calls, constructions and kernel launches."""
+"""Lowers calls and constructions."""
 
 import re
 from abc import ABC, abstractmethod
@@ -7,10 +7,9 @@ from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.assignments import TUPLES
-from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
-from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
+from cpprewrite.semantics.graph.body import Call, Condition, Path, Role, Use, Value
+from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
-from cpprewrite.semantics.graph.launches import AXES, as_launch
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
@@ -24,7 +23,6 @@ _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _BRANCHING = ("if_statement", "else_clause")
 _ARRAYS = ("list", "store")
-_MAX_BLOCK = constant(1024)
 
 
 class Calls(Library, ABC):
@@ -34,11 +32,14 @@ class Calls(Library, ABC):
     @abstractmethod
     def called_back(self, function: Node, given: list[Value], test: Term) -> None: ...
 
+    @abstractmethod
+    def launch(self, node: Node, name: str, given: list[Node]) -> Value | None: ...
+
     def call(self, node: Node) -> Value:
         function, given = shapes.unparenthesized(node.children[0]), shapes.arguments(node)
         name = shapes.name_of(function)
         if len(node.children) == 3:
-            return self._launch(node, function, node.children[1].children, given)
+            return self.launch(node, name, given) or self._plain(node, name, None)
         if function.kind == "field_expression":
             receiver = function.children[0]
             holder = self.value(receiver)
@@ -66,17 +67,9 @@ class Calls(Library, ABC):
             return self._with_rest(found, given)
         if self.lists("operators.dispatchers", name) and given:
             return self._plain(node, given[0].code, None, given[1:])
-        if self.lists("functions.configured_launchers", name) and len(given) >= 2:
-            return self._configured_launch(node, given)
-        if self.lists("functions.driver_launchers", name) and len(given) >= 7:
-            return self._driver_launch(node, given)
-        if self.lists("functions.chunking", name) and (found := self._chunks(given)):
+        if found := self.launch(node, name, given):
             return found
-        if launch := as_launch(node, self.facts):
-            sizes = [launch.grid, launch.block]
-            found = self._launch(node, given[0], sizes, launch.arguments or [])
-            if launch.arguments is None:
-                self._unpack(self.body.calls[-1], given[3])
+        if self.lists("functions.chunking", name) and (found := self._chunks(given)):
             return found
         if self.lists("operators.index_dispatchers", name) and given:
             return self._index_dispatch(node, name, given)
@@ -118,6 +111,18 @@ class Calls(Library, ABC):
                     path = Path(Condition(test), call.path)
                     self.body.calls.append(replace(call, template=narrow, path=path))
         return found
+
+    def _chunks(self, given: list[Node]) -> Value | None:
+        """A parallel loop, whose lambda is called with the two ends of a part of the range."""
+        work = given[-1]
+        if len(given) < 3 or work.kind != "lambda_expression" or len(shapes.parameters(work)) != 2:
+            return None
+        first, last, *_ = (self.convert(self.open(e), INT64, e).term for e in given[:-1])
+        begin = make("rising", first, last, terms.ONE, terms.unknown("begin", node=work))
+        # The last part ends with the range.
+        ends = [self.typed(begin, INT64), self.typed(last, INT64)]
+        self.called_back(work, ends, binary("<", begin, last))
+        return Value(terms.ZERO)
 
     def _with_rest(self, modelled: Value, given: list[Node]) -> Value:
         """A model reads only the arguments that it needs. The others may hold sites too."""
@@ -169,7 +174,7 @@ class Calls(Library, ABC):
         self, node: Node, name: str, holder: Value | None, given: list[Node] | None = None
     ) -> Value:
         given = node.children[-1].children if given is None else given
-        call = self._record(node, name, given)
+        call = self.record_call(node, name, given)
         call.receiver = holder.term if holder else self.this.term
         receiver = shapes.receiver(node) if holder and node.kind == "call_expression" else None
         is_statement = node.parent is not None and node.parent.kind == "expression_statement"
@@ -234,16 +239,16 @@ class Calls(Library, ABC):
         )
         return any(b"noreturn" in re.split(rb"[;}]", head)[-1].lower() for head in heads)
 
-    def _record(self, node: Node, name: str, given: list[Node]) -> Call:
+    def record_call(self, node: Node, name: str, given: list[Node]) -> Call:
         call = Call(node, name, [self.argument(each) for each in given], self.state.path)
         if node.kind == "call_expression" and node.children[0].code.endswith(">"):
-            call.template = list(map(self._template_argument, shapes.template_arguments(node)))
+            call.template = list(map(self.template_argument, shapes.template_arguments(node)))
         if node.kind == "call_expression" and ">::" in node.children[0].code:
             name_ = shapes.last_name(node.children[0])
             scope = name_.enclosing("qualified_identifier") if name_ else None
             listed = scope.children[0].field("arguments") if scope else None
             call.owner_template = list(
-                map(self._template_argument, listed.children if listed else ())
+                map(self.template_argument, listed.children if listed else ())
             )
         for position, value in enumerate(call.arguments):
             if value.term.op != "constant":
@@ -251,7 +256,7 @@ class Calls(Library, ABC):
         self.body.calls.append(call)
         return call
 
-    def _template_argument(self, node: Node) -> Term | None:
+    def template_argument(self, node: Node) -> Term | None:
         if node.kind != "type_descriptor":
             return self.value(node).term
         # To the parser, `int(N)` is the type of a function.
@@ -377,105 +382,3 @@ class Calls(Library, ABC):
             made = objects.update(made, name, value.term)
         call.receiver = made
         return self.shallow(Value(made, type_), listed)
-
-    def _configured_launch(self, node: Node, given: list[Node]) -> Value:
-        configuration = self.value(given[0]).term
-        call = self._kernel_call(node, given[1], given[2:])
-        grid, block = (objects.field(configuration, name) for name in ("gridDim", "blockDim"))
-        return self._start(call, grid, block, node)
-
-    def _driver_launch(self, node: Node, given: list[Node]) -> Value:
-        axes = [self.axis(self.open(each), each, n % 3) for n, each in enumerate(given[1:7])]
-        call = self._kernel_call(node, given[0], [])
-        return self._start(call, objects.dim3(*axes[:3]), objects.dim3(*axes[3:]), given[4])
-
-    def _chunks(self, given: list[Node]) -> Value | None:
-        """A parallel loop, whose lambda is called with the two ends of a part of the range."""
-        work = given[-1]
-        if len(given) < 3 or work.kind != "lambda_expression" or len(shapes.parameters(work)) != 2:
-            return None
-        first, last, *_ = (self.convert(self.open(e), INT64, e).term for e in given[:-1])
-        begin = make("rising", first, last, terms.ONE, terms.unknown("begin", node=work))
-        # The last part ends with the range.
-        ends = [self.typed(begin, INT64), self.typed(last, INT64)]
-        self.called_back(work, ends, binary("<", begin, last))
-        return Value(terms.ZERO)
-
-    def _launch(self, node: Node, kernel: Node, sizes: list[Node], given: list[Node]) -> Value:
-        if len(sizes) < 2:
-            return self._plain(node, shapes.name_of(kernel), None)
-        grid, block = (self._dimensions(each) for each in sizes[:2])
-        for each in sizes[2:3]:
-            self.use(Role.LENGTH, self.value(each), each)
-        return self._start(self._kernel_call(node, kernel, given), grid, block, sizes[1])
-
-    def _unpack(self, launch: Call, array: Node) -> None:
-        """The kernel's arguments, from an array of their addresses."""
-        variable = self.facts.variable(array)
-        listed = variable.initializer if variable else None
-        if not (variable and listed) or any(use.role == "argument" for use in variable.uses):
-            return
-        for position, each in enumerate(listed.children):
-            cast = shapes.as_cast(each)
-            term = self.peek(cast.operand if cast else each)
-            launch.arguments.append(
-                Value(term.args[0] if term.op == "address" else self.unique(each))
-            )
-            self.body.uses.append(
-                Use(Role.ARGUMENT, launch.arguments[-1].term, launch.node, None, launch, position)
-            )
-
-    def _dimensions(self, node: Node) -> Term:
-        if node.kind == "initializer_list":
-            return self.construct(DIM3, node).term
-        return self.convert(self.open(node), DIM3, node).term
-
-    def _kernel_call(self, node: Node, kernel: Node, given: list[Node]) -> Call:
-        """The kernel may be named through casts, a macro or a variable that points to it."""
-        names = [kernel]
-        if slot := self.state.slots.get(kernel.code):
-            leaves = (leaf for leaf in terms.parts(slot.term) if leaf.op in terms.LEAVES)
-            names = [leaf.data.node for leaf in leaves if leaf.data.node and leaf.op != "parameter"]
-        names = [_named_function(each) for each in names]
-        call = self._record(node, shapes.name_of(names[0]) if names else "", given)
-        if names != [node.children[0]]:
-            view = self.facts.view
-            found = (view.symbols(shapes.name_of(each), "function") for each in names)
-            call.named = [s for each in found for s in view.nearest(each, node.file.path) or each]
-            listed = (
-                n for each in names[:1] for n in each.walk() if n.kind == "template_argument_list"
-            )
-            written = next(listed, None)
-            call.template = list(map(self._template_argument, written.children if written else ()))
-        return call
-
-    def _start(self, call: Call, grid: Term, block: Term, at: Node) -> Value:
-        call.grid, call.block = grid, block
-        self.body.uses += [
-            Use(Role.GRID, grid, call.node, None, call),
-            Use(Role.BLOCK, block, call.node, None, call),
-        ]
-        for name in AXES:
-            given = objects.field(grid, name, UINT_LIMIT.data)
-            if given.op == "fit" and given.data and given.data.demand is Demand.AXIS:
-                site = self.site(Demand.CLAMP, given.data.node, given.data.term, UINT_LIMIT)
-                site.position, site.launch = given.data.position, call
-        threads = terms.folded("*", (objects.field(block, name, UINT_LIMIT.data) for name in AXES))
-        if threads.op == "*" or (
-            threads.op == "fit" and (threads.args[0].number or 0) > _MAX_BLOCK.data
-        ):
-            self.site(Demand.BLOCK, at, threads, _MAX_BLOCK)
-        return Value(terms.ZERO)
-
-
-def _named_function(node: Node) -> Node:
-    while True:
-        node = shapes.unparenthesized(node)
-        if cast := shapes.as_cast(node):
-            node = cast.operand
-        elif node.kind == "pointer_expression":
-            node = node.children[0]
-        elif node.kind == "call_expression" and shapes.arguments(node):
-            node = shapes.arguments(node)[0]
-        else:
-            return node

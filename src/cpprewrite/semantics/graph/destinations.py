@@ -8,6 +8,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import agreed
 from cpprewrite.semantics.typesys.scopes import Variable
+from cpprewrite.semantics.typesys.standard_library import part_of
 from cpprewrite.semantics.typesys.typer import SEQUENCES
 from cpprewrite.semantics.typesys.types import INT, INT64, SIZE, UNKNOWN, UNSIGNED, Type
 from cpprewrite.syntax import shapes
@@ -214,6 +215,8 @@ class Flow:
             is_list = call.children[-1].children[position].kind == "initializer_list"
             is_braced = call.children[-1].kind == "initializer_list"
             return _into_sequence(call, type_, is_element=position > 0 or is_list or is_braced)
+        if (part := part_of(type_, position)).is_integer:
+            return Destination(To.MEMORY, call, part)
         if type_.kind == "class" or (not type_.is_known and len(call.children[-1].children) > 1):
             return self._parameter(call, position)
         if call.kind == "field_initializer":
@@ -270,8 +273,7 @@ class Flow:
             address = self._facts.type_of(call.children[-1].children[0])
             return address.indirect(-1) if address.pointers else UNKNOWN
         if name in ("make_tuple", "make_pair"):
-            parts = self.destination(call).type.arguments
-            return parts[position] if position < len(parts) else UNKNOWN
+            return part_of(self.destination(call).type, position)
         declaration = call.parent if call.kind == "init_declarator" else None
         constructed = shapes.name_of(declaration.field("type")) if declaration else name
         if lists("sizes.mapped_types", constructed):
@@ -311,6 +313,8 @@ class Flow:
             return Destination(To.MEMORY, listed, type_.arguments[0])
         if self._facts.profile.lists("sizes.shape_types", type_.name):
             return Destination(To.MEMORY, listed, INT64)
+        if (part := part_of(type_, position)).is_integer:
+            return Destination(To.MEMORY, listed, part)
         for field in self.aggregate_fields(type_, listed.file.path)[position:][:1]:
             field_type = self._typer.names.type_of_symbol(field, type_)
             return Destination(To.FIELD, listed, field_type, symbols=(field,))

@@ -1,7 +1,7 @@
 """Lowers a function into SSA form: its blocks, branches, exits, macros and lambdas.
 
 Each class of the lowering builds on the one before: `Conversions`, `Operands`, `Expressions`,
-`Assignments`, `Library`, `Calls`, `Variables`, `Loops`.
+`Assignments`, `Library`, `Calls`, `KernelCalls`, `Variables`, `Loops`.
 """
 
 from collections.abc import Callable

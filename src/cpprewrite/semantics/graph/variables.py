@@ -4,8 +4,8 @@ from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Value
-from cpprewrite.semantics.graph.calls import Calls
 from cpprewrite.semantics.graph.conversions import ceiling_of
+from cpprewrite.semantics.graph.kernel_calls import KernelCalls
 from cpprewrite.semantics.graph.state import Slot
 from cpprewrite.semantics.graph.terms import ONE, Leaf, Term, constant, make
 from cpprewrite.semantics.project.symbols import spelled_type
@@ -18,7 +18,7 @@ _ON_CHIP_BYTES = constant(2**18)
 _MAX_INLINED_CALLS = 8
 
 
-class Variables(Calls, ABC):
+class Variables(KernelCalls, ABC):
     def parameter(self, declaration: Node, op: str, given: Value | None = None) -> Slot:
         name, marks = shapes.declared_name(declaration.field("declarator"))
         spelled = spelled_type(declaration, marks)

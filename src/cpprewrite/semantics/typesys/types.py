@@ -117,8 +117,9 @@ INT_MAX = INT.maximum
 
 _NAMED = {
     **{
-        f"{u}int{bits}_t": Type(f"{u}int{bits}_t", "integer", bits, signed=not u)
+        f"{u}int{least}{bits}_t": Type(f"{u}int{bits}_t", "integer", bits, signed=not u)
         for u in ("", "u")
+        for least in ("", "_least")
         for bits in (8, 16, 32, 64)
     },
     **{
