@@ -1,36 +1,25 @@
-"""Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
+"""A witness, and how an input that breaks a goal is named and priced as one."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from math import prod
-from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind
-from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
-from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
+from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
+from cpprewrite.semantics.bounds.ceilings import Buffer, Goal
 from cpprewrite.semantics.bounds.labels import label
-from cpprewrite.semantics.bounds.layouts import laid_out
-from cpprewrite.semantics.bounds.proportions import Proportions, divisors, growing
-from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
+from cpprewrite.semantics.bounds.layouts import Layout
+from cpprewrite.semantics.bounds.proportions import divisors
+from cpprewrite.semantics.bounds.replay import Formula
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Storage
-from cpprewrite.semantics.graph.terms import ONE, Term, binary
+from cpprewrite.semantics.graph.terms import Term
 
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
 UNUSUAL_AXIS = 2**24
 USUAL_ELEMENT_BYTES = 4
-_WIDEST_ELEMENT = 16
 _CONTENTS = ("element", "unknown", "mixed")
-_SETTING, _SMALL = 2, 1024
-# Bytes for each unit of the limit, within which a witness is small enough.
-_SPARE = 32
 _NEARLY_TWICE = 1.9
-_MAX_REPAIRS = 6
-# The least value of an input: a check may refuse an axis of 1, or one below a warp.
-_FLOORS = (1, 2, 32)
-_GROWTHS = (1, 1 + 1 / 64, 2)
-# Sets of sizes to try for one goal.
-_MAX_TRIALS = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,390 +39,123 @@ class Witness:
         return self.is_unusual, self.bytes, self.longest_axis
 
 
-class Outcome(NamedTuple):
-    """What a search has found.
+@dataclass
+class Describer:
+    """Makes witnesses of the inputs that a search finds for one goal.
 
-    `sizes` are the inputs that take the term past its limit. Without any, none can. With `sizes`
-    but no `witness`, none was found; `is_refused` says that a check was in the way.
+    `sizes` are the inputs that grow. `ceiling` is the least of `ceilings` and the buffer.
+    `form` says how the tensors are taken to lie in memory, where that matters.
     """
 
-    witness: Witness | None = None
-    sizes: tuple[Term, ...] = ()
-    is_refused: bool = False
-    # Of the sizes, those that the term itself grows with, rather than its buffer.
-    factors: frozenset[Term] = frozenset()
-    # Whether a larger batch of ordinary samples does not get that far.
-    is_lopsided: bool = False
+    goal: Goal
+    layouts: list[Layout]
+    sizes: list[Term]
+    ceiling: Term
+    ceilings: list[Term]
+    assumptions: Assumptions
+    storage: Mapping[Term, Storage]
+    form: str
 
-
-def search(
-    goal: Goal, ranges: Ranges, assumptions: Assumptions, storage: Mapping[Term, Storage]
-) -> Outcome:
-    """The best witness that is found."""
-    found = []
-    for case in cases(goal):
-        found.append(_Search(case, ranges, assumptions, storage).run())
-        if found[-1].witness is None and _may_be_view(case):
-            found.append(_Search(case, ranges, assumptions, storage, is_dense=False).run())
-        if _is_good(found[-1].witness, case.limit.data):
-            break
-    return min(
-        found,
-        key=lambda each: (
-            (0, *each.witness.rank) if each.witness else (1 + (not each.sizes), each.is_refused)
-        ),
-    )
-
-
-def _may_be_view(goal: Goal) -> bool:
-    """Whether it indexes by a stride that a check of the count alone leaves free."""
-    strided = {part.args[0] for part in terms.parts(goal.term) if part.op == "stride"}
-    if not (strided and goal.buffers and goal.term.varies):
-        return False
-    checks = [each.test for each in goal.conditions if each.is_check]
-    read = {part.op for part in terms.parts(*checks) if strided.intersection(part.args[:1])}
-    return "count" in read and read.isdisjoint({"dense", "span", "stride"})
-
-
-class _Search:
-    """The search for a witness of one case of a goal."""
-
-    def __init__(
-        self,
-        goal: Goal,
-        ranges: Ranges,
-        assumptions: Assumptions,
-        storage: Mapping[Term, Storage],
-        *,
-        is_dense: bool = True,
-    ) -> None:
-        self._assumptions, self._storage, self._is_dense = (
-            assumptions,
-            storage,
-            is_dense,
-        )
-        self._is_strided = any(
-            part.op in ("stride", "span")
-            for part in terms.parts(*goal.terms[:1], *(b.extent for b in goal.buffers))
-        )
-        own = terms.parts(goal.term)
-        self._goal, self._layouts = laid_out(goal, is_dense=is_dense)
-        # In a stride, the axes that the code does not name are the last ones.
-        self._trailing = {
-            each.rest
-            for each in self._layouts
-            if each.rest
-            and {p.op for p in own if p.args[:1] == (each.tensor,)} - {"axis"} == {"stride"}
-        }
-        goal = self._goal
-        self._limit: int = goal.limit.data
-        self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
-        self._known = Intervals.under(self._tests, ranges)
-        self._is_refused = False
-        self._trials = 0
-        self._inputs: dict[Witness, dict[Term, int]] = {}
-
-    def run(self) -> Outcome:
-        goal, known = self._goal, self._known
-        if not known.is_reachable or known[goal.term][1] <= self._limit:
-            return Outcome()
-        self._ceilings = [each.term() for each in Ceilings(known, for_proof=False).of(goal.term)]
-        candidates = list(self._ceilings)
-        in_view = [each.extent for each in goal.buffers if _is_in_view(each.extent)]
-        if in_view and len(in_view) == len(goal.buffers):
-            candidates.append(binary("-", terms.folded("max", in_view), ONE))
-        self._ceiling = terms.folded("min", candidates)
-        self._formula = Formula(self._ceiling)
-        counts = [each.elements for each in self._layouts]
-        self._whole = Formula(
-            goal.term,
-            self._ceiling,
-            *self._tests,
-            *counts,
-            *(t for e in self._layouts for t in (*e.axes.values(), e.rest or ONE)),
-        )
-        self._replay = Replay(goal.term, [test for test in self._tests if test.varies])
-        self._most = {each: min(known[each][1], LARGEST) for each in self._whole.inputs}
-        start = next((each for each in self._starts() if self._can_exceed(*each)), None)
-        if start is None:
-            return Outcome()
-        self._sizes, lowest = start
-        for floor in _FLOORS[_FLOORS.index(lowest) :]:
-            self._least = self._floored(floor)
-            if witness := self._best():
-                return self._outcome(witness)
-            if not self._is_refused:
-                break
-            self._trials = _MAX_TRIALS - 2
-        return Outcome(None, tuple(self._sizes), self._is_refused)
-
-    def _starts(self) -> Iterator[tuple[list[Term], int]]:
-        """The sizes to grow, and the least value of the other inputs.
-
-        A size that also divides may be no help at its largest, and `n - 1` is no divisor at 1.
-        """
-        sizes = sorted(growing(self._ceiling), key=lambda each: (label(each), each.serial))
-        yield sizes, 1
-        if dividing := divisors(self._ceiling):
-            yield from (([each for each in sizes if each not in dividing], n) for n in (1, 2))
-
-    def _floored(self, floor: int) -> dict[Term, int]:
-        return {e: min(max(self._known[e][0], floor), most) for e, most in self._most.items()}
-
-    def _can_exceed(self, sizes: list[Term], floor: int) -> bool:
-        return self._exceeds(self._floored(floor) | {each: self._most[each] for each in sizes})
-
-    def _outcome(self, witness: Witness) -> Outcome:
-        shape = Proportions(
-            self._inputs[witness], self._limit, self._layouts, self._trailing, self._assumptions
-        )
-        is_lopsided = any(map(shape.is_lopsided, self._ceilings))
-        factors = shape.factors(self._ceilings[0])
-        values = dict(witness.values) | self._settings(self._inputs[witness])
-        witness = replace(witness, values=tuple(sorted(values.items())))
-        return Outcome(witness, tuple(self._sizes), False, factors, is_lopsided)
-
-    def _settings(self, inputs: dict[Term, int]) -> dict[str, int]:
-        """The small arguments, such as a padding, if the witness rests on their values."""
-        given = [e for e in self._formula.inputs if e.op == "parameter" and inputs[e] <= _SETTING]
-        others = (inputs | {each: inputs[each] + step} for each in given for step in (-1, 2))
-        return {} if all(map(self._exceeds, others)) else {label(e): inputs[e] for e in given}
-
-    def _best(self) -> Witness | None:
-        """The best witness that is found.
-
-        Sizes that the code shows grow before those that names keep small.
-        """
-        every = self._sizes
+    def witness(self, inputs: dict[Term, int], values: dict[Term, int], reached: int) -> Witness:
+        """`values` has the terms that follow from the `inputs`, and `reached` the goal's own."""
         large = [
             each
-            for each in every
-            if self._assumptions.of(each).most > _SMALL or each.op == "launch"
+            for each in self.layouts
+            if values[each.elements] != 1
+            and not {*self.sizes}.isdisjoint(terms.parts(each.elements))
         ]
-        for sizes in (large, every)[large == every or not large :]:
-            if self._exceeds(self._at(sizes, LARGEST, self._least)) and (
-                found := self._best_of(sizes)
-            ):
-                if sizes is every or not found.is_unusual:
-                    return found
-                return min(found, self._best_of(every) or found, key=lambda each: each.rank)
-        return None
+        # It breaks the code only if what divides is that small.
+        dividing = divisors(self.ceiling)
+        named: dict[str, int] = {}
+        for layout in self.layouts:
+            if layout in large or not dividing.isdisjoint(terms.parts(layout.elements)):
+                named |= layout.named_values(values.__getitem__)
+        assumes = [f"`{label(each.tensor)}` is {self.form}" for each in large if self.form]
+        axes = [values[axis] for e in large for axis in (*e.axes.values(), e.rest) if axis]
+        owned = set(terms.parts(*(each.elements for each in self.layouts)))
+        others = {
+            each: inputs[each] for each in self.sizes if each not in owned and inputs[each] > 1
+        }
+        for size, value in others.items():
+            is_data = size.op in _CONTENTS
+            if not (is_data and large):
+                named[label(size)] = value
+            axes += [value] * (not is_data)
+            if size.op not in ("launch", "template"):
+                assumes.append(f"`{label(size)}` can be {value:,}")
+        for unseen in self._unseen[:1]:
+            if not is_in_view(unseen.extent):
+                assumes.append(f"`{label(unseen.extent)}` is as large as the offset reaches")
+        needed = max(
+            self._buffer_bytes(large, values, reached), self._spanned_bytes(inputs, reached)
+        )
+        if not self._unseen:
+            # A number that is given, or read from memory, counts the elements of some buffer.
+            needed = max(needed, max(others.values(), default=1) * USUAL_ELEMENT_BYTES)
+        given = {*self.sizes, *(axis for each in self.layouts for axis in each.axes.values())}
+        is_unusual = any(self._is_unusual(e, inputs[e]) for e in given if e in inputs) or all(
+            _has_long_quotient(each, values) for each in self.ceilings
+        )
+        return Witness(
+            tuple(sorted((name, int(value)) for name, value in named.items())),
+            needed,
+            max([1, *axes]),
+            tuple(dict.fromkeys(assumes)),
+            is_unusual,
+        )
 
-    def _best_of(self, sizes: list[Term]) -> Witness | None:
-        """The best witness in which only those sizes grow.
+    @cached_property
+    def _unseen(self) -> list[Buffer]:
+        """The buffers that are no tensor's."""
+        counts = {each.elements for each in self.layouts}
+        return [each for each in self.goal.buffers if each.extent not in counts]
 
-        All grow evenly, unless making counts large or leaving some small is better.
+    def _buffer_bytes(self, large: list[Layout], values: dict[Term, int], reached: int) -> int:
+        total = sum((reached + 1) * each.element_bytes for each in self._unseen[:1])
+        indexed = {each.extent: each.element_bytes for each in reversed(self.goal.buffers)}
+        least = self.goal.element_bytes
+        for layout in large:
+            known, copies = self.storage.get(layout.tensor, Storage())
+            each_bytes = indexed.get(layout.elements) or known or USUAL_ELEMENT_BYTES
+            total += values[layout.elements] * each_bytes * copies
+            least = min(least, known or least)
+        return max(total, (reached + 1) * least)
+
+    def _spanned_bytes(self, inputs: dict[Term, int], reached: int) -> int:
+        """Axes of several tensors that are multiplied are those of one more.
+
+        Where the term counts its tiles, it has more elements than the term says.
         """
-        own = set(terms.parts(self._goal.term))
-        rests = [e.rest for e in self._layouts if e.rest and e.rest in sizes and e.rest not in own]
-        flat = [each for each in sizes if self._is_flat(each)]
-        best = None
-        for large in [
-            each for n, each in enumerate((rests, [], flat)) if each not in (rests, [], flat)[:n]
-        ]:
-            best = _better(
-                best, self._witness([each for each in sizes if each not in large], large)
-            )
-            if _is_good(best, self._limit):
-                return best
-        for dropped in sizes[:6] if len(sizes) > 1 else ():
-            fewer = [each for each in sizes if each is not dropped]
-            smaller = self._witness(
-                [e for e in fewer if e not in rests], [e for e in fewer if e in rests]
-            )
-            if _better(best, smaller) is not best:
-                best, sizes = smaller, fewer
-                if _is_good(best, self._limit):
-                    break
-        return best
+        sizes = [e for e in self.sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
+        if len(frozenset().union(*(each.subjects for each in sizes))) < 2:
+            return 0
+        formula = Formula(self.ceiling)
 
-    def _is_flat(self, size: Term) -> bool:
-        if any(each.rest is size and each.rest_as_axis for each in self._layouts):
+        def reach(changed: dict[Term, int]) -> int:
+            return formula.run(inputs | changed)[self.ceiling]
+
+        least = _NEARLY_TWICE * reach({})
+        if all(each.op == "axis" and reach({each: 2 * inputs[each]}) > least for each in sizes):
+            return prod(inputs[each] for each in sizes) * USUAL_ELEMENT_BYTES
+        return (reached + 1) // max(reach(dict.fromkeys(sizes, 1)), 1) * USUAL_ELEMENT_BYTES
+
+    def is_flat(self, size: Term) -> bool:
+        if any(each.rest is size and each.rest_as_axis for each in self.layouts):
             return False
-        kind = self._assumptions.of(size).kind
+        kind = self.assumptions.of(size).kind
         return kind in (Kind.COUNT, Kind.GRID) or any(
-            e.is_flat and e.elements is size for e in self._layouts
+            e.is_flat and e.elements is size for e in self.layouts
         )
 
     def _is_unusual(self, size: Term, value: int) -> bool:
         if size.op == "launch":
             return value > 2 * UNUSUAL_AXIS
-        is_index = size.op == "element" and self._assumptions.of(size).kind != Kind.EXTENT
-        return value > UNUSUAL_AXIS and not is_index and not self._is_flat(size)
+        is_index = size.op == "element" and self.assumptions.of(size).kind != Kind.EXTENT
+        return value > UNUSUAL_AXIS and not is_index and not self.is_flat(size)
 
-    def _at(self, sizes: list[Term], scale: int, inputs: dict[Term, int]) -> dict[Term, int]:
-        return inputs | {e: max(self._least[e], min(scale, self._most[e])) for e in sizes}
 
-    def _reach(self, inputs: dict[Term, int]) -> int:
-        return self._formula.run(inputs)[self._ceiling]
-
-    def _exceeds(self, inputs: dict[Term, int]) -> bool:
-        return self._reach(inputs) > self._limit
-
-    def _scaled(
-        self, sizes: list[Term], inputs: dict[Term, int], most: int = LARGEST
-    ) -> dict[Term, int] | None:
-        scale = least_past(
-            lambda scale: self._reach(self._at(sizes, scale, inputs)), self._limit, 1, most
-        )
-        return self._at(sizes, scale, inputs) if scale else None
-
-    def _witness(self, even: list[Term], large: list[Term]) -> Witness | None:
-        if self._trials >= _MAX_TRIALS:
-            return None
-        inputs = self._scaled(even, self._at(large, LARGEST, self._least))
-        if inputs is None:
-            return None
-        self._trials += 1
-        sizes = even + large
-        rests = [each.rest for each in self._layouts]
-        for size in (each for each in sizes if each in large or (each in rests and sizes[1:])):
-            inputs = self._scaled([size], inputs, inputs[size]) or inputs
-        for growth in _GROWTHS:
-            grown = {
-                e: min(int(inputs[e] * growth) + (growth > 1), self._most[e])
-                for e in sizes
-                if inputs[e] > 1
-            }
-            repaired = self._repaired(inputs | grown)
-            if repaired is None:
-                return None
-            reached = self._replay.past(repaired, self._limit)
-            if reached is not None:
-                return self._trimmed(self._described(repaired, reached))
-        # What no thread reaches at these sizes, it seldom reaches at others.
-        self._trials += 2
-        return None
-
-    def _trimmed(self, witness: Witness) -> Witness:
-        """The witness without the sizes that only widen an index, and add nothing to the term."""
-        for size in self._sizes:
-            if witness.bytes <= _SPARE * self._limit or self._limit < UNUSUAL_AXIS:
-                break
-            inputs = self._inputs[witness]
-            fewer = inputs | {size: self._least[size]}
-            is_valid = fewer != inputs and self._exceeds(fewer) and not self._failing(fewer)[0]
-            if is_valid and (reached := self._replay.past(fewer, self._limit)):
-                witness = min(witness, self._described(fewer, reached), key=lambda each: each.rank)
-        return witness
-
-    def _failing(self, inputs: dict[Term, int]) -> tuple[list[Term], dict[Term, int]]:
-        values = self._whole.run(inputs)
-        return [test for test in self._tests if not (values[test] or _may_come_true(test))], values
-
-    def _repaired(self, inputs: dict[Term, int]) -> dict[Term, int] | None:
-        """Changes one input at a time until every condition holds."""
-        for _ in range(_MAX_REPAIRS):
-            failing, values = self._failing(inputs)
-            if not failing:
-                return inputs
-            for trial in self._repairs(failing[0], inputs, values):
-                still, found = self._failing(trial)
-                if (
-                    failing[0] not in still
-                    and len(still) <= len(failing)
-                    and found[self._ceiling] > self._limit
-                ):
-                    inputs = trial
-                    break
-            else:
-                break
-        self._is_refused |= any(
-            each.is_check and failing[0] in conjuncts([each.test]) for each in self._goal.conditions
-        )
-        return None
-
-    def _repairs(
-        self, test: Term, inputs: dict[Term, int], values: dict[Term, int]
-    ) -> Iterator[dict[Term, int]]:
-        found = terms.parts(test)
-        sides = [values[arg] for part in found if part.op in ("<", "<=", "==") for arg in part.args]
-        steps = [values[part.args[1]] for part in found if part.op in ("%", "/")]
-        steps += [values[part.args[1]] + 1 for part in found if part.op == "&"]
-        for input_ in sorted(
-            (p for p in found if p in inputs), key=lambda p: (p in self._sizes, label(p))
-        ):
-            now = inputs[input_]
-            rounded = [now + -now % step for step in steps if step > 0]
-            for value in dict.fromkeys(
-                [*rounded, *sides, *(side + 1 for side in sides), now + 1, 1, 0]
-            ):
-                is_size = self._assumptions.of(input_).is_shown
-                if value != now and max(self._known[input_][0], is_size) <= value <= LARGEST:
-                    yield inputs | {input_: value}
-
-    def _spanned(self, sizes: list[Term], inputs: dict[Term, int], reached: int) -> int:
-        """The elements of a tensor with those axes. Where the term counts tiles, they are more."""
-        doubled = (self._reach(inputs | {each: 2 * inputs[each]}) for each in sizes)
-        least = _NEARLY_TWICE * self._reach(inputs)
-        if all(each.op == "axis" for each in sizes) and all(each > least for each in doubled):
-            return prod(inputs[each] for each in sizes)
-        return (reached + 1) // max(self._reach(inputs | dict.fromkeys(sizes, 1)), 1)
-
-    def _described(self, inputs: dict[Term, int], reached: int) -> Witness:
-        values, goal = self._whole.run(inputs), self._goal
-        named: dict[str, int] = {}
-        assumes, total, axes = [], 0, [1]
-        # Of an element of a buffer that is only inferred.
-        width = _WIDEST_ELEMENT
-        dividing = divisors(self._ceiling)
-        for layout in self._layouts:
-            parts = terms.parts(layout.elements)
-            if values[layout.elements] == 1 or not any(each in parts for each in self._sizes):
-                # It breaks the code only if what divides is that small.
-                if not dividing.isdisjoint(parts):
-                    named |= layout.named_values(values.__getitem__)
-                continue
-            named |= layout.named_values(values.__getitem__)
-            widths = [b.element_bytes for b in goal.buffers if b.extent is layout.elements]
-            known, copies = self._storage.get(layout.tensor, Storage())
-            each_bytes = widths[0] if widths else known or USUAL_ELEMENT_BYTES
-            total += values[layout.elements] * each_bytes * copies
-            width = min(width, known or width)
-            form = "dense" if self._is_dense else "a view of a larger tensor"
-            assumes += [f"`{label(layout.tensor)}` is {form}"] * self._is_strided
-            own = [values[each] for each in layout.axes.values()]
-            axes += own + ([values[layout.rest]] if layout.rest else [])
-        owned = {part for each in self._layouts for part in terms.parts(each.elements)}
-        others = [each for each in self._sizes if each not in owned and inputs[each] > 1]
-        for size in others:
-            is_data = size.op in _CONTENTS
-            if not (is_data and total):
-                named[label(size)] = inputs[size]
-            axes += [inputs[size]] * (not is_data)
-            if size.op not in ("launch", "template"):
-                assumes.append(f"`{label(size)}` can be {inputs[size]:,}")
-        unseen = [
-            each
-            for each in goal.buffers
-            if not any(each.extent is e.elements for e in self._layouts)
-        ]
-        if unseen:
-            total += (reached + 1) * unseen[0].element_bytes
-            if not _is_in_view(unseen[0].extent):
-                assumes.append(f"`{label(unseen[0].extent)}` is as large as the offset reaches")
-        total = max(total, (reached + 1) * min(goal.element_bytes, width))
-        sizes = [e for e in self._sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
-        if len(frozenset().union(*(each.subjects for each in sizes))) > 1:
-            # Axes of several tensors that are multiplied are those of one more.
-            total = max(total, self._spanned(sizes, inputs, reached) * USUAL_ELEMENT_BYTES)
-        # A number that is given, or read from memory, counts the elements of some buffer.
-        if not (unseen and total):
-            longest = max((inputs[each] for each in others), default=1)
-            total = max(total, longest * USUAL_ELEMENT_BYTES)
-        given = {*self._sizes, *(axis for each in self._layouts for axis in each.axes.values())}
-        is_unusual = any(self._is_unusual(e, inputs[e]) for e in given if e in inputs) or all(
-            _has_long_quotient(each, values) for each in self._ceilings
-        )
-        witness = Witness(
-            tuple(sorted((name, int(value)) for name, value in named.items())),
-            total,
-            max(axes),
-            tuple(dict.fromkeys(assumes)),
-            is_unusual,
-        )
-        self._inputs[witness] = inputs
-        return witness
+def is_in_view(extent: Term) -> bool:
+    return not any(part.op == "extent" for part in terms.parts(extent))
 
 
 def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
@@ -448,34 +170,3 @@ def _has_long_quotient(term: Term, values: dict[Term, int]) -> bool:
         and values.get(part, 0) > UNUSUAL_AXIS
         for part in terms.parts(term)
     )
-
-
-def _is_good(witness: Witness | None, limit: int) -> bool:
-    """Whether a further search is unlikely to gain much."""
-    return witness is not None and not witness.is_unusual and witness.bytes <= _SPARE * limit
-
-
-def _better(first: Witness | None, second: Witness | None) -> Witness | None:
-    return second if first is None or (second and second.rank < first.rank) else first
-
-
-def _may_come_true(test: Term) -> bool:
-    """Whether a later thread or round can pass a test that the first one fails."""
-    is_loop_bound = test.op in ("<", "<=") and test.args[0].op in ("rising", "index")
-    return test.varies and not (is_loop_bound and not test.args[1].varies)
-
-
-def _is_in_view(extent: Term) -> bool:
-    return not any(part.op == "extent" for part in terms.parts(extent))
-
-
-def _is_numeric(test: Term) -> bool:
-    """Whether the test compares numbers.
-
-    Other tests are about types, flags and devices, which can be as the path needs them.
-    """
-    if test.op in ("not", "all", "any"):
-        return all(map(_is_numeric, test.args))
-    if test.op not in ("<", "<=", "==", "constant") or any(a.op in terms.TESTS for a in test.args):
-        return False
-    return all(part.op != "truth" for part in terms.parts(test))

@@ -12,7 +12,8 @@ from cpprewrite.semantics.bounds.ceilings import Buffer, Ceilings, Goal, is_prov
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import ANYTHING, Interval, Intervals, Ranges
 from cpprewrite.semantics.bounds.labels import label
-from cpprewrite.semantics.bounds.witnesses import Outcome, Witness, search
+from cpprewrite.semantics.bounds.search import Outcome, search
+from cpprewrite.semantics.bounds.witnesses import Witness
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call, Site
 from cpprewrite.semantics.graph.entries import Entries
