@@ -356,7 +356,8 @@ def test_a_table_of_settings_gives_compile_time_constants(findings):
 @pytest.mark.parametrize(
     ("offset", "loops", "confidence"),
     [
-        ("n * C + c", "nc", "high"),
+        ("(n * C + c) * H * W", "nc", "high"),
+        ("n * C + c", "nc", "medium"),
         ("(n * C + c) * 3", "nc", "medium"),
         ("(n * H + h) * W", "nh", "medium"),
     ],
@@ -392,3 +393,14 @@ def test_a_doubtful_site_is_listed_under_a_likelier_one_of_the_same_tensor(findi
         (7, "medium"),
     ]
     assert any("`H * W" in each.message for each in first.related)
+
+
+def test_a_struct_that_is_reset_goes_by_its_variable(findings):
+    code = """
+    struct Params { int rows, cols; };
+    void f(Params& params, float* p) {
+      params = {};
+      fill(params);
+      p[params.rows * params.cols - 1] = 0;
+    }"""
+    assert set(dict(product_in(findings(code)).witness.values)) == {"params.rows", "params.cols"}

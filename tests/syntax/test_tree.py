@@ -21,6 +21,7 @@ PARSES = {
     "macro as a type": "void f(RAND(State_t) * state) { RAND(State_t) own; }",
     "capitalised function": "void f();\nBEGIN_BLOCK\n"
     "template <> void GEMM_EX(int m, const float* a, int n);",
+    "temporary of a dependent type": "void f() {\n  g();\n  typename K::Scan(s).Sum(x);\n}",
     "format macro": 'void f(long n) { printf("%" PRId64 " of %" PRId64 "\\n", n, n); }',
     "array designators": "static const T all[2] = {\n  [A] = {.n = 1},\n  [B] = {.n = 2},\n};",
     "braced defaults": "void f(const V& a = {}, V b = {1, 2});",

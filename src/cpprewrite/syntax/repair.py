@@ -44,7 +44,7 @@ _BEYOND_THE_GRAMMAR = (
     r"[{,]\s*+(\[\w+\]\s*+=)(?!=)",  # an array designator
     r"\n(extern)(?= [A-Z_]+\()",  # a declaration that a macro writes
     r"\]\s*+((?:__(?:device|host)__\s*+)+)",  # an annotated lambda
-    r"[=(,n](?:(?<=return)|(?<!n))\s*+(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])",
+    r"[=(,;{n](?:(?<=return)|(?<!n))\s*+(typename)(?=\s+\w+(?:<[\w:, ]*>)?(?:::\w+)+[({])",
     r"[.>](operator)(?= \w+\(\))",  # a conversion that is called by its name
     r"(template\s+(?:class|struct)\s+[\w:]+\s*<[^;{}()]*>\s*;)",
     r'"\s++([A-Z]\w+)(?=\s*[",)])',  # a macro that continues a string

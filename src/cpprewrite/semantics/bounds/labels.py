@@ -21,8 +21,11 @@ def label(term: Term, room: int = _MAX_LEVELS) -> str:
     if op == "constant":
         return str(term.data)
     if op == "field":
-        is_own = args[0].op == "parameter" and args[0].data.name == "this"
-        return term.data[0] if is_own else f"{label(args[0], room)}.{term.data[0]}"
+        holder = args[0]
+        while holder.op in ("update", "select", "either"):
+            holder = holder.args[0 if holder.op == "update" else -1]
+        is_own = holder.op == "parameter" and holder.data.name == "this"
+        return term.data[0] if is_own else f"{label(holder, room)}.{term.data[0]}"
     if op == "axis" and args[2:]:
         # A layout's stand-in for all the axes that the code does not name.
         return f"{label(args[0], room)}.numel()"
@@ -83,4 +86,6 @@ def _leaf_label(leaf: Leaf) -> str:
         if declarator and declarator.kind == "init_declarator":
             name = shapes.declared_name(declarator.children[0])[0]
             return name.code if name else leaf.name
+        if declarator and declarator.kind == "assignment_expression" and node.role == "right":
+            return leaf.name or declarator.children[0].code
     return leaf.name or textwrap.shorten(node.code, _LONGEST_LABEL)

@@ -1,5 +1,6 @@
 """How likely a hazard is to be met, beside the others in its function."""
 
+from collections import defaultdict
 from itertools import islice
 from typing import Literal
 
@@ -77,7 +78,25 @@ class Ranking:
         # A bare thread index is as large as its buffer. A multiple of one counts rows.
         is_measured |= not verdict.factors and hazard.claim.goal.term.op != "*"
         fits = verdict.witness is not None and verdict.witness.bytes <= _HALF_A_DEVICE
-        return is_measured and fits and not (verdict.is_lopsided or hazard.is_outgrown)
+        is_second = verdict.is_lopsided or hazard.is_outgrown or _is_plane_of_more(hazard)
+        return is_measured and fits and not is_second
+
+
+def _is_plane_of_more(hazard: Hazard) -> bool:
+    """Whether it multiplies two axes of a tensor, of which the code reads a third."""
+    factors, context = hazard.verdict.factors, hazard.verdict.context
+    assert context
+    is_plane = len(factors) == 2 and all(e.op == "axis" and not e.data for e in factors)
+    if not is_plane or _is_short_axis(hazard) or len({each.args[0] for each in factors}) > 1:
+        return False
+    positions = {each.args[1] for each in factors}
+    for body in (hazard.body, *(body for body, _ in context.calls)):
+        read = defaultdict(set)
+        for axis in (each for each in body.holders if each.op == "axis"):
+            read[axis.args[0]].add(axis.args[1])
+        if any(positions < each for each in read.values()):
+            return True
+    return False
 
 
 def mark_outgrown(hazards: list[Hazard]) -> None:
