@@ -78,10 +78,14 @@ class ResultStore:
 
     def put(self, path: str, entry: str, tree: str) -> None:
         _, answers, questions, packed = entry.split("\t")
-        # The tree's digest says nothing of files outside the index.
-        is_covered = all(file in self._index.files for file in json.loads(questions)[2])
-        self._entries.put(path, "\t".join([tree * is_covered, answers, questions, packed]))
+        state = self._state(tree, json.loads(questions)[2])
+        self._entries.put(path, "\t".join([state, answers, questions, packed]))
         self._is_changed = True
+
+    def _state(self, tree: str, files: list[str]) -> str:
+        """The tree's digest, joined with those of the files that it says nothing of."""
+        outside = [self._file_digest(file) for file in files if file not in self._index.files]
+        return digest("".join([tree, *outside])) if outside else tree
 
     def stale(self, paths: Iterable[str], tree: str) -> list[str]:
         """The paths that have no valid result for `tree`, the present tree's digest."""
@@ -92,6 +96,8 @@ class ResultStore:
                 continue
             last, answers, asked, _ = entry.split("\t") if entry else ["", "", "[]", ""]
             questions = json.loads(asked)
+            if questions and last == self._state(tree, questions[2]):
+                continue
             # Working out the answers again would take most of a run that follows a small edit.
             if last in changes and changes[last].leave_untouched(*questions):
                 self._entries.put(path, tree + entry[len(last) :])
