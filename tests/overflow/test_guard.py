@@ -512,3 +512,26 @@ void run(ggml_tensor* dst) {
 """
     added = guarded(tmp_path, {"a.cu": source}, profile="ggml")
     assert any("(ggml_nelements(dst)" in line for line in added["a.cu"])
+
+
+def test_a_shape_that_a_local_names_is_guarded(tmp_path):
+    source = """\
+static ge::graphStatus tile(gert::TilingContext* context, uint32_t* out) {
+  const gert::Shape& shape = context->GetInputShape(0)->GetStorageShape();
+  uint32_t total = shape.GetShapeSize();
+  *out = total;
+  return ge::GRAPH_SUCCESS;
+}
+"""
+    added = guarded(tmp_path, {"op_host/a.cpp": source}, profile="cann")
+    assert "if (!(shape.GetShapeSize() <= UINT32_MAX)) {" in added["op_host/a.cpp"]
+
+
+def test_a_guarded_axis_leaves_room_to_round_it_up(tmp_path):
+    source = f"""{HEAD}__global__ void touch() {{}}
+void run(at::Tensor x) {{
+  const int rows = x.size(0), cols = x.size(1);
+  touch<<<(cols + 15) / 16, 16>>>();
+}}
+"""
+    assert any("<= INT_MAX - 15" in line for line in guarded(tmp_path, {"a.cu": source})["a.cu"])

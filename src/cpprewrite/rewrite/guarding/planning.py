@@ -167,7 +167,11 @@ class Planner:
 
     def _breaks(self, need: Need, goal: Goal) -> bool:
         verdict = self._judge.at(need.claim, Context(goal, self._entry))
-        return verdict.is_hazard or verdict.is_doubtful
+        # A guard lets an axis come right up to its limit, where rounding it up wraps.
+        is_at_limit = need.claim.fault is Fault.ROUND_UP and verdict.witness is not None
+        return (
+            verdict.is_hazard or verdict.is_doubtful or (is_at_limit and not verdict.is_too_large)
+        )
 
     def _holds(self, need: Need, checks: list[Check]) -> bool:
         goal = self._under(need, checks)

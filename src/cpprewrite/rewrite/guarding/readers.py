@@ -8,6 +8,7 @@ from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.semantics.graph.body import Body
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.syntax import shapes
@@ -79,14 +80,20 @@ class SizeReaders:
         for node, term in chain(held, calls):
             if term.op != op or "bytes" in node.code:
                 continue
-            tensor = self._facts.provider(Summaries)[term.args[0]]
-            if tensor.op != "parameter":
+            variables = [each for part in node.walk() if (each := self._facts.variable(part))]
+            if len(variables) != 1 or not self._is_held_by(term.args[0], variables[0], body):
                 continue
-            leaf = tensor.data
-            variable = self._facts.variable(leaf.node) if leaf.node else None
-            if class_name and not (variable and self._class_of(variable) == class_name):
+            if class_name and self._class_of(variables[0]) != class_name:
                 continue
-            form, named = re.subn(rf"(?<![\w.>]){re.escape(leaf.name)}\b", "{tensor}", node.code)
+            name = re.escape(variables[0].name)
+            form, named = re.subn(rf"(?<![\w.>]){name}\b", "{tensor}", node.code)
             form, numbered = re.subn(r"(?<=[(\[ ])\d+(?=[)\]])", "{position}", form)
             if named == 1 and numbered == len(term.args) - 1 and form.count("{") == 1 + numbered:
                 yield form.replace("{tensor}->", "{tensor}.")
+
+    def _is_held_by(self, tensor: Term, variable: Variable, body: Body) -> bool:
+        """Whether the variable is that tensor, and not an object that the tensor comes from."""
+        exact = self._facts.provider(Summaries)
+        if exact[tensor].op == "parameter":
+            return bool(exact[tensor].data.name == variable.name)
+        return any(exact[held] is exact[tensor] for held, _ in body.held.get(variable.node, ()))
