@@ -3,6 +3,7 @@ from functools import partial
 from cpprewrite.api import Codemod
 
 from ._cccl3.finder import may_use_cccl
+from ._cccl3.imports import inherited_imports
 from ._cccl3.messages import describe
 from ._cccl3.migration import Migration
 
@@ -51,7 +52,7 @@ class Cccl3(Codemod):
     group = "migrate"
 
     def finish(self) -> None:
-        if not may_use_cccl(self.file.data):
+        if not may_use_cccl(self.file.data) and not inherited_imports(self.file, self.facts):
             return
         migration = Migration(self.file, self)
         for use in migration.uses:

@@ -7,9 +7,12 @@ from functools import lru_cache
 
 from cpprewrite.api import Directive, Node, SourceFile, layout, parse_expression, shapes
 
+from .catalog import version_of
+
 # The value of a macro in some build: 0 if it is not defined, None if that is unknown.
 Macros = Callable[[str], int | None]
 
+HIP_MACRO = re.compile(r"(?:\w*_)?(?:HIP|HIPCC|ROCM)(?:_*|_PLATFORM_(?:AMD|HCC)__)")
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -21,6 +24,27 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "-": operator.sub,
     "*": operator.mul,
 }
+
+
+def with_cccl(version: str, macro: str) -> int | None:
+    major, minor = version_of(version)
+    values = {
+        **dict.fromkeys(("CUB_VERSION", "THRUST_VERSION"), major * 100_000 + minor * 100 + 1),
+        **{f"{name}_MAJOR_VERSION": major for name in ("CUB", "THRUST", "CCCL")},
+        **{f"{name}_MINOR_VERSION": minor for name in ("CUB", "THRUST", "CCCL") if minor},
+        **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), (major + 10) * 1000 + minor * 10),
+        "CCCL_VERSION": major * 1_000_000 + minor * 1000 + 1,
+        "__CUDACC_VER_MAJOR__": major + 10,
+    }
+    return 0 if HIP_MACRO.fullmatch(macro) else values.get(macro)
+
+
+def with_hip(macro: str) -> int | None:
+    return 0 if macro == "__NVCC__" else 1 if macro == "__HIPCC__" else _is_hip(macro)
+
+
+def _is_hip(macro: str) -> int | None:
+    return 1 if HIP_MACRO.fullmatch(macro) and "PLATFORM" not in macro else None
 
 
 def may_compile(file: SourceFile, offset: int, macros: Macros) -> bool:

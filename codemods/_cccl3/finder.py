@@ -73,7 +73,8 @@ class Finder:
         for count in range(len(name.parts), 1, -1):
             whole, span = "::".join(name.parts[:count]), (name.start, name.ends[count - 1])
             if whole in rows:
-                if not self._is_declared_here(name.parts[count - 2], name.parts[count - 1]):
+                # An imported name is fixed where it is imported.
+                if count > name.imported and not self._is_declared_here(*name.parts[:count][-2:]):
                     yield Removed("name", whole, span, rows[whole], name.doubt)
                 return
         if (whole := "::".join(name.parts)) in catalog().parameters:
@@ -100,7 +101,7 @@ class Finder:
         if change["is-dropped"]:
             # With no more arguments than it takes now, it may be written for CCCL 3 already.
             if len(spans) <= len(now) and not (
-                "ARCH" in change["parameter"] and _ARCHITECTURE.fullmatch(given)
+                "ARCH" in change["parameter"] and self._is_architecture(spans[position])
             ):
                 return
             if len(spans) == position + 1:
@@ -113,6 +114,19 @@ class Finder:
         if len(spans) not in row.get("arity", [len(spans)]) or not row:
             row = {"advice": catalog().advice(f"{template}<>")}
         yield Removed("template", template, (name.start, name.ends[-1]), {**change, **row})
+
+    def _is_architecture(self, span: Span) -> bool:
+        if _ARCHITECTURE.fullmatch(self._code[slice(*span)]):
+            return True
+        # To the parser, a name among template arguments is a type.
+        name = self._usage.file.node_at(span[0])
+        declared = [symbol.type for symbol in self._facts.symbols(name.code, "variable", "field")]
+        if variable := self._facts.variable(name):
+            declared = [variable.spelling]
+        elif parameter := self._facts.typer.template_parameter(name):
+            declared = [parameter.code.partition("=")[0].rstrip().removesuffix(name.code)]
+        types = [self._facts.typer.resolve(text, name) for text in declared]
+        return name.end == span[1] and {type_.kind for type_ in types} == {"integer"}
 
     def _signed_offset(self, template: str, name: Name) -> Iterator[Removed]:
         row = catalog().reshaped[template]

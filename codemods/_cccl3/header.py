@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from cpprewrite.api import CannotFix, Directive, FixBuilder, SourceFile, layout, shapes
 
 from .catalog import Row, Version, catalog, version_of
+from .imports import may_name_cccl
 from .usage import CcclUsage
 
 HEADER_NAME = "cccl_compat.h"
@@ -97,11 +98,6 @@ class CompatHeader:
         self._chosen_path = path
 
     @cached_property
-    def _users(self) -> list[str]:
-        words = ("cub", "thrust", "CUB_NS_QUALIFIER", "THRUST_NS_QUALIFIER")
-        return sorted({path for word in words for path in self.view.files_mentioning(word)})
-
-    @cached_property
     def path(self) -> str:
         namespaces = ("cub_compat", "thrust_compat")
         made = [p for word in namespaces for p in self.view.files_mentioning(word)]
@@ -116,7 +112,7 @@ class CompatHeader:
         words = {name.rpartition("::")[2] for name in _aliased()}
         candidates = {path for word in words for path in self.view.files_mentioning(word)}
         needs = {}
-        for path in candidates.intersection(self._users) | {self.file.path}:
+        for path in may_name_cccl(self.usage.facts, candidates) | {self.file.path}:
             file = self.view.open(path)
             if file and (names := self._aliases_in(file)):
                 needs[path] = names

@@ -22,12 +22,14 @@ from .catalog import catalog, version_of
 from .finder import Finder, Removed
 from .header import CompatHeader, alias_definition, include_for
 from .members import ARROW, Access, ProjectMembers
+from .references import References
 from .usage import Span
 
 _INT_MAX = 2**31 - 1
 _HOLES = "abcde"
 _LONGEST_REPEATED = 40
 _NESTED_TYPES = ("result_type", "argument_type", "first_argument_type", "second_argument_type")
+_TAKES_SIZED_TEMPLATE = re.compile(r",\s*int(?:\s+\w+)?\s*>\s*(?:class|typename)\b")
 _TAKES_BITS = frozenset({"__popc", "__ffs", "__clz", "__brev"})
 
 
@@ -123,7 +125,7 @@ class Migration:
                 (a for a, is_sure in uses if not (is_sure and _ports(use.name, a))), None
             ):
                 return f"{kept.place} may need its `{kept.member}`"
-        if use.name == "cub::ArrayWrapper" and texts[1:] and not self._is_fixed_size(texts[1]):
+        if use.name == "cub::ArrayWrapper" and texts[1:] and self._is_deducible(texts[1], start):
             return "a size that is an `int` cannot be deduced from the new form"
         if "arity" not in row:
             return ""
@@ -134,10 +136,14 @@ class Migration:
             return self._why_arguments_differ(use, *listed)
         return ""
 
-    def _is_fixed_size(self, size: str) -> bool:
-        parameter = rf"\b(?:int|auto)\s+{re.escape(size)}\s*[,>=]"
-        return not any(
-            re.search(parameter, self._usage.code[slice(*span)] + ",")
+    def _is_deducible(self, size: str, offset: int) -> bool:
+        """Whether a template may deduce the size as another type than `size_t`."""
+        reached = self._members.reach("cub::ArrayWrapper").files
+        if any(_TAKES_SIZED_TEMPLATE.search(usage.code) for usage in reached):
+            return True
+        parameter = rf"[\w:\s]*(?<!size_t)\s{re.escape(size)}\s*(?:=.*)?"
+        return size in self._usage.macro_at(offset)[1] or any(
+            re.fullmatch(parameter, self._usage.code[slice(*span)])
             for keyword in re.finditer(r"\btemplate\b", self._usage.code)
             for span in (self._usage.arguments(keyword.end(), "<") or ([], 0))[0]
         )
@@ -309,18 +315,17 @@ class Migration:
         for access, _ in self._members.uses(class_name, row.get("differs", ())):
             fix.needs_review(f"`{access.member}`, at {access.place}, takes less in `{new}`")
         if class_name == "thrust::optional":
-            for usage, offset, given in self._members.reach(class_name).spellings:
-                if given and self._is_reference(given[0]):
-                    place = f"{usage.file.path}:{usage.file.line_of(offset)}"
-                    raise CannotFix(f"{place} holds a reference, which `{new}` cannot")
+            self._check_references(fix, class_name, new)
 
-    def _is_reference(self, spelled: str) -> bool:
-        """Whether the type is one, as it is written or through the project's aliases."""
-        spellings = [spelled]
-        for each in spellings:
-            aliases = self._facts.symbols(each.rpartition("::")[2].strip(), "alias")
-            spellings += [alias.type for alias in aliases if alias.type not in spellings]
-        return any(each.endswith("&") for each in spellings)
+    def _check_references(self, fix: FixBuilder, class_name: str, new: str) -> None:
+        references = References(self._members)
+        for usage, offset, given in self._members.reach(class_name).spellings:
+            verdict = bool(given) and references.is_reference((usage, offset, given[0]))
+            place = f"{usage.file.path}:{usage.file.line_of(offset)}"
+            if verdict:
+                raise CannotFix(f"{place} holds a reference, which `{new}` cannot")
+            if verdict is None:
+                fix.needs_review(f"{place} may hold a reference, which `{new}` cannot")
 
     def _check_specialisations(self, fix: FixBuilder) -> None:
         for symbol in self._facts.symbols("FpLimits", "class"):
@@ -400,6 +405,8 @@ def _alias_has_old_members(use: Removed) -> bool:
 
 def _ports(class_name: str, access: Access) -> bool:
     """Whether the access has a form that the new class takes."""
+    if access.operator in ("", "operator"):
+        return False
     if access.member == ARROW or access.member in catalog().names[class_name].get("members", ()):
         return True
     field = access.holder.parent if access.holder and access.operator == "." else None

@@ -7,67 +7,37 @@ from typing import NamedTuple
 
 from cpprewrite.api import Directive, Facts, Node, SourceFile, Symbol, layout, shapes
 
-from .catalog import version_of
-from .conditions import may_compile
+from .conditions import HIP_MACRO, may_compile, with_cccl, with_hip
+from .imports import LIBRARIES, Import, code_of, inherited_imports, own_imports
 
 Span = tuple[int, int]
 
-_NOT_CODE = re.compile(
-    r'//(?:[^\n\\]|\\\r?\n?)*|/\*.*?\*/|R"([^ ()\\\n]{0,16})\(.*?\)\1"|"(?:[^"\\\n]|\\\r?.)*"'
-    r"|'(?:[^'\\\n]|\\.[^'\n]{0,8})'|\\\r?\n",
-    re.DOTALL,
-)
 _QUALIFIED_NAME = re.compile(r"(?<![\w$])(?:(?<![\w>])::\s*)?[A-Za-z_]\w*(?:\s*::\s*[A-Za-z_]\w*)*")
 _KEYWORD_BEFORE_SCOPE = re.compile(r"(?:return|const|typename|using|typedef|public|new|case)\s+")
 _BRACKET = re.compile(r"->|<<|[<>]=|[][(){}<>,;]")
-_HIP_MACRO = re.compile(r"(?:\w*_)?(?:HIP|HIPCC|ROCM)(?:_*|_PLATFORM_(?:AMD|HCC)__)")
 _HIP_WORDS = ("hipcub", "rocprim", "hipStream_t", "hipError_t", "hipSuccess")
-_LIBRARIES = {
-    "cub": "cub",
-    "CUB_NS_QUALIFIER": "cub",
-    "thrust": "thrust",
-    "THRUST_NS_QUALIFIER": "thrust",
-}
 # Projects have namespaces of these names too, so they count only at the start of a name.
 _OUTERMOST = ("cuda", "nv")
 _AFTER_TEMPLATE = re.compile(r"\s*(?:[({]|::)")
 _TYPE_HEAD = re.compile(r"(?:(?:const|typename|struct|class)\s+)*(?:::)?((?:\w+\s*::\s*)*\w+)")
 _NAME_AT_END = re.compile(r"(?<!\w)(?:\w+\s*::\s*)*\w+$")
+BEFORE_MEMBER = (".", "->", "::", "template")
+_MACRO_HEAD = re.compile(r"(\w*)(?:\(([^)]*)\))?")
 _LONGEST_TYPE = 2_000
 _MOST_ALIASES = 8
-
-
-def _with_cccl(version: str, macro: str) -> int | None:
-    major, minor = version_of(version)
-    values = {
-        **dict.fromkeys(("CUB_VERSION", "THRUST_VERSION"), major * 100_000 + minor * 100 + 1),
-        **{f"{name}_MAJOR_VERSION": major for name in ("CUB", "THRUST", "CCCL")},
-        **{f"{name}_MINOR_VERSION": minor for name in ("CUB", "THRUST", "CCCL") if minor},
-        **dict.fromkeys(("CUDA_VERSION", "CUDART_VERSION"), (major + 10) * 1000 + minor * 10),
-        "CCCL_VERSION": major * 1_000_000 + minor * 1000 + 1,
-        "__CUDACC_VER_MAJOR__": major + 10,
-    }
-    return 0 if _HIP_MACRO.fullmatch(macro) else values.get(macro)
-
-
-def _with_hip(macro: str) -> int | None:
-    return 0 if macro == "__NVCC__" else 1 if macro == "__HIPCC__" else _is_hip(macro)
-
-
-def _is_hip(macro: str) -> int | None:
-    return 1 if _HIP_MACRO.fullmatch(macro) and "PLATFORM" not in macro else None
 
 
 class Name(NamedTuple):
     """A name from CCCL, as `parts` that start with its library. Each part `ends` at an offset.
 
-    `doubt` is why it may be something else.
+    `doubt` is why it may be something else. The first `imported` parts are spelled elsewhere.
     """
 
     start: int
     parts: list[str]
     ends: list[int]
     doubt: str = ""
+    imported: int = 0
 
 
 class CcclUsage:
@@ -76,15 +46,12 @@ class CcclUsage:
     def __init__(self, file: SourceFile, facts: Facts) -> None:
         self.file = file
         self.facts = facts
-        # Comments and line continuations are blank here, and strings are zeros.
-        self.code = _NOT_CODE.sub(
-            lambda m: (" " if m[0][0] in "/\\" else "0") * len(m[0]), file.data.decode("latin-1")
-        )
+        self.code = code_of(file.data)
         self.includes = [d for d in file.directives if d.name == "include"]
         self._declared: dict[tuple[str, str], str | None] = {}
 
     def is_compiled_by(self, version: str, offset: int) -> bool:
-        return may_compile(self.file, offset, partial(_with_cccl, version))
+        return may_compile(self.file, offset, partial(with_cccl, version))
 
     def arguments(self, offset: int, opener: str) -> tuple[list[Span], int] | None:
         """The arguments in the brackets that open at `offset`, and the offset after them."""
@@ -130,12 +97,20 @@ class CcclUsage:
     def directive_at(self, offset: int) -> Directive | None:
         return next((d for d in self.file.directives if d.start <= offset < d.end), None)
 
+    def macro_at(self, offset: int) -> tuple[str, list[str]]:
+        """The name and the parameters of the macro whose definition holds `offset`, if any."""
+        directive = self.directive_at(offset)
+        head = _MACRO_HEAD.match(directive.argument) if directive else None
+        if not (head and directive and directive.name == "define"):
+            return "", []
+        return head[1], re.findall(r"\w+", head[2] or "")
+
     def shared_with_hip(self, offset: int) -> bool:
         """Whether a HIP build may compile the code at `offset`, where `cub::` means hipCUB."""
-        if not may_compile(self.file, offset, _with_hip):
+        if not may_compile(self.file, offset, with_hip):
             return False
         conditions = " ".join(d.argument for d in self.file.directives if "if" in d.name)
-        if any(map(_HIP_MACRO.fullmatch, re.findall(r"\w+", conditions))):
+        if any(map(HIP_MACRO.fullmatch, re.findall(r"\w+", conditions))):
             return True
         if any(
             d.argument[1:].startswith("cub/") and not layout.branches_of(self.file).at(d.start)
@@ -147,25 +122,20 @@ class CcclUsage:
     @cached_property
     def project_uses_cccl(self) -> bool:
         return any(d.argument[1:].startswith(("cub/", "thrust/")) for d in self.includes) or any(
-            map(self.facts.view.files_mentioning, _LIBRARIES)
+            map(self.facts.view.files_mentioning, LIBRARIES)
         )
 
     @cached_property
-    def _libraries(self) -> dict[str, str]:
-        aliases = re.findall(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(cub|thrust)\s*;", self.code)
-        return _LIBRARIES | dict(aliases)
-
-    @cached_property
-    def _open_namespaces(self) -> list[tuple[str, int, int]]:
-        """The spans in which a library's names need no qualifier, each with that library."""
-        spans = []
-        for match in re.finditer(r"\busing\s+namespace\s+(?:::)?(cub|thrust|std)\s*;", self.code):
-            block = self.file.node_at(match.start()).enclosing("compound_statement")
-            spans.append((match[1], match.end(), block.end if block else len(self.code)))
+    def _imports(self) -> list[Import]:
+        found = [*own_imports(self.file, self.code), *inherited_imports(self.file, self.facts)]
         for match in re.finditer(r"\bnamespace\s+(cub|thrust)\b", self.code):
             if body := self.arguments(match.end(), "{"):
-                spans.append((match[1], match.end(), body[1]))
-        return spans
+                found.append(Import("", (match[1],), match.end(), body[1]))
+        return found
+
+    @cached_property
+    def _opens_std(self) -> bool:
+        return bool(re.search(r"\busing\s+namespace\s+(?:::)?std\s*;", self.code))
 
     def names(self) -> Iterator[Name]:
         """The names that may be CCCL's. A lone word, which may be a macro, has no library."""
@@ -177,53 +147,65 @@ class CcclUsage:
             parts, ends = [word[0] for word in words], [word.end() for word in words]
             if len(parts) == 1:
                 yield Name(start, parts, ends)
-            first = next((i for i, part in enumerate(parts[:-1]) if part in self._libraries), None)
+            first = next((i for i, part in enumerate(parts[:-1]) if part in LIBRARIES), None)
             if first is not None:
                 doubt = f"`{parts[first - 1]}::{parts[first]}` may be another namespace"
-                library = self._libraries[parts[first]]
+                library = LIBRARIES[parts[first]]
                 yield Name(start, [library, *parts[first + 1 :]], ends[first:], doubt * (first > 0))
             elif parts[1:] and parts[0] in _OUTERMOST:
                 yield Name(start, parts, ends)
-            elif parts and self._open_namespaces:
-                yield from self._unqualified(parts, start, ends)
+            elif parts and self._imports and not self.before(start).endswith(BEFORE_MEMBER):
+                yield from self._imported(parts, start, ends, self.code.startswith("<", ends[0]))
 
-    def _unqualified(self, parts: list[str], start: int, ends: list[int]) -> Iterator[Name]:
-        opened = {
-            library for library, first, last in self._open_namespaces if first <= start < last
-        }
-        if not opened - {"std"} or self.before(start).endswith((".", "->", "::", "template")):
+    def _imported(
+        self, parts: list[str], start: int, ends: list[int], is_template: bool
+    ) -> Iterator[Name]:
+        """What a name means through the imports that are in force, if it is CCCL's."""
+        word = parts[0]
+        in_force = [each for each in self._imports if each.start <= start < each.end]
+        if named := next((each for each in in_force if each.name == word), None):
+            if not self._is_local(word, start):
+                count = len(named.target)
+                ends = [*ends[:1] * count, *ends[1:]]
+                yield Name(start, [*named.target, *parts[1:]], ends, named.doubt, count)
             return
         # `max` is far more often CUDA's than CUB's, and `optional` may be the standard's.
-        libraries = {"cub"} if parts[0][0].isupper() else {"thrust"}
-        if libraries <= opened and not self._is_the_projects(parts[0], start):
-            doubt = f"`{parts[0]}` may be the standard library's" * (opened >= {"std", "thrust"})
-            is_template = self.code.startswith("<", ends[0])
-            if "cub" in libraries or is_template:
-                yield Name(start, [*libraries, *parts], [start, *ends], doubt)
+        library = "cub" if word[0].isupper() else "thrust"
+        opened = {e.target: e.doubt for e in in_force[::-1] if not e.name and library in e.target}
+        is_marked = library == "cub" or is_template or len(parts) > 1
+        if opened and is_marked and word != "std" and not self._is_the_projects(word, start):
+            is_rivalled = library == "thrust" and self._opens_std
+            for target, doubt in opened.items():
+                doubt = doubt or f"`{word}` may be the standard library's" * is_rivalled
+                yield Name(start, [*target, *parts], [start] * len(target) + ends, doubt)
+
+    def _is_local(self, name: str, offset: int) -> bool:
+        node = self.file.node_at(offset)
+        is_variable = node.code == name and self.facts.variable(node)
+        return bool(is_variable or _is_template_parameter(name, node))
 
     def _is_the_projects(self, name: str, offset: int) -> bool:
         rivals = [s for s in self.facts.symbols(name) if "specialization" not in s.flags]
-        node = self.file.node_at(offset)
-        return bool(
-            self.facts.variable(node)
-            or _is_template_parameter(name, node)
-            or any(s.path == self.file.path or not s.owner for s in rivals)
+        sees_members = bool(rivals and class_around(self.file.node_at(offset)))
+        return self._is_local(name, offset) or any(
+            s.path == self.file.path or not s.owner or sees_members for s in rivals
         )
 
     def class_before(self, offset: int, member: str) -> str | None:
         """The class whose `member` is named by the `::` at `offset`, as `class_of` gives it."""
         first = max(0, offset - _LONGEST_TYPE)
         text, depth = self.code[first:offset].rstrip(), 0
-        if text.endswith(")"):
-            return None
-        if text.endswith(">"):
-            for bracket in reversed(list(re.finditer("[<>]", text))):
-                depth += 1 if bracket[0] == ">" else -1
+        is_called = text.endswith(")")
+        if text.endswith((">", ")")):
+            for bracket in reversed(list(re.finditer("[()]" if is_called else "[<>]", text))):
+                depth += 1 if bracket[0] in ">)" else -1
                 if not depth:
                     text = text[: bracket.start()].rstrip()
                     break
         name = _NAME_AT_END.search(text[-200:])
         if name is None or text[: -len(name[0])].rstrip().endswith(">::"):
+            return None
+        if is_called and not self.facts.symbols(name[0], "macro"):
             return None
         return self.class_of(name[0], first + len(text) - len(name[0]), member)
 
@@ -236,18 +218,19 @@ class CcclUsage:
         if not head or depth > _MOST_ALIASES or re.search(r">\s*::[\w\s:*&]+$", spelling):
             return None
         parts, node = re.findall(r"\w+", head[1]), self.file.node_at(offset)
-        if len(parts) > 1 and parts[0] in (*self._libraries, *_OUTERMOST):
-            return "::".join([self._libraries.get(parts[0], parts[0]), *parts[1:]])
+        if len(parts) > 1 and parts[0] in (*LIBRARIES, *_OUTERMOST):
+            return "::".join([LIBRARIES.get(parts[0], parts[0]), *parts[1:]])
         if parts[0] in ("auto", "decltype") or _is_template_parameter(parts[0], node):
             return None
         name = parts[-1]
-        aliases = [(at, text) for at, text in self._aliases.get(name, ()) if at < offset]
+        aliases = [(at, text) for at, text in self.aliases.get(name, ()) if at < offset]
         if aliases and len(parts) == 1:
             return self.class_of(aliases[-1][1], aliases[-1][0], member, depth + 1)
-        symbols = self.facts.symbols(name, "alias", "class") if parts[0] != "std" else []
+        if imported := next(self._imported(parts, offset, [offset], True), None):
+            return "::".join(imported.parts)
+        symbols = self.facts.symbols(name, "alias", "class", "macro") if parts[0] != "std" else []
         if not symbols:
-            opened = self._unqualified(parts, offset, [offset + len(parts[0])])
-            return next(("::".join(each.parts) for each in opened), "")
+            return ""
         if (name, member) not in self._declared:
             # Hundreds of aliases may share a name, and lead back to it.
             self._declared[name, member] = None
@@ -261,7 +244,7 @@ class CcclUsage:
         found = {
             None if target in symbol.template else self.class_of(target, 0, member, depth + 1)
             for symbol in symbols
-            for target in symbol.type.split(";")
+            for target in (symbol.value if symbol.kind == "macro" else symbol.type).split(";")
             if target
         }
         is_one_class = len(symbols) == 1 and symbols[0].kind == "class"
@@ -269,7 +252,7 @@ class CcclUsage:
         return "" if not found else found.pop() if len(found) == 1 else None
 
     @cached_property
-    def _aliases(self) -> dict[str, list[tuple[int, str]]]:
+    def aliases(self) -> dict[str, list[tuple[int, str]]]:
         """The file's own type aliases, including those inside functions and macros."""
         found: dict[str, list[tuple[int, str]]] = {}
         for match in re.finditer(r"\b(using|typedef)\s([^;]{1,2000});", self.code):
@@ -279,6 +262,16 @@ class CcclUsage:
                 target = match[2].rstrip().removesuffix(name if match[1] == "typedef" else "")
             found.setdefault(name.strip(), []).append((match.start(), target))
         return found
+
+
+def class_around(node: Node) -> str:
+    """The name of the class whose members are in scope at `node`."""
+    function = node.enclosing("function_definition")
+    name = shapes.declared_name(function.field("declarator"))[0] if function else None
+    if name and name.kind == "qualified_identifier":
+        return name.code.rpartition("::")[0]
+    body = node.enclosing("field_declaration_list")
+    return shapes.name_of(body.parent.field("name")) if body and body.parent else ""
 
 
 def _is_template_parameter(name: str, node: Node) -> bool:

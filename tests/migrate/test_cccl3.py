@@ -291,6 +291,134 @@ def test_a_class_stays_everywhere_if_a_member_would_go(tmp_path, files, reason):
     assert all(finding.fix is None and reason in finding.message for finding in found)
 
 
+BOX = "template <class T> struct Box { thrust::optional<T> slot; int get(); };\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "void f() { using R = int&; thrust::optional<R> v; }",
+        "void f() { typedef int const& R; thrust::optional<R> v; }",
+        "template <class T> using Ref = T&;\nthrust::optional<Ref<int>> v;",
+        "template <class T> using Maybe = thrust::optional<T>;\nMaybe<int&> v;",
+        BOX + "template <class U> struct Outer { Box<U> box; };\nOuter<int&> v;",
+        "using R = int&;\ntemplate <class T = R> struct Box { thrust::optional<T> slot; };",
+        "template <class T> struct Box { void f(); };\nBox<int&> box;\n"
+        "template <class U> void Box<U>::f() { thrust::optional<U> v; }",
+        "template <class T> void g() { thrust::optional<T> v; }\nvoid f() { g<int&>(); }",
+        "using thrust::optional;\noptional<int&> v;",
+        "#define MAYBE(T) thrust::optional<T>\nvoid f() { MAYBE(int&) v; }",
+        "#define MAYBE thrust::optional\nMAYBE<int&> v;",
+        "#define REF int&\nthrust::optional<REF> v;",
+        "auto v = thrust::make_optional<int&>(i);",
+    ],
+)
+def test_an_optional_reference_stays_however_it_is_spelled(tmp_path, source):
+    found = report_of(tmp_path, {"a.cu": source})
+    assert found
+    assert all(finding.fix is None and "holds a reference" in finding.message for finding in found)
+
+
+@pytest.mark.parametrize(
+    ("source", "safety"),
+    [
+        ("void f(int* p) { thrust::optional<decltype(*p)> v; }", "review"),
+        ("thrust::optional<std::add_lvalue_reference_t<int>> v;", "review"),
+        ("template <class I> void f() { thrust::optional<typename I::reference> v; }", "review"),
+        ("template <class T> void f(T&& t) { thrust::optional<T> v; }", "review"),
+        ("template <class T> void f(T&& t) { thrust::optional<std::decay_t<T>> v; }", "safe"),
+        ("template <class I> void f() { thrust::optional<typename I::value_type> v; }", "safe"),
+        ("thrust::optional<std::pair<int&, size_t>> v;", "safe"),
+        ("struct M { int map(); };\nint f(thrust::optional<M> v) { return (*v).map(); }", "safe"),
+        (BOX + "Box<int*> box;", "safe"),
+    ],
+)
+def test_an_optional_of_a_computed_type_may_hold_a_reference(tmp_path, source, safety):
+    assert [f.fix.safety for f in report_of(tmp_path, {"a.cu": source})] == [safety]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "void f() { auto v = thrust::make_optional(1); v.map(g); }",
+        "#define MAYBE thrust::optional<int>\nvoid f(MAYBE v) { v.map(g); }",
+        "void f(std::vector<thrust::optional<int>> v) { v[0].map(g); }",
+        "void f(std::unique_ptr<thrust::optional<int>> v) { v->map(g); }",
+        "template <class T> struct B { T v; };\nB<thrust::optional<int>> b;\nint n = b.v.map(g);",
+        "struct D : thrust::optional<int> { void f() { map(g); } };",
+        "struct D : thrust::optional<int> { void f(); };\nvoid D::f() { this->map(g); }",
+        "void f(thrust::optional<int> a, thrust::optional<int> b) { (c ? a : b).map(g); }",
+        "#define X(i) i->x\nint f(It it) { return X(it); }",
+        "#define X it->x\nint f(It it) { return X; }",
+        "int f(It it) { auto get = [](auto i) { return i->x; }; return get(it); }",
+        "int f(It it) { return it.operator->()->x; }",
+        "int f(std::vector<It> v) { return v[0]->x; }",
+        "template <class T> int g(T t) { auto u = t + 1; return u->x; }\n"
+        "int f(It it) { return g(it); }",
+        "template <class T> struct B { T t; int g() { return t->x; } };\nB<It> b;",
+    ],
+)
+def test_a_missing_member_is_seen_however_its_holder_is_spelled(tmp_path, source):
+    source = source.replace("It", "cub::ConstantInputIterator<P>")
+    found = report_of(tmp_path, {"a.cu": source})
+    assert found
+    assert all(finding.fix is None or finding.fix.safety == "review" for finding in found)
+
+
+@pytest.mark.parametrize(("other", "safety"), [("hipcub", "safe"), ("host", "review")])
+def test_a_namespace_alias_with_two_meanings(tmp_path, other, safety):
+    header = f"#if GPU\nnamespace lib = cub;\n#else\nnamespace lib = {other};\n#endif\n"
+    (finding,) = report_of(tmp_path, {"a.h": header, "b.cu": '#include "a.h"\nlib::Sum sum;'})
+    assert finding.fix.safety == safety
+
+
+def test_a_deduced_result_takes_the_class_to_another_file(tmp_path):
+    files = {
+        "a.h": "inline auto one() { return thrust::make_optional(1); }",
+        "b.cu": "void f() { auto v = one(); v.map(g); }",
+    }
+    (finding,) = report_of(tmp_path, files)
+    assert "b.cu:1 may use its `map`" in finding.fix.summary
+
+
+@pytest.mark.parametrize(
+    ("header", "use"),
+    [
+        ("namespace gpu = cub;", "gpu::KernelConfig config;"),
+        ("using namespace cub;", "KernelConfig config;"),
+        ("namespace cc = thrust::cuda_cub;", "auto l = cc::launcher::triple_chevron(1, 1);"),
+        ("using namespace thrust::cuda_cub;", "auto l = launcher::triple_chevron(1, 1);"),
+        ("using namespace thrust;", "auto l = cuda_cub::launcher::triple_chevron(1, 1);"),
+        ("using cub::WarpMergeSort;", "WarpMergeSort<int, 4, 32, int, 800> sort;"),
+        ("#define EXCHANGE cub::WarpExchange", "EXCHANGE<int, 4, 32, 800> exchange;"),
+        ("constexpr int kSm = 800;", "cub::WarpExchange<int, 4, 32, kSm> exchange;"),
+        ("", "template <int A> using W = cub::WarpExchange<int, 4, 32, A>;"),
+        ("#define TRAITS(T) cub::Traits<T>", "bool f() { return TRAITS(int)::PRIMITIVE; }"),
+        ("#define TRAITS cub::Traits", "bool b = TRAITS<int>::PRIMITIVE;"),
+        ("struct B : cub::Traits<int> {};", "struct D : B { cub::NullType n{PRIMITIVE}; };"),
+    ],
+)
+def test_a_name_is_found_through_what_a_header_calls_it(tmp_path, header, use):
+    files = {"a.h": f"{header}\n", "b.h": '#include "a.h"\n', "c.cu": f'#include "b.h"\n{use}\n'}
+    assert [(f.path, f.line) for f in report_of(tmp_path, files)] == [("c.cu", 2)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.h": "using namespace cub;", "b.cu": "KernelConfig config;"},
+        {"a.h": "void f() { using namespace cub; }", "b.cu": '#include "a.h"\nKernelConfig c;'},
+        {
+            "a.h": "using namespace cub;\nstruct S { int Max(); int f(); };",
+            "b.cu": '#include "a.h"\nint S::f() { return Max(); }',
+        },
+        {"a.cu": "template <Algorithm A> using W = cub::WarpExchange<int, 4, 8, A>;"},
+    ],
+)
+def test_a_short_name_that_is_not_the_removed_one(tmp_path, files):
+    assert report_of(tmp_path, files) == []
+
+
 def test_a_template_that_may_use_a_missing_member_makes_it_review(tmp_path):
     files = {
         "a.cu": "int f(thrust::optional<int> v) { return outer(v); }",

@@ -161,6 +161,42 @@ def test_results_are_the_same_on_both_versions(tmp_path, cccl_2):
     assert output_of(tmp_path, VARIANTS).splitlines() == expected * 3
 
 
+ITERATOR = "cub::ConstantInputIterator<P>"
+PAIR = "cub::ArrayWrapper<int, 2>"
+# Each is a project of its own, since a class is replaced in all of a project or none of it.
+SPELLINGS = [
+    f"int f({ITERATOR} a, bool c) {{ auto b = a + 1; return b->x + a++->x + (c ? a : b)->x; }}",
+    f"int f(P p) {{ auto it = {ITERATOR}(p); return it->next->x + std::move(it)->x; }}",
+    f"#define ITERATOR {ITERATOR}\nint f(ITERATOR it) {{ return it->x; }}",
+    "using namespace cub;\nint f(ConstantInputIterator<P> it) { return it->x; }",
+    "template <int32_t N> void g(cub::ArrayWrapper<int, N>);\nvoid f(PAIR a) { g(a); }",
+    "template <template <class, int> class W> void g(W<int, 2>);\nvoid f(PAIR a) { g(a); }",
+    "int f(std::vector<PAIR> pairs) { return pairs[0].array[1]; }",
+    "#define TWO_INTS PAIR\nint f(TWO_INTS pair) { return pair.array[1]; }",
+    "struct D : PAIR { int first() { return array[0]; } };",
+    "struct D : cub::Int2Type<2> { int two() { return VALUE; } };",
+    "using cub::WarpExchange;\nconstexpr int kSm = 800;\nWarpExchange<int, 4, 32, kSm>* p;",
+]
+
+
+@needs_nvcc
+def test_safe_fixes_compile_however_the_class_is_spelled(tmp_path, cccl_2):
+    names = [f"project{number}" for number in range(len(SPELLINGS))]
+    for name, code in zip(names, SPELLINGS, strict=True):
+        text = f"#include <cub/cub.cuh>\n#include <vector>\nnamespace {name} {{\n"
+        text += f"struct P {{ int x; P* next; }};\n{code.replace('PAIR', PAIR)}\n}}\n"
+        write_tree(tmp_path, {f"{name}/a.cuh": text})
+    write_tree(tmp_path, {"main.cu": "".join(f'#include "{name}/a.cuh"\n' for name in names)})
+    command = [NVCC, "-std=c++17", "-arch=compute_80", "-w", "-ptx", "main.cu"]
+    subprocess.run([*command, cccl_2], cwd=tmp_path, check=True)
+    for name in names:
+        assert apply_fixes(tmp_path / name, select=("cccl3",), fixes="safe").remaining == []
+        for path in (tmp_path / name).iterdir():
+            path.write_text(path.read_text().replace("cub_compat", f"cub_{name}"))
+    subprocess.run([*command, cccl_2], cwd=tmp_path, check=True)
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+
 def test_hip_still_gets_hipcub(tmp_path):
     source = """\
 #ifdef __HIPCC__
