@@ -47,6 +47,7 @@ class MixedPrecision(Codemod):
     An operand may come from an iterator, span, accessor or vector of CUB, Thrust, libcu++ or
     PyTorch, or have the type that the project's calls give a template. With compile flags, libclang
     is asked for the rest. One whose type stays unknown is reported with low confidence, and no fix.
+    Nor is there a fix for a macro's text, or for a template's parameter that is 16 bits wide.
 
     Left alone: classes with operators of their own, and operators that the project overloads for
     these types.
@@ -71,6 +72,8 @@ class MixedPrecision(Codemod):
                 for operation in reversed(chain):
                     if self.report_undecided(operation):
                         break
+            if node.kind in ("call_expression", "identifier"):
+                self.report_in_macro(node)
             inner = set(chain)
             pending += [c for part in chain or [node] for c in part.children if c not in inner]
 
@@ -78,7 +81,7 @@ class MixedPrecision(Codemod):
         if len(node.children) < 2:
             return False
         left, right = self.types.sides(node)
-        if left == right or not (left and right) or not (left in SHORT or right in SHORT):
+        if not mixes(left, right):
             return False
         if self.types.has_own_operator(node.operator, left, right):
             self.skip(node, f"the project overloads `{node.operator}` for these types")
@@ -90,11 +93,12 @@ class MixedPrecision(Codemod):
     def report_undecided(self, operation: Node) -> bool:
         """Reports a 16-bit operand beside one whose type is unknown, or differs by instance."""
         left, right = self.types.sides(operation) if len(operation.children) > 1 else ("", "")
-        if bool(left) == bool(right):
+        if (left and right) or len(operation.children) < 2:
             return False
         known, other = left or right, operation.children[-1 if left else -2]
         if known not in SHORT:
-            return self.report_by_build(operation, other, known)
+            is_reported = bool(known) and self.report_by_build(operation, other, known)
+            return is_reported or self.report_by_instance(operation)
         found = self.types.in_instances(other) - {known, "class"}
         if found and operation.kind == "assignment_expression":
             # It compiles whatever number the other one is.
@@ -125,6 +129,40 @@ class MixedPrecision(Codemod):
             )
         return bool(mixed) or "unknown" in found
 
+    def report_by_instance(self, operation: Node) -> bool:
+        """No conversion suits a template's parameter that is 16 bits wide in some instances."""
+        if operation.kind == "assignment_expression" or is_selected_by_type(operation):
+            return False
+        for left, right in sorted(self.types.sides_in_instances(operation)):
+            if self.is_ambiguous(operation, left, right):
+                self.report(
+                    operation,
+                    f"{shapes.quoted(operation)} mixes {shown(left)} and {shown(right)} in some "
+                    "instances of its template, which nvcc rejects as ambiguous; convert both "
+                    "operands to `float`",
+                    confidence="medium",
+                )
+                return True
+        return False
+
+    def report_in_macro(self, use: Node) -> None:
+        """A macro's other uses may have other types, so its text gets no fix."""
+        for operation in self.types.spelled_by_macro(use):
+            left, right = map(self.types.of, operation.children)
+            if operation.operator in OPERATORS and self.is_ambiguous(operation, left, right):
+                self.report(
+                    use,
+                    f"{shapes.quoted(use)} expands to {shapes.quoted(operation)}, which mixes "
+                    f"{shown(left)} and {shown(right)}; nvcc rejects that as ambiguous, so "
+                    "convert the 16-bit operand to `float`",
+                    confidence="medium",
+                )
+                return
+
+    def is_ambiguous(self, operation: Node, left: str, right: str) -> bool:
+        has_own = self.types.has_own_operator
+        return mixes(left, right) and not has_own(operation.operator, left, right)
+
     def report_by_build(self, operation: Node, operand: Node, number: str) -> bool:
         """No conversion suits an alias that is 16 bits wide in only some builds."""
         shorts = sorted(self.types.in_builds(operand).intersection(SHORT))
@@ -141,10 +179,10 @@ class MixedPrecision(Codemod):
 
     def message(self, operation: Node) -> str:
         left, right = self.types.sides(operation)
-        mixes = " and ".join(map(shown, (left, right)))
+        operands = " and ".join(map(shown, (left, right)))
         is_accepted = operation.kind == "assignment_expression" and right not in SHORT
         effect = "rounds twice" if is_accepted else "nvcc rejects as ambiguous"
-        return f"{shapes.quoted(operation)} mixes {mixes}, which {effect}"
+        return f"{shapes.quoted(operation)} mixes {operands}, which {effect}"
 
     def fix(self, top: Node, mixed: list[Node]) -> Fix:
         fix = FixBuilder()
@@ -212,6 +250,10 @@ class MixedPrecision(Codemod):
             fix.replace_span(self.file, cast.start, cast.children[-1].start, f"__{wide}2{short}")
         elif (short := self.types.expected_at(value)) in SHORT:
             call(fix, f"__{wide}2{short}", value)
+
+
+def mixes(left: str, right: str) -> bool:
+    return bool(left and right) and left != right and (left in SHORT or right in SHORT)
 
 
 def shown(precision: str) -> str:

@@ -239,6 +239,45 @@ def test_a_template_has_the_types_of_its_callers():
     )
 
 
+GENERIC = "template <class A, class B> __global__ void add(A a, B* b) { float f = %s; }\n"
+ADD = "#define ADD(a, b) ((a) + (b))\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (GENERIC % "a[0] + b[0]", "in some instances"),
+        (GENERIC % "b[0] * 0.5f", "in some instances"),
+        (ADD + "float f(half h, float x) { return ADD(x, h); }", "expands to"),
+        (ADD + "#define SUM ADD(x, h)\nfloat f(half h, float x) { return SUM; }", "expands to"),
+    ],
+)
+def test_generic_code_that_is_given_16_bits_gets_no_fix(source, message):
+    launch = "\nvoid go(thrust::device_ptr<float> a, half* b) { add<<<1, 1>>>(a, b); }"
+    (finding,) = findings(RULE, source + launch)
+    assert (finding.confidence, finding.fix) == ("medium", None)
+    assert message in finding.message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        GENERIC % "a[0] + b[0]" + "void go(half* h, float* f) { add(h, h); add(f, f); }",
+        GENERIC % "0; if constexpr (wide<B>) f = b[0] * f" + "void go(half* h) { add(h, h); }",
+        ADD + "half f(half h, float x) { x = ADD(x, x); return ADD(h, h); }",
+        "#define LOOP LOOP + 1\nhalf f(half h) { return LOOP; }",
+    ],
+)
+def test_generic_code_that_mixes_nothing(source):
+    assert findings(RULE, source) == []
+
+
+def test_an_argument_of_a_macro_is_reported_once():
+    source = ADD + "float f(half h, float x) { return ADD(%s * x, x); }"
+    assert_rewrites(RULE, source % "h", source % "__half2float(h)", fix="safe")
+    assert len(findings(RULE, source % "h")) == 1
+
+
 def test_instances_that_differ_get_no_fix():
     source = KERNEL % "it[0] + bias[0]" + LAUNCH
     (finding,) = findings(RULE, source + "void go(float* x, half* b) { run(x, b); run(b, b); }")

@@ -1,8 +1,10 @@
 """The arithmetic type of an expression, with CUDA's two 16-bit floating types among them."""
 
 import re
+from collections.abc import Iterator
 
 from cpprewrite.semantics.codecheck.operand_types import Bindings, Instances, OperandTypes
+from cpprewrite.semantics.graph.expansion import Expansions
 from cpprewrite.semantics.typesys import device_libraries as libraries
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
@@ -66,14 +68,39 @@ class Precisions:
 
     def in_instances(self, operand: Node) -> set[str]:
         """Its type in each instance of the template around it; or `class`, or `unknown`."""
-        function = operand.enclosing("function_definition")
-        if function not in self._instances:
-            found = self._facts.provider(Instances).around(operand)
-            self._instances[function] = [Precisions(self._facts, each) for each in found]
         return {
             each.of(operand) or ("class" if each._is_no_number(operand) else "unknown")
-            for each in self._instances[function]
+            for each in self._instances_around(operand)
         }
+
+    def sides_in_instances(self, operation: Node) -> set[tuple[str, str]]:
+        """The operands' types in each instance, if one of them is a template's parameter."""
+        left, right = operation.children[-2:]
+        types = [libraries.value_of(self._types.of(operand)) for operand in (left, right)]
+        if not any(type_.kind == "parameter" and not type_.pointers for type_ in types):
+            return set()
+        return {(each.of(left), each.of(right)) for each in self._instances_around(operation)}
+
+    def _instances_around(self, node: Node) -> list["Precisions"]:
+        function = node.enclosing("function_definition")
+        if function not in self._instances:
+            found = self._facts.provider(Instances).around(node)
+            self._instances[function] = [Precisions(self._facts, each) for each in found]
+        return self._instances[function]
+
+    def spelled_by_macro(self, use: Node) -> Iterator[Node]:
+        """The binary operations that the project's macro at `use` adds to its arguments."""
+        name = shapes.callee_name(use) if use.kind == "call_expression" else use.code
+        if not self._facts.symbols(name, "macro"):
+            return
+        expansions = self._facts.provider(Expansions)
+        macros = expansions.definitions(name, use.file.path)
+        block = expansions.expand(macros[0], use) if len(macros) == 1 else None
+        for node in block.walk() if block else ():
+            if node.kind == "binary_expression" and expansions.spelling(node).macro:
+                yield node
+            elif node.kind in ("call_expression", "identifier") and expansions.spelling(node).macro:
+                yield from self.spelled_by_macro(node)
 
     def in_builds(self, operand: Node) -> set[str]:
         """Its type under each `#if` branch that defines its alias."""
