@@ -35,6 +35,19 @@ def test_an_extent_that_members_and_parameters_share_is_one_constant(tree):
     tree.compile()
 
 
+def test_an_operand_in_braces_is_named_but_a_value_of_literals_is_not(tree):
+    text = tree.fix("""
+        constexpr int kSharedBytes = 48 * 1024;
+        constexpr int kWindow{kSharedBytes / 7};
+        constexpr int kTable[]{kSharedBytes / 3, kSharedBytes / 5};
+        static_assert(kWindow == 7021);
+    """)
+    assert len(declared(text)) == 1
+    assert "48 * 1024" in text
+    assert "/ 7" not in text
+    tree.compile()
+
+
 def test_a_return_type_cannot_use_a_member_of_its_class(tree):
     tree.fix("""
         #include <array>

@@ -175,7 +175,9 @@ def _is_unexplained_operand(number: Number, constant: Node) -> bool:
     node = outermost_value(number.node)
     holder = node.parent
     table = node.enclosing("initializer_list")
-    if holder is None or (table and table.start > constant.start):
+    # The braces of `int kBytes{kTile * 4}` hold no table.
+    is_table = table and (len(table.children) > 1 or table.role not in ("value", "default_value"))
+    if holder is None or (table and is_table and table.start > constant.start):
         return False
     if holder.kind == "argument_list":
         is_computed = any(
