@@ -155,3 +155,49 @@ void f(at::Tensor x, bool flat) {
   at::Tensor y = flat ? at::empty({x.size(0), 8}) : at::empty({x.size(0), x.size(1), 8});
   vendor(y.size(y.dim() - 1));  // FINE
 }
+
+// case: result_of_a_lambda
+int f(at::Tensor x) {
+  auto twice = [](int64_t n) { return 2 * n; };
+  int total = twice(x.numel());  // HAZARD
+  return total;
+}
+
+// case: operand_of_assembly
+__global__ void k(const float* g, int ld) {
+  int row = blockIdx.x;
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(g + row * ld));  // HAZARD
+}
+
+// case: divisor_of_a_mean run=breaks
+float run(at::Tensor x, float sum) {
+  TORCH_CHECK(x.size(0) <= 100000 && x.size(1) <= 100000);
+  const int h = x.size(0), w = x.size(1);
+  return sum / (h * w);  // HAZARD
+}
+
+// case: cursor_of_three_loops
+void unfold(const float* image, int rows, int h, int w, float* columns) {
+  int at = 0;  // HAZARD
+  for (int c = 0; c < rows; ++c)
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x) columns[at++] = image[x];
+}
+
+// case: sizes_that_the_build_defines
+extern "C" __global__ void k(float* q) {
+  const int t = blockIdx.x, h = threadIdx.y;
+  q[(t * NUM_HEADS + h) * HEAD_DIM] = 0;  // HAZARD
+}
+
+// case: names_that_are_factors
+void f(float* p, int token_id, int device_id, int row, int dim, int width) {
+  p[token_id * width] = 0;  // HAZARD
+  p[row * dim] = 0;  // HAZARD
+  p[device_id * width] = 0;  // FINE
+}
+
+// case: table_of_offsets
+void f(const int* rows, int width, int t, int* offsets) {
+  offsets[t + 1] = offsets[t] + rows[t] * width;  // HAZARD
+}

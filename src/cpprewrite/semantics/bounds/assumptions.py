@@ -130,16 +130,18 @@ class Assumptions:
                 return self.by_name(name)
             is_axis = op == "axis" and quantity.data is None
             return Assumption(Kind.EXTENT if is_axis else Kind.COUNT, LARGEST, is_shown=True)
-        if self._is_metadata_here(quantity, name):
+        if self._is_named_beside("extents_beside", quantity, name):
+            return Assumption(Kind.EXTENT, USUAL_AXIS)
+        if self._is_named_beside("metadata_beside", quantity, name):
             return Assumption(Kind.METADATA, 32, reason=f"`{name}` is metadata, not a size")
         return self._of_element(quantity, name) if op == "element" else self.by_name(name)
 
-    def _is_metadata_here(self, quantity: Term, name: str) -> bool:
-        """Whether other words in its function make the name that of metadata.
+    def _is_named_beside(self, table: str, quantity: Term, name: str) -> bool:
+        """Whether other words in its function give the name the meaning that the table is for.
 
         `stride` beside `pad` is a window's, not a tensor's.
         """
-        for names, context in self._facts.profile.table("metadata_beside").items():
+        for names, context in self._facts.profile.table(table).items():
             if re.fullmatch(names, snake_case(name)):
                 nodes = (root.data.node for root in quantity.roots if root.op in terms.LEAVES)
                 functions = (outermost_function(node) for node in nodes if node)

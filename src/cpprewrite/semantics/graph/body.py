@@ -107,6 +107,7 @@ class Role(Enum):
     RETURNED = auto()
     STORED = auto()
     SCRAMBLED = auto()
+    DIVISOR = auto()  # of a real number
 
 
 class Use(NamedTuple):

@@ -243,6 +243,8 @@ class Expressions(Operands, ABC):
         for tensor, scalar in ((first, second), (second, first)):
             if (scalar.limit or scalar.type.is_floating) and self._is_tensor(tensor):
                 return tensor
+        if op == "/" and first.type.is_floating and second.limit:
+            self.use(Role.DIVISOR, second, right)
         type_ = self.typer.type_of(left.parent) if left.parent else UNKNOWN
         if not (_is_number(first) and _is_number(second)):
             return self.unknown("", type_, left.parent)

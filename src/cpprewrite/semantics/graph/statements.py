@@ -24,8 +24,9 @@ from cpprewrite.syntax.tree import Node
 
 _IGNORED = frozenset(
     {"alias_declaration", "type_definition", "using_declaration", "static_assert_declaration"}
-    | {"namespace_alias_definition", "enum_specifier", "gnu_asm_expression", *shapes.CLASSES}
+    | {"namespace_alias_definition", "enum_specifier", *shapes.CLASSES}
 )
+_ASM_OPERANDS = frozenset({"gnu_asm_input_operand", "gnu_asm_output_operand"})
 # For one function. Macros and lambdas that use each other can double the work at every level.
 _MAX_EXPANSIONS = 400
 _MAX_LABELS = 16
@@ -48,6 +49,8 @@ class _Frame:
 
     exits: list[Exit]
     result_type: Type = UNKNOWN
+    # The first that it returns, which gives a lambda its type.
+    returned: Value | None = None
     # Of a lambda: where it began, and what has been written since at each exit.
     start: Mark | None = None
     changes: list[dict[Slot, Term]] = field(default_factory=list)
@@ -79,6 +82,7 @@ class _Lowering(Loops):
             "labeled_statement": self._label,
             "function_definition": self.unknown_loop_macro,
             "return_statement": self._return,
+            "gnu_asm_expression": self._assembly,
             **dict.fromkeys(
                 ("throw_statement", "goto_statement", "break_statement", "continue_statement"),
                 self._leave,
@@ -211,6 +215,14 @@ class _Lowering(Loops):
         for statement in node.children[1:]:
             self.statement(statement)
 
+    def _assembly(self, node: Node) -> None:
+        for operand in node.find(_ASM_OPERANDS):
+            place = operand.children[-1]
+            self.use(Role.STORED, self.value(place), operand)
+            if operand.kind == "gnu_asm_output_operand":
+                type_ = self.typer.type_of(place)
+                self.put(place, self.unknown(shapes.name_of(place), type_, place).term)
+
     def _leave(self, node: Node) -> None:
         self.breaks += node.kind == "break_statement"
         self.state.is_live = False
@@ -222,6 +234,7 @@ class _Lowering(Loops):
                 value = self.construct(frame.result_type, given)
             else:
                 value = self.convert(self.open(given), frame.result_type, given)
+            frame.returned = frame.returned or value
             self.use(Role.STORED if frame.start else Role.RETURNED, value, node)
         self._exit(value)
 
@@ -284,7 +297,7 @@ class _Lowering(Loops):
     def _lambda(self, node: Node, given: list[Value]) -> tuple[Value, dict[int, Slot]]:
         """Its result, and the parameters that it takes by reference."""
         state, outer, start, references = self.state, self._frame, self.state.mark(), {}
-        frame = self._frame = _Frame([], self.typer.return_type(node), start)
+        frame = self._frame = _Frame([], self.typer.return_type(node), start=start)
         with state.scope():
             for capture in node.children[0].children:
                 if capture.kind == "lambda_capture_initializer":
@@ -309,7 +322,10 @@ class _Lowering(Loops):
         if exits:
             state.path = reduce(Path.shared_with, (each.path for each in exits))
         result = chosen(exits, lambda each: each.result, shared) or self.unique(node)
-        return self.shallow(self.typed(result, frame.result_type), node), references
+        value = self.typed(result, frame.result_type)
+        if frame.returned and frame.result_type.kind == "unknown":
+            value = frame.returned._replace(term=result)
+        return self.shallow(value, node), references
 
 
 def chosen(exits: list[Exit], pick: Callable[[Exit], Term | None], shared: int = 0) -> Term | None:

@@ -145,6 +145,13 @@ class SiteClaims:
 
     def _product(self, body: Body, site: Site) -> Claims:
         harm = self._harms.of(body, site) or self._harms.as_count(body, site)
+        if not harm and (harm := self._harms.as_divisor(body, site)):
+            goal, usual = self._goal(site.term, site.limit, site.path), self._assumptions.usual
+            return [
+                Claim(
+                    Fault.PRODUCT, site, goal, usual, harm.what, needs_shown=True, needs_usual=True
+                )
+            ]
         term = self._exact[site.term] if harm or site.term.varies else site.term
         if site.term.varies and has_thread_product(term):
             uses = [use for use, _ in self._harms.uses(body, site)]
@@ -214,8 +221,9 @@ class SiteClaims:
     def _growth(self, body: Body, site: Site) -> Claims:
         """An offset that starts small, and is added to in every round."""
         outermost = start = site.term
+        depth = 0
         while start.op == "carried" and start.data.loop.is_counted:
-            outermost, start = start, start.data.first
+            outermost, start, depth = start, start.data.first, depth + 1
         if start.op != "constant" or outermost.op != "carried":
             return ""
         # How far counts in memory add up depends on the data.
@@ -227,8 +235,9 @@ class SiteClaims:
             return ""
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)
-        ranges = self._assumptions.usual
-        return [Claim(Fault.GROWTH, site, goal, ranges, needs_shown=True, needs_usual=True)]
+        # Three loops that fill a buffer run over a tensor, whatever gives their bounds.
+        ranges, is_deep = self._assumptions.usual, depth >= 3
+        return [Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_deep, needs_usual=True)]
 
     def _step(self, body: Body, site: Site) -> Claims:
         assert site.bound

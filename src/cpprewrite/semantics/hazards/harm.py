@@ -23,6 +23,7 @@ OFFSET = "is an index, an offset or a length"
 TOO_LATE = "is widened to 64 bits too late"
 STORED = "is stored as a count or a stride"
 LAUNCH = "sizes a launch"
+DIVISOR = "divides a real number"
 _MONOTONE = frozenset({"+", "*", "<<", "fit", "max", "|"})
 _BRANCHING = ("if_statement", "conditional_expression", "case_statement")
 _MAX_SOURCES = 200
@@ -106,6 +107,11 @@ class Harms:
             return Harm(STORED)
         return None
 
+    def as_divisor(self, body: Body, site: Site) -> Harm | None:
+        """A count that a sum is divided by, as in a mean."""
+        divides = any(use.role is Role.DIVISOR for use, _ in self.uses(body, site))
+        return Harm(DIVISOR) if divides else None
+
     def _find_harm(self, body: Body, source: Source) -> Harm | None:
         uses = self.uses(body, source)
         near = [(u, m) for u, m in uses if u.role not in (Role.ARGUMENT, Role.RETURNED)]
@@ -179,7 +185,8 @@ class Harms:
                 else ""
             )
         if role is Role.STORED:
-            is_count = self._assumptions.by_name(shapes.name_of(use.node)).kind == Kind.COUNT
+            place = use.node.children[0] if use.node.kind == "subscript_expression" else use.node
+            is_count = self._assumptions.by_name(shapes.name_of(place)).kind == Kind.COUNT
             return STORED if is_count else ""
         if role is Role.WIDENED:
             is_generic = other is not None and other.term.op != "constant"

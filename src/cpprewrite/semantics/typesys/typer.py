@@ -431,7 +431,10 @@ class Typer:
     def _global(self, node: Node) -> Type:
         if node.code.startswith("std::") and node.code.endswith("::npos"):
             return types.SIZE
-        return agreed([self._value_type(symbol, UNKNOWN) for symbol in self.symbols_of(node)])
+        symbols = self.symbols_of(node)
+        if not symbols and _is_factor_from_the_build(node):
+            return types.INT
+        return agreed([self._value_type(symbol, UNKNOWN) for symbol in symbols])
 
     def _value_type(self, symbol: Symbol, holder: Type) -> Type:
         if symbol.kind == "macro" or symbol.type.endswith("auto"):
@@ -628,6 +631,12 @@ class Typer:
         trait = parse_spelling(parse_spelling(text.strip("()")).qualifier)
         is_trait = trait.name == "numeric_limits" and trait.arguments
         return self.resolve(trait.arguments[0], call) if is_trait else None
+
+
+def _is_factor_from_the_build(name: Node) -> bool:
+    """Whether a name that nothing declares reads as a `-D` size that scales a subscript."""
+    is_factor = name.parent is not None and name.parent.operator == "*" and name.code.isupper()
+    return is_factor and name.enclosing("subscript_argument_list") is not None
 
 
 def _names_a_template(call: Node) -> bool:
