@@ -262,3 +262,26 @@ def test_a_doubtful_index_is_not_checked_in_every_round(tmp_path):
         """
     text, left = fixed(tmp_path, source, name="a.cc")
     assert text == dedent(source) and "check the loop's bound once" in left[0]
+
+
+def test_a_helper_that_deduces_its_type_is_given_a_wide_one(tmp_path):
+    code = """
+    #include <cstdint>
+    template <typename T> T flat(T row, T column, T width) { return row * width + column; }
+    float at(const float* p, int row, int width) {
+      int offset = flat(row, 0, width);
+      return p[offset];
+    }"""
+    text, left = fixed(tmp_path, code, name="a.cc")
+    assert "int64_t offset = flat<int64_t>(row, 0, width);" in text and not left
+    subprocess.run(["g++", "-fsyntax-only", tmp_path / "a.cc"], check=True)
+
+
+def test_a_count_that_is_cast_for_a_kernel_is_widened(tmp_path):
+    code = """
+    __global__ void k(float* p, int n) {
+      int64_t i = static_cast<int64_t>(blockIdx.x) * 256 + threadIdx.x;
+      if (i < n) p[i] = 0;
+    }
+    void f(float* p, size_t count) { k<<<64, 256>>>(p, static_cast<int>(count)); }"""
+    assert "k(float* p, int64_t n)" in fixed(tmp_path, code)[0]

@@ -504,3 +504,17 @@ void f(float* p) {
   constexpr int n = 64;
   k<int(n)><<<1024, 1>>>(p);
 }
+
+// case: explicit_instantiation
+template <typename IdType>
+float row(const IdType* indices, const float* x, int width) {
+  return x[indices[0] * width];  // HAZARD
+}
+template float row<int32_t>(const int32_t*, const float*, int);
+
+// case: explicit_wide_instantiation
+template <typename IdType>
+float row(const IdType* indices, const float* x, int width) {
+  return x[indices[0] * width];  // FINE
+}
+template float row<int64_t>(const int64_t*, const float*, int);

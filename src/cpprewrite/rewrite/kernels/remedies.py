@@ -310,7 +310,8 @@ class Remedies:
         widening = Widening(self._facts)
         spelling_of = self._facts.provider(Program).expansions.spelling
         calls = (spelling_of(call.node) for _, call in hazard.verdict.context.calls)
-        widen_instantiation(widening, [each.node for each in calls if not each.macro])
+        own = {root.data.name for root in hazard.site.limit.roots}
+        widen_instantiation(widening, [each.node for each in calls if not each.macro], own)
         return finish(widening, Order.DECLARATIONS)
 
     def in_macro(self, hazard: Hazard) -> Fix:

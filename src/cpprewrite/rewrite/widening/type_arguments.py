@@ -44,8 +44,11 @@ def widen_callee_index(widening: Propagation, node: Node) -> bool:
     )
 
 
-def widen_instantiation(widening: Propagation, calls: list[Node]) -> None:
-    """Gives a template a 64-bit index type. `calls` lead to the site, innermost first."""
+def widen_instantiation(widening: Propagation, calls: list[Node], own: set[str]) -> None:
+    """Gives a template a 64-bit index type. `calls` lead to the site, innermost first.
+
+    `own` are the template parameters that the site computes in.
+    """
     for call in calls:
         for callee in widening.flow.callees(call)[:1] if call.kind == "call_expression" else ():
             names = filter(widening.overflows.is_index_type, _parameter_names(widening, callee))
@@ -53,9 +56,9 @@ def widen_instantiation(widening: Propagation, calls: list[Node]) -> None:
                 _Indices(widening, widening.ranges.value(call).large()).call(call, written)
                 return
             first = _templates(widening, callee).get(callee.name, [""])[:1]
-            if not shapes.template_arguments(call) and any(
-                map(widening.overflows.is_index_type, first)
-            ):
+            is_own = call is calls[0] and not own.isdisjoint(first)
+            is_index = is_own or any(map(widening.overflows.is_index_type, first))
+            if is_index and not shapes.template_arguments(call):
                 _Indices(widening, widening.ranges.value(call).large()).spell_out(call, callee)
                 return
     raise CannotFix("instantiate it with a 64-bit type")
@@ -163,7 +166,7 @@ class _Indices:
             is_alike = each.children[0].code == call.children[0].code
             if is_alike and not any(type_.is_narrow and not type_.signed for type_ in types):
                 widening.plan.step(each, partial(_give_wide_index, each.children[0]))
-                if widening.overflows.is_index_type(callee.type):
+                if widening.overflows.is_index_type(callee.type) or callee.type in callee.template:
                     widening.spread({each: self._value})
         widening.plan.review(f"instantiates `{callee.name}` with a 64-bit index")
 

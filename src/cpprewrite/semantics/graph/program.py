@@ -21,6 +21,7 @@ from cpprewrite.syntax.layout import has_word, word_offsets
 from cpprewrite.syntax.tree import Node
 
 _SIZES = {"gridDim": ("blockIdx", "grid"), "blockDim": ("threadIdx", "block")}
+_INSTANTIATIONS = frozenset({"template_instantiation"})
 _MAX_OVERLOADS = 6
 
 
@@ -246,6 +247,21 @@ class Program:
                 leaf = objects.field(self.builtins[name], axis)
                 given[leaf] = objects.field(sizes, axis, leaf.data.limit)
         return given
+
+    def instantiations(self, body: Body) -> Iterator[dict[Term, Term]]:
+        """The integer types that each `template void f<int>(...);` in its file gives it."""
+        name = shapes.function_name(body.function)
+        declared = shapes.template_parameters(body.function)
+        leaves = [body.templates.get(shapes.template_parameter_name(each)) for each in declared]
+        for each in body.function.file.find(_INSTANTIATIONS) if declared else ():
+            written = shapes.last_name(shapes.declared_name(each.field("declarator"))[0])
+            listed = written.parent.field("arguments") if written and written.parent else None
+            if written and listed and written.code == name:
+                types = map(self.facts.typer.written_type, listed.children)
+                pairs = zip(leaves, types, strict=False)
+                yield {
+                    leaf: terms.constant(t.maximum) for leaf, t in pairs if leaf and t.is_integer
+                }
 
     def callers(self, body: Body) -> Callers:
         if body.function not in self._callers:

@@ -11,6 +11,7 @@ from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Path
 from cpprewrite.semantics.graph.conversions import UINT_LIMIT
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.launches import AXES, limits_for
+from cpprewrite.semantics.graph.objects import Substitution
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary
@@ -131,6 +132,10 @@ class Obligations:
                 if not is_proved(outer):
                     through = (*calls, (caller.body, caller.call))
                     yield from self._outward(Context(outer, caller.body, through), seen, is_settled)
+        if goal.limit.op != "constant":
+            for given in self._program.instantiations(body):
+                if not is_proved(instance := goal.substituted(Substitution(given))):
+                    yield context._replace(goal=instance)
         if callers.is_open or not is_called:
             yield context
 
