@@ -136,8 +136,10 @@ class Rarity:
         """The fix for a value that only names make a size, if that is a small widening."""
         verdict = hazard.verdict
         is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
+        # A step of one tile, as in `-int(kRows * row_stride)`, is cut down on purpose.
+        is_step = any(part.op == "template" for part in terms.parts(hazard.site.term))
         is_count = self._ranges.value(hazard.node).kind == Kind.COUNT and not self._is_idle(hazard)
-        if is_alone and self._is_cast(hazard) and not is_count:
+        if is_alone and self._is_cast(hazard) and (is_step or not is_count):
             raise CannotFix(f"the cast may be meant; {_GUESSED}")
         fix = make()
         if fix.order == Order.DISPATCH:

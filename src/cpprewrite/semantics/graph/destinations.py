@@ -273,7 +273,9 @@ class Flow:
             address = self._facts.type_of(call.children[-1].children[0])
             return address.indirect(-1) if address.pointers else UNKNOWN
         if name in ("make_tuple", "make_pair"):
-            return part_of(self.destination(call).type, position)
+            # Elsewhere it converts wherever it is put, and a cast would only spell that out.
+            taker = self.destination(call)
+            return part_of(taker.type, position) if taker.to is To.RESULT else UNKNOWN
         declaration = call.parent if call.kind == "init_declarator" else None
         constructed = shapes.name_of(declaration.field("type")) if declaration else name
         if lists("sizes.mapped_types", constructed):
