@@ -8,8 +8,8 @@ class Narrowing(OverflowCodemod):
 
     Past 2,147,483,647 the value silently wraps. This covers initialisers, assignments, arguments,
     results, member initialisers, stores to 32-bit elements, unchecked casts, 32-bit views of a
-    tensor, and `std::accumulate` with an `int` seed. Ranks, axes, device ids and bounded values
-    are left alone.
+    tensor, masks such as `~15u`, and `std::accumulate` with an `int` seed. Ranks, axes, device ids
+    and bounded values are left alone.
 
     The fix widens what takes the value, and all that it flows into. Where that cannot change, as
     with a C library's parameter, the value is checked and then cast.
@@ -38,6 +38,10 @@ class Narrowing(OverflowCodemod):
             message = f"`{shapes.callee_name(node)}` indexes the tensor in 32 bits"
             limit = f"fails once it has more than {hazard.limit:,} elements"
             self.explain(hazard, message, lambda: self.remedies.accessor(node), limit)
+        elif hazard.fault is Fault.MASK:
+            message = f"the 32-bit mask {shown} clears the high half of a 64-bit size"
+            limit = f"wraps once the size exceeds {hazard.limit:,}"
+            self.explain(hazard, message, lambda: self.remedies.mask(node), limit)
         elif hazard.fault is Fault.SEED:
             name = shapes.callee_name(node)
             what = (

@@ -142,3 +142,11 @@ void f(at::Tensor x, int rows, int cols) {
   std::pair<int, int> second = {1, x.numel()};  // HAZARD
   int_least32_t n = c10::multiply_integers(x.sizes());  // HAZARD
 }
+
+// case: masks
+size_t f(at::Tensor x, unsigned alignment, int step) {
+  size_t padded = (x.nbytes() + alignment - 1) & ~(alignment - 1);  // HAZARD
+  size_t stepped = x.nbytes() & ~(step - 1);  // FINE
+  size_t low = x.nbytes() & ~0u;  // FINE
+  return padded + stepped + low;
+}

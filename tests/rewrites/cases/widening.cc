@@ -5,6 +5,10 @@ int n = t.numel();
 return n - std::min(n, 1024);
 //+ std::min<int64_t>(n, 1024)
 
+//== unsigned_mask_of_a_wide_size: exact (N + 15) // 16 * 16 | safe
+unsigned alignment = 16;
+return (t.numel() + alignment - 1) & ~(alignment - 1);
+
 //== min_of_two_widened: exact N
 int n = t.numel();
 int m = t.numel() + 1;

@@ -163,6 +163,8 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(Rarity).weighed(hazard, lambda: self._widened(hazard, fix))
 
     def _widened(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        if hazard.fault is Fault.MASK:
+            return fix()
         for call in hazard.node.find(_CALLS):
             if self.profile.lists("functions.multiplying", name := shapes.callee_name(call)):
                 raise CannotFix(f"`{name}` gives 32 bits; multiply in 64 bits in its place")

@@ -138,6 +138,14 @@ class Remedies:
         widen_accessor(widening, maker)
         return widening.plan.builder().build("use the 64-bit view", int(Order.DECLARATIONS))
 
+    def mask(self, complement: Node) -> Fix:
+        """Fixes `size & ~bits` by taking the complement in the size's own width and sign."""
+        masking = complement.enclosing("binary_expression", "assignment_expression") or complement
+        widening = Widening(self._facts)
+        name = spelling.wide_name(self._facts.type_of(masking))
+        widening.plan.cast(complement.children[-1], name)
+        return widening.plan.builder().build("make the mask 64-bit", int(Order.PRODUCTS))
+
     def seed(self, call: Node) -> Fix:
         """Fixes `std::accumulate` with a 32-bit seed, or the first value of an iterator."""
         widening = Widening(self._facts)

@@ -72,6 +72,7 @@ class Demand(Enum):
     CLAMP = auto()  # a grid that is cut down, which only a loop in the kernel makes up for
     FLOAT = auto()  # a conversion that rounds
     SEED = auto()  # an accumulation or an iterator, which takes its type from its first value
+    MASK = auto()  # `~` of 32 unsigned bits, which clears the high half of what it masks
     VIEW = auto()  # a 32-bit view of a tensor
 
 

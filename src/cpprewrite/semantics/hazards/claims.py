@@ -43,6 +43,7 @@ class SiteClaims:
             Demand.STEP: self._step,
             Demand.GROWTH: self._growth,
             Demand.SEED: lambda _, site: self._plain(Fault.SEED, site),
+            Demand.MASK: lambda _, site: self._plain(Fault.MASK, site),
             Demand.VIEW: lambda _, site: self._plain(Fault.VIEW, site),
             Demand.AXIS: launches.axis,
             Demand.BLOCK: launches.block,

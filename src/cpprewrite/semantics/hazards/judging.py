@@ -34,6 +34,7 @@ class Fault(Enum):
 
     TRUNCATION = "narrowing", "truncation"
     SEED = "narrowing", "seed"
+    MASK = "narrowing", "mask"
     VIEW = "narrowing", "view"
     PRODUCT = "product-overflow", "product"
     SUM = "product-overflow", "sum"

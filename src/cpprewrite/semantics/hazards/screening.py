@@ -15,7 +15,7 @@ from cpprewrite.syntax.tree import Node
 
 _PLAIN_SIGNS = re.compile(
     r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|reduce\(|counting_it|accessor|thread_rank"
-    r"|parallel_for|mul24|make_(?:tuple|pair)"
+    r"|& ?\(?~|parallel_for|mul24|make_(?:tuple|pair)"
     r"|\bceilf?\(|\[\w+\+\+\]"
 )
 _IN_MACRO = re.compile(r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/")
