@@ -679,3 +679,67 @@ def test_the_condition_keeps_to_the_declared_line_length(tmp_path):
     style = {"style": {"line_length": 44}}
     apply_fixes(write_tree(tmp_path, files), profile="pytorch", profile_additions=style)
     assert "DISPATCH_INDEX_TYPE(\n          fits_32_bits(in," in (tmp_path / "run.cu").read_text()
+
+
+def test_a_cast_of_the_index_type_to_itself_is_dropped(tmp_path):
+    body = "  int row = (int)(i / cols);\n  out[row * rows + i % cols] = 0;\n"
+    assert "index_t row = i / cols;" in rewritten(tmp_path, body)[0]
+
+
+def test_a_counter_over_a_clipped_window_stays_an_int(tmp_path):
+    body = """  int b = i / cols;
+  int end = min(rows, cols - i % cols);
+  for (int k = 0; k < end; ++k) out[((b * rows * depth + k * depth) * cols + 1) * width] = 0;
+"""
+    head = HEAD.replace("int cols", "int cols, int depth, int width")
+    launcher = LAUNCHER.format(kernel="kernel").replace(
+        "int cols", "int cols, int depth, int width"
+    )
+    launcher = launcher.replace("rows, cols)", "rows, cols, depth, width)")
+    apply_fixes(write_tree(tmp_path, {"k.cu": f"{head}{INDEX}{body}}}\n{launcher}"}))
+    text = (tmp_path / "k.cu").read_text()
+    assert ("index_t b = " in text, "for (int k = 0" in text, "+ k * depth" in text) == (True,) * 3
+
+
+def test_the_condition_covers_a_divisor_that_no_tensor_bounds(tmp_path):
+    source = """__global__ void mean(float* x, int rows, int cols, int ranks) {
+  float sum = 0;
+  for (int i = threadIdx.x; i < rows * cols; i += blockDim.x) sum += x[i / cols * cols + i % cols];
+  int count = rows * cols * ranks;
+  x[0] = sum / count;
+}
+void run(at::Tensor x, int ranks) {
+  int rows = x.size(0);
+  int cols = x.size(1);
+  mean<<<1, 256>>>(x.data_ptr<float>(), rows, cols, ranks);
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    condition = (tmp_path / "k.cu").read_text().partition("fits_32_bits")[2].partition("mean<")[0]
+    assert "ranks" in condition
+
+
+def test_the_condition_names_the_block_size_as_the_launch_does(tmp_path):
+    source = f"""#define THREADS 256
+{HEAD}  for (int i = blockIdx.x * blockDim.x; i < n; i += gridDim.x * blockDim.x)
+    out[i] = i % cols;
+}}
+void run(float* out, int64_t n, int blocks) {{
+  kernel<<<blocks, THREADS>>>(out, n, 1, 3 + blocks);
+}}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}))
+    assert "(blocks) * THREADS" in (tmp_path / "k.cu").read_text()
+
+
+@pytest.mark.parametrize(("given", "is_edited"), [("1", False), ("x.size(1)", True)])
+def test_a_grid_that_is_only_multiplied_by_one_gets_no_check(given, is_edited, tmp_path):
+    source = f"""__global__ void clear(float* out) {{ out[blockIdx.x] = 0; }}
+template <typename T> void launch(T* out, int batch_size, int num_rows) {{
+  clear<<<batch_size * num_rows * 1, 128>>>(out);
+}}
+template void launch(float* out, int batch_size, int num_rows);
+void run(at::Tensor x) {{ launch(x.data_ptr<float>(), x.size(0), {given}); }}
+"""
+    apply_fixes(write_tree(tmp_path, {"k.cu": source}), profile="pytorch")
+    assert ("grid.x" in (tmp_path / "k.cu").read_text()) == is_edited

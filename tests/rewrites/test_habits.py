@@ -145,6 +145,18 @@ def broken(text, old, new, length=50):
             "int64_t place =\n    (image * channels + channel) * width;\n",
         ),
         (
+            "read(first, second, base + (int)row * cols * d,\n     last);\n",
+            "read(first, second,\n     base + (int64_t)row * cols * d, last);\n",
+        ),
+        (
+            "float* at = base + (int)group * channels_of_it *\n                       rows;\n",
+            "float* at =\n    base + (int64_t)group * channels_of_it *\n               rows;\n",
+        ),
+        (
+            "int at = ids[row +\n             0];  // the first one of its own row\n",
+            "int64_t at =\n    ids[row +\n        0];  // the first one of its own row\n",
+        ),
+        (
             "int at = row * cols +\n         col;\n",
             "int64_t at = row * cols +\n             col;\n",
         ),

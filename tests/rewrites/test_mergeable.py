@@ -347,3 +347,37 @@ def test_a_frameworks_loop_macro_is_typed_with_its_bound(tmp_path):
         """
     text, _ = fixed(tmp_path, source, name="a.cu", profile="paddle")
     assert "CUDA_KERNEL_LOOP_TYPE(i, n, int64_t)" in text
+
+
+def test_the_counters_of_one_nest_keep_their_shared_declaration(tmp_path):
+    source = """\
+        #include <cstdint>
+        int64_t last(int64_t length, int rows) {
+          int64_t found = 0;
+          int i, j;
+          for (i = 0; i < rows; i++)
+            for (j = length - 2; j < length; j++) found = i + j;
+          return found;
+        }
+        int main() { return last(1LL << 32, 1) != (1LL << 32) - 1; }
+        """
+    assert "  int64_t i, j;\n" in fixed(tmp_path, source)[0]
+    assert_runs(tmp_path)
+
+
+def test_a_running_count_is_retyped_where_that_spares_casts(tmp_path):
+    source = """\
+        #include <cstdint>
+        float total(const float* a, const float* b, int planes, int height, int width) {
+          float sum = 0;
+          int seen = 0;
+          for (int p = 0; p < planes; p += 2) {
+            sum += a[seen * height * width];
+            sum += b[seen * height * width];
+            seen += 1;
+          }
+          return sum;
+        }
+        """
+    text, _ = fixed(tmp_path, source)
+    assert ("int64_t seen" in text, "cast" in text) == (True, False)

@@ -70,6 +70,7 @@ def with_lines_broken(revision: Revision, declared_length: int) -> Revision:
             # Its author may have let the statement pass the limit.
             if all(len(line) <= limit for line in was):
                 new = _fitted(_unfolded(new, step, limit), limit, frozenset(was))
+                new = _with_value_below(new, limit)
             edits += _changed_gaps(old, new, start)
     return revision.edited(edits) if edits else revision
 
@@ -162,6 +163,21 @@ def _fitted(text: str, limit: int, unedited: frozenset[str] | None, start: int =
     return text
 
 
+def _with_value_below(text: str, limit: int) -> str:
+    """Breaks after the statement's `=`, if that brings a later line's comment within the limit."""
+    first, _, rest = text.partition("\n")
+    gap = re.search(r"(?<= =) +(?=[^\s\x01])", first)
+    if gap is None or _fits(rest, limit) or _open_at(text, gap.end()) != [gap.end()]:
+        return text
+    chosen = _Break((), gap.start(), gap.end(), _indent_at(text, 0) + _CONTINUATION)
+    lowered = _broken_at(text, chosen, len(first))[0]
+    return lowered if _fits(lowered, limit) else text
+
+
+def _fits(text: str, limit: int) -> bool:
+    return all(len(line) <= limit for line in text.splitlines())
+
+
 def _broken_at(text: str, chosen: _Break, end: int) -> tuple[str, int]:
     """The text with the line that ends at `end` broken, and where its second half starts.
 
@@ -217,8 +233,9 @@ def _best_breaks(text: str, start: int, end: int, limit: int) -> list[_Break]:
 
 
 def _binds_looser(one: _Break, other: _Break, text: str) -> bool:
-    """Whether both follow operators in the same brackets, as the `+` and `*` of `a + b * c` do."""
-    is_looser = _RANKS["("] < one.cost[2] < other.cost[2] and not one.cost[0]
+    """Whether it splits the other's brackets at a looser mark: `,` before `+`, `+` before `*`."""
+    is_mark = one.cost[2] > _RANKS["("] or text[one.start - 1] == ","
+    is_looser = is_mark and max(one.cost[2], _RANKS["("]) < other.cost[2] and not one.cost[0]
     return is_looser and _open_at(text, one.start) == _open_at(text, other.start)
 
 
@@ -234,11 +251,14 @@ def _joined(text: str, chosen: _Break, moved: str) -> str:
 
 
 def _shifted(text: str, chosen: _Break, tail: str) -> str:
-    """The lines that stood under a bracket in `tail` move with it."""
+    """The lines that stood under `tail`, or under a bracket in it, move with it."""
     shift = _column(text, chosen.end) - chosen.indent
+    is_operand = text[chosen.start - 1] in "+-"
 
     def move(line: re.Match[str]) -> str:
         brackets = [at for at in _open_at(text, chosen.end + line.start()) if at >= chosen.end]
+        if is_operand and not brackets and len(line[1]) >= _column(text, chosen.end):
+            return line[0][:-shift]
         follows = bool(brackets) and "\n" not in text[chosen.end : brackets[0]]
         return (
             line[0][:-shift] if follows and len(line[1]) >= _column(text, brackets[0]) else line[0]
@@ -262,6 +282,11 @@ def _breaks(text: str, start: int, end: int, limit: int) -> Iterator[_Break]:
             indent = _column(text, brackets[-1]) + _CONTINUATION * (is_call and token != ",")
         else:
             indent = _indent_at(text, start) + _CONTINUATION * (start == 0)
+        if token == "*" and brackets and indent == _column(text, brackets[-1]):
+            # The rest of a product must not read as the next addend.
+            signs = re.finditer(r" [-+]\s", text[gap.end() : end + 1])
+            is_addend = any(_open_at(text, gap.end() + s.start()) == brackets for s in signs)
+            indent += _CONTINUATION * is_addend
         if indent < gap.end() - start:
             # In a list, what is left over can go on being broken.
             left = _argument_end(text, gap.end(), end, brackets) - gap.end()

@@ -93,6 +93,7 @@ class IndexPlan:
         self.casts: dict[Node, None] = {}
         # Where `int` is written in a cast, or as the index type of a template.
         self.written: dict[Node, None] = {}
+        self.retyped_casts: dict[Node, Node] = {}
         self.broken: set[Site] = set()
         self._wrapped: dict[Node, None] = {}
         for size in sizes:
@@ -380,6 +381,7 @@ class IndexPlan:
                 cast = shapes.as_cast(node)
                 if cast and self._facts.type_of(node).is_narrow and self.is_large(node):
                     self.written[cast.type] = None
+                    self.retyped_casts[cast.type] = node
         self._type_operations(pending)
 
     def _type_operations(self, pending: list[Node]) -> None:

@@ -39,7 +39,11 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         if (result := function.field("type")) and result.code != INDEX:
             _replace_type(fix, result, facts)
     for written in plan.written:
-        _replace_type(fix, shapes.unparenthesized(written), facts)
+        cast = plan.retyped_casts.get(written)
+        if cast and _is_idle(cast, plan, facts):
+            spelling.remove_cast(fix, cast)
+        else:
+            _replace_type(fix, shapes.unparenthesized(written), facts)
     for struct in plan.structs:
         _write_struct(fix, struct, facts)
     for operand in plan.casts:
@@ -59,6 +63,14 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
         is_passed = any(each.code == INDEX for each in shapes.template_arguments(call))
         if (place := taken.pop()) is not None and not is_passed:
             pass_index_type(fix, call, callees[0], place, facts)
+
+
+def _is_idle(cast: Node, plan: IndexPlan, facts: Facts) -> bool:
+    """Whether it would cast the index type to itself."""
+    parts = shapes.as_cast(cast)
+    if parts is None or cast in plan.casts or not plan.is_typed(parts.operand):
+        return False
+    return facts.type_of(cast).name == facts.type_of(parts.operand).name == "int"
 
 
 def _pin_other_calls(

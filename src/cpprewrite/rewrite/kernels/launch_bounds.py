@@ -96,6 +96,8 @@ def is_offset(claim: Claim, body: Body, facts: Facts) -> bool:
     if claim.fault in _OF_THREADS:
         return False
     harm = facts.provider(Harms).of(body, claim.site)
+    if harm is None and facts.provider(Harms).as_divisor(body, claim.site):
+        return False
     return harm is None or not harm.roles or Role.OFFSET in harm.roles
 
 
@@ -377,7 +379,8 @@ class LaunchBounds:
             if len(factors) < len(spelled):
                 return None
             factors.sort(key=lambda each: not each.is_wide)
-            factors += [Spelled(str(abs(coefficient)))] * (abs(coefficient) != 1 or not factors)
+            if abs(coefficient) != 1 or not factors:
+                factors.append(self._coefficient(abs(coefficient), monomial))
             texts = [each.factor if factors[1:] else each.text for each in factors]
             if coefficient < 0:
                 texts[0] = factors[0].factor
@@ -387,6 +390,21 @@ class LaunchBounds:
             addends.append((" * ".join(texts), coefficient))
         text = " ".join(f"{'+' if sign > 0 else '-'} {each}" for each, sign in addends)
         return Spelled(text.removeprefix("+ ") or "0", is_wide=True, is_tight=False)
+
+    def _coefficient(self, number: int, factors: Iterable[Term]) -> Spelled:
+        """The number, or the launch's name for it if it is the block size beside the grid's."""
+        call = self._site.call
+        if call.grid and call.block and self._node.children[1].children[1:]:
+            blocks, threads = (self._exact[objects.field(e, "x")] for e in (call.grid, call.block))
+            size = self._node.children[1].children[1]
+            variable = self._facts.variable(size)
+            is_named = size.kind == "identifier" and not any(
+                variable and each.contains(variable.node) for each in self._statements
+            )
+            is_grid = blocks in self._names and self._names[blocks] in map(self._names.get, factors)
+            if is_named and threads.number == number and is_grid:
+                return Spelled(size.code + ".x" * (self._facts.type_of(size).name == "dim3"))
+        return Spelled(str(number))
 
     def _spelled(self, term: Term) -> Spelled | None:
         if term in self._names:

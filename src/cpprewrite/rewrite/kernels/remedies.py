@@ -20,6 +20,7 @@ from cpprewrite.rewrite.widening.callees import is_unused
 from cpprewrite.rewrite.widening.factors import Factors
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_field
 from cpprewrite.rewrite.widening.macros import widen_loop_macro, widen_macro_arithmetic
+from cpprewrite.rewrite.widening.scales import is_times_one
 from cpprewrite.rewrite.widening.type_arguments import widen_instantiation
 from cpprewrite.rewrite.widening.widening import Widening
 from cpprewrite.semantics.bounds.assumptions import Kind
@@ -186,6 +187,9 @@ class Remedies:
             if (variable := self._facts.variable(top.children[0])) is None:
                 raise CannotFix(f"make {shapes.quoted(top.children[0])} 64-bit")
             return self.variable(variable)
+        is_grid = top.parent is not None and top.parent.kind == "kernel_call_syntax"
+        if is_grid and is_times_one(top, self._facts):
+            raise CannotFix("every call in view multiplies it by 1; check it if others do not")
         if fix := self._facts.provider(Factors).fix_for(top):
             return fix
         if self._facts.on_device(top) and (fix := hoisted(top, self._facts)):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.widening.scales import is_multiplied_again
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import terms
@@ -108,18 +109,26 @@ class Wrapping:
         claim = Claim(Fault.TRUNCATION, site, self._goal(term, INT_LIMIT, path), ranges)
         return self._judge.verdict(claim, body)
 
+    def _is_dwarfed(self, part: Node) -> bool:
+        """Whether it is a later term of an offset that passes any buffer before it wraps."""
+        facts = self._facts
+        is_later = part.operator == "*" and part.role == "right"
+        is_spared = is_later and is_multiplied_again(part, facts)
+        return is_spared and not facts.provider(Habits).fixes_long_axes
+
     def breaks_alone(self, body: Body, claim: Claim, part: Node) -> bool:
         """Whether a part of the site's arithmetic wraps, even if the rest is 64-bit."""
         if (claim.site, part) not in self._parts:
             place = self._facts.provider(Estimates).place(part)
             is_broken = False
-            if place and place[0].op != "constant":
+            if place and place[0].op != "constant" and not self._is_dwarfed(part):
                 term, path = place
                 goal = self._goal(term, INT_LIMIT, path, claim.goal.buffers)
                 own = claim._replace(
                     site=replace(claim.site, node=part, term=term),
                     goal=goal._replace(element_bytes=claim.goal.element_bytes),
                 )
-                is_broken = self._judge.verdict(own, body).is_hazard
+                verdict = self._judge.verdict(own, body)
+                is_broken = verdict.is_hazard and not self._is_rare(own.site, verdict)
             self._parts[claim.site, part] = is_broken
         return self._parts[claim.site, part]

@@ -1,4 +1,4 @@
-"""The bound that a loop's condition spells for its counter."""
+"""Loop counters: the bound that a condition spells for one, and those declared together."""
 
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.scopes import Variable
@@ -22,3 +22,18 @@ def loop_bound(counter: Variable, write: Node, facts: Facts) -> Node | None:
             if any(facts.variable(node) is counter for node in low.walk()):
                 return sides[-1]
     return None
+
+
+def declares_nested_counters(counter: Variable, facts: Facts) -> bool:
+    """Whether its declaration is like `int i, j, k;`, for one nest of loops on the host."""
+    declared = [facts.variable(each) for each in counter.declaration.fields("declarator")]
+    loops = [_loop_of(each) if each else None for each in declared]
+    own = _loop_of(counter)
+    if own is None or facts.on_device(own):
+        return False
+    return all(each and (each.contains(own) or own.contains(each)) for each in loops)
+
+
+def _loop_of(counter: Variable) -> Node | None:
+    """The first `for` whose head advances it."""
+    return next((write.parent for write in counter.writes if write.role == "update"), None)

@@ -162,7 +162,13 @@ class Factors:
 
 
 def _is_counter(variable: Variable) -> bool:
-    """Whether only the head of its own `for` advances it."""
+    """Whether only the head of its own `for` advances it, or it only counts up by one."""
+    if not variable.is_parameter and all(map(_adds_one, variable.writes)):
+        return True
     loop = variable.scope
     update = loop.field("update") if loop.kind == "for_statement" else None
     return update is not None and all(map(update.contains, variable.writes))
+
+
+def _adds_one(write: Node) -> bool:
+    return write.operator == "++" or (write.operator == "+=" and write.children[-1].code == "1")

@@ -82,6 +82,11 @@ class Plan:
         return len(self.checks) + len(self.launch_checks)
 
     @property
+    def burden(self) -> int:
+        """How many casts, checks and doubts it has gathered."""
+        return len(self.casts) + len(self.conversions) + len(self.narrowed) + len(self.reviews)
+
+    @property
     def narrows_again(self) -> bool:
         """Whether a value that it widens goes back into 32 bits."""
         is_cast_back = any(not self.type_of(node).is_wide for node in self.casts)

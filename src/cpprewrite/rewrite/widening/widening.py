@@ -14,6 +14,7 @@ from cpprewrite.rewrite.widening.arguments import (
     pass_to_template,
 )
 from cpprewrite.rewrite.widening.comparisons import compare
+from cpprewrite.rewrite.widening.counters import declares_nested_counters
 from cpprewrite.rewrite.widening.device_checks import check_before_launches
 from cpprewrite.rewrite.widening.grids import pass_to_launch
 from cpprewrite.rewrite.widening.interfaces import widen_alias, widen_parameter
@@ -107,12 +108,23 @@ class Widening:
             )
         elif not self._deduces(variable, name):
             self.plan.retype(declaration, variable.declarator, name)
-        declarators = declaration.fields("declarator")
-        if len(declarators) == 1 or (
-            declarations.can_split(declaration) and not variable.is_deduced
-        ):
+        if len(declaration.fields("declarator")) == 1:
             return
-        for declarator in declarators:
+        if not declarations.can_split(declaration) or variable.is_deduced:
+            self._redeclare_siblings(variable, name)
+        elif declares_nested_counters(variable, self.facts):
+            self.plan.attempt(lambda: self._redeclare_for_free(variable, name))
+
+    def _redeclare_for_free(self, variable: Variable, name: str) -> None:
+        """Spares the split of `int i, j, k;`, unless the others would need edits of their own."""
+        before = self.plan.burden
+        self._redeclare_siblings(variable, name)
+        if self.plan.burden > before:
+            raise CannotFix("splitting the declaration is simpler")
+
+    def _redeclare_siblings(self, variable: Variable, name: str) -> None:
+        declaration = variable.declaration
+        for declarator in declaration.fields("declarator"):
             sibling = self.facts.variable(shapes.declared_name(declarator)[0] or declarator)
             if sibling is None or not self.facts.typer.variable_type(sibling).is_narrow:
                 raise CannotFix(f"`{variable.name}` shares its declaration with a pointer")
