@@ -518,3 +518,30 @@ float row(const IdType* indices, const float* x, int width) {
   return x[indices[0] * width];  // FINE
 }
 template float row<int64_t>(const int64_t*, const float*, int);
+
+// case: partial_specialisation
+template <typename Device, typename Index, int Rank> struct Fill;
+template <typename Index, int Rank>
+struct Fill<Gpu, Index, Rank> {
+  void operator()(float* p, int64_t n) {
+    for (Index i = 0; i < n; ++i) p[i] = 0;  // FINE
+    p[Rank * 4096] = 0;  // FINE
+  }
+};
+void f(at::Tensor x) {
+  Fill<Gpu, int64_t, 2> fill;
+  fill(x.data_ptr<float>(), x.numel());
+}
+
+// case: narrow_partial_specialisation
+template <typename Device, typename Index, typename Value> struct Fill;
+template <typename Index, typename Value>
+struct Fill<Gpu, Index, Value> {
+  void operator()(float* p, int64_t n) {
+    for (Index i = 0; i < n; ++i) p[i] = 0;  // HAZARD
+  }
+};
+void f(at::Tensor x) {
+  Fill<Gpu, int, int64_t> fill;
+  fill(x.data_ptr<float>(), x.numel());
+}

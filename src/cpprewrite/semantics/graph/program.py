@@ -63,6 +63,14 @@ def outermost_function(node: Node) -> Node | None:
     return found
 
 
+def _names_of_arguments(template: Node) -> list[str]:
+    """What a class calls each argument that it is given. A specialisation lists them itself."""
+    name = template.field("name")
+    if listed := name and name.field("arguments"):
+        return [each.code for each in listed.children]
+    return list(map(shapes.template_parameter_name, shapes.template_parameters(template)))
+
+
 class Program:
     """The project's functions, their calls and their callers.
 
@@ -227,9 +235,7 @@ class Program:
                 given[leaf] = term
         names = map(shapes.template_parameter_name, shapes.template_parameters(callee.function))
         owner = callee.function.enclosing(*shapes.CLASSES)
-        outer = map(
-            shapes.template_parameter_name, shapes.template_parameters(owner) if owner else ()
-        )
+        outer = _names_of_arguments(owner) if owner else []
         for name, argument in (
             *zip(names, call.template, strict=False),
             *zip(outer, call.owner_template, strict=False),
