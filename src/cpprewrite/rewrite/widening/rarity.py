@@ -86,15 +86,14 @@ class Rarity:
 
     def _checks_one_operand(self, hazard: Hazard, fix: Fix) -> bool:
         """Whether it only checks one operand of a callee whose arithmetic would still wrap."""
-        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
-        if not is_narrowed or not _only_checks(fix) or hazard.site.term.op == "count":
+        if not _is_narrowed(hazard) or not _only_checks(fix) or hazard.site.term.op == "count":
             return False
         return self._facts.provider(Axes).has_chosen_width(hazard.node)
 
     def _checks_each_element(self, hazard: Hazard, fix: Fix) -> bool:
         """Whether it checks in every round of a host loop."""
         node = hazard.node
-        if hazard.fault is not Fault.TRUNCATION or hazard.macro or not _only_checks(fix):
+        if not _is_narrowed(hazard) or not _only_checks(fix):
             return False
         taker = self._facts.provider(Flow).taker(node)
         is_looped = node.enclosing(*shapes.LOOPS) and not self._facts.on_device(node)
@@ -124,23 +123,21 @@ class Rarity:
         return bool(positions) and positions <= {0, 1} and not any(map(self._reads_a_batch, bodies))
 
     def _is_idle(self, hazard: Hazard) -> bool:
-        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
-        return is_narrowed and self._facts.provider(Axes).is_idle(hazard.node)
+        return _is_narrowed(hazard) and self._facts.provider(Axes).is_idle(hazard.node)
 
     def _is_cast(self, hazard: Hazard) -> bool:
-        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
-        taker = self._facts.provider(Flow).taker(hazard.node) if is_narrowed else None
+        taker = self._facts.provider(Flow).taker(hazard.node) if _is_narrowed(hazard) else None
         return taker is not None and taker.to is To.CAST
 
     def _for_a_guess(self, hazard: Hazard, make: Callable[[], Fix]) -> Fix:
         """The fix for a value that only names make a size, if that is a small widening."""
         verdict = hazard.verdict
         is_alone = len(verdict.factors or verdict.sizes) == 1 and hazard.limit >= INT_MAX
-        # A step of one tile, as in `-int(kRows * row_stride)`, is cut down on purpose.
-        is_step = any(part.op == "template" for part in terms.parts(hazard.site.term))
-        is_count = self._ranges.value(hazard.node).kind == Kind.COUNT and not self._is_idle(hazard)
-        if is_alone and self._is_cast(hazard) and (is_step or not is_count):
-            raise CannotFix(f"the cast may be meant; {_GUESSED}")
+        if is_alone and self._is_cast(hazard):
+            is_count = self._ranges.value(hazard.node).kind == Kind.COUNT
+            # A step of one tile, as in `-int(kRows * row_stride)`, is cut down on purpose.
+            if _has_template_parameter(hazard) or not is_count or self._is_idle(hazard):
+                raise CannotFix(f"the cast may be meant; {_GUESSED}")
         fix = make()
         if fix.order == Order.DISPATCH:
             return fix
@@ -154,8 +151,7 @@ class Rarity:
 
     def _needs_a_large_constant(self, hazard: Hazard) -> bool:
         """Whether its witness is usual only because a template's parameter is in the hundreds."""
-        is_scaled = any(part.op == "template" for part in terms.parts(hazard.site.term))
-        return is_scaled and hazard.fault is Fault.PRODUCT
+        return hazard.fault is Fault.PRODUCT and _has_template_parameter(hazard)
 
     def _is_guess(self, hazard: Hazard) -> bool:
         return not any(map(self._facts.provider(Judge).is_measured, hazard.verdict.sizes))
@@ -167,14 +163,13 @@ class Rarity:
         is_unseen_bound = hazard.fault is Fault.COUNTER and self._is_guess(hazard)
         if hazard.verdict.witness is None or is_unseen_bound:
             return False
-        if hazard.fault is Fault.TRUNCATION and not hazard.macro:
+        if _is_narrowed(hazard):
             is_many = is_share(hazard.node, self._facts)
             return not is_many or self._facts.provider(Axes).has_chosen_width(hazard.node)
         return True
 
     def _enters_library(self, hazard: Hazard) -> bool:
-        is_narrowed = hazard.fault is Fault.TRUNCATION and not hazard.macro
-        return is_narrowed and self._facts.provider(Axes).enters_library(hazard.node)
+        return _is_narrowed(hazard) and self._facts.provider(Axes).enters_library(hazard.node)
 
     def _reads_a_batch(self, body: Body) -> bool:
         """Whether it reads a third or later axis of a tensor, and also one of the first two."""
@@ -195,6 +190,14 @@ class Rarity:
             return fix
         span = Span(hosts[0].file.path, hosts[0].start, hosts[0].end)
         return replace(fix, assumes=(*fix.assumes, span), order=int(Order.RARE))
+
+
+def _is_narrowed(hazard: Hazard) -> bool:
+    return hazard.fault is Fault.TRUNCATION and not hazard.macro
+
+
+def _has_template_parameter(hazard: Hazard) -> bool:
+    return any(part.op == "template" for part in terms.parts(hazard.site.term))
 
 
 def _only_checks(fix: Fix) -> bool:

@@ -84,11 +84,7 @@ class _Search:
         *,
         is_dense: bool = True,
     ) -> None:
-        self._assumptions, self._storage, self._is_dense = (
-            assumptions,
-            storage,
-            is_dense,
-        )
+        self._assumptions, self._storage = assumptions, storage
         indexed = terms.parts(goal.term, *(each.extent for each in goal.buffers))
         is_strided = any(part.op in ("stride", "span") for part in indexed)
         self._form = ("dense" if is_dense else "a view of a larger tensor") * is_strided
@@ -139,6 +135,7 @@ class _Search:
             self._layouts,
             self._sizes,
             self._ceiling,
+            self._formula,
             self._ceilings,
             self._assumptions,
             self._storage,

@@ -43,7 +43,8 @@ class Witness:
 class Describer:
     """Makes witnesses of the inputs that a search finds for one goal.
 
-    `sizes` are the inputs that grow. `ceiling` is the least of `ceilings` and the buffer.
+    `sizes` are the inputs that grow. `ceiling` is the least of `ceilings` and the buffer,
+    and `formula` computes it.
     `form` says how the tensors are taken to lie in memory, where that matters.
     """
 
@@ -51,6 +52,7 @@ class Describer:
     layouts: list[Layout]
     sizes: list[Term]
     ceiling: Term
+    formula: Formula
     ceilings: list[Term]
     assumptions: Assumptions
     storage: Mapping[Term, Storage]
@@ -129,10 +131,9 @@ class Describer:
         sizes = [e for e in self.sizes if inputs[e] > 1 and e.op not in ("launch", "template")]
         if len(frozenset().union(*(each.subjects for each in sizes))) < 2:
             return 0
-        formula = Formula(self.ceiling)
 
         def reach(changed: dict[Term, int]) -> int:
-            return formula.run(inputs | changed)[self.ceiling]
+            return self.formula.run(inputs | changed)[self.ceiling]
 
         least = _NEARLY_TWICE * reach({})
         if all(each.op == "axis" and reach({each: 2 * inputs[each]}) > least for each in sizes):

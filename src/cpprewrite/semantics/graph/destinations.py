@@ -249,7 +249,8 @@ class Flow:
             agreed([t for _, t in viable]) if viable else self._library_parameter(call, position)
         )
         if not type_.is_known and (older := [t for c, t in viable if "cccl2" in c.flags]):
-            type_ = agreed(older) if agreed(older).is_narrow else type_
+            older_type = agreed(older)
+            type_ = older_type if older_type.is_narrow else type_
         if self._facts.profile.lists("functions.wide", shapes.callee_name(call)):
             type_ = type_ if type_.is_narrow else INT64
         if type_.kind == "parameter" and _names_its_kernel(call, self._facts):

@@ -197,11 +197,10 @@ class Expressions(Operands, ABC):
             return self._not_integers(
                 op, self.closed(first, left), self.closed(second, right), left, right
             )
-        for size, mask, node in (
-            ((first, second, right), (second, first, left)) if op == "&" else ()
-        ):
-            if is_wide(size.limit) and mask.limit is UINT_LIMIT and _is_complement(node):
-                self.site(Demand.MASK, shapes.unparenthesized(node), size.term, UINT_LIMIT)
+        if op == "&":
+            for size, mask, node in ((first, second, right), (second, first, left)):
+                if is_wide(size.limit) and mask.limit is UINT_LIMIT and _is_complement(node):
+                    self.site(Demand.MASK, shapes.unparenthesized(node), size.term, UINT_LIMIT)
         is_shift = op in ("<<", ">>")
         limit = _common_limit(first.limit, INT_LIMIT if is_shift else second.limit)
         type_ = promoted(first.type) if is_shift else common_type(first.type, second.type)
@@ -273,7 +272,9 @@ _TEXT = Value(ONE, Type("char", "integer", 8, pointers=1))
 def _is_complement(mask: Node) -> bool:
     """Whether it is `~bits`. `~0u` asks for the low half on purpose."""
     mask = shapes.unparenthesized(mask)
-    literal = shapes.integer_literal(mask.children[-1]) if mask.operator == "~" else (0,)
+    if mask.operator != "~":
+        return False
+    literal = shapes.integer_literal(mask.children[-1])
     return literal is None or literal[0] != 0
 
 

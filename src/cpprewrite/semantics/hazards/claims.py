@@ -244,7 +244,7 @@ class SiteClaims:
         assert site.bound
         bound, ranges = site.bound[1], self._assumptions.near_limit
         counters = [root for root in site.term.roots if root.op == "carried"]
-        if any(self._harms.fills_array(body, each) for each in counters[: len(counters) == 1]):
+        if len(counters) == 1 and self._harms.fills_array(body, counters[0]):
             return "bounded by the array that it indexes"
         if is_wide(bound.limit):
             uses = (use for each in counters for use, _ in self._harms.uses(body, each))

@@ -69,7 +69,7 @@ class Ranking:
     def _is_first_to_break(self, hazard: Hazard) -> bool:
         """Whether a tensor of ordinary proportions, on one device, gets that far."""
         verdict = hazard.verdict
-        if hazard.fault in (Fault.AXIS, Fault.CLAMP) and hazard.limit > UNUSUAL_AXIS:
+        if hazard.fault in (Fault.AXIS, Fault.CLAMP) and not _is_short_axis(hazard):
             # Each of 2^31 blocks has many elements.
             return False
         # An operator that is told its sizes indexes its tensors by them.
@@ -106,7 +106,7 @@ def mark_outgrown(hazards: list[Hazard]) -> None:
     lopsided = {each.verdict.factors for each in usual if each.verdict.is_lopsided} - {frozenset()}
     for hazard in usual:
         hazard.is_outgrown = (
-            hazard.limit > UNUSUAL_AXIS and hazard.verdict.factors in lopsided
+            not _is_short_axis(hazard) and hazard.verdict.factors in lopsided
         ) or any(_breaks_sooner(each, hazard) for each in islice(rivals.values(), _MAX_COMPARED))
 
 
@@ -114,11 +114,11 @@ def _breaks_sooner(rival: Hazard, hazard: Hazard) -> bool:
     """Whether it has the same sizes and more, or takes far less of the same ones."""
     factors, theirs = hazard.verdict.factors, rival.verdict.factors
     assert hazard.verdict.witness and rival.verdict.witness
-    if not factors or rival.limit <= UNUSUAL_AXIS:
+    if not factors or _is_short_axis(rival):
         return False
     if factors == theirs:
         return _FAR_LESS * rival.verdict.witness.longest_axis < hazard.verdict.witness.longest_axis
-    return factors < theirs and hazard.limit > UNUSUAL_AXIS
+    return factors < theirs and not _is_short_axis(hazard)
 
 
 def _subjects_of(hazard: Hazard) -> frozenset[Term]:
