@@ -232,12 +232,12 @@ def test_a_convolution_has_a_witness_that_gives_its_padding(findings):
     }
     void f(at::Tensor x, at::Tensor col, int kernel, int pad) {
       int64_t h = x.size(1) + 2 * pad - kernel + 1, w = x.size(2) + 2 * pad - kernel + 1;
-      k<<<1, 1>>>(col.data_ptr<float>(), x.size(0) * h * w, h, w, 1);
+      k<<<1, 1>>>(col.data_ptr<float>(), x.size(0) * h * w, h, w, 2);
     }"""
     values = dict(product_in(findings(code)).witness.values)
     grown = 2 * values["pad"] - values["kernel"] + 1
     rows, columns = values["x.size(1)"] + grown, values["x.size(2)"] + grown
-    assert 2**31 < values["x.size(0)"] * rows * columns < 2**32
+    assert 2**31 < 2 * values["x.size(0)"] * rows * columns < 2**32
 
 
 def test_an_axis_that_only_widens_the_index_stays_short(findings):
@@ -563,3 +563,16 @@ def test_a_witness_names_the_negative_setting_that_skips_a_check(findings):
     }"""
     (finding,) = findings(code)
     assert dict(finding.witness.values) == {"axis": -1, "x.numel()": 2**31}
+
+
+def test_the_other_axes_stay_short_where_one_long_axis_breaks_it(findings):
+    code = """
+    struct Job { int width; };
+    __global__ void tiles(float* p, Job job) {
+      for (int tile = 0; tile < (job.width + 63) / 64; ++tile) p[(tile + 1) * 64] = 0;
+    }
+    void f(at::Tensor x) {
+      TORCH_CHECK(x.dim() == 4);
+      tiles<<<1, 64>>>(x.data_ptr<float>(), Job{static_cast<int>(x.size(3))});
+    }"""
+    assert product_in(findings(code)).witness.bytes < 32 * GIB

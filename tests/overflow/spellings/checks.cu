@@ -200,3 +200,104 @@ void f(at::Tensor x) {
   AT_ASSERT(x.numel() <= INT_MAX);
   vendor(x.numel());  // FINE
 }
+// case: labels_that_a_macro_spells
+template <int D> __global__ void k(float* x, int d) { x[threadIdx.x * d] = 0; }  // FINE
+#define CASE(D) case D: k<D><<<1, 32>>>(x.data_ptr<float>(), d); break
+void f(at::Tensor x) {
+  int64_t d = x.size(1);
+  switch (d) {
+    case 32: break;
+    CASE(64);  // FINE
+    CASE(128);  // FINE
+    default: TORCH_CHECK(false, "no such size");
+  }
+  int kept = d;  // FINE
+}
+// case: a_label_in_a_macro_bounds_only_its_own_case
+#define CASE(D) case D: vendor(n); break
+void f(at::Tensor x) {
+  int64_t n = x.numel();
+  switch (n) {
+    CASE(64);  // FINE
+    default: vendor(n);  // HAZARD
+  }
+}
+// case: a_switch_on_the_next_power_of_two
+int64_t next_power(int64_t n) { n -= 1; n |= n >> 1; n |= n >> 2; n |= n >> 4; return n + 1; }
+void f(at::Tensor x) {
+  switch (next_power(x.numel())) {
+    case 8: vendor(x.numel()); break;  // FINE
+    default: vendor(x.numel());  // HAZARD
+  }
+}
+// case: a_loop_checks_every_axis
+void f(at::Tensor x, at::Tensor y, at::Tensor z) {
+  for (int i = 0; i < x.dim(); ++i) TORCH_CHECK(x.size(i) <= INT_MAX);
+  vendor(x.size(0));  // FINE
+  for (auto size : y.sizes()) TORCH_CHECK(size <= INT_MAX);
+  vendor(y.size(-1));  // FINE
+  vendor(y.numel());  // HAZARD
+  for (int i = 0; i < z.dim(); ++i) if (i != 1) TORCH_CHECK(z.size(i) < 100);
+  vendor(z.size(0));  // FINE
+  vendor(z.size(1));  // HAZARD
+}
+// case: a_loop_checks_every_tensor
+void check_one(const at::Tensor& t) { TORCH_CHECK(t.numel() <= INT_MAX); }
+void check_all(const std::vector<at::Tensor>& list) {
+  for (size_t i = 0; i < list.size(); ++i) check_one(list[i]);
+}
+static void run(const at::Tensor& t) { vendor(t.numel()); }  // FINE
+void f(std::vector<at::Tensor> xs, at::TensorList ys) {
+  check_all(xs);
+  for (auto& t : xs) run(t);
+  for (const auto i : c10::irange(ys.size())) for (auto s : ys[i].sizes()) TORCH_CHECK(s < 100);
+  vendor(ys[0].size(1));  // FINE
+}
+// case: a_loop_that_leaves_some_out
+#define SKIP_IF(test) if (test) continue
+void f(at::TensorList a, at::TensorList b, at::TensorList c, at::TensorList d, at::Tensor x) {
+  for (size_t i = 1; i < a.size(); ++i) TORCH_CHECK(a[i].numel() < 100);
+  vendor(a[0].numel());  // HAZARD
+  for (auto& t : b) { SKIP_IF(t.is_cuda()); TORCH_CHECK(t.numel() < 100); }
+  vendor(b[0].numel());  // HAZARD
+  for (auto& t : c) { TORCH_CHECK(t.numel() < 100); if (t.is_cuda()) break; }
+  vendor(c[1].numel());  // HAZARD
+  for (size_t i = 0; i < a.size(); ++i) TORCH_CHECK(d[i].numel() < 100);
+  vendor(d[5].numel());  // HAZARD
+  for (int i = 0; i < x.dim() - 1; ++i) TORCH_CHECK(x.size(i) < 100);
+  vendor(x.size(-1));  // HAZARD
+}
+// case: true_comes_first
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK_EQ(true, x.numel() <= INT_MAX);
+  vendor(x.numel());  // FINE
+  TORCH_CHECK_EQ(false, y.numel() <= INT_MAX);
+  vendor(y.numel());  // HAZARD
+}
+// case: a_dispatch_leaves_room_for_a_capped_grid
+template <typename Index> __global__ void k(float* x, Index n) {
+  for (Index i = threadIdx.x; i < n; i += blockDim.x * gridDim.x) x[i] = 0;  // FINE
+}
+void f(at::Tensor x) {
+  int64_t n = x.numel(), grid = std::min<int64_t>((n + 1023) / 1024, 1024);
+  if (n + 1024 * grid > INT_MAX) k<int64_t><<<grid, 1024>>>(x.data_ptr<float>(), n);
+  else k<int><<<grid, 1024>>>(x.data_ptr<float>(), n);
+}
+// case: a_dispatch_on_the_count_covers_what_is_planned_from_it
+struct Plan { int64_t reduced_count; };
+Plan plan_for(const at::Tensor& x);
+void f(at::Tensor x, at::Tensor y) {
+  Plan plan = plan_for(x);
+  if (x.numel() > INT_MAX) {
+    vendor(plan.reduced_count);  // HAZARD
+  } else {
+    vendor(plan.reduced_count);  // FINE
+    vendor(y.numel());  // HAZARD
+  }
+}
+// case: a_loop_of_checks_in_a_branch
+void f(at::Tensor x, bool strict) {
+  if (strict) for (auto size : x.sizes()) TORCH_CHECK(size < 100);
+  if (strict) vendor(x.size(0));  // FINE
+  vendor(x.size(1));  // HAZARD
+}

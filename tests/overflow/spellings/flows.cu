@@ -545,3 +545,9 @@ void f(at::Tensor x) {
   Fill<Gpu, int, int64_t> fill;
   fill(x.data_ptr<float>(), x.numel());
 }
+// case: a_loop_that_never_comes_round
+float first(const float* p, int64_t n) {
+  for (int i = 0; i < n; ++i) { if (p[i] > 0) return 1; else return 0; }  // FINE
+  for (int i = 0; i < n; ++i) { if (p[i] > 0) continue; return 0; }  // HAZARD
+  return 0;
+}

@@ -458,3 +458,31 @@ __global__ void k() {}
 void f(at::Tensor a, at::Tensor b) {
   k<<<(a.size(0) + 63) / 64 * ((b.size(1) + 63) / 64), 256>>>();  // FINE
 }
+// case: a_loop_macro_copies_its_wide_index
+#define GRID_LOOP(i, n) \
+  int64_t index = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x; \
+  for (int i = index; index < (n); index += static_cast<int64_t>(blockDim.x) * gridDim.x, i = index)
+__global__ void narrow_bound(float* x, int n) { GRID_LOOP(i, n) { x[i] = 0; } }  // FINE
+__global__ void wide_bound(float* x, int64_t n) { GRID_LOOP(i, n) { x[i] = 0; } }  // HAZARD
+// case: a_new_struct_has_flat_grids
+struct Config { dim3 block; int threads() const { return block.x * block.y * block.z; } };
+Config flat() { Config made; made.block.x = 512; return made; }
+Config square() { Config made; made.block.x = 512; made.block.y = 4; return made; }
+__global__ void k();
+void f() {
+  k<<<1, flat().threads()>>>();  // FINE
+  k<<<1, square().threads()>>>();  // HAZARD
+}
+// case: a_pair_of_grid_and_block
+std::pair<dim3, dim3> shape_for(int n) { return {dim3(std::min(n, 1024)), dim3(128)}; }
+__global__ void k(float* x) { x[blockIdx.x * 4096] = 0; }  // FINE
+void f(float* x, int n) {
+  const std::pair<dim3, dim3> shape = shape_for(n);
+  k<<<shape.first, shape.second>>>(x);
+}
+// case: tiles_of_sizes_out_of_view_take_their_memory
+__global__ void k();
+void f(int64_t rows, int64_t cols) {
+  k<<<(rows * cols + 255) / 256, 256>>>();  // FINE
+  k<<<rows * cols, 256>>>();  // HAZARD
+}

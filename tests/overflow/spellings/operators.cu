@@ -225,3 +225,22 @@ template <int A, int B, int C, int D>
 __global__ void mark(float* x) { x[A * B * C * D] = 0; }  // FINE
 template <int A, int B, int C, int D>
 void run(at::Tensor x) { mark<A, B, C, D><<<1, 1>>>(x.data_ptr<float>()); }
+// case: results_that_are_no_larger_than_their_input
+void f(at::Tensor x, at::Tensor y, int k) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  vendor(std::get<1>(x.sort(0)).numel());  // FINE
+  auto [values, places] = at::max(x, 1);
+  vendor(places.numel());  // FINE
+  vendor(x.nonzero().size(0));  // FINE
+  vendor(x.nonzero().numel());  // HAZARD
+  vendor(at::arange(k, x.options()).numel());  // FINE
+  vendor(at::arange(k, y.numel()).numel());  // HAZARD
+  vendor(at::max(x, y).numel());  // HAZARD
+  vendor(std::get<0>(y.sort()).numel());  // HAZARD
+}
+// case: a_template_that_the_extension_never_names
+template <typename T> void left_over(T* p, int rows, int cols) { p[rows * cols] = 0; }  // FINE
+template <typename T> void used(T* p, int rows, int cols) { p[rows * cols] = 0; }  // HAZARD
+void exported(float* p, int rows, int cols) { p[rows * cols] = 0; }  // HAZARD
+void f(at::Tensor x) { used(x.data_ptr<float>(), x.size(0), x.size(1)); }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }

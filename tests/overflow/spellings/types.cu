@@ -150,3 +150,25 @@ size_t f(at::Tensor x, unsigned alignment, int step) {
   size_t low = x.nbytes() & ~0u;  // FINE
   return padded + stepped + low;
 }
+// case: a_specialisation_has_fields_of_its_own
+template <typename T> struct Divider {
+  Divider(int64_t count) : divisor(count) {}  // HAZARD
+  uint32_t divisor;
+};
+template <> struct Divider<int64_t> {
+  Divider(int64_t count) : divisor(count) {}  // FINE
+  void reset(int64_t count) { divisor = count; }  // FINE
+  uint64_t divisor;
+};
+// case: a_vector_carries_its_checked_members
+uint3 packed(int64_t d) { return make_uint3(1, 2, d); }
+static __global__ void k(float* x, uint3 d) { x[threadIdx.x * d.z * d.z] = 0; }  // FINE
+void f(at::Tensor x) {
+  TORCH_CHECK(x.size(0) < 1000);
+  k<<<1, 32>>>(x.data_ptr<float>(), packed(x.size(0)));
+}
+// case: a_multiplier_is_no_size
+uint32_t multiplier() {
+  for (int shift = 0; shift < 40; ++shift) vendor(int64_t{1} << shift);  // FINE
+  return 0;
+}

@@ -185,6 +185,11 @@ class Ceilings:
                 self._bound(lesser, binary("-", greater, constant(int(test.op == "<"))))
                 if test.op == "==":
                     self._bound(greater, lesser)
+        # A checked sum bounds a term only if they have the same factors.
+        sums = (
+            Polynomial.of(e) for e in self._limits if for_proof and e.op == "+" and not e.varies
+        )
+        self._summands = {f for each in sums for m in each for f in m if f.op in terms.EVALUATORS}
 
     def _bound(self, term: Term, limit: Term) -> None:
         if term.op == "constant":
@@ -213,6 +218,8 @@ class Ceilings:
             ]
             # A loop's condition says more than its last step does.
             found = limits + own if term.varies else own + limits
+            if term in self._summands:
+                found = [self._itself(term), *found]
             if len(found) > 1:
                 found = [p for n, p in enumerate(found) if p not in found[:n]]
             self._found[term] = found[:_MAX_CANDIDATES]

@@ -292,7 +292,7 @@ class Intervals:
 
     def _narrow_operands(self, term: Term, low: int, high: int) -> None:
         op = term.op
-        if op not in ("+", "-", "*", "/", "max", "min"):
+        if op not in ("+", "-", "*", "/", "|", "max", "min"):
             return
         left, right = term.args
         first, second = self[left], self[right]
@@ -305,6 +305,9 @@ class Intervals:
         elif op in ("max", "min"):
             for each in term.args:
                 self._narrow(each, *((-UNBOUNDED, high) if op == "max" else (low, UNBOUNDED)))
+        elif op == "|":
+            for each in term.args if low >= 0 else ():
+                self._narrow(each, 0, high)
         elif first[0] < 0 or second[0] < 0 or high < 0:
             return
         elif op == "/":

@@ -270,7 +270,10 @@ class _Search:
         self._trials += 1
         sizes = even + large
         rests = [each.rest for each in self._layouts]
-        for size in (each for each in sizes if each in large or (each in rests and sizes[1:])):
+        # An axis that only the buffer has need not be as long as one that the term needs.
+        own = terms.parts(self._goal.term, *self._ceilings)
+        spare = [each for each in even if inputs[each] > UNUSUAL_AXIS and each not in own]
+        for size in (e for e in sizes if e in large or e in spare or (e in rests and sizes[1:])):
             inputs = self._scaled([size], inputs, inputs[size]) or inputs
         for growth in _GROWTHS:
             grown = {

@@ -122,9 +122,12 @@ class Describer:
             return self.formula.run(inputs | changed)[self.ceiling]
 
         least = _NEARLY_TWICE * reach({})
-        if all(each.op == "axis" and reach({each: 2 * inputs[each]}) > least for each in sizes):
+        if all(self._is_axis(e) and reach({e: 2 * inputs[e]}) > least for e in sizes):
             return prod(inputs[each] for each in sizes) * USUAL_ELEMENT_BYTES
         return (reached + 1) // max(reach(dict.fromkeys(sizes, 1)), 1) * USUAL_ELEMENT_BYTES
+
+    def _is_axis(self, size: Term) -> bool:
+        return size.op == "axis" or self.assumptions.of(size).kind == Kind.EXTENT
 
     def is_flat(self, size: Term) -> bool:
         if any(each.rest is size and each.rest_as_axis for each in self.layouts):

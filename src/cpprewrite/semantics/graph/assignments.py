@@ -95,6 +95,9 @@ class Assignments(Expressions, ABC):
             shapes.name_of(holder) in GRID_VARIABLES or self.typer.holder(target).name == "dim3"
         ):
             position = "xyz".index(shapes.name_of(target))
+            if holder and (grid := self.peek(holder)).op == "field" and is_unset(grid.args[0]):
+                # As a member of a new struct too, a `dim3` starts with each axis 1.
+                self.put(holder, objects.dim3())
             value = earlier._replace(term=self.axis(value, given, position))
         else:
             value = self.convert(value, earlier.type, given)
@@ -170,6 +173,12 @@ class Assignments(Expressions, ABC):
             self.body.held.setdefault(slot.node, []).append((term, self.state.path))
             if term.op != "constant":
                 self.body.holders.setdefault(term, []).append(slot.node)
+
+
+def is_unset(term: Term) -> bool:
+    """Whether it is what a variable holds from a declaration with no initialiser."""
+    name = term.data.node if term.op == "unknown" else None
+    return name is not None and name.parent is not None and name.parent.kind == "declaration"
 
 
 def _change(earlier: Term | None, later: Term) -> tuple[str, Term]:

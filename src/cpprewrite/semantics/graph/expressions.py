@@ -172,9 +172,10 @@ class Expressions(Operands, ABC):
 
     def compare(self, op: str, left: Node, right: Node) -> Term:
         first, second = self.value(left), self.value(right)
-        if first.limit is ONE and second.term in (ZERO, ONE) and op in ("==", "!="):
-            holds = (second.term is ONE) == (op == "==")
-            return terms.truth(first.term) if holds else terms.negation(first.term)
+        for test, expected in ((first, second), (second, first)) if op in ("==", "!=") else ():
+            if test.limit is ONE and expected.term in (ZERO, ONE):
+                holds = (expected.term is ONE) == (op == "==")
+                return terms.truth(test.term) if holds else terms.negation(test.term)
         if first.term.op == second.term.op == "shape" and op in ("==", "!="):
             alike = self.same_shape(first.term, second.term, left)
             return alike if op == "==" else terms.negation(alike)

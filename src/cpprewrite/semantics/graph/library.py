@@ -30,6 +30,8 @@ _TESTING = frozenset({*shapes.COMPARISONS, "&&", "||"})
 _ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
 _BRANCH = re.compile(r"\bif\b|\?")
 _WAY_OUT = re.compile(r"\b(?:throw|return|goto|break|continue|(?!if\b|while\b)\w+(?=\s*\())")
+_MAKES_VECTOR = re.compile(r"make_u?int[234]")
+_OPERATORS = ("elementwise", "reducing", "locating", "picking")
 _NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
 
@@ -218,18 +220,24 @@ class Library(Assignments, ABC):
             made = make("view", of, self.unique(node))
             if name.endswith("_"):
                 self.put(receiver, made)
-        elif self._is_tensor(holder) and (derived := self._derived(node, name, of)):
-            made = derived
         else:
-            return None
+            return self._derived(node, name, holder, given) if self._is_tensor(holder) else None
         return self.shallow(Value(made, holder.type), node)
 
-    def _derived(self, node: Node, name: str, source: Term) -> Term | None:
-        """The tensor that an operator makes of one other, if it has no more elements."""
+    def _derived(self, node: Node, name: str, source: Value, given: list[Node]) -> Value | None:
+        """What an operator makes of one tensor, if its size follows from that one's."""
         if self.lists("tensors.elementwise", name):
             return source
+        fewer = make("view", source.term, self.unique(node))
         if self.lists("tensors.reducing", name):
-            return make("view", source, self.unique(node))
+            return source._replace(term=fewer)
+        if self.lists("tensors.locating", name):
+            axes = objects.sequence(objects.count(fewer), objects.rank(source.term))
+            return source._replace(term=objects.tensor(axes))
+        # `max(a, b)` takes a second tensor where `max(a, dim)` takes an axis.
+        is_along_axis = all(self.typer.type_of(each).is_integer for each in given[:1])
+        if self.lists("tensors.picking", name) and is_along_axis:
+            return Value(objects.sequence(fewer, fewer), Type("tuple", "class"))
         return None
 
     def _count_copy(self, name: str, tensor: Term) -> None:
@@ -297,6 +305,13 @@ class Library(Assignments, ABC):
             limited = self.typer.numeric_limit(node) if name == "max" else None
             limit = self.limit_of(limited) if limited else None
             return Value(limit, limited, limit) if limit and limited else None
+        is_operator = any(lists(f"tensors.{key}", name) for key in _OPERATORS)
+        if is_operator and lists("tensors.types", self.typer.type_of(given[0]).name):
+            source = self.value(given[0])
+            return self._derived(node, name, source, given[1:]) or Value(self.unique(node))
+        position = _position_asked(node) if name == "get" else None
+        if position is not None and self.peek(given[0]).op == "list":
+            return self.part(self.value(given[0]), position, node)
         if lists("functions.selecting", name):
             return self._selection(node, name.lower(), given)
         if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
@@ -344,19 +359,17 @@ class Library(Assignments, ABC):
                 else value.term
             )
             return self.typed(term, self.typer.type_of(node))
-        is_operator = lists("tensors.elementwise", name) or lists("tensors.reducing", name)
-        if is_operator and lists("tensors.types", self.typer.type_of(given[0]).name):
-            source = self.value(given[0])
-            return source._replace(term=self._derived(node, name, source.term) or source.term)
+        if lists("tensors.counting", name) and self._ends_after_one_number(given):
+            return Value(self._allocated(given[:1], node), self.typer.type_of(node))
         if lists("tensors.allocating", name):
             return Value(self._allocated(given[:1], node), self.typer.type_of(node))
         if lists("checks.small_tensor", name):
             of = self.value(given[0]).term
             return _is_smaller(of, self.value(given[1]).term if given[1:] else INT_LIMIT)
-        if name.startswith("make_int") and lists("functions.narrow", name):
-            made = self.unique(node)
+        if _MAKES_VECTOR.fullmatch(name):
+            made, item = self.unique(node), types.UNSIGNED if "uint" in name else types.INT
             for field, each in zip("xyzw", given, strict=False):
-                value = self.convert(self.open(each), types.INT, each)
+                value = self.convert(self.open(each), item, each)
                 made = objects.update(made, field, value.term)
             return Value(made, Type(name.removeprefix("make_"), "class"))
         if lists("functions.occupancy", name):
@@ -376,6 +389,15 @@ class Library(Assignments, ABC):
             other = self.unknown(shapes.name_of(given[1]), value.type, node)
             return value._replace(term=binary("either", value.term, other.term))
         return self._mathematics(node, name, given)
+
+    def _ends_after_one_number(self, given: list[Node]) -> bool:
+        """Whether a range is given by its end alone, which options may follow."""
+        return all(
+            not (type_ := self.typer.type_of(each)).is_integer
+            and not type_.is_floating
+            and (type_.is_known or each.kind == "call_expression")
+            for each in given[1:2]
+        )
 
     def _cursor(self, node: Node, place: Node, step: Node) -> Value | None:
         """The old value of a 32-bit cursor, which each index of a 64-bit range advances."""
@@ -515,6 +537,12 @@ def _condition_among(given: list[Node]) -> Node:
     """A check's first argument, or its second if only that compares: `REQUIRES(context, n < m)`."""
     tests = (each for each in given[:2] if shapes.unparenthesized(each).operator in _TESTING)
     return next(tests, given[0]) if given[0].kind == "identifier" else given[0]
+
+
+def _position_asked(call: Node) -> int | None:
+    """The number in `get<1>(tuple)`."""
+    written = [each.code for each in shapes.template_arguments(call)]
+    return int(written[0]) if len(written) == 1 and written[0].isdigit() else None
 
 
 def _is_smaller(tensor: Term, limit: Term) -> Value:

@@ -35,7 +35,7 @@ class Loops(Variables, ABC):
         # The statements that follow the loop macros which are being expanded.
         self.loop_bodies: list[Node] = []
         # How many have been lowered, those in macros included.
-        self.breaks = 0
+        self.breaks = self.continues = 0
 
     @contextmanager
     def repeated(self, *regions: Node) -> Iterator[Loop]:
@@ -136,24 +136,32 @@ class Loops(Variables, ABC):
         condition, update = node.field("condition"), node.field("update")
         breaks = self.breaks
         with state.scope():
+            known = len(self.body.sites)
             if start := node.field("initializer"):
                 self.statement(start)
+            copy = self._copy_of_counter(start, update) if start and update else None
+            if copy:
+                del self.body.sites[known:]
             with self.repeated(*filter(None, (condition, update, body))) as loop:
                 if node.kind == "do_statement":
                     self._round(body)
                 test = self.test(condition) if condition else ONE
                 state.assume(test)
                 counters = list(self._counters(loop, condition)) if condition else []
+                if copy:
+                    self.assign(copy[0], self.open(copy[1]), copy[1])
                 path = state.path
-                if node.kind != "do_statement":
-                    self._round(body)
+                checks, comes_round = (
+                    ([], True) if node.kind == "do_statement" else self._round(body)
+                )
                 if update:
-                    self.statement(update)
+                    self.statement(update.children[0] if copy else update)
                 state.path = path
-                for counter in counters:
+                for counter in counters if comes_round else ():
                     self._step(*counter)
-                if condition:
-                    self._count(loop, shapes.unparenthesized(condition))
+                index = condition and self._count(loop, shapes.unparenthesized(condition))
+            if index and loop.rounds:
+                self._assume_for_all(checks, index, loop.rounds, loop)
             # A counter that the loop declares is gone after it, and so is what was known of it.
             is_own = start is not None and start.kind == "declaration"
             if (
@@ -164,16 +172,33 @@ class Loops(Variables, ABC):
             ):
                 state.assume(terms.negation(test))
 
-    def _count(self, loop: Loop, condition: Node) -> None:
-        """Notes the rounds of a loop that takes single steps from 0, to 0, or along an array."""
+    def _copy_of_counter(self, start: Node, update: Node) -> tuple[Node, Node] | None:
+        """The two names in `for (int i = index; ...; index += step, i = index)`.
+
+        The body sees only the copies that are made while the condition holds.
+        """
+        declarators = start.fields("declarator") if start.kind == "declaration" else []
+        last = update.children[-1]
+        if len(declarators) != 1 or update.kind != "comma_expression" or last.operator != "=":
+            return None
+        first, names = declarators[0].children, [each.code for each in last.children]
+        if [each.code for each in first] != names or first[1].kind != "identifier":
+            return None
+        return last.children[0], first[1]
+
+    def _count(self, loop: Loop, condition: Node) -> Term | None:
+        """Notes the rounds of a loop that takes single steps from 0, to 0, or along an array.
+
+        Returns the counter, if it is the number of the round.
+        """
         is_bare = condition.kind == "update_expression"
         if not is_bare and condition.operator not in ("<", "!=", ">", ">="):
-            return
+            return None
         name, end = (condition, None) if is_bare else condition.children[:2]
         name = name.children[0] if name.kind == "update_expression" else name
         counter = next((e for e in self.carried.get(name.code, ()) if e.loop is loop), None)
         if counter is None or len(counter.changes) != 1:
-            return
+            return None
         op, step, _, _ = counter.changes[0]
         rounds = None
         if counter.is_pointer and end and step.op == "offset" and step.args[1] is ONE:
@@ -184,12 +209,27 @@ class Loops(Variables, ABC):
             rounds = binary("+", counter.first, ONE if condition.operator == ">=" else ZERO)
         if rounds:
             loop.rounds, loop.is_counted = rounds, True
+        return self.peek(name) if rounds and rounds is counter.bound else None
 
-    def _round(self, body: Node) -> None:
-        """The next round can follow a `continue` anywhere in the body."""
-        mark = self.state.mark()
+    def _round(self, body: Node) -> tuple[list[Term], bool]:
+        """Lowers the body. Gives the checks that every round passes, and whether any goes on.
+
+        The next round can follow a `continue` anywhere in the body.
+        """
+        mark, breaks, continues = self.state.mark(), self.breaks, self.continues
         self.statement(body)
-        self.state.rewind(mark)
+        end = self.state.rewind(mark)
+        if self.continues > continues:
+            return [], True
+        checks = self.state.checks_on(end.path) if self.breaks == breaks else []
+        return checks, end.is_live or not mark.is_live
+
+    def _assume_for_all(self, checks: list[Term], index: Term, rounds: Term, loop: Loop) -> None:
+        """After a loop, what it checked holds at each value of `index`."""
+        for test in checks:
+            others = test.roots - index.roots
+            if index.roots <= test.roots and not any(_is_carried_by(e, loop) for e in others):
+                self.state.assume(make("every", test, index, rounds), is_check=True)
 
     def _counters(self, loop: Loop, condition: Node) -> Iterator[tuple[Carried, Node, Node]]:
         """The variables that the condition keeps on one side of a bound."""
@@ -261,24 +301,24 @@ class Loops(Variables, ABC):
         is_counted = self.lists("functions.ranges", shapes.callee_name(items))
         ends = [self.value(each) for each in shapes.arguments(items)] if is_counted else []
         sequence = ends[-1] if ends else self.value(items)
+        index = self.unique(node)
         with self.state.scope(), self.repeated(body) as loop:
             if ends and sequence.limit:
                 first, loop.rounds = ends[0].term if ends[1:] else ZERO, sequence.term
                 loop.is_counted = first is ZERO
-                counter = make(
-                    "rising", first, loop.rounds, ONE, terms.unknown(name.code, node=name)
-                )
-                self.state.assume(binary("<", counter, loop.rounds))
-                element = sequence._replace(term=counter)
+                index = make("rising", first, loop.rounds, ONE, terms.unknown(name.code, node=name))
+                self.state.assume(binary("<", index, loop.rounds))
+                element = sequence._replace(term=index)
             else:
                 if sequence.term.op == "buffer":
                     loop.rounds, loop.is_counted = objects.length(sequence.term), True
-                element = self.element(
-                    sequence, self.unique(node), self.typer.element_type(items), items
-                )
+                element = self.element(sequence, index, self.typer.element_type(items), items)
             value = self.convert(element, type_, name)
             self.bind(name, Slot(value.term, value.type, value.limit, name))
-            self.statement(body)
+            checks, _ = self._round(body)
+        if loop.is_counted or not ends:
+            rounds = loop.rounds or objects.length(sequence.term)
+            self._assume_for_all(checks, index, rounds, loop)
         for term, _ in self.body.held[name][1:] if marks == "&" and value.limit else ():
             self.put(items, objects.store(self.peek(items), self.unique(node), term))
 

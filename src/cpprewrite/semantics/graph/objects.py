@@ -6,16 +6,22 @@ of `t`. A pointer leads back to its `data(t)` or `buffer(length)`.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.terms import ONE, UNBOUNDED, ZERO, Term, binary, constant, make
 
 # The `data` of an axis that stands for several neighbouring ones.
 SEVERAL = "several"
+_MAX_MERGES = 8
+_PAIR = ("first", "second")
 _ELEMENT_SIZE = terms.Leaf("element_size", 16)
 
 
 def _each_arm(choice: Term, read: Callable[[Term], Term]) -> Term:
+    """What is read of either object. Nothing is read through a null pointer."""
+    if ZERO in choice.args[-2:]:
+        return read(choice.args[-1] if choice.args[-2] is ZERO else choice.args[-2])
     first, second = read(choice.args[-2]), read(choice.args[-1])
     if choice.op == "select":
         return terms.select(choice.args[0], first, second)
@@ -27,13 +33,29 @@ def _is_choice(term: Term) -> bool:
     return term.op in ("select", "either") and term.depth < 24
 
 
+def _has_few_arms(struct: Term) -> bool:
+    """Whether it is a choice that is deep only because its tests or its fields are."""
+    pending, merges = [struct], set[Term]()
+    while pending and len(merges) <= _MAX_MERGES:
+        term = pending.pop()
+        if term.op == "update":
+            pending.append(term.args[0])
+        elif term.op in ("select", "either") and term not in merges:
+            merges.add(term)
+            pending += term.args[-2:]
+    return 0 < len(merges) <= _MAX_MERGES
+
+
 def field(holder: Term, name: str, limit: int = UNBOUNDED) -> Term:
     while holder.op in ("update", "address"):
         if holder.data == name:
             return holder.args[1]
         holder = holder.args[0]
-    if _is_choice(holder):
-        return _each_arm(holder, lambda arm: field(arm, name, limit))
+    if holder.op == "list" and len(holder.args) == 2 and name in _PAIR:
+        return holder.args[_PAIR.index(name)]
+    if _is_choice(holder) or _has_few_arms(holder):
+        read = partial(_each_arm, holder, lambda arm: field(arm, name, limit))
+        return terms.remembered([holder], (holder, name, limit), read)
     return ONE if holder.op == "dim3" else make("field", holder, data=(name, limit))
 
 

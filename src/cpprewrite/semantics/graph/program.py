@@ -24,7 +24,7 @@ from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import parse_spelling, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, word_offsets
-from cpprewrite.syntax.tree import Node, is_header
+from cpprewrite.syntax.tree import Node
 
 _SIZES = {"gridDim": ("blockIdx", "grid"), "blockDim": ("threadIdx", "block")}
 _MAX_OVERLOADS = 6
@@ -346,24 +346,6 @@ class Program:
     def is_exported(self, function: Node) -> bool:
         symbol = self._references.symbol_of(function)
         return symbol is not None and is_exported(symbol)
-
-    def is_never_run(self, function: Node) -> bool:
-        """Whether it is device code that only its own file could use, and nothing names.
-
-        A file that launches nothing is there to be included, or compiled at run time.
-        """
-        file = function.file
-        if is_header(file.path) or "<<<" not in file.code or b"##" in file.data:
-            return False
-        is_function = function.kind == "function_definition"
-        symbol = self._references.symbol_of(function) if is_function else None
-        if symbol is None or symbol.owner or not self.facts.on_device(function):
-            return False
-        return (
-            (bool(symbol.template) or not is_exported(symbol))
-            and file.data.count(symbol.name.encode()) == 1
-            and len(self.facts.view.few_files_mentioning(symbol.name)) == 1
-        )
 
     def _find_callers(self, function: Node) -> Callers:
         symbol = (

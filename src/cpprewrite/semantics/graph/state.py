@@ -116,10 +116,10 @@ class State:
         for slot in first.values | second.values:
             arms = first.values.get(slot, slot.term), second.values.get(slot, slot.term)
             self.write(slot, terms.select(test, *arms))
-        if checked := self._checks_on(first.path):
-            self.assume(terms.any_of(terms.negation(test), checked), is_check=True)
-        if checked := self._checks_on(second.path):
-            self.assume(terms.any_of(test, checked), is_check=True)
+        if checks := self.checks_on(first.path):
+            self.assume(terms.any_of(terms.negation(test), terms.all_of(*checks)), is_check=True)
+        if checks := self.checks_on(second.path):
+            self.assume(terms.any_of(test, terms.all_of(*checks)), is_check=True)
 
     def _added(self, path: Path) -> list[Condition]:
         added = [each for each, _ in zip(path, range(path.length - self.path.length), strict=False)]
@@ -130,9 +130,9 @@ class State:
         for condition in self._added(path):
             self.path = Path(condition._replace(is_check=True), self.path)
 
-    def _checks_on(self, path: Path) -> Term | None:
-        tests = [each.test for each in self._added(path) if each.is_check]
-        return terms.all_of(*tests) if tests else None
+    def checks_on(self, path: Path) -> list[Term]:
+        """Those that a path has passed since it left this one."""
+        return [each.test for each in self._added(path) if each.is_check]
 
 
 def _most_of_choices(test: Term) -> Term | None:

@@ -11,6 +11,7 @@ from functools import reduce
 from itertools import islice
 
 from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.assignments import is_unset
 from cpprewrite.semantics.graph.body import Body, Exit, Path, Role, Value
 from cpprewrite.semantics.graph.conversions import Shared
 from cpprewrite.semantics.graph.expansion import LOOP_BODY
@@ -185,16 +186,47 @@ class _Lowering(Loops):
     def _switch(self, node: Node) -> None:
         with self.state.scope():
             chooser = self.value(node.children[0])
-            self._any_of(node.children[-1].children, node.children[-1], chooser)
+            block = node.children[-1]
+            self._any_of(self._cases(block.children), block, chooser)
+
+    def _cases(self, statements: list[Node]) -> list[list[Node]]:
+        """Each label of a switch with the statements after it. A macro may spell the label."""
+        cases: list[list[Node]] = []
+        pending = statements[::-1]
+        while pending:
+            statement = pending.pop()
+            if statement.kind == "case_statement":
+                cases.append([statement])
+                pending += [each for each in statement.children if each.role != "value"][::-1]
+            elif block := self._labelled_expansion(statement):
+                pending += block.children[::-1]
+            elif cases and cases[-1][0].kind == "case_statement":
+                cases[-1].append(statement)
+            else:
+                cases.append([statement])
+        return cases
+
+    def _labelled_expansion(self, statement: Node) -> Node | None:
+        expansions = self.shared.expansions
+        use = statement.children[0] if statement.children else statement
+        if statement.kind != "expression_statement" or use.kind != "call_expression":
+            return None
+        macros = expansions.definitions(shapes.callee_name(use), use.file.path)
+        if len(macros) != 1 or not macros[0].value.startswith("case "):
+            return None
+        self._expansions_left -= 1
+        return expansions.expand(macros[0], use) if self._expansions_left >= 0 else None
 
     def _try(self, node: Node) -> None:
-        self._any_of([child.field("body") or child for child in node.children], node)
+        self._any_of([[child.field("body") or child] for child in node.children], node)
 
-    def _any_of(self, branches: list[Node], region: Node, chooser: Value | None = None) -> None:
+    def _any_of(
+        self, branches: list[list[Node]], region: Node, chooser: Value | None = None
+    ) -> None:
         labels, is_exhaustive = [], False
         with self.repeated(region) as loop:
             loop.rounds, fallen = ONE, ZERO
-            for branch in branches:
+            for branch, *rest in branches:
                 mark, label, breaks = self.state.mark(), branch.field("value"), self.breaks
                 taken = self.unique(branch)
                 if label and chooser and (number := self.peek(label)).op == "constant":
@@ -204,7 +236,8 @@ class _Lowering(Loops):
                 # Each label that falls through would make the next one's condition longer.
                 taken = self.unique(branch) if len(taken.args) > _MAX_LABELS else taken
                 self.state.assume(taken)
-                (self._sequence_of if branch.kind == "case_statement" else self.statement)(branch)
+                for statement in rest if branch.kind == "case_statement" else [branch]:
+                    self.statement(statement)
                 is_live = self.state.rewind(mark).is_live
                 fallen = taken if is_live and chooser else ZERO
                 is_default = label is None and branch.kind == "case_statement"
@@ -232,6 +265,7 @@ class _Lowering(Loops):
 
     def _leave(self, node: Node) -> None:
         self.breaks += node.kind == "break_statement"
+        self.continues += node.kind == "continue_statement"
         self.state.is_live = False
 
     def _return(self, node: Node) -> None:
@@ -265,7 +299,7 @@ class _Lowering(Loops):
             state.merge(test, state.rewind(mark), state.rewind(mark))
             for slot, term in written.items():
                 # Had the block not run, the variable would have no value to read.
-                if any(_is_unset(arm, slot) for arm in slot.term.args[1:]):
+                if any(is_unset(e) and e.data.node is slot.node for e in slot.term.args[1:]):
                     state.write(slot, term)
         return Value(self.unique(node))
 
@@ -332,12 +366,6 @@ class _Lowering(Loops):
         if frame.returned and frame.result_type.kind == "unknown":
             value = frame.returned._replace(term=result)
         return self.shallow(value, node), references
-
-
-def _is_unset(term: Term, slot: Slot) -> bool:
-    """Whether it is what the variable holds from a declaration with no initialiser."""
-    name = slot.node if term.op == "unknown" and term.data.node is slot.node else None
-    return name is not None and name.parent is not None and name.parent.kind == "declaration"
 
 
 def chosen(exits: list[Exit], pick: Callable[[Exit], Term | None], shared: int = 0) -> Term | None:

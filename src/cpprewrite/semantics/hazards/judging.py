@@ -12,13 +12,15 @@ from cpprewrite.semantics.bounds.ceilings import Buffer, Ceilings, Goal, is_prov
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import ANYTHING, Interval, Intervals, Ranges
 from cpprewrite.semantics.bounds.labels import label
+from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.bounds.search import Outcome, search
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call, Site
+from cpprewrite.semantics.graph.conversions import INT_LIMIT
+from cpprewrite.semantics.graph.dead_code import DeadCode
 from cpprewrite.semantics.graph.entries import Entries
-from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.terms import Term
-from cpprewrite.semantics.hazards.obligations import Context, Obligations
+from cpprewrite.semantics.hazards.obligations import Context, Obligations, is_size_test
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.results import Witness, size_text
 from cpprewrite.semantics.typesys.facts import Facts
@@ -116,7 +118,7 @@ class Judge:
     def __init__(self, facts: Facts) -> None:
         self._obligations = facts.provider(Obligations)
         self._assumptions = facts.provider(Assumptions)
-        self._program = facts.provider(Program)
+        self._dead_code = facts.provider(DeadCode)
         self._entries = facts.provider(Entries)
         self._kind = facts.provider(Estimates).kind
         self._lists = facts.profile.lists
@@ -186,7 +188,7 @@ class Judge:
         goal = context.goal
         if goal.limit.op != "constant":
             return Verdict("no instantiation in view makes it 32-bit")
-        if self._program.is_never_run(context.body.function):
+        if self._dead_code.is_never_run(context.body.function):
             return Verdict(f"nothing runs `{shapes.function_name(context.body.function)}`")
         if claim.fault is Fault.SUM and not _operands_fit(goal):
             return Verdict("no check bounds its operands, which are judged in its place")
@@ -199,6 +201,8 @@ class Judge:
             return Verdict(self._why_small(goal))
         if claim.fault is Fault.PRODUCT and _is_compile_time(goal.term, sizes):
             return Verdict("the compiler computes it from template parameters")
+        if claim.fault is Fault.TRUNCATION and not sizes and _has_shift(goal.term):
+            return Verdict("no size reaches it, but only a shift")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
         if witness is None and claim.needs_usual:
@@ -209,8 +213,10 @@ class Judge:
             and self._is_quotient(goal.term)
         ):
             witness = replace(witness, is_unusual=True)
-        if claim.needs_shown and not any(self.is_measured(each) for each in sizes):
+        if claim.needs_shown and sizes and not any(self.is_measured(each) for each in sizes):
             return Verdict("nothing in view makes it a tensor's size")
+        if reason := self._why_dispatch_covers(claim, context, self._outcomes[goal, claim.ranges]):
+            return Verdict(reason)
         is_registered = bool(self._entries.name_of(context.body.function))
         verdict = Verdict(
             context=context,
@@ -233,6 +239,21 @@ class Judge:
         if claim.needs_usual and witness.is_unusual:
             return replace(verdict, reason="it takes one axis that is nearly as long as the limit")
         return verdict
+
+    def _why_dispatch_covers(self, claim: Claim, context: Context, found: Outcome) -> str:
+        """The project's own choice of 32 bits is believed, where the graph cannot refute it."""
+        untraced = [each for each in found.factors or found.sizes if _is_untraced(each)]
+        if context.goal.limit.data < INT_LIMIT.data or (found.witness and not untraced):
+            return ""
+        is_generic = claim.goal.limit.op != "constant"
+        choices = (each.test for each in context.goal.conditions if is_generic or not each.is_check)
+        tested = [test.args[0] for test in choices if is_size_test(test) and not test.varies]
+        if found.witness:
+            tested = [each for each in terms.parts(*tested) if each.op in ("count", "several")]
+        if not tested:
+            return ""
+        size = min(map(label, untraced or found.sizes))
+        return f"`{size}` is taken to be within `{label(tested[0])}`, which chose 32 bits"
 
     def _searched(self, claim: Claim, context: Context) -> Outcome:
         goal, assumptions, storage = context.goal, self._assumptions, context.body.storage
@@ -269,6 +290,16 @@ def _operands_fit(goal: Goal) -> bool:
     """Whether it is a sum whose operands are each within its limit."""
     alone = goal._replace(buffers=())
     return goal.term.op == "+" and all(is_proved(alone._replace(term=e)) for e in goal.term.args)
+
+
+def _has_shift(term: Term) -> bool:
+    return any(part.op == "<<" for part in terms.parts(term))
+
+
+def _is_untraced(size: Term) -> bool:
+    """Whether it has passed through a struct, a list or a loop, and lost its tie to any tensor."""
+    is_some_axes = size.op == "axis" and size.data is not None and not stands_for_count(size)
+    return is_some_axes or size.op in ("field", "element", "several", "mixed")
 
 
 def _picks_a_row(goal: Goal) -> bool:

@@ -23,6 +23,7 @@ from cpprewrite.syntax.tree import Node
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
 _SHORT_AXIS = 65535
+_LEAST_32_BIT_LIMIT = 2**30
 _WRAPPING = (Demand.PRODUCT, Demand.SUM)
 # A function with more users is an interface: they will not all check the tensors that they pass.
 _MAX_GUARDS = 4
@@ -53,17 +54,26 @@ class Obligations:
         exact = self._exact
         buffers = tuple(each._replace(extent=exact[each.extent]) for each in buffers)
         goal = Goal(exact[term], exact[limit], (), tuple(dict.fromkeys(buffers)))
-        return self._under(goal, path, term)
+        return self._under(goal, path, [term], is_generic=limit.op != "constant")
 
-    def _under(self, goal: Goal, path: Path, *raw: Term) -> Goal:
-        """The goal with the conditions on the path that bear on it."""
+    def _under(self, goal: Goal, path: Path, raw: list[Term], *, is_generic: bool) -> Goal:
+        """The goal with the conditions on the path that bear on it, or choose 32 bits for it.
+
+        A branch on a size does that, and so does any test of one if the site `is_generic`.
+        """
         passed = {self._exact[part] for part in terms.parts(*raw) if part.op == "fit"}
         found = list(goal.conditions)
-        switches = (each for each in islice(path, _MAX_CONDITIONS) if _is_switch(each.test))
+        switches = (
+            each
+            for each in islice(path, _MAX_CONDITIONS)
+            if _is_switch(each.test)
+            or (is_size_test(each.test) and (is_generic or not each.is_check))
+        )
         for each in (*relevant(path, *raw, *goal.terms), *switches):
             sound = (part for part in _clauses(each.test) if self._is_sound(part, passed))
             tests = conjuncts(terms.truth(self._exact[part]) for part in sound)
-            found += [each._replace(test=part) for test in tests for part in _clauses(test)]
+            clauses = (part for test in tests for part in _clauses(test))
+            found += [each._replace(test=e) for part in clauses for e in _instances(part, goal)]
         return goal._replace(conditions=bearing_on(goal, found))
 
     def _is_sound(self, test: Term, passed: set[Term]) -> bool:
@@ -73,6 +83,8 @@ class Obligations:
         """
         if test.op in ("all", "any"):
             return all(self._is_sound(each, passed) for each in test.args)
+        if _is_universal(test):
+            return self._is_sound(test.args[0].args[0], passed)
         if test.op not in ("<", "<=") or not test.is_deferred:
             return True
         fits = (p for p in terms.parts(test.args[0]) if p.op == "fit" and p.data)
@@ -82,15 +94,10 @@ class Obligations:
 
     def holds_locally(self, goal: Goal, raw: Term) -> bool:
         """Whether it holds once the sites before it do, each of which is judged on its own."""
-        fits = [
-            part
-            for part in terms.parts(raw)
-            if part.op == "fit"
-            and not (part.data and part.data.demand in (Demand.FLOAT, Demand.AXIS))
-        ]
         held = (
-            Condition(terms.truth(binary("<=", self._exact[fit], self._exact[fit.args[1]])))
-            for fit in fits
+            Condition(terms.truth(binary("<=", self._exact[part], self._exact[most])))
+            for part in terms.parts(raw)
+            if (most := _held_within(part))
         )
         return is_proved(goal._replace(conditions=(*goal.conditions, *held)))
 
@@ -111,7 +118,8 @@ class Obligations:
             # It fits the caller's own type, or else the caller has a site for it.
             held = Condition(terms.truth(binary("<=", lifted.term, most)))
             lifted = lifted._replace(conditions=(held, *lifted.conditions))
-        return self._under(lifted, _path_into(caller.call), *raw)
+        is_generic = goal.limit.op != "constant"
+        return self._under(lifted, _path_into(caller.call), raw, is_generic=is_generic)
 
     def unproved(
         self, goal: Goal, body: Body, is_settled: Callable[[Context], bool] = lambda _: False
@@ -137,6 +145,8 @@ class Obligations:
             if caller.body in passed and len(passed) < len(calls):
                 continue
             outer = self.lifted(goal, body, caller)
+            if _reads_through_null(outer.term):
+                continue
             # An option that no call in view turns on is there for callers out of view.
             is_off = terms.ZERO in outer.tests and self._program.is_exported(body.function)
             is_called |= caller.body is not body and not is_off
@@ -173,6 +183,24 @@ def _path_into(call: Call) -> Path:
     return path
 
 
+def _held_within(value: Term) -> Term | None:
+    """The limit of the type that a value has been cut to, here or in a function that made it."""
+    if value.op == "fit":
+        is_cut = not (value.data and value.data.demand in (Demand.FLOAT, Demand.AXIS))
+        return value.args[1] if is_cut else None
+    is_made = value.op == "field" and value.is_deferred and value.data[1] <= UINT_LIMIT.data
+    return terms.constant(value.data[1]) if is_made else None
+
+
+def _reads_through_null(term: Term) -> bool:
+    """Whether it needs an optional argument that this call leaves out, and so is not reached."""
+    if term.op in ("select", "either"):
+        return all(map(_reads_through_null, terms.arms(term)))
+    return (term.op == "field" and term.args[0] is terms.ZERO) or any(
+        map(_reads_through_null, term.args if term.op in ("*", "field", "element") else ())
+    )
+
+
 def _narrow_type_of(argument: Term | None) -> Term | None:
     """The limit of the 32-bit type that the caller has cut that argument to."""
     limit = argument.args[1] if argument and argument.op == "fit" else None
@@ -205,6 +233,7 @@ def bearing_on(goal: Goal, conditions: list[Condition]) -> tuple[Condition, ...]
         ]
         found += near
         subjects = subjects.union(*(each.test.subjects for each in near))
+    found += [each for each in rest if is_size_test(each.test) and each not in found]
     if len(found) <= _MAX_CONDITIONS:
         return tuple(found)
     kept = set(sorted(found, key=lambda each: not _is_direct_check(each, goal))[:_MAX_CONDITIONS])
@@ -225,8 +254,35 @@ def _is_switch(test: Term) -> bool:
     )
 
 
+def is_size_test(test: Term) -> bool:
+    """Whether it holds a size below a limit of 32 bits."""
+    return test.op in ("<", "<=") and _LEAST_32_BIT_LIMIT <= (test.args[1].number or 0) < 2**32
+
+
 def _clauses(test: Term) -> list[Term]:
     """The checks of one branch, `!flag || (a && b)`, each on its own: few bear on any one goal."""
     if test.op != "any" or test.args[-1].op != "all":
         return [test]
     return [terms.any_of(*test.args[:-1], each) for each in test.args[-1].args]
+
+
+def _is_universal(test: Term) -> bool:
+    return test.op == "truth" and test.args[0].op == "every"
+
+
+def _instances(test: Term, goal: Goal) -> list[Term]:
+    """A loop's check of every item or axis, for those that the goal reads. Any other as it is."""
+    if test.op == "any" and _is_universal(test.args[-1]):
+        return [terms.any_of(*test.args[:-1], each) for each in _instances(test.args[-1], goal)]
+    if not _is_universal(test):
+        return [test]
+    checked, index, rounds = test.args[0].args
+    reading = {"rank": "axis", "length": "element"}.get(rounds.op)
+    read = terms.parts(goal.term, *(e.extent for e in goal.buffers), within_quantities=True)
+    positions = (
+        part.args[1]
+        for part in read
+        if part.op == reading and part.args[0] is rounds.args[0] and part.data != objects.SEVERAL
+    )
+    tests = conjuncts(Substitution({index: each})[checked] for each in positions)
+    return [instance for each in tests for instance in _instances(each, goal)]

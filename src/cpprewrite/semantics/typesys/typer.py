@@ -218,7 +218,8 @@ class Typer:
             return []
         qualifier = parse_spelling(node.code).qualifier if node.kind != "identifier" else ""
         symbols = self.names.visible(name, qualifier, self.context(node), *VALUE_KINDS)
-        return [symbol for symbol in symbols if "function" not in symbol.flags]
+        values = [symbol for symbol in symbols if "function" not in symbol.flags]
+        return values if qualifier else _of_own_class(values, node)
 
     def template_parameter(self, node: Node) -> Node | None:
         """The declaration of the template parameter that an identifier names."""
@@ -382,7 +383,8 @@ class Typer:
 
     def initialized_fields(self, initializer: Node) -> list[Symbol]:
         name = initializer.children[0].code
-        return self.names.members(owner_of(initializer), name, initializer.file.path, "field")
+        fields = self.names.members(owner_of(initializer), name, initializer.file.path, "field")
+        return _of_own_class(fields, initializer)
 
     def call_context(self, call: Node, callee: Symbol, *, deduce: bool) -> Context:
         """The callee's context, with the template arguments that the call gives it."""
@@ -716,3 +718,12 @@ def lambda_symbol(variable: Variable, function: Node) -> Symbol:
         parameters=parameter_records(function),
         flags=("lambda", "definition"),
     )
+
+
+def _of_own_class(members: list[Symbol], use: Node) -> list[Symbol]:
+    """Those that the class around `use` declares, since its specialisations have its name too."""
+    around = use.enclosing(*shapes.CLASSES) if len(members) > 1 else None
+    if around is None:
+        return members
+    own = [s for s in members if s.path == use.file.path and around.start <= s.offset < around.end]
+    return own or members
