@@ -30,6 +30,8 @@ class ProductOverflow(OverflowCodemod):
     def broken(self, hazard: Hazard) -> None:
         top, overflows = hazard.place, self.overflows
         products = [] if hazard.macro else [p for p in overflows.parts(top) if overflows.wraps(p)]
+        # Of the terms of an offset, the one with the most factors is the first to wrap.
+        products.sort(key=lambda each: (-each.code.count("*"), each.start))
         shown = shapes.quoted(products[0] if products else shapes.unparenthesized(hazard.node))
         type_ = self.facts.type_of(products[0] if products else hazard.node)
         width = f"`{type_}`" if type_.is_narrow else "32 bits"

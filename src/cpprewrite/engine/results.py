@@ -43,6 +43,7 @@ class Finding:
     `operator` that breaks the site; where there is none, `unknown` says what is missing. `covers`
     has the axes that feed it and the sites that it feeds. `alike` has the other sites in its
     function that the same sizes break: a report shows them with it, but each has its own fix.
+    One of the sites that it `follows` has to wrap before this one can, and is shown in its place.
     """
 
     rule: str
@@ -63,6 +64,7 @@ class Finding:
     unknown: str = ""
     covers: tuple[Covered, ...] = ()
     alike: tuple[Covered, ...] = ()
+    follows: tuple[Covered, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -152,6 +152,7 @@ class OverflowCodemod(Codemod):
                 unknown=hazard.verdict.unknown,
                 covers=_spans(covered),
                 alike=_spans((each.fault.rule, each.place) for each in hazard.alike),
+                follows=_spans(self._hazards.earlier_wraps(hazard)),
             )
 
     def _fix(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:

@@ -39,6 +39,7 @@ from cpprewrite.syntax.tree import Node
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
 _MOST_EDITS_ON_A_GUESS = 20
+_FULL_AXIS = INT_MAX - UNUSUAL_AXIS
 _CAST = "cast its first factor to 64 bits by hand if that can happen"
 _SCALED = f"it takes a very long axis, or a very large window or model; {_CAST}"
 _GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
@@ -86,6 +87,10 @@ class Rarity:
             return ""
         if facts.provider(Hazards).confidence(hazard) == "high":
             return ""
+        witness = hazard.verdict.witness
+        if witness and witness.is_unusual and witness.longest_axis >= _FULL_AXIS:
+            # Its 32-bit operands have lost that axis already, so a cast mends nothing.
+            return _left(hazard)
         products = facts.provider(Overflows).first_to_wrap(hazard.place) or [node]
         if all(_is_mask(each) for each in products):
             return "it is a mask and no size; widen it by hand if it can have 32 bits"

@@ -141,6 +141,9 @@ class Hazards:
         macro = hazard.macro or self._program.expansions.macro_of(hazard.site.node)
         return (macro.path, macro.line) if macro and macro.path else None
 
+    def earlier_wraps(self, hazard: Hazard) -> list[tuple[str, Node]]:
+        return self._facts.provider(Folding).earlier_wraps(hazard)
+
     def confidence(self, hazard: Hazard) -> Literal["high", "medium", "low"]:
         return self._facts.provider(Ranking).confidence(hazard)
 

@@ -1,20 +1,35 @@
 """Folds the hazards of a function that have one cause."""
 
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Call, Demand, Site
+from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Site
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.summaries import Summaries
-from cpprewrite.semantics.graph.terms import Term
+from cpprewrite.semantics.graph.terms import Term, binary
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.hazard import FAULTS, Hazard, place_of
-from cpprewrite.semantics.hazards.judging import Fault
+from cpprewrite.semantics.hazards.judging import Fault, Judge
+from cpprewrite.semantics.hazards.obligations import Context
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
+
+_NEAREST_TESTS = 4
+_MAX_HELD = 6
+
+
+class _Source(NamedTuple):
+    """A site in `body`, which the entry reaches through `calls`, innermost first."""
+
+    site: Site
+    body: Body
+    calls: tuple[tuple[Body, Call], ...]
 
 
 class Folding:
@@ -52,15 +67,60 @@ class Folding:
     def _covers(self, cause: Hazard, effect: Hazard) -> bool:
         if cause.macro and effect.site.bound:
             return False
+        if cause.loads_an_index and effect.fault is Fault.PRODUCT:
+            return False
         if effect.fault is Fault.AXIS:
             # A launch fails long before a 32-bit value wraps, or else it is the cast's finding.
             return effect.limit > 2**30 and cause.is_usual and cause.fault is not Fault.TRUNCATION
         return (cause.is_usual or not effect.is_usual) and cause.fault is not Fault.AXIS
 
     def _axes_feeding(self, hazard: Hazard) -> Iterator[tuple[str, Node]]:
+        for each in self._sites_behind(hazard, [hazard.site.term]):
+            if self._is_axis(each.site) or self._is_factor(each, hazard):
+                yield self._finding_at(each.site)
+
+    def earlier_wraps(self, hazard: Hazard) -> list[tuple[str, Node]]:
+        """The sites on the way to the hazard, if it is not met unless one of them wraps first.
+
+        A thread's index is one with the `int` count that its launcher has made the grid of.
+        """
+        context = hazard.verdict.context
+        assert context
+        tests = (each.test for each in islice(hazard.site.path, _NEAREST_TESTS))
+        bounds = [test.args[1] for test in tests if test.op in ("<", "<=")]
+        subjects = context.goal.term.subjects
+        subjects = subjects.union(*(each.subjects for each in context.goal.tests if each.varies))
+        behind = dict.fromkeys(self._sites_behind(hazard, [hazard.site.term, *bounds]))
+        holding: dict[Site, Term] = {}
+        for each in islice((e for e in behind if self._may_wrap_first(e.site, hazard)), _MAX_HELD):
+            holds = self._at_entry(binary("<=", each.site.term, each.site.limit), each)
+            if holds.op != "<=" or holds.subjects.isdisjoint(subjects):
+                continue
+            if not is_proved(Goal(holds.args[0], holds.args[1]), hazard.claim.ranges):
+                holding[each.site] = holds
+        checks = (Condition(each, is_check=True) for each in holding.values())
+        goal = context.goal._replace(conditions=(*checks, *context.goal.conditions))
+        if not holding or (
+            not is_proved(goal) and self._is_met(hazard, context._replace(goal=goal))
+        ):
+            return []
+        return list(map(self._finding_at, holding))
+
+    def _may_wrap_first(self, site: Site, hazard: Hazard) -> bool:
+        if site is hazard.site or site.demand not in (Demand.CONVERSION, Demand.PRODUCT):
+            return False
+        size = self._exact[site.term]
+        return not size.varies and not (hazard.is_usual and self._is_axis(site))
+
+    def _is_met(self, hazard: Hazard, context: Context) -> bool:
+        verdict = self._facts.provider(Judge).at(hazard.claim, context)
+        witness = verdict.witness if verdict.is_hazard else None
+        return witness is not None and not (witness.is_unusual and hazard.is_usual)
+
+    def _sites_behind(self, hazard: Hazard, raw: list[Term]) -> Iterator[_Source]:
+        """The sites that feed those values, in the hazard's function and out to its entry."""
         assert hazard.verdict.context
-        raw, callee = [hazard.site.term], hazard.body
-        calls = hazard.verdict.context.calls
+        callee, calls = hazard.body, hazard.verdict.context.calls
         for depth, step in enumerate((None, *calls)):
             if step:
                 raw, callee = list(_given_for(raw, self._program.binding(step[1], callee))), step[0]
@@ -70,14 +130,18 @@ class Folding:
                 each.data.bound for each in counters if each.op == "carried" and each.data.bound
             ]
             for source in (each for term in raw for each in self._harms.sources(term)):
-                if isinstance(source, Site) and (
-                    self._is_axis(source) or self._is_factor(source, callee, calls[depth:], hazard)
-                ):
-                    node, macro = self._program.expansions.spelling(source.node)
-                    yield (
-                        FAULTS[source.demand].rule,
-                        node if macro else place_of(self._facts, source, node),
-                    )
+                if isinstance(source, Site):
+                    yield _Source(source, callee, calls[depth:])
+
+    def _finding_at(self, site: Site) -> tuple[str, Node]:
+        node, macro = self._program.expansions.spelling(site.node)
+        return FAULTS[site.demand].rule, node if macro else place_of(self._facts, site, node)
+
+    def _at_entry(self, term: Term, source: _Source) -> Term:
+        term, body = self._exact[term], source.body
+        for caller, call in source.calls:
+            term, body = self._exact.substitution(call, body, term, renews=False)[term], caller
+        return term
 
     def _is_axis(self, site: Site) -> bool:
         """Whether only an axis of 2^31 breaks it."""
@@ -87,15 +151,13 @@ class Folding:
             return False
         return self._facts.provider(Estimates).kind(self._exact[site.term]) == Kind.EXTENT
 
-    def _is_factor(
-        self, site: Site, body: Body, calls: tuple[tuple[Body, Call], ...], hazard: Hazard
-    ) -> bool:
+    def _is_factor(self, source: _Source, hazard: Hazard) -> bool:
         """Whether it converts a count that the hazard multiplies by other sizes, as an axis."""
-        count, verdict = self._exact[site.term], hazard.verdict
-        if site.demand is not Demand.CONVERSION or count.op != "count" or verdict.is_lopsided:
+        site, verdict = source.site, hazard.verdict
+        is_count = site.demand is Demand.CONVERSION and self._exact[site.term].op == "count"
+        if not is_count or verdict.is_lopsided:
             return False
-        for caller, call in calls:
-            count, body = self._exact.substitution(call, body, count, renews=False)[count], caller
+        count = self._at_entry(site.term, source)
         own = {each for each in verdict.factors if each.args[:1] == count.args[:1]}
         return len(own) == 1 and stands_for_count(*own) and own < verdict.factors
 

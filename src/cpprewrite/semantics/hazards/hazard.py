@@ -58,6 +58,11 @@ class Hazard:
         return int(self.verdict.context.goal.limit.data)
 
     @property
+    def loads_an_index(self) -> bool:
+        """Whether it narrows a number from memory, which is seldom more than one coordinate."""
+        return self.fault is Fault.TRUNCATION and self.site.term.op == "element"
+
+    @property
     def is_usual(self) -> bool:
         return self.verdict.witness is not None and not self.verdict.witness.is_unusual
 

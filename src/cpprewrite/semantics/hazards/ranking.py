@@ -55,6 +55,7 @@ class Ranking:
         """
         ranks = {each: _CONFIDENCES.index(self.confidence(each)) for each in hazards}
         alike: dict[tuple[object, ...], Hazard] = {}
+        heads: dict[Hazard, Hazard] = {}
         likeliest: dict[Term, Hazard] = {}
         for hazard in sorted(hazards, key=lambda e: (ranks[e], e.verdict.rank, e.place.start)):
             subjects = _subjects_of(hazard)
@@ -65,6 +66,10 @@ class Ranking:
             if head is None and is_doubtful and not _is_short_axis(hazard):
                 sharing = (likeliest[each] for each in subjects if each in likeliest)
                 head = min(sharing, key=lambda e: (ranks[e], e.place.start), default=None)
+            if head is None and ranks[hazard] and hazard.loads_an_index:
+                fed = (each for each in heads if hazard.site in self._harms.upstream(each.site))
+                head = next(map(heads.get, fed), None)
+            heads[hazard] = head or hazard
             if head:
                 head.alike.append(hazard)
                 continue
