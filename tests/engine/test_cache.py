@@ -1,16 +1,19 @@
+import importlib.metadata
 import os
 import pickle
 import random
 import subprocess
 import sys
 import time
+import zipfile
 
 import pytest
 
 import cpprewrite
-from cpprewrite.engine.analysis import analysis, file_results
-from cpprewrite.engine.cache import index, spill
+from cpprewrite.engine.analysis import file_results
+from cpprewrite.engine.cache import index, packages, spill, stamps
 from cpprewrite.engine.cache.index import TreeIndex
+from cpprewrite.engine.config.discovery import SourceTree
 from cpprewrite.syntax import tree
 from support import analysis_of
 from workspace import HAZARD, HEAD, function
@@ -40,14 +43,17 @@ def test_a_second_run_analyses_nothing_and_says_the_same(workspace, analysed):
     assert len(analysed) == 3
 
 
-def test_a_run_from_the_cache_loads_no_rule(workspace):
+@pytest.mark.parametrize(
+    "module", ["cpprewrite.semantics.graph.terms", "importlib.metadata", "cpprewrite.syntax.repair"]
+)
+def test_a_run_from_the_cache_loads_no_rule_and_nothing_else_that_is_slow(workspace, module):
     code = (
         "import sys; from cpprewrite import cli\n"
         "try: cli.main()\n"
-        "finally: print('cpprewrite.semantics.graph.terms' in sys.modules)"
+        f"finally: print({module!r} in sys.modules)"
     )
-    command = [sys.executable, "-c", code, "check", "--select", "overflow"]
-    workspace.write(TREE)
+    command = [sys.executable, "-c", code, "check", "--select", "overflow", "--jobs", "1"]
+    workspace.write({**TREE, "broken.cc": "int f( {\n"})
     cold, warm = (subprocess.run(command, capture_output=True, text=True).stdout for _ in range(2))
     assert "user.cc" in cold
     assert (cold.removesuffix("True\n"), "") == tuple(warm.split("False\n"))
@@ -82,13 +88,35 @@ def test_a_declaration_that_only_moves_is_cited_at_its_new_line(workspace):
 
 
 def test_an_edit_that_keeps_size_and_date_is_seen(workspace, monkeypatch):
-    monkeypatch.setattr(analysis, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(stamps, "_SETTLED_NANOSECONDS", 0)
     workspace.write({**TREE, "types.h": "using slot =  int;\n"}).report()
     before = os.stat("types.h")
     time.sleep(0.02)
     workspace.write({"types.h": "using slot = long;\n"})
     os.utime("types.h", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert workspace.paths() == ["other.cc"]
+
+
+def test_the_profile_is_detected_again_only_after_a_change(workspace, monkeypatch):
+    monkeypatch.setattr(stamps, "_SETTLED_NANOSECONDS", 0)
+    workspace.write({"a.cc": "void f() { TORCH_CHECK(1); }\n"})
+    assert analysis_of(workspace.root, cache=True).profile.name == "pytorch"
+    with monkeypatch.context() as patch:
+        patch.delattr(SourceTree, "detected_profile")
+        assert analysis_of(workspace.root, cache=True).profile.name == "pytorch"
+    workspace.write({"a.cc": "void f() { PADDLE_ENFORCE(1); }\n"})
+    assert analysis_of(workspace.root, cache=True).profile.name == "paddle"
+
+
+def test_a_glance_at_the_packages_agrees_with_their_metadata(tmp_path, monkeypatch):
+    names = ("tree_sitter", "tree_sitter_cuda")
+    assert packages.versions_of(*names) == list(map(importlib.metadata.version, names))
+    assert not packages.may_offer_codemods()
+    with zipfile.ZipFile(tmp_path / "site.zip", "w") as archive:
+        archive.writestr("acme-7.dist-info/METADATA", "Name: acme\nVersion: 7\n")
+    monkeypatch.syspath_prepend(tmp_path / "site.zip")
+    assert packages.versions_of("acme") == ["7"]
+    assert packages.may_offer_codemods()
 
 
 def test_settings_are_part_of_the_key(workspace):

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 
 from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.tree import line_starts
@@ -14,8 +14,21 @@ Read = Callable[[str], bytes]
 class Source:
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._starts = line_starts(data)
-        self._starts[0] = len(BOM_UTF8) * data.startswith(BOM_UTF8)
+        self._first = len(BOM_UTF8) * data.startswith(BOM_UTF8)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [self._first, *line_starts(self.data)[1:]]
+
+    def lines_from(self, offset: int, count: int) -> Iterator[tuple[int, int]]:
+        """The spans of `count` lines, the first of which holds `offset`. It counts no others."""
+        data = self.data
+        start = data.rfind(b"\n", 0, offset) + 1 or self._first
+        for _ in range(count):
+            found = data.find(b"\n", start)
+            end = found if found >= 0 else len(data)
+            yield start, end - data.endswith(b"\r", start, end)
+            start = found + 1 or start
 
     def line_span(self, line: int) -> tuple[int, int]:
         """The offsets of a line, counting from 1, without its line end."""
@@ -35,7 +48,7 @@ class Source:
 def source_reader(read: Read) -> Callable[[str], Source | None]:
     """A cached reader, which gives None for a file that changed or went since its analysis."""
 
-    @lru_cache(maxsize=64)
+    @lru_cache(maxsize=256)
     def source(path: str) -> Source | None:
         try:
             return Source(read(path))

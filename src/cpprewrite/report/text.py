@@ -3,7 +3,7 @@
 import os.path
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from cpprewrite.engine.results import Finding, Operator, Related, Report
@@ -25,6 +25,13 @@ def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
+def _shown_from(here: str, root: str, path: str) -> str:
+    # `relpath` is slow, and mostly has nothing to do.
+    if here != root or os.path.isabs(path) or ".." in path:
+        path = os.path.relpath(os.path.join(root, path), here)
+    return printable(os.path.normpath(path))
+
+
 class TextReport:
     """Formats findings and operators for a terminal.
 
@@ -35,7 +42,7 @@ class TextReport:
         self._source = source_reader(read)
         self._paint = painted if colour else lambda text, _: text
         here = Path.cwd() if Path.cwd().is_relative_to(root) else root
-        self._shown = cache(lambda path: printable(os.path.relpath(root / path, here)))
+        self._shown = cache(partial(_shown_from, str(here), str(root)))
 
     def findings(self, report: Report) -> str:
         lines = (line for each in report.findings for line in self._finding(each, each.operator))
@@ -126,9 +133,8 @@ class TextReport:
         return f"{note.message} ({place})"
 
     def _excerpt(self, finding: Finding, source: Source) -> Iterator[str]:
-        last = min(finding.end_line, finding.line + _MAX_LINES - 1)
-        for line in range(finding.line, last + 1):
-            start, end = source.line_span(line)
+        count = min(finding.end_line - finding.line + 1, _MAX_LINES)
+        for line, (start, end) in enumerate(source.lines_from(finding.start, count), finding.line):
             first, stop = max(start, finding.start), max(start, min(end, finding.end))
             left = start if end - start <= _MAX_WIDTH else max(start, first - _LEAD_IN)
             right = min(end, left + _MAX_WIDTH)

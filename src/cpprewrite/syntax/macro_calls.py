@@ -3,9 +3,7 @@
 import re
 from itertools import accumulate
 
-from cpprewrite.syntax.masking import as_range_loop, overwrite, split_arguments
-
-Span = tuple[int, int]
+from cpprewrite.syntax.masking import Span, as_range_loop, overwrite, split_arguments
 
 _STRIDE = 256
 _MACRO_CALL = re.compile(r"[A-Z_](?<!\w.)[A-Z_0-9]{2}\w*+\s*+\(")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+Span = tuple[int, int]
+
 # The parser sees ASCII only, so the encoding of comments and strings cannot matter.
 # The bytes that follow the first of a character become letters, which keeps most names apart.
 _TO_ASCII = bytes(range(128)) + bytes(ord("a") + n % 26 for n in range(64)) + b"_" * 64
@@ -26,6 +28,10 @@ _RETURN_AS_ARGUMENT = re.compile(r"(,\s*)return\b(\s*;?(?=\s*\)))?")
 # These two are common enough to be worth saving a second parse.
 _TOP_LEVEL_MACRO = re.compile(r"\n[A-Z_]{8,}\([\w:, ]*\)(?=\r?\n\s*(?:[A-Z_]{8,}\(|\Z))")
 _BRACED_DEFAULT = re.compile(r"(&\s*\w+\s*=\s*)\{[^{};]*\}(?=\s*[,)])")
+_INDENTED_BODY = re.compile(
+    r"\)\s*+(?:const\s*+)?\{((?>(?:[ \t\r]*+\n)+)([ \t]++).*+\n"
+    r"(?>(?:\2.*+\n|[ \t\r]*+\n|#.*+\n)*))[ \t]*+\}(?!;)"
+)
 OPENING_CONDITIONALS = frozenset({"if", "ifdef", "ifndef"})
 CONDITIONALS = OPENING_CONDITIONALS | {"elif", "elifdef", "elifndef", "else", "endif"}
 
@@ -181,6 +187,21 @@ def as_range_loop(start: int, arguments: list[tuple[int, int]]) -> list[tuple[in
         (arguments[0][1], ":"),
         (arguments[1][1], " " * (arguments[-1][1] - arguments[1][1])),
     ]
+
+
+def indented_bodies(code: str) -> list[Span]:
+    """The insides of the function bodies whose indentation shows where they end."""
+    return [
+        body.span(1)
+        for body in _INDENTED_BODY.finditer(code)
+        if body[1].count("{") == body[1].count("}")
+        and body[1].count("#if") == body[1].count("#endif")
+        and body[1].count("#if") >= body[1].count("#else")
+    ]
+
+
+def blanked(code: str, spans: list[Span]) -> str:
+    return overwrite(code, [(start, " " * (end - start)) for start, end in spans])
 
 
 def overwrite(code: str, patches: list[tuple[int, str]]) -> str:

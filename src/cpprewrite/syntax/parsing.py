@@ -9,9 +9,8 @@ import tree_sitter
 import tree_sitter_cuda
 
 from cpprewrite.syntax.comparisons import disambiguated
-from cpprewrite.syntax.masking import Directive
+from cpprewrite.syntax.masking import Directive, Span
 from cpprewrite.syntax.nesting import is_too_deep
-from cpprewrite.syntax.repair import Span, hide_unbalanced_bodies, repair
 
 LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
 
@@ -73,6 +72,9 @@ def parse_with_repair(code: str, directives: list[Directive]) -> ParseResult:
         return ParseResult(code, TOO_DEEP, [])
     best = parse(code)
     if best.root.has_error:
+        # Its patterns take long to compile, and a run from the cache parses nothing.
+        from cpprewrite.syntax.repair import hide_unbalanced_bodies, repair
+
         code, hidden = repair(code, directives)
         best = _better(best, code, hidden)
         if _error_bytes(best.unparsed) > _WORTH_A_THIRD_PARSE:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, takewhile
 
-from cpprewrite.syntax.macro_calls import Span as Span
 from cpprewrite.syntax.macro_calls import next_token, previous_character, repair_macro_calls
 from cpprewrite.syntax.masking import (
     CONDITIONALS,
     OPENING_CONDITIONALS,
     Directive,
-    overwrite,
+    Span,
+    blanked,
     split_arguments,
 )
 
@@ -19,10 +19,6 @@ _MACRO_AS_TYPE = re.compile(r"\b[A-Z_]{3,}\(\w+_t\)(?=[ *&]+\w+\s*[;,()=[])")
 # A part of the above, which is found far faster.
 _TYPEDEF_IN_PARENTHESES = re.compile(r"_t\)[ *&]+\w")
 _FUNCTION_BODY = re.compile(r"\)\s*(?:const\s*)?\{(\s*\n(?>(?:[^}\n].*\n|\n)*))\}")
-_INDENTED_BODY = re.compile(
-    r"\)\s*+(?:const\s*+)?\{((?>(?:[ \t\r]*+\n)+)([ \t]++).*+\n"
-    r"(?>(?:\2.*+\n|[ \t\r]*+\n|#.*+\n)*))[ \t]*+\}(?!;)"
-)
 _LAMBDA_MACRO = re.compile(r"([,=]\s*+)([A-Z_]*LAMBDA)(?=\s*\([^()]*\)\s*\{)")
 _CALLED_OPERATOR = re.compile(r"([;{}]\s*+operator)(?:\(\)|\[\]|\+\+|--)(?=\([^;{}]*\);)")
 _MACRO = r"[A-Z][A-Z\d]*+_[A-Z_\d]++"
@@ -94,17 +90,6 @@ def _deprecation_wrappers(code: str) -> Iterator[Span]:
             yield arguments[0][1], arguments[1][1] + 1
 
 
-def indented_bodies(code: str) -> list[Span]:
-    """The insides of the function bodies whose indentation shows where they end."""
-    return [
-        body.span(1)
-        for body in _INDENTED_BODY.finditer(code)
-        if body[1].count("{") == body[1].count("}")
-        and body[1].count("#if") == body[1].count("#endif")
-        and body[1].count("#if") >= body[1].count("#else")
-    ]
-
-
 def hide_unbalanced_bodies(code: str) -> tuple[str, list[Span]]:
     """Blanks the bodies whose braces do not match, which would swallow later functions."""
     bodies = _FUNCTION_BODY.finditer(code, 0, code.rfind("\n}") + 2)
@@ -130,10 +115,6 @@ def _flatten_conditionals(code: str, directives: list[Directive]) -> tuple[str, 
         removed += dropped
         hidden += [(start + 1, end - 1) for start, end in dropped]
     return blanked(code, removed), hidden
-
-
-def blanked(code: str, spans: list[Span]) -> str:
-    return overwrite(code, [(start, " " * (end - start)) for start, end in spans])
 
 
 def _without(code: str, branch: Span, hidden: list[Span]) -> str:

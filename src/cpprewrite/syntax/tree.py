@@ -14,10 +14,9 @@ from operator import attrgetter
 from typing import Any
 
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.syntax.masking import Dialect, Directive, mask
+from cpprewrite.syntax.masking import Dialect, Directive, blanked, indented_bodies, mask
 from cpprewrite.syntax.node_table import RECORD, TAGS, decode_tag, flatten, kind_mask
 from cpprewrite.syntax.parsing import parse_with_repair
-from cpprewrite.syntax.repair import blanked, indented_bodies
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 5_000

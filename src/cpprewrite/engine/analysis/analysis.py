@@ -2,7 +2,6 @@
 
 import gc
 import os
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
@@ -11,11 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cpprewrite.engine.analysis.causes import key_of, merged_by_cause
 from cpprewrite.engine.analysis.declared_bounds import unmatched_bounds
 from cpprewrite.engine.analysis.oracle import oracle_fingerprint, type_oracle
+from cpprewrite.engine.cache.detection import detected_profile
 from cpprewrite.engine.cache.index import IndexShard, TreeIndex
 from cpprewrite.engine.cache.indexing import index_file
 from cpprewrite.engine.cache.result_store import FileResult, ResultStore
 from cpprewrite.engine.cache.rule_set import RuleSet
 from cpprewrite.engine.cache.spill import SpillFile
+from cpprewrite.engine.cache.stamps import stamps_of
 from cpprewrite.engine.cache.tables import CacheFile, digest
 from cpprewrite.engine.config.discovery import SourceTree
 from cpprewrite.engine.config.globs import Globs
@@ -46,8 +47,6 @@ _FileTask = Callable[[SourceFile, ProjectView], FileResult]
 Progress = Callable[[str, int, int], None]
 
 _FILES_PER_WORKER = 8
-# File times can be this coarse, so a file as young as this may change again unseen.
-_SETTLED_NANOSECONDS = 2 * 10**9
 
 
 class _Failure(str):
@@ -91,7 +90,11 @@ class Analysis:
         self.rule_names = self._rule_set.names
         self._suppression = Suppression(settings, lambda path: self._on_disk.read(path))
         tree = SourceTree(settings)
-        name = settings.profile or tree.detected_profile()
+        stamps = stamps_of(tree.files)
+        key = ["profile", settings.root, self._rule_set.fingerprint]
+        name = settings.profile or detected_profile(
+            tree, stamps, CacheFile(key, 1, enabled=settings.cache)
+        )
         self.profile = Profile(name, settings.profile_layer, settings.templates)
         self._spill = SpillFile()
         self._frozen_globs = Globs(settings.frozen)
@@ -106,7 +109,7 @@ class Analysis:
         requested = [path for path in tree.requested() if self._suppression.can_show(path)]
         # Which files are generated is known only once they are read.
         self._likely_targets = set(requested).difference(tree.left_out(()))
-        self._catch_up(tree.files)
+        self._catch_up(stamps)
         self._on_disk = self._new_project({})
         self._choose_targets(tree, requested)
 
@@ -305,14 +308,8 @@ class Analysis:
         except UnreadableSource as cause:
             return digest(f"\0{cause}")
 
-    def _catch_up(self, files: Mapping[str, os.stat_result]) -> None:
+    def _catch_up(self, stamps: Mapping[str, str]) -> None:
         """Brings the stored index up to date with the files on disk, reading as few as can be."""
-        settled = time.time_ns() - _SETTLED_NANOSECONDS
-        stamps = {
-            path: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {s.st_ino}"
-            * (max(s.st_mtime_ns, s.st_ctime_ns) < settled)
-            for path, s in files.items()
-        }
         known, reader = self._index.files, self._new_project({}, {})
         doubted = [p for p, s in stamps.items() if not s or p not in known or known[p].stamp != s]
         changed = [
@@ -320,7 +317,7 @@ class Analysis:
             for path in doubted
             if path not in known or known[path].digest != self._digest_now(reader, path)
         ]
-        gone = [path for path in known if path not in files]
+        gone = [path for path in known if path not in stamps]
         self._reindex(changed, gone, {})
         restamped = [p for p in doubted if p in known and known[p].stamp != stamps[p]]
         for path in restamped:

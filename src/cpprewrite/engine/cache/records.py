@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections.abc import Callable
 from functools import cache
+from itertools import starmap
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -38,13 +39,28 @@ def _restorer(kind: Any) -> _Restore:
         (present,) = (_restorer(argument) for argument in arguments if argument is not NoneType)
         return present and (lambda value: None if value is None else present(value))
     if origin is list or (origin is tuple and arguments[-1] is ...):
-        item = _restorer(arguments[0])
-        return (lambda values: origin(map(item, values))) if item else origin
+        return _from_items(origin, arguments[0])
     if origin is tuple:
         return _from_fields(lambda *fields: fields, arguments)
-    if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
-        return _from_fields(kind, tuple(get_type_hints(kind).values()))
+    if kinds := _field_kinds(kind):
+        return _from_fields(kind, kinds)
     return None
+
+
+@cache
+def _field_kinds(kind: Any) -> tuple[Any, ...]:
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    return tuple(get_type_hints(kind).values()) if is_record else ()
+
+
+def _from_items(build: Callable[[Any], Any], kind: Any) -> _Restore:
+    item, kinds = _restorer(kind), _field_kinds(kind)
+    if item is None:
+        return build
+    # Most records have only plain fields, and need no call of their own.
+    if kinds and not any(map(_restorer, kinds)):
+        return lambda values: build(starmap(kind, values))
+    return lambda values: build(map(item, values))
 
 
 def _from_fields(build: Any, kinds: tuple[Any, ...]) -> _Restore:

@@ -12,12 +12,12 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 from platformdirs import user_cache_dir
 
+from cpprewrite.engine.cache.packages import versions_of
 from cpprewrite.resources import PACKAGE, bundled
 
 _BUCKETS = 1024
@@ -75,9 +75,13 @@ def cache_folder() -> Path:
 @cache
 def _program_version() -> str:
     """A digest of the program's code, since its version does not change with each commit."""
-    modules = [*sorted(PACKAGE.rglob("*.py")), bundled("templates") / "libraries.tsv"]
-    parser = version("tree-sitter") + version("tree-sitter-cuda")
-    return parser + digest(b"".join(module.read_bytes() for module in modules))
+    code = hashlib.sha256((bundled("templates") / "libraries.tsv").read_bytes())
+    for folder, inner, names in os.walk(PACKAGE):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with open(f"{folder}/{name}", "rb", buffering=0) as module:
+                code.update(module.read())
+    return " ".join([*versions_of("tree_sitter", "tree_sitter_cuda"), code.hexdigest()])
 
 
 class CacheFile:

@@ -4,9 +4,9 @@ import os
 import re
 import stat
 from bisect import bisect_left
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from cpprewrite.engine.config.loading import git_top_level
 from cpprewrite.engine.config.path_entries import INSTALLED, is_build_or_environment
 from cpprewrite.engine.config.settings import Settings
 from cpprewrite.errors import CppRewriteError
-from cpprewrite.semantics.project.profile import detect_profile
+from cpprewrite.semantics.project.profile import detect_profile, even_sample
 from cpprewrite.syntax.tree import SOURCE_SUFFIXES
 
 _THIRD_PARTY = frozenset(
@@ -167,8 +167,13 @@ class SourceTree:
                 return stream.read(_SAMPLED_BYTES)
             return b""
 
+        return detect_profile(self.profile_sample, opening)
+
+    @cached_property
+    def profile_sample(self) -> Sequence[str]:
+        """The files that decide the profile."""
         own = [path for path in self.files if not _is_third_party(path)]
-        return detect_profile(self._bulk(own or [*self.files]), opening)
+        return even_sample(self._bulk(own or [*self.files]))
 
     def _bulk(self, paths: list[str]) -> list[str]:
         """The larger files, with most of the code. Hundreds of stubs would outvote them."""

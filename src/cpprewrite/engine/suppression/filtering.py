@@ -67,6 +67,9 @@ class Suppression:
     def reasons(self, path: str, result: FileResult, edited: bytes | None) -> list[str]:
         """Why each finding is hidden. The first call for a path must be for the tree on disk."""
         findings = result.report.findings
+        if not findings:
+            self._originals.setdefault(path, [])
+            return []
         if path in self._originals:
             reasons = self._inherited(path, findings, edited)
         else:
@@ -99,7 +102,7 @@ class Suppression:
 
     def _inherited(self, path: str, findings: list[Finding], edited: bytes | None) -> list[str]:
         originals = self._originals[path]
-        if not findings or not any(original.reason for original in originals):
+        if not any(original.reason for original in originals):
             return [""] * len(findings)
         before = split_lines(self._read_original(path)) if edited is not None else []
         hunks = changed_hunks(before, split_lines(edited or b""))

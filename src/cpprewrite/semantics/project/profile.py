@@ -77,9 +77,14 @@ class Profile:
             return verdict
 
 
+def even_sample(paths: Sequence[str]) -> Sequence[str]:
+    """Fewer than 200 of the paths. A sample is its own sample."""
+    return paths[:: max(1, len(paths) // 100)]
+
+
 def detect_profile(paths: Sequence[str], read: Callable[[str], bytes]) -> str:
     """The profile whose `detect` pattern the most files hold, in an even sample of the tree."""
-    sample = paths[:: max(1, len(paths) // 100)]
+    sample = even_sample(paths)
     text_of = cache(read)
     # Only the profile with the fewest misses goes on, since a miss searches all of a file.
     race = [(0, name, 0) for name in profile_names() if "detect" in _read(name)]
