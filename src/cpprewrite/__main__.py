@@ -2,6 +2,20 @@
 
 import gc
 import signal
+from collections.abc import Callable
+
+
+def _with_room_for_frames(work: Callable[[], None]) -> None:
+    """Runs `work` with all its frames in one block of memory.
+
+    CPython keeps frames in blocks of 16 KiB. It maps a new block for each call that does not fit,
+    and unmaps it on return, so a loop at the edge of one is many times slower. This function's
+    frame is declared to be huge: it gets a block of twice its size, and `work` the other half.
+    """
+    work()
+
+
+_with_room_for_frames.__code__ = _with_room_for_frames.__code__.replace(co_stacksize=2**16)
 
 
 def main() -> None:
@@ -15,7 +29,7 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, handler)
     try:
-        cli.main()
+        _with_room_for_frames(cli.main)
     finally:
         gc.freeze()
 

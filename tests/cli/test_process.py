@@ -2,6 +2,7 @@
 
 import os
 import pty
+import resource
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from contextlib import suppress
 
 import pytest
 
+from cpprewrite.__main__ import _with_room_for_frames
 from workspace import HAZARD, HEAD, function
 
 PROGRAM = [sys.executable, "-m", "cpprewrite"]
@@ -85,3 +87,17 @@ def test_a_terminal_gets_a_progress_bar_and_a_coloured_diff(workspace, monkeypat
     os.close(screen)
     assert run.returncode == 0
     assert b"Checking" in shown and b"\x1b[32m+  int64_t f0_count" in shown
+
+
+def test_no_depth_of_calls_maps_memory_for_each_call():
+    def faults_at(depth):
+        if depth:
+            return faults_at(depth - 1)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        for _ in range(2_000):
+            (lambda a, b, c, d, e, f, g, h: None)(*range(8))
+        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+    faults = []
+    _with_room_for_frames(lambda: faults.extend(map(faults_at, range(500))))
+    assert max(faults) < 1_000
