@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cpprewrite.engine.cache.tables import CacheFile, digest
 from cpprewrite.semantics.project.symbols import FileSummary, Parameter, Symbol
+
+Item = TypeVar("Item")
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 # Keys among the files' contents that no file's path can be.
@@ -97,20 +99,29 @@ def _without_places(packed: str) -> str:
     return "\t".join(fields)
 
 
+def _kept(found: dict[str, list[Item]], outdated: Set[str]) -> dict[str, list[Item]]:
+    return {key: items for key, items in found.items() if items and key not in outdated}
+
+
 class TreeIndex:
     def __init__(self, store: CacheFile) -> None:
         self._store = store
         self._declarations, self._mentions, self._contents = store.tables
         listed = json.loads(self._contents.get(_FILES) or "{}")
         self.files = {path: IndexedFile(*entry) for path, entry in listed.items()}
-        self._forget()
-
-    def _forget(self) -> None:
         self._paths = {str(file.number): path for path, file in self.files.items()}
         self._symbols: dict[str, list[Symbol]] = {}
         self._mentioning: dict[str, list[str]] = {}
         self._symbol_digests: dict[str, str] = {}
         self._mention_digests: dict[str, str] = {}
+
+    def _forget(self, names: Set[str], words: Set[str]) -> None:
+        """Drops what was unpacked for these, and all that would pile up as new words are typed."""
+        self._symbols = _kept(self._symbols, names)
+        self._mentioning = _kept(self._mentioning, words)
+        self._symbol_digests, self._mention_digests = {}, {}
+        for table in self._store.tables:
+            table.release()
 
     def symbols(self, name: str) -> Sequence[Symbol]:
         if name not in self._symbols:
@@ -163,6 +174,8 @@ class TreeIndex:
         """Gives each file its new shard. None removes the file."""
         tree, changed = self.tree_digest(), Changes(set(), set(), set())
         owners: set[str] = set()
+        # Unlike `changed.names`, it has the names whose declarations only moved.
+        rewritten: set[str] = set()
         declarations: dict[str, list[str]] = defaultdict(list)
         # For each word, the files that gained or lost it.
         flipped: dict[str, list[str]] = defaultdict(list)
@@ -184,6 +197,7 @@ class TreeIndex:
                 path, _compact([[*shard.declarations], shard.words]) if shard else ""
             )
             if shard:
+                self._paths[label] = path
                 self.files[path] = IndexedFile(number, shard.digest, shard.is_generated)
                 for name, entry in shard.declarations.items():
                     declarations[name].append(entry)
@@ -195,7 +209,10 @@ class TreeIndex:
                     "\t".join(entry) for entry in _entries(before) if entry[0] not in owners
                 ]
             after = "\t".join(sorted(entries))
+            if after == before:
+                continue
             self._declarations.put(name, after)
+            rewritten.add(name)
             if _without_places(before) != _without_places(after):
                 changed.names.add(name)
         while flipped:
@@ -203,7 +220,7 @@ class TreeIndex:
             self._mentions.put(word, " ".join(set(labels) ^ set(self._mentions.get(word).split())))
         if changed.paths:
             self._record(tree, changed)
-        self._forget()
+        self._forget(rewritten, changed.words)
 
     def save(self) -> None:
         self._contents.put(_FILES, _compact(self.files))

@@ -9,6 +9,7 @@ import json
 import os
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -40,7 +41,8 @@ class Table:
     def __init__(self, packed: Sequence[bytes | memoryview] = (b"",) * _BUCKETS) -> None:
         self._packed = list(packed)
         self._unpacked: dict[int, dict[str, str]] = {}
-        self._changed: set[int] = set()
+        # By bucket, the values that differ from the packed ones. An empty one removes its key.
+        self._changes: dict[int, dict[str, str]] = defaultdict(dict)
 
     def _bucket(self, number: int) -> dict[str, str]:
         if number not in self._unpacked:
@@ -50,21 +52,29 @@ class Table:
 
     def get(self, key: str) -> str:
         """The value under `key`; empty if there is none."""
-        return self._bucket(zlib.crc32(_encode(key)) % _BUCKETS).get(key, "")
+        number = zlib.crc32(_encode(key)) % _BUCKETS
+        if key in self._changes.get(number, ()):
+            return self._changes[number][key]
+        return self._bucket(number).get(key, "")
 
     def put(self, key: str, value: str) -> None:
         number = zlib.crc32(_encode(key)) % _BUCKETS
-        self._changed.add(number)
-        if value:
-            self._bucket(number)[key] = value
-        else:
-            self._bucket(number).pop(key, None)
+        self._changes[number][key] = value
+        if value == self._bucket(number).get(key, ""):
+            del self._changes[number][key]
+        if not self._changes[number]:
+            del self._changes[number]
+
+    def release(self) -> None:
+        """Frees the buckets that were unpacked."""
+        self._unpacked.clear()
 
     def pack(self) -> list[bytes | memoryview]:
-        for number in self._changed:
-            entries = self._unpacked.pop(number).items()
+        while self._changes:
+            number, changes = self._changes.popitem()
+            entries = (entry for entry in (self._bucket(number) | changes).items() if entry[1])
             self._packed[number] = _encode("\0".join(chain.from_iterable(entries)))
-        self._changed.clear()
+            del self._unpacked[number]
         return self._packed
 
 
@@ -107,7 +117,8 @@ class CacheFile:
             raise ValueError("damaged")
         start = data.index(b"\n") + 1
         offsets = accumulate(map(int, data[8:start].split()), initial=start)
-        buckets = [memoryview(data)[first:last] for first, last in pairwise(offsets)]
+        whole = memoryview(data)
+        buckets = [whole[first:last] for first, last in pairwise(offsets)]
         if len(buckets) == len(self.tables) * _BUCKETS:
             self.tables = [
                 Table(buckets[n : n + _BUCKETS]) for n in range(0, len(buckets), _BUCKETS)
