@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -189,7 +190,12 @@ _GETTERS = ("Get", "To", "Is", "Trans", "Make", "Convert", "get_", "to_", "make_
 
 def integer_literal(node: Node) -> tuple[int, str] | None:
     """The value and lower-case suffix of an integer literal."""
-    parts = _INTEGER.fullmatch(node.code) if node.kind == "number_literal" else None
+    return _integer(node.code) if node.kind == "number_literal" else None
+
+
+@lru_cache(maxsize=256)
+def _integer(text: str) -> tuple[int, str] | None:
+    parts = _INTEGER.fullmatch(text)
     if not parts:
         return None
     digits = parts[2].replace("'", "")
