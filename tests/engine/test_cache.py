@@ -1,17 +1,15 @@
-import importlib.metadata
 import os
 import pickle
 import random
 import subprocess
 import sys
 import time
-import zipfile
 
 import pytest
 
 import cpprewrite
 from cpprewrite.engine.analysis import file_results
-from cpprewrite.engine.cache import index, packages, spill, stamps
+from cpprewrite.engine.cache import index, spill, stamps
 from cpprewrite.engine.cache.index import TreeIndex
 from cpprewrite.engine.config.discovery import SourceTree
 from cpprewrite.syntax import tree
@@ -43,9 +41,7 @@ def test_a_second_run_analyses_nothing_and_says_the_same(workspace, analysed):
     assert len(analysed) == 3
 
 
-@pytest.mark.parametrize(
-    "module", ["cpprewrite.semantics.graph.terms", "importlib.metadata", "cpprewrite.syntax.repair"]
-)
+@pytest.mark.parametrize("module", ["cpprewrite.semantics.graph.terms", "cpprewrite.syntax.repair"])
 def test_a_run_from_the_cache_loads_no_rule_and_nothing_else_that_is_slow(workspace, module):
     code = (
         "import sys; from cpprewrite import cli\n"
@@ -106,17 +102,6 @@ def test_the_profile_is_detected_again_only_after_a_change(workspace, monkeypatc
         assert analysis_of(workspace.root, cache=True).profile.name == "pytorch"
     workspace.write({"a.cc": "void f() { PADDLE_ENFORCE(1); }\n"})
     assert analysis_of(workspace.root, cache=True).profile.name == "paddle"
-
-
-def test_a_glance_at_the_packages_agrees_with_their_metadata(tmp_path, monkeypatch):
-    names = ("tree_sitter", "tree_sitter_cuda")
-    assert packages.versions_of(*names) == list(map(importlib.metadata.version, names))
-    assert not packages.may_offer_codemods()
-    with zipfile.ZipFile(tmp_path / "site.zip", "w") as archive:
-        archive.writestr("acme-7.dist-info/METADATA", "Name: acme\nVersion: 7\n")
-    monkeypatch.syspath_prepend(tmp_path / "site.zip")
-    assert packages.versions_of("acme") == ["7"]
-    assert packages.may_offer_codemods()
 
 
 def test_settings_are_part_of_the_key(workspace):

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cpprewrite.engine.cache.packages import may_offer_codemods
 from cpprewrite.engine.cache.tables import CacheFile
 from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.rules.installed import entry_points, installed_sources
 from cpprewrite.resources import bundled
 
 if TYPE_CHECKING:
@@ -24,9 +23,9 @@ class RuleSet:
         self._settings = settings
         self._classes: list[type[Codemod]] | None = None
         # Code from elsewhere can fail to load, or name its rules, by what no digest covers.
-        has_others = settings.plugins or may_offer_codemods()
+        has_others = settings.plugins or entry_points()
         self.names = self._loaded_names() if has_others else []
-        self.fingerprint = self._fingerprint(self._other_sources() if has_others else [])
+        self.fingerprint = self._fingerprint()
         if not has_others:
             self.names = self._remembered_names()
 
@@ -50,17 +49,13 @@ class RuleSet:
         names: list[str] = json.loads(table.get("names"))
         return names
 
-    def _other_sources(self) -> list[Path]:
-        from cpprewrite.engine.rules.installed import installed_sources
-
-        return [*installed_sources(), *self._settings.plugins]
-
-    def _fingerprint(self, files: list[Path]) -> str:
+    def _fingerprint(self) -> str:
         settings = self._settings
         tables: list[object] = [self.names, settings.select, settings.ignore, settings.patterns]
         tables += [settings.profile_additions, settings.memory, settings.data_model]
         tables += [settings.bounds, settings.templates]
         digest = hashlib.sha256(json.dumps(tables, sort_keys=True, default=repr).encode())
+        files = [*installed_sources(), *settings.plugins]
         for folder in filter(None, (bundled("codemods"), bundled("templates"), settings.templates)):
             files += sorted(
                 p for p in folder.rglob("*") if p.suffix in (".py", ".j2", ".toml") and p.is_file()

@@ -13,12 +13,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 from platformdirs import user_cache_dir
 
-from cpprewrite.engine.cache.packages import versions_of
 from cpprewrite.resources import PACKAGE, bundled
 
 _BUCKETS = 1024
@@ -91,7 +91,7 @@ def _program_version() -> str:
         for name in sorted(name for name in names if name.endswith(".py")):
             with open(f"{folder}/{name}", "rb", buffering=0) as module:
                 code.update(module.read())
-    return " ".join([*versions_of("tree_sitter", "tree_sitter_cuda"), code.hexdigest()])
+    return " ".join([version("tree-sitter"), version("tree-sitter-cuda"), code.hexdigest()])
 
 
 class CacheFile:

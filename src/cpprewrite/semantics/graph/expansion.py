@@ -1,6 +1,7 @@
 """Expands a use of one of the project's macros into a tree, and maps its nodes back."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from cpprewrite.semantics.project.symbols import Symbol
@@ -123,6 +124,11 @@ def _original(expansion: Expansion, node: Node) -> Node | None:
     return found if found and (found.start, found.end) == (start, end) else None
 
 
+@lru_cache(maxsize=256)
+def _masked(use: bytes) -> str:
+    return mask(use, Dialect()).code
+
+
 def _arguments(macro: Symbol, use: Node) -> list[tuple[str, int]] | None:
     """The text and the offset of each argument of a macro's use.
 
@@ -131,7 +137,7 @@ def _arguments(macro: Symbol, use: Node) -> list[tuple[str, int]] | None:
     if "function" not in macro.flags:
         return []
     end = use.children[-1].start if use.kind == "for_range_loop" else use.end
-    code = mask(use.file.data[use.start : end], Dialect()).code
+    code = _masked(use.file.data[use.start : end])
     spans = split_arguments(code, code.index("(")) if "(" in code else []
     given = [(code[start:end], use.start + start) for start, end in spans]
     return given if len(given) >= len(macro.parameters) else None

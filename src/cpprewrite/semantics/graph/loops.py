@@ -20,7 +20,7 @@ from cpprewrite.syntax.tree import Node
 
 _WRITES = frozenset({"assignment_expression", "update_expression", "call_expression"})
 _PARTS = ("field_expression", "subscript_expression", "pointer_expression")
-_ASSIGNED = re.compile(r"(\w+)\)*\s*(?:(?:[-+*/|]|<<)?=(?!=)|\+\+)")
+_ASSIGNED = re.compile(r"\b(\w++)\)*\s*(?:(?:[-+*/|]|<<)?=(?!=)|\+\+)")
 _JUMPS = frozenset({"break_statement", "continue_statement"})
 _LOOPS = frozenset(shapes.LOOPS)
 _MAX_UNROLLED = 12

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from cpprewrite.semantics.project.symbols import Symbol
@@ -48,8 +49,12 @@ def literal_type(node: Node, long_bits: int) -> Type:
     literal = shapes.integer_literal(node)
     if literal is None:
         return types.FLOAT if node.code[-1] in "fF" else types.DOUBLE
-    value, suffix = literal
-    may_be_unsigned = "u" in suffix or node.code.lstrip("-").startswith("0")
+    return _integer_type(*literal, node.code.lstrip("-").startswith("0"), long_bits)
+
+
+@lru_cache(maxsize=256)
+def _integer_type(value: int, suffix: str, starts_with_zero: bool, long_bits: int) -> Type:
+    may_be_unsigned = "u" in suffix or starts_with_zero
     least_bits = 64 if "ll" in suffix or "z" in suffix else long_bits if "l" in suffix else 32
     candidates = [
         type_

@@ -64,6 +64,7 @@ class Typer:
         self._results = {name: spelled for spelled, names in results.items() for name in names}
         self._types: dict[Node, Type] = {}
         self._variable_types: dict[Variable, Type] = {}
+        self._elements: dict[tuple[int, str], tuple[Type, Type]] = {}
         self._contexts: dict[Node, Context] = {}
         self._callees: dict[Node, Callees] = {}
         self._expressions: dict[tuple[str, str], Node | None] = {}
@@ -241,8 +242,12 @@ class Typer:
             return type_.indirect(-1)
         if (found := std.subscripted(type_)) != UNKNOWN:
             return found
-        operators = self.names.members_of(type_, "operator[]", sequence.file.path)
-        found = agreed([self.names.type_of_symbol(symbol, type_) for symbol in operators])
+        # By identity, since equal types can differ in their scope. The entry keeps the type alive.
+        if (key := (id(type_), sequence.file.path)) not in self._elements:
+            operators = self.names.members_of(type_, "operator[]", sequence.file.path)
+            results = [self.names.type_of_symbol(symbol, type_) for symbol in operators]
+            self._elements[key] = type_, agreed(results)
+        found = self._elements[key][1]
         return types.INT64 if not found.is_known and self.is_shape(sequence) else found
 
     def is_shape(self, node: Node) -> bool:
