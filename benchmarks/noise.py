@@ -26,7 +26,9 @@ Each item is a place where a 32-bit value or a launch limit is said to be passed
 source, with its callers, and give one verdict:
   plausible  A large tensor of a shape that this code really gets passes the limit there.
   odd        Only an unusual shape does, such as one axis of 2^31 beside others.
-  none       No input does.
+  outside    Some arguments of the C++ entry point do, but code outside the C++ call never gives
+             them: a Python wrapper, the operator that made the input, or a model file.
+  none       No arguments of any C++ entry point do, or nothing can run the code.
 """
 
 

@@ -59,6 +59,10 @@ class Summaries(dict[Term, Term]):
             found = self._handed(*term.data) or term.args[0]
         elif op == "ensured":
             found = self._ensured(term.data)
+        elif op == "compiled":
+            # What cannot be followed of a constant expression is a constant all the same.
+            found = self[term.args[0]]
+            found = found if all(e.op == "template" for e in found.roots) else term.args[1]
         elif op == "total":
             found = _total(term.data, *(self[arg] for arg in term.args))
         else:

@@ -21,7 +21,9 @@ QUANTITIES = LEAVES | {
 # Numbers that take many values in one run: thread indices and loop counters.
 VARYING = frozenset({"index", "rising", "falling"})
 # What `Program.exact` replaces: C's wrapping, and what calls and loops do.
-DEFERRED = frozenset({"fit", "result", "written", "ensured", "carried", "total", "handed"})
+DEFERRED = frozenset(
+    {"fit", "result", "written", "ensured", "carried", "total", "handed", "compiled"}
+)
 TESTS = frozenset({"<", "<=", "==", "not", "all", "any", "truth"})
 _OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense"})
 _MAX_JOINED = 32

@@ -1,5 +1,6 @@
 """Lowers the declarations of parameters and local variables."""
 
+import re
 from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
@@ -16,6 +17,7 @@ from cpprewrite.syntax.tree import Node
 # No kernel has more shared memory.
 _ON_CHIP_BYTES = constant(2**18)
 _MAX_INLINED_CALLS = 8
+_CONSTEXPR = re.compile(r"^(?:\w+\s+)*?constexpr\b")
 
 
 class Variables(KernelCalls, ABC):
@@ -54,6 +56,9 @@ class Variables(KernelCalls, ABC):
             elif not marks.endswith("("):
                 spelled = spelled_type(node, marks)
                 found = self._initial(node, declarator, name, spelled, given)
+                if found.term.op == "result" and found.limit and _CONSTEXPR.search(node.code):
+                    unseen = Term("template", (), Leaf(name.code, node=name))
+                    found = found._replace(term=make("compiled", found.term, unseen))
                 slot = Slot(found.term, found.type, found.limit, name, spelled.startswith("const"))
                 aliased = self.state.slots.get(given.code) if given and marks == "&" else None
                 if given and not slot.is_const:
@@ -62,6 +67,7 @@ class Variables(KernelCalls, ABC):
                     self.state.declare(name.code, aliased)
                 elif twin := self._twin(node, name):
                     self.record(slot, slot.term)
+                    twin.type, twin.limit = slot.type, slot.limit
                     self.state.write(twin, slot.term)
                 else:
                     self.bind(name, slot)

@@ -14,6 +14,7 @@ from cpprewrite.semantics.hazards.hazard import Hazard
 from cpprewrite.semantics.hazards.judging import Fault, Judge
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.syntax import shapes
 
 # A witness counts the buffers of one site. Those of the result must fit a device beside them.
 _HALF_A_DEVICE = 40 * 2**30
@@ -57,7 +58,9 @@ class Ranking:
         alike: dict[tuple[object, ...], Hazard] = {}
         heads: dict[Hazard, Hazard] = {}
         likeliest: dict[Term, Hazard] = {}
-        for hazard in sorted(hazards, key=lambda e: (ranks[e], e.verdict.rank, e.place.start)):
+        for hazard in sorted(
+            hazards, key=lambda e: (ranks[e], e.loads_an_index, e.verdict.rank, e.place.start)
+        ):
             subjects = _subjects_of(hazard)
             key = (hazard.fault, hazard.is_usual, subjects)
             is_doubtful = ranks[hazard] and not self._cuts_a_count(hazard)
@@ -92,6 +95,8 @@ class Ranking:
         if hazard.fault in (Fault.AXIS, Fault.CLAMP) and not _is_short_axis(hazard):
             # Each of 2^31 blocks has many elements.
             return False
+        if hazard.fault is Fault.GROWTH and _grows_in_a_branch(hazard):
+            return False
         # An operator that is told its sizes indexes its tensors by them.
         is_told = {e.op for e in verdict.factors} == {"parameter"}
         is_measured = is_told or any(map(self._judge.is_measured, verdict.factors))
@@ -104,6 +109,12 @@ class Ranking:
             _is_part_of_a_tensor(hazard)
             or self._harms.only_sizes_a_launch(hazard.body, hazard.site)
         )
+
+
+def _grows_in_a_branch(hazard: Hazard) -> bool:
+    """Whether only some rounds add to it, where its witness counts on all of them."""
+    around = hazard.bound.enclosing("if_statement", *shapes.LOOPS)
+    return around is not None and around.kind == "if_statement"
 
 
 def _is_multiple(hazard: Hazard) -> bool:
