@@ -576,3 +576,17 @@ def test_the_other_axes_stay_short_where_one_long_axis_breaks_it(findings):
       tiles<<<1, 64>>>(x.data_ptr<float>(), Job{static_cast<int>(x.size(3))});
     }"""
     assert product_in(findings(code)).witness.bytes < 32 * GIB
+
+
+def test_the_count_of_a_list_that_is_taken_as_an_axis_is_less_certain(findings):
+    code = "void f(at::Tensor x, at::Tensor y) { int n = x.numel(), batch_size = y.numel(); }"
+    assert [each.confidence for each in findings(code)] == ["high", "medium"]
+
+
+@pytest.mark.parametrize(("step", "confidence"), [("++s;", "high"), ("if (i % 8) ++s;", "medium")])
+def test_an_offset_that_only_some_rounds_add_to_is_less_certain(findings, step, confidence):
+    code = f"""void f(at::Tensor x, float* out) {{
+      int s = 0;
+      for (int64_t i = 0; i < x.numel(); ++i) {{ {step} out[s] = 0; }}
+    }}"""
+    assert [each.confidence for each in findings(code)] == [confidence]

@@ -22,3 +22,11 @@ PADDLE_API void enforced(const Tensor& t, const Tensor& other) {
   PADDLE_ENFORCE_EQ(other.numel() < INT_MAX, true, errors::InvalidArgument("too large"));
   int m = other.numel();
 }
+
+template <typename Context>
+void allocated_with_a_context(const Context& dev_ctx, const DenseTensor& x, int slots) {
+  DenseTensor flags = phi::Empty<int>(dev_ctx, {slots});
+  int few = flags.numel();
+  DenseTensor copy = phi::Empty<int>(dev_ctx, {x.numel()});
+  int many = copy.numel();  // narrowing
+}

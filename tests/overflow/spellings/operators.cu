@@ -244,3 +244,10 @@ template <typename T> void used(T* p, int rows, int cols) { p[rows * cols] = 0; 
 void exported(float* p, int rows, int cols) { p[rows * cols] = 0; }  // HAZARD
 void f(at::Tensor x) { used(x.data_ptr<float>(), x.size(0), x.size(1)); }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }
+// case: a_launcher_that_the_extension_only_instantiates
+__global__ void idle(float* x, int cols) { x[blockIdx.x * cols] = 0; }  // FINE
+template <typename T> void launch_idle(T* x, int rows, int cols);
+template <> void launch_idle<float>(float* x, int rows, int cols) { idle<<<rows, 1>>>(x, cols); }
+template <typename T> __global__ void by_name(T* x, int cols) { x[blockIdx.x * cols] = 0; }  // HAZARD
+void f() { compile("by_name<float>"); }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }

@@ -172,3 +172,37 @@ uint32_t multiplier() {
   for (int shift = 0; shift < 40; ++shift) vendor(int64_t{1} << shift);  // FINE
   return 0;
 }
+// case: a_static_constant_is_read_through_an_object
+template <typename T> struct Packed { static constexpr size_t size = 16 / sizeof(T); T items[size]; };
+__global__ void k(const Packed<float>* in, float* out) {
+  const Packed<float> packed = in[0];
+  for (int i = 0; i < packed.size; ++i) out[i] = 0;  // FINE
+}
+// case: a_call_for_other_types_does_not_reach_a_specialisation
+template <typename T, typename Index> __global__ void k(T* x, Index n) {}
+template <> __global__ void k<float, int>(float* x, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x * gridDim.x) x[i] = 0;  // FINE
+}
+template <typename T> void f(at::Tensor x) {
+  if (x.numel() > (1 << 30)) k<T, int64_t><<<64, 256>>>(x.data_ptr<T>(), x.numel());
+  else k<T, int><<<64, 256>>>(x.data_ptr<T>(), x.numel());
+}
+// case: each_branch_of_an_if_gives_its_own_type
+void f(float* p, int narrow, int64_t numel) {
+#ifdef SMALL_DEVICE
+  const int count = narrow;
+#else
+  const int64_t count = numel;
+  p[count * 4] = 0;  // FINE
+#endif
+}
+// case: a_constant_expression_out_of_view_is_small
+template <int Tile> __global__ void k(float* x) {
+  constexpr int stride = stride_for(Tile);
+  x[threadIdx.x * blockDim.y * stride] = 0;  // FINE
+}
+// case: tiles_are_not_all_at_their_largest
+template <int Warps, int Splits> __device__ float* past(float* x, int groups_in_use, int rows) {
+  x[rows * Warps * Splits] = 0;  // HAZARD
+  return x + groups_in_use * Warps * Splits;  // FINE
+}

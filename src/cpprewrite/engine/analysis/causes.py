@@ -22,26 +22,28 @@ def merged_by_cause(findings: list[Finding]) -> list[Finding]:
             key = heads[key]
         return key
 
-    def is_as_likely(cause: Covered, effect: Finding) -> bool:
-        return CONFIDENCES.index(shown[cause].confidence) <= CONFIDENCES.index(effect.confidence)
-
     for finding in findings:
         key = key_of(finding)
         for cause in (head_of(key_of(shown[each])) for each in finding.follows if each in shown):
-            if key not in heads and cause != key and is_as_likely(cause, finding):
+            if key not in heads and cause != key:
                 heads[key] = cause
                 members[cause].append(key)
 
     def with_members(finding: Finding) -> Finding:
         related, alike = list(finding.related), list(finding.alike)
+        confidence = finding.confidence
         for member in (with_members(shown[key]) for key in members[key_of(finding)]):
+            confidence = min(confidence, member.confidence, key=CONFIDENCES.index)
             related += [Related(member.path, member.line, f"also, {member.message}")]
             related += member.related
             alike += [key_of(member), *member.alike]
         if not alike:
             return finding
         return replace(
-            finding, related=tuple(dict.fromkeys(related)), alike=tuple(dict.fromkeys(alike))
+            finding,
+            confidence=confidence,
+            related=tuple(dict.fromkeys(related)),
+            alike=tuple(dict.fromkeys(alike)),
         )
 
     return [with_members(each) for each in findings if key_of(each) not in heads]

@@ -24,7 +24,7 @@ from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Body
+from cpprewrite.semantics.graph.body import Body, Condition
 from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.graph.terms import Term
@@ -39,7 +39,7 @@ from cpprewrite.syntax.tree import Node
 
 _ARITHMETIC = (Fault.PRODUCT, Fault.THREAD_INDEX)
 _MOST_EDITS_ON_A_GUESS = 20
-_FULL_AXIS = INT_MAX - UNUSUAL_AXIS
+_LONG_AXIS = INT_MAX - UNUSUAL_AXIS
 _CAST = "cast its first factor to 64 bits by hand if that can happen"
 _SCALED = f"it takes a very long axis, or a very large window or model; {_CAST}"
 _GUESSED = "no tensor in view gives the size, so check it by hand if it can be that large"
@@ -87,8 +87,7 @@ class Rarity:
             return ""
         if facts.provider(Hazards).confidence(hazard) == "high":
             return ""
-        witness = hazard.verdict.witness
-        if witness and witness.is_unusual and witness.longest_axis >= _FULL_AXIS:
+        if self._takes_a_full_axis(hazard):
             # Its 32-bit operands have lost that axis already, so a cast mends nothing.
             return _left(hazard)
         products = facts.provider(Overflows).first_to_wrap(hazard.place) or [node]
@@ -109,6 +108,18 @@ class Rarity:
             return ""
         is_scaled = all(scales_one_axis(each, facts) for each in chains)
         return _SCALED * (is_scaled and not any(map(self._is_beside_64_bits, chains)))
+
+    def _takes_a_full_axis(self, hazard: Hazard) -> bool:
+        """Whether it cannot wrap while each axis is well within 32 bits."""
+        witness, context = hazard.verdict.witness, hazard.verdict.context
+        if not (context and witness and witness.is_unusual and witness.longest_axis > _LONG_AXIS):
+            return False
+        axes = (e for e in terms.parts(*context.goal.terms) if e.op == "axis" and not e.data)
+        short = (Condition(terms.binary("<=", e, terms.constant(_LONG_AXIS))) for e in axes)
+        goal = context.goal._replace(conditions=(*short, *context.goal.conditions))
+        return (
+            not self._facts.provider(Judge).at(hazard.claim, context._replace(goal=goal)).is_hazard
+        )
 
     def _only_casts_a_launch_axis(self, hazard: Hazard, fix: Fix) -> bool:
         if hazard.macro or hazard.fault is not Fault.PRODUCT or fix.checked:

@@ -1,9 +1,8 @@
 """Functions that nothing can run."""
 
-from cpprewrite.semantics.graph.references import References, is_exported
+from cpprewrite.semantics.graph.references import References, is_exported, whole_name
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.syntax.layout import word_offsets
 from cpprewrite.syntax.tree import Node, is_header
 
 
@@ -18,13 +17,19 @@ class DeadCode:
         symbol = self._references.symbol_of(function) if is_function else None
         if symbol is None or symbol.owner or not symbol.name.isidentifier():
             return False
-        file = function.file
-        if not (self._is_local_to_file(function, symbol) or self._is_local_to_module(symbol)):
+        is_module = self._is_local_to_module(symbol)
+        if (
+            not (is_module or self._is_local_to_file(function, symbol))
+            or b"##" in function.file.data
+        ):
             return False
+        names, hidden = self._references.mentions(symbol)
         return (
-            b"##" not in file.data
-            and len(list(word_offsets(file.text(0, len(file.data)), symbol.name))) == 1
-            and len(self._view.few_files_mentioning(symbol.name)) == 1
+            not hidden
+            and all(whole_name(each).role == "declarator" for each in names)
+            # Outside a module, an explicit instantiation is there for code out of view.
+            and (is_module or len(names) == 1)
+            and not any(f'"{symbol.name}'.encode() in each.file.data for each in names)
         )
 
     def _is_local_to_file(self, function: Node, symbol: Symbol) -> bool:
@@ -39,15 +44,17 @@ class DeadCode:
     def _is_local_to_module(self, symbol: Symbol) -> bool:
         """Whether it is a template of a Python extension, which offers only what it registers.
 
-        A header under `include` is there for other code, and one with kernels may be compiled
-        at run time.
+        A header under `include` is there for other code. Kernels that their own source file does
+        not launch may be compiled at run time.
         """
-        if not symbol.template or "include" in symbol.path.split("/"):
+        family = self._view.symbols(symbol.name, "function")
+        if not all(each.template or "specialization" in each.flags for each in family):
+            return False
+        if any("include" in each.path.split("/") for each in family):
             return False
         code = self._view.read(symbol.path)
+        is_launching = b"<<<" in code and not is_header(symbol.path)
+        if not is_launching and (b"__global__" in code or b"<<<" in code):
+            return False
         words = self._facts.profile.table("operators").get("modules", ())
-        return (
-            b"__global__" not in code
-            and b"<<<" not in code
-            and any(not is_header(p) for word in words for p in self._view.files_mentioning(word))
-        )
+        return any(not is_header(p) for word in words for p in self._view.files_mentioning(word))

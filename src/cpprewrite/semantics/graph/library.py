@@ -362,7 +362,10 @@ class Library(Assignments, ABC):
         if lists("tensors.counting", name) and self._ends_after_one_number(given):
             return Value(self._allocated(given[:1], node), self.typer.type_of(node))
         if lists("tensors.allocating", name):
-            return Value(self._allocated(given[:1], node), self.typer.type_of(node))
+            # A device's context may come before the shape.
+            is_context = lists("tensors.contexts", snake_case(shapes.name_of(given[0])))
+            extents = given[is_context:][:1] or given
+            return Value(self._allocated(extents, node), self.typer.type_of(node))
         if lists("checks.small_tensor", name):
             of = self.value(given[0]).term
             return _is_smaller(of, self.value(given[1]).term if given[1:] else INT_LIMIT)

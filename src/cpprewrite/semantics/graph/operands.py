@@ -145,6 +145,8 @@ class Operands(Conversions, ABC):
 
     def member(self, node: Node) -> Value:
         holder = self.value(node.children[0])
+        if holder.type.kind == "class" and self._is_static_constant(node):
+            return self._declared_outside(node)
         if holder.type.name == "dim3":
             return Value(
                 objects.field(holder.term, shapes.name_of(node), UINT_LIMIT.data),
@@ -152,6 +154,12 @@ class Operands(Conversions, ABC):
                 UINT_LIMIT,
             )
         return self._member(holder, node, holder.type.name)
+
+    def _is_static_constant(self, access: Node) -> bool:
+        if not self.facts.view.symbols(shapes.name_of(access), "variable"):
+            return False
+        symbols = self.typer.symbols_of(access)
+        return bool(symbols) and all(each.kind == "variable" and each.value for each in symbols)
 
     def _member(self, holder: Value, node: Node, owner: str) -> Value:
         name = shapes.name_of(node)

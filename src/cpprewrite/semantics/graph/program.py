@@ -208,10 +208,23 @@ class Program:
                         function
                         and function.kind == "function_definition"
                         and outermost_function(function) is function
+                        and not self._is_for_other_types(function, call)
                     ):
                         found[function] = None
             self._targets[call] = list(found)
         return self._targets[call]
+
+    def _is_for_other_types(self, function: Node, call: Call) -> bool:
+        """Whether it is a specialisation for an integer type, and the call names another."""
+        declarator = function.field("declarator") if call.template else None
+        name = declarator and declarator.field("declarator")
+        listed = name.field("arguments") if name and name.kind == "template_function" else None
+        for written, given in zip(listed.children if listed else (), call.template, strict=False):
+            if given and given.op == "constant" and written.kind == "type_descriptor":
+                type_ = self.facts.typer.written_type(written)
+                if type_.is_integer and type_.maximum != given.data:
+                    return True
+        return False
 
     def _definitions(self, callee: Symbol) -> list[Symbol]:
         if "definition" in callee.flags and "virtual" not in callee.flags:

@@ -201,8 +201,10 @@ class Judge:
             return Verdict(self._why_small(goal))
         if claim.fault is Fault.PRODUCT and _is_compile_time(goal.term, sizes):
             return Verdict("the compiler computes it from template parameters")
-        if claim.fault is Fault.TRUNCATION and not sizes and _has_shift(goal.term):
-            return Verdict("no size reaches it, but only a shift")
+        if claim.fault is Fault.TRUNCATION and not sizes and goal.term.varies:
+            return Verdict("no size reaches it, but only constants that a loop shifts or adds up")
+        if self._rests_on_large_tiles(sizes):
+            return Verdict("it takes several compile-time constants, each at its largest")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
         if witness is None and claim.needs_usual:
@@ -240,20 +242,30 @@ class Judge:
             return replace(verdict, reason="it takes one axis that is nearly as long as the limit")
         return verdict
 
+    def _rests_on_large_tiles(self, sizes: tuple[Term, ...]) -> bool:
+        """Whether constants out of view multiply one number that only its name makes large."""
+        others = [self._assumptions.of(each) for each in sizes if each.op != "template"]
+        return len(sizes) > 2 and [(e.kind, e.is_shown) for e in others] == [(Kind.UNKNOWN, False)]
+
     def _why_dispatch_covers(self, claim: Claim, context: Context, found: Outcome) -> str:
-        """The project's own choice of 32 bits is believed, where the graph cannot refute it."""
-        untraced = [each for each in found.factors or found.sizes if _is_untraced(each)]
-        if context.goal.limit.data < INT_LIMIT.data or (found.witness and not untraced):
-            return ""
-        is_generic = claim.goal.limit.op != "constant"
-        choices = (each.test for each in context.goal.conditions if is_generic or not each.is_check)
+        """The project's own choice of 32 bits is believed, where the graph cannot refute it.
+
+        It can where it has a witness, and follows both the tested size and the site's own.
+        """
+        goal, is_generic = context.goal, claim.goal.limit.op != "constant"
+        choices = (each.test for each in goal.conditions if is_generic or not each.is_check)
         tested = [test.args[0] for test in choices if is_size_test(test) and not test.varies]
-        if found.witness:
-            tested = [each for each in terms.parts(*tested) if each.op in ("count", "several")]
-        if not tested:
+        if not tested or goal.limit.data < INT_LIMIT.data:
             return ""
-        size = min(map(label, untraced or found.sizes))
-        return f"`{size}` is taken to be within `{label(tested[0])}`, which chose 32 bits"
+        own = terms.parts(goal.term)
+        for size in tested:
+            untraced = (e for e in (*(found.factors or own), size) if _is_untraced(e))
+            is_beyond_view = any(self._kind(each) > Kind.BLOCK for each in untraced)
+            # A test of the site's own value has been weighed, and leaves too little room.
+            is_count = self._kind(size) >= Kind.COUNT and size not in own
+            if found.witness is None or (is_count and is_beyond_view):
+                return f"it is taken to be within `{label(size)}`, by which the code chose 32 bits"
+        return ""
 
     def _searched(self, claim: Claim, context: Context) -> Outcome:
         goal, assumptions, storage = context.goal, self._assumptions, context.body.storage
@@ -290,10 +302,6 @@ def _operands_fit(goal: Goal) -> bool:
     """Whether it is a sum whose operands are each within its limit."""
     alone = goal._replace(buffers=())
     return goal.term.op == "+" and all(is_proved(alone._replace(term=e)) for e in goal.term.args)
-
-
-def _has_shift(term: Term) -> bool:
-    return any(part.op == "<<" for part in terms.parts(term))
 
 
 def _is_untraced(size: Term) -> bool:

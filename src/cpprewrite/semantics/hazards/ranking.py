@@ -8,6 +8,7 @@ from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph import terms
+from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.hazard import Hazard
@@ -31,6 +32,7 @@ class Ranking:
         self._judge = facts.provider(Judge)
         self._lists = facts.profile.lists
         self._harms = facts.provider(Harms)
+        self._flow = facts.provider(Flow)
         self._assumptions = facts.provider(Assumptions)
 
     def confidence(self, hazard: Hazard) -> Literal["high", "medium", "low"]:
@@ -89,11 +91,19 @@ class Ranking:
         )
         return hazard.fault is Fault.TRUNCATION and hazard.is_usual and not is_stride
 
+    def _is_taken_as_an_axis(self, hazard: Hazard) -> bool:
+        """Whether a count goes into `batch_size` or the like, and so is that of a list."""
+        taker = self._flow.taker(hazard.node)
+        name = taker.variable.name if taker and taker.variable else ""
+        return self._assumptions.by_name(name).kind == Kind.EXTENT
+
     def _is_first_to_break(self, hazard: Hazard) -> bool:
         """Whether a tensor of ordinary proportions, on one device, gets that far."""
         verdict = hazard.verdict
         if hazard.fault in (Fault.AXIS, Fault.CLAMP) and not _is_short_axis(hazard):
             # Each of 2^31 blocks has many elements.
+            return False
+        if hazard.fault is Fault.TRUNCATION and self._is_taken_as_an_axis(hazard):
             return False
         if hazard.fault is Fault.GROWTH and _grows_in_a_branch(hazard):
             return False
