@@ -194,6 +194,7 @@ void f(float* p, int narrow, int64_t numel) {
 #else
   const int64_t count = numel;
   p[count * 4] = 0;  // FINE
+  vendor(count);  // HAZARD
 #endif
 }
 // case: a_constant_expression_out_of_view_is_small

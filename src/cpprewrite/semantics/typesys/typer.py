@@ -468,7 +468,7 @@ class Typer:
             if local.initializer:
                 return self._type_of_text(local.initializer, local.site).declared
             return self.resolve(local.spelling, local.site)
-        if variable and not variable.twins:
+        if variable and (not variable.twins or _is_in_own_branch(variable, node)):
             return self.variable_type(variable)
         if variable:
             found = [self.variable_type(v) for v in (variable, *variable.twins)]
@@ -732,3 +732,8 @@ def _of_own_class(members: list[Symbol], use: Node) -> list[Symbol]:
         return members
     own = [s for s in members if s.path == use.file.path and around.start <= s.offset < around.end]
     return own or members
+
+
+def _is_in_own_branch(variable: Variable, use: Node) -> bool:
+    branch = variable.node.enclosing(*shapes.BRANCHES)
+    return branch is not None and branch.contains(use)
