@@ -1,6 +1,6 @@
 """One cause is one finding, and each of its sites keeps its fix."""
 
-from support import analysis_of, apply_fixes, write_tree
+from support import analysis_of, apply_fixes, run_cli, write_tree
 
 KERNEL = """__global__ void zero(float* x, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -104,3 +104,10 @@ def test_a_product_of_an_axis_that_is_lost_already_gets_no_cast(tmp_path):
     (product,) = (each for each in findings if each.rule == "product-overflow")
     assert product.fix is None
     assert "only an axis of nearly 2^31" in product.message
+
+
+def test_explain_names_the_site_that_wraps_first(tmp_path):
+    source = KERNEL.replace("SCALE", "1") + HOST.replace('#include "zero.cuh"\n', "")
+    write_tree(tmp_path, {"op.cu": source.replace("COMMENT", "")})
+    told = run_cli("explain", "op.cu:2", "--root", ".", cwd=tmp_path, text=True).stdout
+    assert "Goes with line 7: narrowing" in told.replace("op.cu:", "line ")

@@ -32,6 +32,9 @@ class Change:
             return span
         return Span(span.path, self._offset(span.start), self._offset(span.end - 1) + 1)
 
+    def _sites(self, sites: tuple[Covered, ...]) -> tuple[Covered, ...]:
+        return tuple(Covered(rule, self._span(span)) for rule, span in sites)
+
     def _notes(self, notes: tuple[Related, ...]) -> tuple[Related, ...]:
         return tuple(
             replace(note, line=note.line + self._lines_added)
@@ -51,6 +54,7 @@ class Change:
             finding,
             related=self._notes(finding.related),
             trace=self._notes(finding.trace),
-            covers=tuple(Covered(rule, self._span(span)) for rule, span in finding.covers),
-            alike=tuple(Covered(rule, self._span(span)) for rule, span in finding.alike),
+            covers=self._sites(finding.covers),
+            alike=self._sites(finding.alike),
+            follows=self._sites(finding.follows),
         )

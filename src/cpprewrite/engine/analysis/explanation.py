@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cpprewrite.engine.analysis.causes import key_of
+from cpprewrite.engine.analysis.causes import key_of, merged_by_cause
 from cpprewrite.engine.analysis.inspection import span_at
 from cpprewrite.engine.analysis.live_tree import LiveTree
 from cpprewrite.engine.analysis.single_file import (
@@ -99,10 +99,12 @@ def explain_line(tree: LiveTree, path: str, line: int, column: int | None) -> Ex
         statuses = LiveSuppression(tree, tree.settings).statuses(file, report.findings + causes)
     found.findings = [each for each in statuses if each.finding in here]
     keys = set(map(key_of, here))
+    merged = merged_by_cause([each.finding for each in statuses if each.shows])
+    heads = {key_of(each) for each in merged if not keys.isdisjoint(each.alike)}
     for other in (each for each in statuses if each.finding not in here):
         finding = other.finding
         folded = (span for _, span in finding.covers if span.path == path and not here)
-        if (other.shows and not keys.isdisjoint(finding.alike)) or any(
+        if key_of(finding) in heads or any(
             span.start < end and start < span.end and "{" not in file.code[span.start : start]
             for span in folded
         ):
