@@ -706,6 +706,12 @@ def test_a_cast_of_the_index_type_to_itself_is_dropped(tmp_path):
     assert "index_t row = i / cols;" in rewritten(tmp_path, body)[0]
 
 
+def test_a_cast_that_only_fills_a_typed_variable_is_dropped(tmp_path):
+    body = "  int at = (int)(blockIdx.x * blockDim.x + cols);\n  out[at + i / rows] = 0;\n"
+    text = rewritten(tmp_path, body)[0]
+    assert "index_t at = static_cast<index_t>(blockIdx.x) * blockDim.x + cols;" in text
+
+
 def test_a_counter_over_a_clipped_window_stays_an_int(tmp_path):
     body = """  int b = i / cols;
   int end = min(rows, cols - i % cols);

@@ -200,3 +200,19 @@ def test_a_comparison_is_told_from_template_arguments(test, operators):
     file = SourceFile("a.cu", f"void f() {{ if ({test}) g(); }}".encode())
     assert not file.unparsed
     assert [each.operator for each in file.find(frozenset({"binary_expression"}))] == operators
+
+
+@pytest.mark.parametrize(
+    ("expression", "operators", "casts"),
+    [
+        ("(a) + (b) * (c)", ["+", "*"], 0),
+        ("(a) - (b) * (c)", ["-", "*"], 0),
+        ("(a) & (b)", ["&"], 0),
+        ("(index_t) - b * c", ["*"], 1),
+    ],
+)
+def test_a_bracketed_operand_is_told_from_a_cast(expression, operators, casts):
+    file = SourceFile("a.cu", f"int f() {{ return {expression}; }}".encode())
+    assert [each.operator for each in file.find(frozenset({"binary_expression"}))] == operators
+    assert len(list(file.find(frozenset({"cast_expression"})))) == casts
+    assert "b" in [each.code for each in file.find(frozenset({"identifier"}))]

@@ -221,7 +221,7 @@ def test_interactive(project, monkeypatch, typed, fixed, prompts):
 
 
 def test_interactive_does_not_ask_about_what_is_already_accepted(project, monkeypatch):
-    second = "  if (a_size > 9) a_size = v.size() / 2;\n  return a_size;"
+    second = "  if (v.size() > 9) a_size = v.size() * 2;\n  return a_size;"
     project.write({"a.cc": project.hazards("a").replace("  return a_size;", second)})
     assert project.run("check", "--exit-zero", "--format=github").out.count("narrowing") == 2
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"y\nn\n")))

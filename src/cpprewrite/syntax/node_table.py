@@ -15,7 +15,7 @@ from typing import Any
 
 import tree_sitter
 
-from cpprewrite.syntax.comparisons import ambiguous_comparisons
+from cpprewrite.syntax.ambiguities import ambiguous_comparisons, bracketed_operands
 from cpprewrite.syntax.parsing import LANGUAGE, TOO_DEEP, parse
 
 RECORD = struct.Struct("<5I")
@@ -86,6 +86,8 @@ def flatten(root: tree_sitter.Node, code: str, max_depth: int) -> bytes | None:
         return None
     if any(ambiguous_comparisons(code)):
         _restore_comparisons(cells, code)
+    if starts := {start for start, _ in bracketed_operands(code)}:
+        _restore_names(cells, starts)
     return struct.pack(f"<{len(cells)}I", *cells)
 
 
@@ -94,6 +96,13 @@ def _restore_comparisons(cells: list[int], code: str) -> None:
     for at in range(0, len(cells) - _WIDTH, _WIDTH):
         if cells[at] >> 16 == _AT_MOST and _LESS_THAN.match(code, cells[at + _WIDTH + 2]):
             cells[at] += _LESS - _AT_MOST << 16
+
+
+def _restore_names(cells: list[int], starts: set[int]) -> None:
+    """Makes identifiers again of the names that the parser was shown as numbers."""
+    for at in range(0, len(cells), _WIDTH):
+        if cells[at + 1] in starts and cells[at] & 255 == _NUMBERS["number_literal"]:
+            cells[at] += _NUMBERS["identifier"] - _NUMBERS["number_literal"]
 
 
 def _tag(kind: str, role: str = "") -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tree_sitter
 import tree_sitter_cuda
 
-from cpprewrite.syntax.comparisons import disambiguated
+from cpprewrite.syntax.ambiguities import disambiguated
 from cpprewrite.syntax.masking import Directive, Span
 from cpprewrite.syntax.nesting import is_too_deep
 

@@ -301,3 +301,46 @@ void f(at::Tensor x, bool strict) {
   if (strict) vendor(x.size(0));  // FINE
   vendor(x.size(1));  // HAZARD
 }
+// case: a_macro_label_follows_a_plain_one op=breaks
+#define ALSO(N) case N:
+void op(at::Tensor x) {
+  switch (x.size(0)) {
+    case 64:
+    ALSO(1 << 20)
+      break;
+    default: return;
+  }
+  vendor(x.size(0) * 4096);  // HAZARD
+}
+// case: a_helper_returns_a_status
+static int fits(int64_t n) {
+  if (n > 4096) return GRAPH_FAILED;
+  return GRAPH_SUCCESS;
+}
+void heeded(at::Tensor x) {
+  if (fits(x.numel()) != GRAPH_SUCCESS) return;
+  vendor(x.numel());  // FINE
+}
+void inverted(at::Tensor x) {
+  if (fits(x.numel()) == GRAPH_SUCCESS) return;
+  vendor(x.numel());  // HAZARD
+}
+// case: a_cast_helper_checks_the_limit_of_its_type
+template <typename To> To fitted(int64_t v) {
+  TORCH_CHECK(v <= std::numeric_limits<To>::max());
+  return static_cast<To>(v);
+}
+void f(const at::Tensor& x) {
+  fitted<int>(x.numel());
+  vendor(x.numel());  // FINE
+}
+// case: a_shape_stands_for_its_tensor
+static int leading(at::IntArrayRef dims, int axis) {
+  int product = 1;
+  for (int d = 0; d < axis; ++d) product *= dims[d];  // FINE
+  return product;
+}
+float f(const at::Tensor& x, int axis) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  return x.data_ptr<float>()[leading(x.sizes(), axis) - 1];
+}

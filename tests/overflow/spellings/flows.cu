@@ -551,3 +551,16 @@ float first(const float* p, int64_t n) {
   for (int i = 0; i < n; ++i) { if (p[i] > 0) continue; return 0; }  // HAZARD
   return 0;
 }
+// case: an_index_less_the_start_of_its_group
+void f(int64_t numel) {
+  const int64_t start = numel - numel % 64;
+  vendor(numel - start);  // FINE
+  vendor(start);  // HAZARD
+}
+// case: the_rest_after_the_whole_tiles
+void f(float* x, int64_t numel) {
+  const int64_t whole = numel / 128 * 128;
+  int64_t at = 0;
+  for (; at < whole; at += 128) x[at] = 0;
+  if (numel - at > 0) vendor(numel - at);  // FINE
+}

@@ -486,3 +486,13 @@ void f(int64_t rows, int64_t cols) {
   k<<<(rows * cols + 255) / 256, 256>>>();  // FINE
   k<<<rows * cols, 256>>>();  // HAZARD
 }
+// case: a_constructor_sets_the_grid op=breaks
+__global__ void k(float* x) { x[blockIdx.z] = 0; }
+struct Plan {
+  dim3 blocks;
+  explicit Plan(int64_t batch) : blocks(1, 1, batch) {}  // HAZARD
+};
+void op(at::Tensor x) {
+  Plan plan(x.size(0));
+  k<<<plan.blocks, 1>>>(x.data_ptr<float>());
+}

@@ -201,3 +201,47 @@ void f(float* p, int token_id, int device_id, int row, int dim, int width) {
 void f(const int* rows, int width, int t, int* offsets) {
   offsets[t + 1] = offsets[t] + rows[t] * width;  // HAZARD
 }
+// case: a_dispatch_is_as_small_as_its_smallest_type halves=breaks:3.9-4.3 integers=breaks:1.9-2.2
+void halves(at::Tensor x) {
+  const int n = x.numel();
+  AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "f", [&] { x.data_ptr<scalar_t>()[n - 1] = 0; });
+}
+void integers(at::Tensor x) {
+  const int n = x.numel();
+  AT_DISPATCH_INTEGRAL_TYPES(x.scalar_type(), "f", [&] { x.data_ptr<scalar_t>()[n - 1] = 0; });
+}
+// case: a_check_or_a_cast_gives_the_element_size checked=breaks:3.9-4.3 cast=breaks:3.9-4.3 tiny=breaks:1.9-2.2
+void checked(at::Tensor x) {
+  TORCH_CHECK(x.scalar_type() == at::kHalf);
+  vendor(x.numel());
+}
+void cast(at::Tensor x) {
+  const int n = x.numel();
+  static_cast<int16_t*>(x.data_ptr())[n - 1] = 0;
+}
+void tiny(at::Tensor x) {
+  const int n = x.numel();
+  x.data_ptr<c10::Float8_e5m2>()[n - 1] = 0;
+}
+// case: a_copy_has_its_own_element_size op=breaks:9.9-10.4
+at::Tensor op(at::Tensor x) {
+  auto bytes = torch::empty_like(x, x.options().dtype(torch::kInt8));
+  const int n = x.numel();
+  bytes.data_ptr<int8_t>()[n - 1] = x.data_ptr<float>()[n - 1];
+  return bytes;
+}
+// case: one_contiguous_axis_leaves_the_others_strided op=breaks
+__global__ void k(float* x, int pitch) {
+  const int row = blockIdx.x;
+  x[row * pitch] = 0;  // HAZARD
+}
+void op(at::Tensor x) {
+  TORCH_CHECK(x.dim() == 2 && x.stride(1) == 1 && x.numel() <= INT_MAX);
+  k<<<x.size(0), 1>>>(x.data_ptr<float>(), x.stride(0));
+}
+// case: a_loaded_offset_needs_no_long_axis op=breaks
+float op(at::Tensor x, at::Tensor starts) {
+  TORCH_CHECK(x.dim() == 2 && x.size(0) <= 60000 && x.size(1) <= 1000000);
+  const int start = starts.data_ptr<int64_t>()[0];  // HAZARD
+  return x.data_ptr<float>()[start];
+}

@@ -251,3 +251,14 @@ template <> void launch_idle<float>(float* x, int rows, int cols) { idle<<<rows,
 template <typename T> __global__ void by_name(T* x, int cols) { x[blockIdx.x * cols] = 0; }  // HAZARD
 void f() { compile("by_name<float>"); }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }
+// case: a_wide_loop_is_listed op=safe
+void op(at::Tensor x) {
+  float* p = x.data_ptr<float>();
+  for (int64_t i = 0; i < x.numel(); ++i) p[i] = 0;
+}
+// case: an_overloaded_operator_is_reached op=breaks other=safe
+struct Bias {};
+void operator+=(at::Tensor& x, Bias) { vendor(x.numel()); }
+void op(at::Tensor x) { x += Bias{}; }
+void other(at::Tensor x, int64_t n) { n += x.numel(); }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("op", &op); m.def("other", &other); }

@@ -207,3 +207,25 @@ template <int Warps, int Splits> __device__ float* past(float* x, int groups_in_
   x[rows * Warps * Splits] = 0;  // HAZARD
   return x + groups_in_use * Warps * Splits;  // FINE
 }
+// case: a_macro_chooses_the_index_type op=breaks
+template <typename Index> __global__ void k(float* x, Index cols) {
+  const Index row = blockIdx.x;
+  x[row * cols] = 0;  // HAZARD
+}
+#define BY_WIDTH(SMALL, ...) if (SMALL) { using at_t = int32_t; __VA_ARGS__(); } else { using at_t = int64_t; __VA_ARGS__(); }
+void op(at::Tensor x) {
+  TORCH_CHECK(x.size(0) <= INT_MAX && x.size(1) <= INT_MAX);
+  BY_WIDTH(x.numel() <= UINT32_MAX, [&] { k<at_t><<<x.size(0), 1>>>(x.data_ptr<float>(), x.size(1)); });
+}
+// case: a_default_template_argument_has_its_value
+template <int Rows = 4> void f(float* x, short cols) {
+  x[Rows * cols * 1024] = 0;  // FINE
+}
+void g(float* x, short cols) { f(x, cols); }
+// case: a_range_of_numbers_counts_in_the_type_of_its_end
+void narrow(float* x, int rows, int cols) {
+  for (const auto row : c10::irange(rows)) x[row * cols] = 0;  // HAZARD
+}
+void wide(float* x, int64_t rows, int cols) {
+  for (const auto row : c10::irange(rows)) x[row * cols] = 0;  // FINE
+}

@@ -586,3 +586,22 @@ for (int i = 0; i < t.numel(); ++i) {
   if (i % 5 == 0) total -= vendor_count(i);
 }
 return total;
+
+//== running_minimum_starts_at_the_limit: checked N
+int least = INT_MAX;
+for (int i = 0; i < 2; ++i) {
+  int length = t.numel();
+  least = std::min(least, length);
+}
+return least;
+
+//== bit_smear_has_no_step_for_64_bits: checked 1 << (N - 1).bit_length()
+int v = t.numel() - 1;
+v |= v >> 1; v |= v >> 2; v |= v >> 4; v |= v >> 8; v |= v >> 16;
+return int64_t{v} + 1;
+
+//== power_of_two_rises_to_a_count: checked (N - 1).bit_length()
+const int n = t.numel();
+int level = 0;
+while ((1 << level) < n) ++level;
+return level;

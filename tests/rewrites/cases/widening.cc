@@ -1197,3 +1197,9 @@ int64_t run(const Tensor& t) {
 const int size_mb = (t.numel() >> 18) & 0xfffff;
 const int64_t bytes = size_mb << 20;
 return bytes;
+
+//== list_of_widened_values_needs_no_casts: exact N
+int whole = t.numel();
+int half = t.numel() / 2;
+return std::max({whole, half, 1});
+//+ return std::max({whole, half, int64_t{1}});

@@ -128,11 +128,14 @@ def write_plan(fix: FixBuilder, plan: IndexPlan, facts: Facts) -> None:
 
 
 def _is_idle(cast: Node, plan: IndexPlan, facts: Facts) -> bool:
-    """Whether it would cast the index type to itself."""
+    """Whether it would cast to the index type what has that type, or is stored in it."""
     parts = shapes.as_cast(cast)
     if parts is None or cast in plan.casts or not plan.is_typed(parts.operand):
         return False
-    return facts.type_of(cast).name == facts.type_of(parts.operand).name == "int"
+    is_stored = any(each.initializer is cast for each in plan.variables)
+    return facts.type_of(cast).name == "int" and (
+        is_stored or facts.type_of(parts.operand).name == "int"
+    )
 
 
 def _pin_other_calls(

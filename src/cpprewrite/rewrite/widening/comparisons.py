@@ -9,6 +9,7 @@ from cpprewrite.semantics.bounds.assumptions import Kind
 from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.semantics.typesys.scopes import Variable
 from cpprewrite.semantics.typesys.types import INT
+from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
@@ -20,6 +21,9 @@ def compare(widening: Propagation, node: Node, destination: Destination) -> None
     if counter and counter not in widening.plan.slots and _is_pinned(widening, counter):
         widening.check(node, widening.facts.typer.variable_type(counter))
         return
+    if value.exceeds(INT) and _is_rising_power(widening, other):
+        widening.check(node, widening.facts.type_of(other))
+        return
     is_index = widening.ranges.value(other).kind == Kind.THREAD
     if destination.type.is_wide or other in widening.plan.changed or is_index:
         widening.plan.benefits.setdefault(node)
@@ -30,6 +34,15 @@ def compare(widening: Propagation, node: Node, destination: Destination) -> None
         widening.plan.benefits.setdefault(node)
     elif not widening.plan.attempt(lambda: widening.variable(counter, value)):
         widening.check(node, widening.facts.typer.variable_type(counter))
+
+
+def _is_rising_power(widening: Propagation, side: Node) -> bool:
+    """Whether it is a 32-bit `1 << level` that a loop raises, and which could never get there."""
+    power = shapes.unparenthesized(side)
+    if power.operator != "<<" or not widening.facts.type_of(power).is_narrow:
+        return False
+    level = widening.facts.variable(shapes.unparenthesized(power.children[-1]))
+    return power not in widening.plan.changed and level is not None and bool(level.writes)
 
 
 def _is_pinned(widening: Propagation, counter: Variable) -> bool:

@@ -66,13 +66,17 @@ class Factors:
 
     def _gain_needed(self, variable: Variable) -> int:
         """The edits to save. A local wins a tie if it truncates, or a cast would break a line."""
-        if variable.is_parameter:
+        if variable.is_parameter or self._would_split(variable):
             return 1
         file = variable.node.file
         room = self._facts.provider(Habits).style_of(file).line_length - _CAST_WIDTH
         factors = (use for use in variable.uses if self._overflows.top(use) is not use)
         widths = (next_line(file, use.start) - file.line_start(use.start) for use in factors)
         return int(not (self._truncates(variable) or any(width > room for width in widths)))
+
+    def _would_split(self, variable: Variable) -> bool:
+        """Whether it shares its declaration, which takes more lines than a broken one does."""
+        return len(variable.declaration.fields("declarator")) > 2
 
     def _truncates(self, variable: Variable) -> bool:
         return bool(variable.initializer and self._facts.type_of(variable.initializer).is_wide)

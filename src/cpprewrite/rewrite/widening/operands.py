@@ -83,6 +83,8 @@ def _make_wide(widening: Propagation, node: Node, name: str, risky: set[Node]) -
     operands = [child for child in node.children if widening.flow.passes_to_parent(child)]
     if node.kind not in _OPERATIONS or not operands:
         if node not in widening.plan.changed:
+            if _holds_product(widening, node):
+                raise CannotFix("the types of its operands are unknown; cast its first factor")
             widening.plan.cast(node, name)
             widening.plan.change(node, widening.ranges.value(node))
             widening.rest_on(node)

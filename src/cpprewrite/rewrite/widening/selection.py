@@ -21,7 +21,8 @@ def select(widening: Propagation, node: Node, destination: Destination) -> None:
         if not shapes.template_arguments(call) and not shapes.callee_name(call).isupper():
             plan.cast(node, type_.name)
         return
-    if not type_.is_narrow or _has_comparator(call, operands):
+    has_sentinel = any(_starts_at_the_limit(widening, each) for each in operands)
+    if not type_.is_narrow or _has_comparator(call, operands) or has_sentinel:
         widening.keep_type(node, "")
         return
     function = shapes.unparenthesized(call.children[0])
@@ -49,7 +50,7 @@ def select(widening: Propagation, node: Node, destination: Destination) -> None:
     plan.step(call, unify)
     for operand in operands:
         keep_sign(widening, operand)
-        if operand not in plan.changed and not is_template:
+        if operand not in plan.changed and (is_list or not is_template):
             widening.rest_on(operand)
     plan.results[call] = wide
     widening.spread({call: None})
@@ -75,6 +76,13 @@ def divide(widening: Propagation, node: Node, destination: Destination) -> None:
     plan.review(f"`{shapes.callee_name(call)}` must take 64 bits")
     plan.results[call] = "int64_t"
     widening.spread({call: None})
+
+
+def _starts_at_the_limit(widening: Propagation, operand: Node) -> bool:
+    """Whether it is a running minimum that starts at `INT_MAX`, which would become a clamp."""
+    variable = widening.facts.variable(operand)
+    start = variable.initializer if variable and variable.writes else None
+    return start is not None and widening.ranges.value(start).low >= INT.maximum
 
 
 def _has_comparator(call: Node, operands: list[Node]) -> bool:

@@ -178,6 +178,8 @@ def _operand(widening: Propagation, node: Node, operation: Node, use: Use) -> Us
     if is_shift and node.role == "right":
         return use
     result = old if is_shift else common_type(old, facts.type_of(other))
+    if operator == ">>" and _smears_bits(operation):
+        return _relies_on_32_bits(operation)._replace(remedy=Remedy.KEEP_VARIABLE)
     if is_shift and not _shift_scales(widening, operation, operator):
         return _relies_on_32_bits(operation)
     if result.is_narrow and not result.signed:
@@ -211,6 +213,17 @@ def _shift_scales(widening: Propagation, shift: Node, operator: str) -> bool:
         if node.operator in _BITWISE:
             return widening.ranges.value(shift).high < 1 << _SIGN_BIT
     return True
+
+
+def _smears_bits(shift: Node) -> bool:
+    """Whether it is `v |= v >> 16`, the last step of filling 32 bits, where 64 take one more."""
+    outer = shapes.with_parentheses(shift)
+    if outer.parent is None or outer.parent.operator not in ("|", "|="):
+        return False
+    shifted, count = shift.children[0].code, shift.children[-1].code
+    function = shift.enclosing(*shapes.FUNCTIONS) or shift
+    is_own = any(each.code == shifted for each in outer.parent.children)
+    return is_own and count == "16" and not re.search(r">>\s*32\b", function.code)
 
 
 def _rounds_up(node: Node, division: Node) -> bool:

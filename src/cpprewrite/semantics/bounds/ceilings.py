@@ -176,6 +176,7 @@ class Ceilings:
     def __init__(self, known: Intervals, *, for_proof: bool = True) -> None:
         self._known, self._for_proof = known, for_proof
         self._limits: dict[Term, list[Term]] = {}
+        self._floors: dict[Term, Term] = {}
         self._found: dict[Term, list[Polynomial]] = {}
         self._products: dict[Monomial, int] = {}
         self._checked: list[tuple[Polynomial, int]] | None = None
@@ -183,6 +184,8 @@ class Ceilings:
             if test.op in ("<", "<=", "=="):
                 lesser, greater = test.args
                 self._bound(lesser, binary("-", greater, constant(int(test.op == "<"))))
+                if greater.varies and not lesser.varies and lesser.op != "constant":
+                    self._floors.setdefault(greater, lesser)
                 if test.op == "==":
                     self._bound(greater, lesser)
         # A checked sum bounds a term only if they have the same factors.
@@ -240,6 +243,8 @@ class Ceilings:
         elif op == "-":
             yield from self._rejoined(term)
             yield from self._differences(*args)
+            if floor := self._floors.get(args[1]):
+                yield from self.of(binary("-", args[0], floor))
             least = (
                 Polynomial.factor(constant(known[args[1]][0]))
                 if args[1].varies

@@ -76,6 +76,8 @@ def _may_be_view(goal: Goal) -> bool:
     if not (strided and goal.buffers and goal.term.varies):
         return False
     checks = [each.test for each in goal.conditions if each.is_check]
+    # That one axis is contiguous says nothing of the others.
+    checks = [each for each in checks if each.op != "==" or each.args[1] is not ONE]
     read = {part.op for part in terms.parts(*checks) if strided.intersection(part.args[:1])}
     return "count" in read and read.isdisjoint({"dense", "span", "stride"})
 
@@ -272,8 +274,10 @@ class _Search:
         rests = [each.rest for each in self._layouts]
         # An axis that only the buffer has need not be as long as one that the term needs.
         own = terms.parts(self._goal.term, *self._ceilings)
-        spare = [each for each in even if inputs[each] > UNUSUAL_AXIS and each not in own]
-        for size in (e for e in sizes if e in large or e in spare or (e in rests and sizes[1:])):
+        scale = max((inputs[each] for each in even), default=0)
+        if scale > UNUSUAL_AXIS and (spare := [each for each in even if each not in own]):
+            inputs = self._scaled(spare, inputs, scale) or inputs
+        for size in (each for each in sizes if each in large or (each in rests and sizes[1:])):
             inputs = self._scaled([size], inputs, inputs[size]) or inputs
         for growth in _GROWTHS:
             grown = {
@@ -343,7 +347,8 @@ class _Search:
         ):
             now = inputs[input_]
             rounded = [now + -now % step for step in steps if step > 0]
-            rounded += [1 << now.bit_length()] * any(part.op == "&" for part in found)
+            powers = [1 << now.bit_length(), 1 << now.bit_length() >> 1]
+            rounded += powers * any(part.op == "&" for part in found)
             for value in dict.fromkeys(
                 [*rounded, *sides, *(side + 1 for side in sides), now + 1, 1, 0]
             ):

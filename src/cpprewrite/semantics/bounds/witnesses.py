@@ -64,11 +64,13 @@ class Describer:
         }
         for size, value in others.items():
             is_data = size.op in _CONTENTS
+            # A view's span is not its count.
+            name = f"the span of {label(size.args[0])}" if size.op == "span" else label(size)
             if not (is_data and large):
-                named[label(size)] = value
+                named[name] = value
             axes += [value] * (not is_data)
             if size.op not in ("launch", "template"):
-                assumes.append(f"`{label(size)}` can be {value:,}")
+                assumes.append(f"`{name}` can be {value:,}")
         for unseen in self._unseen[:1]:
             if not is_in_view(unseen.extent):
                 assumes.append(f"`{label(unseen.extent)}` is as large as the offset reaches")
@@ -101,11 +103,12 @@ class Describer:
         indexed = {each.extent: each.element_bytes for each in reversed(self.goal.buffers)}
         least = self.goal.element_bytes
         for layout in large:
-            known, copies = self.storage.get(layout.tensor, Storage())
-            each_bytes = indexed.get(layout.elements) or known or USUAL_ELEMENT_BYTES
-            each_bytes = values.get(objects.element_size(layout.tensor), each_bytes)
-            total += values[layout.elements] * each_bytes * copies
-            least = min(least, known or least)
+            storage = self.storage.get(layout.tensor, Storage())
+            least = min([least, *storage.element_sizes])
+            if chosen := values.get(objects.element_size(layout.tensor)):
+                storage = storage._replace(element_sizes=frozenset([chosen]))
+            usual = indexed.get(layout.elements) or USUAL_ELEMENT_BYTES
+            total += values[layout.elements] * storage.bytes_per_element(usual)
         return max(total, (reached + 1) * least)
 
     def _spanned_bytes(self, inputs: dict[Term, int], reached: int) -> int:

@@ -187,13 +187,19 @@ class Exit(NamedTuple):
 
 
 class Storage(NamedTuple):
-    """What a function shows of a tensor's memory. An element of unknown size has 0 bytes.
+    """What a function shows of a tensor's memory.
 
-    `copies` counts the tensor and those that are allocated in its shape.
+    `copies` counts the tensor and those that are allocated in its shape. `element_sizes` are the
+    bytes of each type that any of them is taken as.
     """
 
-    element_bytes: int = 0
+    element_sizes: frozenset[int] = frozenset()
     copies: int = 1
+
+    def bytes_per_element(self, usual: int) -> int:
+        """For all the copies. Where there are more types than copies, the smallest will do."""
+        sizes = sorted(self.element_sizes or [usual])[: self.copies]
+        return sum(sizes) + sizes[0] * (self.copies - len(sizes))
 
 
 @dataclass(eq=False)

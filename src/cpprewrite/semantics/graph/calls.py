@@ -13,6 +13,7 @@ from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, 
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
+from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
 from cpprewrite.semantics.typesys.types import INT64, UNKNOWN, Type
 from cpprewrite.syntax import shapes
@@ -22,6 +23,7 @@ from cpprewrite.syntax.tree import Node
 RECEIVER = -1
 _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
+_INTEGER_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:std::)?(?:u?int(?:\d\d_t)?|unsigned)\b")
 _BRANCHING = ("if_statement", "else_clause")
 _ARRAYS = ("list", "store")
 
@@ -94,13 +96,40 @@ class Calls(Library, ABC):
             return self.shallow(Value(objects.sequence(*items), Type("tuple", "class")), node)
         if name in SEQUENCES or self.lists("sizes.shape_types", name):
             return self.construct(self.typer.type_of(node), node.children[-1])
+        if macros and has_lambda:
+            self._record_instances(macros, node)
+        outer = self.dispatched_bytes
+        if has_lambda and self.lists("operators.type_dispatchers", name):
+            listed = (e.code for e in given if e.kind in ("identifier", "qualified_identifier"))
+            self.dispatched_bytes = self.size_of_type_named(" ".join([name, *listed]))
         found = self._plain(node, name, None)
+        self.dispatched_bytes = outer
         is_rounding = self.lists("functions.dividing", name) or self.lists(
             "functions.rounding", name
         )
         if is_rounding and len(given) == 2:
             return self._rounded(found, name)
         return found
+
+    def _record_instances(self, macros: list[Symbol], use: Node) -> None:
+        """Records the calls in a lambda that take an integer type which the macro chooses.
+
+        The lambda is lowered where it is written too, since fixes need the values of its nodes.
+        """
+        aliases = {name for each in macros for name in _INTEGER_ALIAS.findall(each.value)}
+        if not any(re.search(rf"[<,]\s*{name}\s*[,>]", use.code) for name in aliases):
+            return
+        body, mark = self.body, self.state.mark()
+        sites, uses, calls = len(body.sites), len(body.uses), len(body.calls)
+        self.expanded(macros, use)
+        self.state.rewind(mark)
+        del body.sites[sites:], body.uses[uses:]
+        body.calls[calls:] = [
+            call
+            for call in body.calls[calls:]
+            if call.template
+            and aliases.intersection(e.code for e in shapes.template_arguments(call.node))
+        ]
 
     def _index_dispatch(self, node: Node, name: str, given: list[Node]) -> Value:
         """Each call that takes the macro's `index_t` is also made at 32 bits, under its test."""

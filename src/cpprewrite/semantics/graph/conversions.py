@@ -4,7 +4,7 @@ import re
 from typing import Protocol
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Demand, Role, Site, Use, Value
+from cpprewrite.semantics.graph.body import Body, Demand, Role, Site, Storage, Use, Value
 from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.graph.expansion import Expansions
 from cpprewrite.semantics.graph.state import State
@@ -52,6 +52,8 @@ class Conversions:
         self.lists = shared.facts.profile.lists
         self.body = Body(function, Term("parameter", (), Leaf("this", node=function)))
         self.state = State(self.body.entry)
+        # Within a macro that chooses the type of the data: the bytes of the smallest.
+        self.dispatched_bytes = 0
         self._type_limits: dict[str, Term | None] = {}
 
     def limit_of(self, type_: Type) -> Term | None:
@@ -82,7 +84,7 @@ class Conversions:
             # Patterns that start with a literal are found many times faster.
             or not (
                 re.search(rf"{parameter}(?<!\w{parameter})\s*(?:const\s*)?\*", code)
-                or re.search(rf"<(?<=\w<){parameter}\b(?!>\()", code)
+                or re.search(rf"<(?<=\w<){parameter}\b(?!>\(|>::max)", code)
             )
         )
 
@@ -116,6 +118,18 @@ class Conversions:
         if value.term.op != "constant":
             self.body.uses.append(Use(role, value.term, node, other))
 
+    def note_element_size(self, tensor: Term, size: int) -> None:
+        storage = self.body.storage.get(tensor, Storage())
+        if size:
+            self.body.storage[tensor] = storage._replace(
+                element_sizes=storage.element_sizes | {size}
+            )
+
+    def size_of_type_named(self, text: str) -> int:
+        """The bytes of the smallest element type that the text names; 0 if it names none."""
+        sizes = self.facts.profile.table("element_sizes").items()
+        return min((size for pattern, size in sizes if re.search(pattern, text)), default=0)
+
     def closed(self, value: Value, node: Node, limit: Term | None = None) -> Value:
         """Cuts pending arithmetic to its type. + - and * agree modulo 2^32, so once is enough."""
         if not value.pending:
@@ -143,6 +157,9 @@ class Conversions:
                 return Value(objects.dim3(self.axis(value, node, 0)), DIM3)
         value = self.closed(value, node)
         term = value.term
+        is_untyped = term.op == "data" and value.type.kind in ("unknown", "void")
+        if is_untyped and type_.pointers == 1 and type_.bits != 8:
+            self.note_element_size(term.args[0], type_.pointee_bytes)
         if type_.is_floating and type_.bits == 32 and value.limit and term.op != "constant":
             term = self.fitted(Demand.FLOAT, node, term, _EXACT_IN_FLOAT)
         elif (

@@ -77,6 +77,9 @@ class Expressions(Operands, ABC):
     @abstractmethod
     def put(self, target: Node, term: Term) -> None: ...
 
+    @abstractmethod
+    def peek(self, node: Node) -> Term: ...
+
     def open(self, node: Node) -> Value:
         """Like `value`, but arithmetic is not yet cut to its type."""
         found = self._rules.get(node.kind, self._other)(node)
@@ -172,6 +175,9 @@ class Expressions(Operands, ABC):
 
     def compare(self, op: str, left: Node, right: Node) -> Term:
         first, second = self.value(left), self.value(right)
+        if op in ("==", "!=") and self.lists("tensors.type_queries", shapes.callee_name(left)):
+            for tensor in filter(None, [shapes.receiver(left)]):
+                self.note_element_size(self.peek(tensor), self.size_of_type_named(right.code))
         for test, expected in ((first, second), (second, first)) if op in ("==", "!=") else ():
             if test.limit is ONE and expected.term in (ZERO, ONE):
                 holds = (expected.term is ONE) == (op == "==")

@@ -104,9 +104,9 @@ class Library(Assignments, ABC):
         if lists("functions.typed_data", name):
             type_ = self.typer.type_of(node)
             is_list = self.is_shape(holder) or holder.type.name in SEQUENCES
-            storage = self.body.storage.get(of, Storage())
-            if not storage.element_bytes:
-                self.body.storage[of] = storage._replace(element_bytes=type_.pointee_bytes)
+            written = "".join(each.code for each in shapes.template_arguments(node))
+            size = type_.pointee_bytes or self.size_of_type_named(written)
+            self.note_element_size(of, size or self.dispatched_bytes * bool(written))
             return Value(
                 of if is_list else make("data", of),
                 type_ if type_.pointers else UNKNOWN.indirect(1),
@@ -305,6 +305,12 @@ class Library(Assignments, ABC):
             limited = self.typer.numeric_limit(node) if name == "max" else None
             limit = self.limit_of(limited) if limited else None
             return Value(limit, limited, limit) if limit and limited else None
+        if lists("tensors.regrouping", name):
+            whole, *places = (self.value(each).term for each in given)
+            part = make(
+                "view", objects.tensor(objects.shape(whole)), objects.sequence(*places), data=name
+            )
+            return Value(objects.shape(part), self.typer.type_of(node))
         is_operator = any(lists(f"tensors.{key}", name) for key in _OPERATORS)
         if is_operator and lists("tensors.types", self.typer.type_of(given[0]).name):
             source = self.value(given[0])

@@ -111,6 +111,12 @@ def _pointee(term: Term) -> Term:
     return term.args[0] if term.op == "address" else term
 
 
+def _measured(term: Term) -> Term:
+    """A shape that a function is given stands for its tensor."""
+    term = _pointee(term)
+    return term.args[0] if term.op == "shape" else term
+
+
 def shape(of: Term) -> Term:
     of = _pointee(of)
     if of.op in ("shape", "list", "store"):
@@ -127,7 +133,7 @@ def tensor(extents: Term, *source: Term) -> Term:
 
 
 def axis(of: Term, position: Term, data: str | None = None) -> Term:
-    of = _pointee(of)
+    of = _measured(of)
     if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
         position = constant(-position.args[1].data)
     if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
@@ -152,7 +158,7 @@ def stride(of: Term, position: Term) -> Term:
 
 
 def count(of: Term) -> Term:
-    of = _pointee(of)
+    of = _measured(of)
     if of.op == "tensor" and len(of.args) == 2:
         return count(of.args[1])
     if of.op == "tensor" and of.args[0].op == "list":
@@ -161,7 +167,7 @@ def count(of: Term) -> Term:
 
 
 def rank(of: Term) -> Term:
-    of = _pointee(of)
+    of = _measured(of)
     return length(of.args[0]) if of.op == "tensor" else make("rank", of)
 
 

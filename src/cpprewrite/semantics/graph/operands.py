@@ -1,6 +1,7 @@
 """Lowers literals, names, members, subscripts, casts and allocations."""
 
 import re
+import zlib
 from abc import ABC, abstractmethod
 from fractions import Fraction
 
@@ -115,6 +116,11 @@ class Operands(Conversions, ABC):
         if known and len(known) == len(symbols):
             value = known[0] if not type_.is_known else self.typed(known[0].term, type_)
             value = value._replace(term=terms.folded("either", (each.term for each in known)))
+        elif not symbols and self.lists("checks.successes", name):
+            value = self.typed(ZERO, types.INT)
+        elif not symbols and self.lists("checks.failures", name):
+            # Any number will do that is neither 0 nor another failure's.
+            value = self.typed(constant(1 + zlib.crc32(name.encode()) % 2**16), types.INT)
         elif any(s.value or "constexpr" in s.flags for s in symbols) or (
             not symbols and (node.kind != "identifier" or _CONSTANT_NAME.fullmatch(name))
         ):

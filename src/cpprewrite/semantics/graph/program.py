@@ -290,6 +290,9 @@ class Program:
             default = parameter.field("default_type")
             if unbound and default and (type_ := self.facts.typer.written_type(default)).is_integer:
                 given.setdefault(unbound, terms.constant(type_.maximum))
+            elif unbound and unbound not in given and (usual := parameter.field("default_value")):
+                term = constant_value(self, usual).term
+                given[unbound] = term if term.op == "constant" else unbound
         for name, sizes in (("gridDim", call.grid), ("blockDim", call.block)):
             for axis in AXES if sizes else ():
                 assert sizes

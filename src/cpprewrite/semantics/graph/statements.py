@@ -4,6 +4,7 @@ Each class of the lowering builds on the one before: `Conversions`, `Operands`, 
 `Assignments`, `Library`, `Calls`, `KernelCalls`, `Variables`, `Loops`.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ _ASM_OPERANDS = frozenset({"gnu_asm_input_operand", "gnu_asm_output_operand"})
 # For one function. Macros and lambdas that use each other can double the work at every level.
 _MAX_EXPANSIONS = 400
 _MAX_LABELS = 16
+_MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
 
 
 def lower(shared: Shared, function: Node) -> Body:
@@ -187,7 +189,19 @@ class _Lowering(Loops):
         with self.state.scope():
             chooser = self.value(node.children[0])
             block = node.children[-1]
-            self._any_of(self._cases(block.children), block, chooser)
+            cases = self._cases(block.children)
+            self._any_of(cases, block, None if self._hides_labels(cases) else chooser)
+
+    def _hides_labels(self, cases: list[list[Node]]) -> bool:
+        """Whether a macro spells a label where the parser could not tell."""
+        statements = (e for case in cases for e in case if e.kind != "case_statement")
+        names = {
+            (name, each.file.path)
+            for each in statements
+            for name in _MACRO_NAME.findall(each.file.text(each.start, each.end))
+        }
+        macros = (each for name in names for each in self.shared.expansions.definitions(*name))
+        return any(each.value.startswith("case ") for each in macros)
 
     def _cases(self, statements: list[Node]) -> list[list[Node]]:
         """Each label of a switch with the statements after it. A macro may spell the label."""

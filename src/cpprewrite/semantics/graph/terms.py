@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from functools import cache, reduce
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple, TypeVar
 
 from cpprewrite.syntax.tree import Node
@@ -27,6 +27,7 @@ DEFERRED = frozenset(
 TESTS = frozenset({"<", "<=", "==", "not", "all", "any", "truth"})
 _OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense"})
 _MAX_JOINED = 32
+_MAX_STATUSES = 8
 Answer = TypeVar("Answer")
 _serials = count(1)
 _of_constants: dict[object, Any] = {}
@@ -216,10 +217,14 @@ def binary(op: str, left: Term, right: Term) -> Term:
             return constant(max(-UNBOUNDED, min(EVALUATORS[op](left.data, right.data), UNBOUNDED)))
         if _NEUTRAL.get(op) == right.data:
             return left
+        if op == "==" and left.op == "select" and _are_constants(left):
+            return truth(select(left.args[0], *(binary(op, e, right) for e in left.args[1:])))
         if op == "<<" and 0 < right.data < 64:
             return binary("*", left, constant(1 << right.data))
     if op in _NESTED_DIVISIONS and left.op == op:
         return binary(op, left.args[0], binary("*", left.args[1], right))
+    if op == right.op == "-" and right.args[0] is left:
+        return right.args[1]
     if op == "-" and right.op == "*":
         for quotient, divisor in (right.args, right.args[::-1]):
             if quotient.op == "/" and quotient.args == (left, divisor):
@@ -227,6 +232,12 @@ def binary(op: str, left: Term, right: Term) -> Term:
     if op == "either" and left.serial == right.serial and left.data < right.data:
         left, right = right, left
     return make(op, left, right)
+
+
+def _are_constants(choice: Term) -> bool:
+    """Whether it picks among a few numbers, as a function's status does."""
+    found = list(islice(arms(choice), _MAX_STATUSES + 1))
+    return len(found) <= _MAX_STATUSES and all(each.op == "constant" for each in found)
 
 
 def folded(op: str, terms: Iterable[Term], start: Term | None = None) -> Term:

@@ -20,6 +20,7 @@ from cpprewrite.syntax import shapes
 _ROLES = {Role.GRID: "grid", Role.BLOCK: "block"}
 # A grid that is cut to fewer blocks than this is meant to loop.
 _LEAST_CLAMP = 32
+_WRITES = ("assignment_expression", "init_declarator", "field_initializer", "return_statement")
 _MAX_CALLERS = 8
 
 
@@ -101,7 +102,7 @@ class LaunchClaims:
         harm = self._harms.of(body, site)
         if harm and harm.roles & _ROLES.keys():
             return Role.GRID in harm.roles
-        write = site.node.enclosing("assignment_expression", "init_declarator", "return_statement")
+        write = site.node.enclosing(*_WRITES)
         if write is None:
             return False
         target = write.children[0]

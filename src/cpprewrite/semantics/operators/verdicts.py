@@ -19,6 +19,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _GPU_SUFFIXES = (".cu", ".cuh", ".hip")
+_OPERATIONS = frozenset({"binary_expression", "assignment_expression"})
 
 
 class Obligation(NamedTuple):
@@ -99,6 +100,8 @@ class Operators:
                     self._note_proof(found, claim.goal, body)
                 else:
                     found.open.append(Obligation(claim, claim.goal, body))
+        # Once it is widened, it may have no site left.
+        found.has_claims |= any(each.op in ("count", "axis") for each in body.holders)
         for call in body.calls:
             functions = self._program.targets(call)
             found.has_claims |= call.grid is not None
@@ -113,6 +116,8 @@ class Operators:
             for callee in map(self._program.body, self._functors(call)):
                 if callee.function not in found.functions:
                     self._add_callee(found, callee, Caller(body, call, self._made_by(call)))
+        for callee in map(self._program.body, self._overloads(body)):
+            self._add_callee(found, callee, None)
         found.open = list({(each.claim.site, each.goal): each for each in found.open}.values())
         return found
 
@@ -126,6 +131,19 @@ class Operators:
             s for n in ("operator()", "operator[]") for s in members(made.name, n, path, "function")
         ]
         return self._program.targets(Call(made.node, "operator()", [], made.path, named=named))
+
+    def _overloads(self, body: Body) -> Iterator[Node]:
+        """The project's own operators that it may apply to a tensor. Their inputs are their own."""
+        view, lists = self._facts.view, self._facts.profile.lists
+        for node in body.function.find(_OPERATIONS):
+            named = [
+                symbol
+                for symbol in view.symbols(f"operator{node.operator}", "function")
+                if any("ensor" in each.type for each in symbol.parameters)
+            ]
+            types = (self._facts.type_of(each).name for each in node.children)
+            if named and any(lists("tensors.types", each) for each in types):
+                yield from self._program.targets(Call(node, "", [], body.entry, named=named))
 
     def _made_by(self, call: Call) -> Term | None:
         return make("result", terms.unknown(), data=call) if call.named is None else call.receiver

@@ -121,6 +121,8 @@ class Typer:
         """The type that `text` would spell if it were written at `at`."""
         if builtin := types.builtin_type(text.removeprefix("const "), self.long_bits):
             return builtin
+        if at.file in self._sites and (alias := self._alias_in_expansion(text, at)):
+            return self.resolve(alias.spelling, self._site(at))
         at = self._site(at)
         context, found = self.context(at), self.scopes.locals_at(at)
         may_be_local = found and (found.has_aliases or "decltype" in text)
@@ -134,6 +136,15 @@ class Typer:
         if INDEX_TYPE in text and self._is_dispatched(at):
             context = context._replace(bindings=(*context.bindings, (INDEX_TYPE, UNKNOWN)))
         return self.names.resolve(text, context)
+
+    def _alias_in_expansion(self, name: str, at: Node) -> Variable | None:
+        """One that a macro's own text declares. A dispatch of ours is proved as it is written."""
+        found = self.scopes.locals_at(at)
+        alias = found.lookup(name, at.start) if found and found.has_aliases else None
+        is_ours = self.view.profile.lists(
+            "dispatch.macros", shapes.callee_name(self._sites[at.file])
+        )
+        return alias if alias and alias.is_alias and not is_ours else None
 
     def _is_dispatched(self, node: Node) -> bool:
         """Whether a macro around it declares an `index_t`, which hides any other."""
@@ -176,6 +187,10 @@ class Typer:
     def _deduced_type(self, variable: Variable, value: Node | None) -> Type:
         loop = variable.declaration
         if loop.kind == "for_range_loop" and (sequence := loop.field("right")):
+            if self.view.profile.lists("functions.ranges", shapes.callee_name(sequence)):
+                # A range of numbers counts in the type of its end.
+                ends = [self.type_of(each).declared for each in shapes.arguments(sequence)[:2]]
+                return ends[-1] if ends else UNKNOWN
             type_ = self.type_of(sequence)
             is_standard = not type_.pointers and type_.name in CONTAINERS
             return std.element_of(type_) if is_standard else self.element_type(sequence)
