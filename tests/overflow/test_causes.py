@@ -111,3 +111,19 @@ def test_explain_names_the_site_that_wraps_first(tmp_path):
     write_tree(tmp_path, {"op.cu": source.replace("COMMENT", "")})
     told = run_cli("explain", "op.cu:2", "--root", ".", cwd=tmp_path, text=True).stdout
     assert "Goes with line 7: narrowing" in told.replace("op.cu:", "line ")
+
+
+def test_one_product_into_several_buffers_is_one_finding_and_each_is_fixed(tmp_path):
+    source = """#include <torch/extension.h>
+    __global__ void copy(const float* in, float* out, int width) {
+      in += blockIdx.x * width;
+      out += blockIdx.x * width;
+      out[threadIdx.x] = in[threadIdx.x];
+    }
+    void f(at::Tensor x, at::Tensor y) {
+      TORCH_CHECK(x.size(0) <= INT_MAX && x.size(1) <= 1024);
+      copy<<<x.size(0), x.size(1)>>>(x.data_ptr<float>(), y.data_ptr<float>(), x.size(1));
+    }"""
+    assert places(write_tree(tmp_path, {"a.cu": source})) == [("a.cu", 3)]
+    apply_fixes(tmp_path)
+    assert places(tmp_path) == []

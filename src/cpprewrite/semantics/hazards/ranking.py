@@ -54,12 +54,14 @@ class Ranking:
     def join_alike(self, hazards: list[Hazard]) -> None:
         """Lists each hazard of a function under the first-ranked one with the same cause.
 
-        That is one that the same sizes break, or a likelier one that shares a tensor with it.
+        That is the same product, one that the same sizes break, or a likelier one that shares a
+        tensor with it.
         """
         ranks = {each: _CONFIDENCES.index(self.confidence(each)) for each in hazards}
         alike: dict[tuple[object, ...], Hazard] = {}
         heads: dict[Hazard, Hazard] = {}
         likeliest: dict[Term, Hazard] = {}
+        products: dict[Term, Hazard] = {}
         for hazard in sorted(
             hazards, key=lambda e: (ranks[e], e.loads_an_index, e.verdict.rank, e.place.start)
         ):
@@ -67,7 +69,9 @@ class Ranking:
             key = (hazard.fault, hazard.is_usual, subjects)
             is_doubtful = ranks[hazard] and not self._cuts_a_count(hazard)
             is_repeated = hazard.fault in _REPEATED or is_doubtful
-            head = alike.get(key) if subjects and is_repeated else None
+            head = products.get(hazard.site.term) if hazard.fault is Fault.PRODUCT else None
+            if head is None and subjects and is_repeated:
+                head = alike.get(key)
             if head is None and is_doubtful and not _is_short_axis(hazard):
                 sharing = (likeliest[each] for each in subjects if each in likeliest)
                 head = min(sharing, key=lambda e: (ranks[e], e.place.start), default=None)
@@ -75,6 +79,8 @@ class Ranking:
                 fed = (each for each in heads if hazard.site in self._harms.upstream(each.site))
                 head = next(map(heads.get, fed), None)
             heads[hazard] = head or hazard
+            if hazard.fault is Fault.PRODUCT:
+                products.setdefault(hazard.site.term, heads[hazard])
             if head:
                 head.alike.append(hazard)
                 continue
