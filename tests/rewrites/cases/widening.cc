@@ -1203,3 +1203,8 @@ int whole = t.numel();
 int half = t.numel() / 2;
 return std::max({whole, half, 1});
 //+ return std::max({whole, half, int64_t{1}});
+
+//== sizes_declared_together_stay_together: exact N // 4 * 4
+const int rows = t.numel() / 4, cols = t.numel() / (t.numel() / 4 + 1) + 1;
+return rows * cols;
+//+ const int64_t rows = t.numel() / 4, cols =

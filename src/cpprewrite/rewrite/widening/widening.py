@@ -114,8 +114,14 @@ class Widening:
             return
         if not declarations.can_split(declaration) or variable.is_deduced:
             self._redeclare_siblings(variable, name)
-        elif declares_nested_counters(variable, self.facts):
+        elif declares_nested_counters(variable, self.facts) or self._truncates_all(declaration):
             self.plan.attempt(lambda: self._redeclare_for_free(variable, name))
+
+    def _truncates_all(self, declaration: Node) -> bool:
+        """Whether it is like `int rows = t.size(0), cols = t.size(1);`, on the host."""
+        values = [each.field("value") for each in declaration.fields("declarator")]
+        is_wide = all(each and self.facts.type_of(each).is_wide for each in values)
+        return is_wide and not self.facts.on_device(declaration)
 
     def _redeclare_for_free(self, variable: Variable, name: str) -> None:
         """Spares the split of `int i, j, k;`, unless the others would need edits of their own."""
