@@ -127,3 +127,18 @@ def test_one_product_into_several_buffers_is_one_finding_and_each_is_fixed(tmp_p
     assert places(write_tree(tmp_path, {"a.cu": source})) == [("a.cu", 3)]
     apply_fixes(tmp_path)
     assert places(tmp_path) == []
+
+
+def test_a_thread_index_follows_a_count_that_a_helper_makes_the_grid_of(tmp_path):
+    source = """#include <torch/extension.h>
+    inline int blocks_for(int n, int threads) { return (n + threads - 1) / threads; }
+    __global__ void zero(float* x, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) x[i / 8] = 0;
+    }
+    void f(at::Tensor x) {
+      const int rows = x.size(0), cols = x.size(1);
+      const int n = rows * cols * 8;
+      zero<<<blocks_for(n, 256), 256>>>(x.data_ptr<float>(), n);
+    }"""
+    assert places(write_tree(tmp_path, {"a.cu": source})) == [("a.cu", 9)]

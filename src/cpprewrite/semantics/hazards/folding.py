@@ -129,6 +129,9 @@ class Folding:
             raw += [
                 each.data.bound for each in counters if each.op == "carried" and each.data.bound
             ]
+            # A helper such as `div_up` works on what it is given.
+            helpers = (e for term in raw for e in self._harms.sources(term) if isinstance(e, Call))
+            raw += [each.term for call in helpers for each in call.arguments if each.limit]
             for source in (each for term in raw for each in self._harms.sources(term)):
                 if isinstance(source, Site):
                     yield _Source(source, callee, calls[depth:])
