@@ -43,6 +43,5 @@ def test_no_call_crashes_the_analysis(profile, tmp_path):
         files = {f"{n}.cc": "".join(functions[n::20]) for n in range(20)}
         root = write_tree(tmp_path / str(seed), files)
         report = cpprewrite.check(root, root=root, profile=profile, jobs=1, cache=False)
-        # A keyword among the names can keep its file from parsing.
-        assert {gap.reason for gap in report.unparsed} <= {"", "none of it parses"}
+        assert [gap for gap in report.unparsed if gap.reason] == []
         assert len(report.findings) > len(functions) // 2

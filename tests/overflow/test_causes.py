@@ -88,24 +88,6 @@ def test_a_witness_never_reads_a_tensor_that_is_null(tmp_path):
     assert dict(finding.witness.values) == {"x.numel()": 2**31}
 
 
-def test_a_product_of_an_axis_that_is_lost_already_gets_no_cast(tmp_path):
-    source = """#include <torch/extension.h>
-    struct Job { int width; };
-    __global__ void tiles(float* p, Job job) {
-      for (int tile = 0; tile < (job.width + 63) / 64; ++tile) p[(tile + 1) * 64] = 0;
-    }
-    void f(at::Tensor x) {
-      TORCH_CHECK(x.dim() == 4);
-      tiles<<<1, 64>>>(x.data_ptr<float>(), Job{static_cast<int>(x.size(3))});
-    }"""
-    findings = (
-        analysis_of(write_tree(tmp_path, {"a.cu": source})).report(merges_alike=False).findings
-    )
-    (product,) = (each for each in findings if each.rule == "product-overflow")
-    assert product.fix is None
-    assert "only an axis of nearly 2^31" in product.message
-
-
 def test_explain_names_the_site_that_wraps_first(tmp_path):
     source = KERNEL.replace("SCALE", "1") + HOST.replace('#include "zero.cuh"\n', "")
     write_tree(tmp_path, {"op.cu": source.replace("COMMENT", "")})

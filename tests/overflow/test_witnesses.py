@@ -565,8 +565,7 @@ def test_a_witness_names_the_negative_setting_that_skips_a_check(findings):
     assert dict(finding.witness.values) == {"axis": -1, "x.numel()": 2**31}
 
 
-def test_the_other_axes_stay_short_where_one_long_axis_breaks_it(findings):
-    code = """
+ONE_LONG_AXIS = """#include <torch/extension.h>
     struct Job { int width; };
     __global__ void tiles(float* p, Job job) {
       for (int tile = 0; tile < (job.width + 63) / 64; ++tile) p[(tile + 1) * 64] = 0;
@@ -575,7 +574,17 @@ def test_the_other_axes_stay_short_where_one_long_axis_breaks_it(findings):
       TORCH_CHECK(x.dim() == 4);
       tiles<<<1, 64>>>(x.data_ptr<float>(), Job{static_cast<int>(x.size(3))});
     }"""
-    assert product_in(findings(code)).witness.bytes < 32 * GIB
+
+
+def test_the_other_axes_stay_short_where_one_long_axis_breaks_it(findings):
+    assert product_in(findings(ONE_LONG_AXIS)).witness.bytes < 32 * GIB
+
+
+def test_a_product_of_an_axis_that_is_lost_already_gets_no_cast(tmp_path):
+    analysis = analysis_of(write_tree(tmp_path, {"a.cu": ONE_LONG_AXIS}))
+    product = product_in(analysis.report(merges_alike=False).findings)
+    assert product.fix is None
+    assert "only an axis of nearly 2^31" in product.message
 
 
 def test_the_count_of_a_list_that_is_taken_as_an_axis_is_less_certain(findings):

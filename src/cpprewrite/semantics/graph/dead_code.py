@@ -10,9 +10,15 @@ class DeadCode:
     def __init__(self, facts: Facts) -> None:
         self._facts, self._view = facts, facts.view
         self._references = facts.provider(References)
+        self._answers: dict[Node, bool] = {}
 
     def is_never_run(self, function: Node) -> bool:
         """Whether no code in view names it, and none out of view can."""
+        if function not in self._answers:
+            self._answers[function] = self._is_unnamed(function)
+        return self._answers[function]
+
+    def _is_unnamed(self, function: Node) -> bool:
         is_function = function.kind == "function_definition"
         symbol = self._references.symbol_of(function) if is_function else None
         if symbol is None or symbol.owner or not symbol.name.isidentifier():

@@ -175,17 +175,18 @@ class Expressions(Operands, ABC):
 
     def compare(self, op: str, left: Node, right: Node) -> Term:
         first, second = self.value(left), self.value(right)
-        if op in ("==", "!=") and self.lists("tensors.type_queries", shapes.callee_name(left)):
-            for tensor in filter(None, [shapes.receiver(left)]):
-                self.note_element_size(self.peek(tensor), self.size_of_type_named(right.code))
-        for test, expected in ((first, second), (second, first)) if op in ("==", "!=") else ():
+        is_equality = op in ("==", "!=")
+        asks_type = is_equality and self.lists("tensors.type_queries", shapes.callee_name(left))
+        if asks_type and (tensor := shapes.receiver(left)):
+            self.note_element_size(self.peek(tensor), self.size_of_type_named(right.code))
+        for test, expected in ((first, second), (second, first)) if is_equality else ():
             if test.limit is ONE and expected.term in (ZERO, ONE):
                 holds = (expected.term is ONE) == (op == "==")
                 return terms.truth(test.term) if holds else terms.negation(test.term)
-        if first.term.op == second.term.op == "shape" and op in ("==", "!="):
+        if first.term.op == second.term.op == "shape" and is_equality:
             alike = self.same_shape(first.term, second.term, left)
             return alike if op == "==" else terms.negation(alike)
-        if {first.term.op, second.term.op} == {"shape", "list"} and op in ("==", "!="):
+        if {first.term.op, second.term.op} == {"shape", "list"} and is_equality:
             listed, shape = sorted((first.term, second.term), key=lambda each: each.op)
             axes = (
                 binary("==", objects.element(shape, constant(position)), extent)
@@ -200,7 +201,7 @@ class Expressions(Operands, ABC):
             self.use(Role.COMPARED, second, right, first)
         elif not (_is_number(first) and _is_number(second)):
             return terms.truth(self.unique(left))
-        if op in ("==", "!="):
+        if is_equality:
             equal = terms.truth(binary("==", first.term, second.term))
             for whole, cut in ((first.term, second.term), (second.term, first.term)):
                 if cut.op == "fit" and cut.args[0] is whole:

@@ -196,7 +196,8 @@ class Judge:
             return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
         if (goal, claim.ranges) not in self._outcomes:
             self._outcomes[goal, claim.ranges] = self._searched(claim, context)
-        witness, sizes, is_refused, factors, is_lopsided = self._outcomes[goal, claim.ranges]
+        outcome = self._outcomes[goal, claim.ranges]
+        witness, sizes, is_refused, factors, is_lopsided = outcome
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
         if claim.fault is Fault.PRODUCT and _is_compile_time(goal.term, sizes):
@@ -217,7 +218,7 @@ class Judge:
             witness = replace(witness, is_unusual=True)
         if claim.needs_shown and sizes and not any(self.is_measured(each) for each in sizes):
             return Verdict("nothing in view makes it a tensor's size")
-        if reason := self._why_dispatch_covers(claim, context, self._outcomes[goal, claim.ranges]):
+        if reason := self._why_dispatch_covers(claim, context, outcome):
             return Verdict(reason)
         is_registered = bool(self._entries.name_of(context.body.function))
         verdict = Verdict(
