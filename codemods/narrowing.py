@@ -1,4 +1,15 @@
-from cpprewrite.api import Fault, Hazard, Node, OverflowCodemod, To, matchers, on, shapes
+from cpprewrite.api import (
+    CannotFix,
+    Fault,
+    Fix,
+    Hazard,
+    Node,
+    OverflowCodemod,
+    To,
+    matchers,
+    on,
+    shapes,
+)
 
 _PLAIN_FIELD = matchers.kind("field_identifier")
 
@@ -42,6 +53,8 @@ class Narrowing(OverflowCodemod):
             message = f"the 32-bit mask {shown} clears the high half of a 64-bit size"
             limit = f"wraps once the size exceeds {hazard.limit:,}"
             self.explain(hazard, message, lambda: self.remedies.mask(node), limit)
+        elif hazard.fault is Fault.COPY:
+            self._copy(hazard, node)
         elif hazard.fault is Fault.SEED:
             name = shapes.callee_name(node)
             what = (
@@ -62,6 +75,18 @@ class Narrowing(OverflowCodemod):
             )
         else:
             self._conversion(hazard, node, limit)
+
+    def _copy(self, hazard: Hazard, node: Node) -> None:
+        def by_hand() -> Fix:
+            raise CannotFix("a library converts it; declare what takes it as 64-bit")
+
+        shown = shapes.quoted(node)
+        message = (
+            f"each 64-bit size from {shown} on is truncated to 32 bits"
+            if node.kind == "call_expression"
+            else f"a 64-bit part of the tuple is truncated into {shown}"
+        )
+        self.explain(hazard, message, by_hand, f"wraps once it exceeds {hazard.limit:,}")
 
     def _conversion(self, hazard: Hazard, node: Node, limit: str) -> None:
         destination, size = self.flow.destination(node), shapes.quoted(node)

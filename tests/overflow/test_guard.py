@@ -550,3 +550,44 @@ def test_the_test_of_a_view_brings_its_header_only_if_none_has_it(tmp_path, has_
     text = (tmp_path / "a.cu").read_text()
     assert "canUse32BitIndexMath(x)" in text
     assert ("CanUse32BitIndexMath.h" in text) != has_header
+
+
+def test_a_registered_lambda_is_an_entry(tmp_path):
+    source = f"""{HEAD}__global__ void clear(float* p, int n) {{ p[n - 1] = 0; }}
+PYBIND11_MODULE(ext, m) {{
+  m.def("wipe", [](at::Tensor t) {{
+    clear<<<1, 1>>>(t.data_ptr<float>(), t.numel());
+  }});
+}}
+"""
+    findings = analysis_of(write_tree(tmp_path, {"a.cu": source})).report().findings
+    assert {each.operator for each in findings} == {"wipe"}
+    [check] = guarded(tmp_path, {"a.cu": source})["a.cu"]
+    assert "t.numel() <= INT_MAX" in check
+
+
+@pytest.mark.parametrize("test", ["x.is_cuda()", "x.device().type() == at::kCUDA"])
+def test_a_guard_stands_past_the_choice_of_a_device(tmp_path, test):
+    source = f"""{HEAD}__global__ void clear(float* p, int n) {{ p[n - 1] = 0; }}
+static void on_gpu(const at::Tensor& t) {{
+  clear<<<1, 1>>>(t.data_ptr<float>(), t.numel());
+}}
+void run(at::Tensor x) {{
+  if ({test}) return on_gpu(x);
+  x.zero_();
+}}
+"""
+    [check] = guarded(tmp_path, {"a.cu": source})["a.cu"]
+    assert "t.numel()" in check
+
+
+def test_an_optional_tensor_is_guarded_inside_the_test_of_its_presence(tmp_path):
+    source = f"""{HEAD}__global__ void clear(float* p, int n) {{ p[n - 1] = 0; }}
+void run(c10::optional<at::Tensor> bias) {{
+  if (bias.has_value()) {{
+    clear<<<1, 1>>>(bias->data_ptr<float>(), bias->numel());
+  }}
+}}
+"""
+    guarded(tmp_path, {"a.cu": source})
+    assert "has_value()) {\n    TORCH_CHECK(bias->numel()" in (tmp_path / "a.cu").read_text()

@@ -282,3 +282,18 @@ int64_t run(const Tensor& t) {
 }
 """
     assert "int64_t n = t.numel();\n  return PADDED(n, 8);" in fixed(tmp_path, body)[0]
+
+
+def test_a_file_that_is_included_between_braces_gets_no_include(tmp_path):
+    files = {"a.cc": HEAD + 'namespace fast {\n#include "run.h"\n}\n', "run.h": RUN}
+    result = apply_fixes(write_tree(tmp_path, files))
+    [finding] = result.remaining
+    assert "between braces" in finding.message
+    assert not result.changes
+
+
+def test_backslashes_that_were_in_no_column_stay_where_they_are(tmp_path):
+    macro = "#define AREA(rows, cols) \\\n  int64_t area = \\\n    (rows) * (cols)\n"
+    body = macro + "int64_t f(int rows, int cols) { AREA(rows, cols); return area; }\n"
+    text, _ = fixed(tmp_path, body)
+    assert "  int64_t area = \\\n    static_cast<int64_t>(rows)" in text

@@ -344,3 +344,43 @@ float f(const at::Tensor& x, int axis) {
   TORCH_CHECK(x.numel() <= INT_MAX);
   return x.data_ptr<float>()[leading(x.sizes(), axis) - 1];
 }
+// case: a_check_behind_helpers_that_only_call
+static void at_most(int64_t n) { if (n > INT_MAX) throw std::length_error("n"); }
+static void one(const at::Tensor& t) { at_most(t.numel()); }
+static void pair(const at::Tensor& a, const at::Tensor& b) { one(a); one(b); }
+void f(at::Tensor x, at::Tensor y, at::Tensor z) {
+  pair(x, y);
+  vendor(y.numel());  // FINE
+  vendor(z.numel());  // HAZARD
+}
+// case: checks_in_fold_expressions
+template <typename... T> void all_small(const T&... ts) { TORCH_CHECK(((ts.numel() <= INT_MAX) && ...)); }
+static void small(const at::Tensor& t) { TORCH_CHECK(t.numel() <= INT_MAX); }
+template <typename... T> void each_small(int, const T&... ts) { (small(ts), ...); }
+template <typename... T> void any_small(const T&... ts) { TORCH_CHECK(((ts.numel() <= INT_MAX) || ...)); }
+void f(at::Tensor a, at::Tensor b, at::Tensor c, at::Tensor d, at::Tensor e) {
+  all_small(a, b);
+  each_small(0, c, d);
+  any_small(e, a);
+  vendor(b.numel());  // FINE
+  vendor(d.numel());  // FINE
+  vendor(e.numel());  // HAZARD
+}
+// case: each_axis_of_a_known_rank
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.dim() == 3);
+  for (int d = 0; d < 3; ++d) TORCH_CHECK(x.size(d) <= 1024 && y.size(d) <= 1024);
+  vendor(x.numel());  // FINE
+  vendor(y.numel());  // HAZARD
+}
+// case: a_status_that_a_check_returns
+static bool fits(int64_t n) {
+  OP_CHECK_IF(n > INT32_MAX, OP_LOGE("n"), return false);
+  return true;
+}
+void f(at::Tensor x, at::Tensor y) {
+  if (!fits(x.numel())) return;
+  fits(y.numel());
+  vendor(x.numel());  // FINE
+  vendor(y.numel());  // HAZARD
+}

@@ -564,3 +564,16 @@ void f(float* x, int64_t numel) {
   for (; at < whole; at += 128) x[at] = 0;
   if (numel - at > 0) vendor(numel - at);  // FINE
 }
+// case: a_chunk_that_is_taken_off_its_count
+void f(at::Tensor x) {
+  int64_t left = x.numel();
+  while (left > 0) {
+    const int now = left < 4096 ? static_cast<int>(left) : 4096;  // FINE
+    vendor(now);
+    left -= now;
+  }
+}
+// case: two_checked_counts_are_added_in_a_helper
+static int64_t both(int p, int q) { return p + q; }  // HAZARD
+static int count(const at::Tensor& t) { TORCH_CHECK(t.numel() <= INT_MAX); return t.numel(); }
+int64_t f(at::Tensor a, at::Tensor b) { return both(count(a), count(b)); }

@@ -496,3 +496,23 @@ void op(at::Tensor x) {
   Plan plan(x.size(0));
   k<<<plan.blocks, 1>>>(x.data_ptr<float>());
 }
+// case: a_block_that_a_loop_doubles
+__global__ void k(float* p) { p[threadIdx.x] = 0; }
+void f(at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.size(1) <= 4096 && y.size(1) <= 512);
+  int wide = 32, narrow = 32;
+  while (wide < x.size(1)) wide *= 2;
+  while (narrow < y.size(1)) narrow *= 2;
+  k<<<1, wide>>>(x.data_ptr<float>());  // HAZARD
+  k<<<1, narrow>>>(y.data_ptr<float>());  // FINE
+}
+// case: a_block_that_a_loop_doubles_up_to_the_limit
+__global__ void k(float* p) { p[threadIdx.x] = 0; }
+void f(at::Tensor x) {
+  int n = 32;
+  while (n < x.size(1) && n < 1024) n *= 2;
+  k<<<1, n>>>(x.data_ptr<float>());  // FINE
+  int m = 1;
+  while (m < std::min<int64_t>(x.size(1), 1024)) m <<= 1;
+  k<<<1, m>>>(x.data_ptr<float>());  // FINE
+}

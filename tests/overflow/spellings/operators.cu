@@ -262,3 +262,16 @@ void operator+=(at::Tensor& x, Bias) { vendor(x.numel()); }
 void op(at::Tensor x) { x += Bias{}; }
 void other(at::Tensor x, int64_t n) { n += x.numel(); }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("op", &op); m.def("other", &other); }
+// case: one_name_in_two_namespaces old=breaks new=safe
+namespace v1 { void run(at::Tensor x) { vendor(x.numel()); } }
+namespace v2 { void run(at::Tensor x) { vendor(x.numel() % 2); } }
+PYBIND11_MODULE(x, m) { m.def("old", &v1::run); m.def("new", &v2::run); }
+// case: a_body_that_is_included f=unknown
+__global__ void k(float* p, int64_t n) {
+#include "body.inc"
+}
+void f(at::Tensor x) { k<<<1, 1>>>(x.data_ptr<float>(), x.numel()); }
+// case: a_destructor_runs f=breaks
+struct Flush { at::Tensor t; ~Flush() { vendor(t.numel()); } };
+void f(at::Tensor x) { Flush later{x}; }
+PYBIND11_MODULE(x, m) { m.def("f", &f); }

@@ -229,3 +229,58 @@ void narrow(float* x, int rows, int cols) {
 void wide(float* x, int64_t rows, int cols) {
   for (const auto row : c10::irange(rows)) x[row * cols] = 0;  // FINE
 }
+// case: a_functional_cast_to_a_short_name
+template <typename I> __global__ void k(float* x, I cols) { x[I(blockIdx.x) * cols] = 0; }  // HAZARD
+template <typename I> __global__ void w(float* x, I cols) { x[I(blockIdx.x) * cols] = 0; }  // FINE
+void f(at::Tensor t) {
+  k<int><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
+  w<int64_t><<<t.size(0), 1>>>(t.data_ptr<float>(), t.size(1));
+}
+// case: the_type_of_a_member
+struct Shape { int small; int64_t large; };
+void f(at::Tensor x, Shape s) {
+  decltype(s.small) a = x.numel();  // HAZARD
+  decltype(Shape::small) b = x.numel();  // HAZARD
+  decltype(s.large) c = x.numel();  // FINE
+}
+// case: an_optional_number
+void f(at::Tensor x, at::Tensor y, std::optional<int64_t> k) {
+  std::optional<int> narrow = x.numel();  // HAZARD
+  std::optional<int64_t> wide = y.numel() % 8;
+  vendor(*wide);  // FINE
+  vendor(k.value_or(y.numel()));  // HAZARD
+}
+// case: a_type_that_a_flag_chooses a=safe|guarded b=breaks
+#define WITH_FLAG(test, NAME, ...) \
+  [&] { if (test) { constexpr bool NAME = true; __VA_ARGS__(); } else { constexpr bool NAME = false; __VA_ARGS__(); } }()
+template <typename I> __global__ void k(float* p, I n) { if (n > 0) p[n - 1] = 0; }
+void a(at::Tensor x) {
+  WITH_FLAG(x.numel() <= INT_MAX, kSmall, [&] {
+    using I = std::conditional_t<kSmall, int32_t, int64_t>;
+    k<I><<<1, 1>>>(x.data_ptr<float>(), static_cast<I>(x.numel()));  // FINE
+  });
+}
+void b(at::Tensor x) {
+  WITH_FLAG(x.size(0) <= INT_MAX, kSmall, [&] {
+    using I = std::conditional_t<kSmall, int32_t, int64_t>;
+    k<I><<<1, 1>>>(x.data_ptr<float>(), static_cast<I>(x.numel()));  // HAZARD
+  });
+}
+// case: a_library_copies_into_32_bits
+static std::tuple<int64_t, int64_t> measure(const at::Tensor& t) { return {t.numel(), t.dim()}; }
+void f(at::Tensor x, at::Tensor y) {
+  int n, rank;
+  int64_t count;
+  std::tie(n, rank) = measure(x);  // HAZARD
+  std::tie(count, rank) = measure(x);  // FINE
+  std::vector<int> narrow(y.sizes().begin(), y.sizes().end());  // HAZARD
+  std::vector<int64_t> wide(y.sizes().begin(), y.sizes().end());  // FINE
+}
+// case: a_mask_in_a_macro
+#define ROUND_DOWN(n, unit) ((n) & ~((unit) - 1))
+int64_t f(at::Tensor x) { return ROUND_DOWN(x.numel(), 32u); }  // HAZARD
+int64_t g(at::Tensor x) { return ROUND_DOWN(x.numel(), 32); }  // FINE
+// case: a_vector_of_one_pointer_twice
+void f(at::Tensor x, int* p) {
+  std::vector<int> none(p, p);  // FINE
+}

@@ -732,3 +732,62 @@ int64_t run(const Tensor& t) {
   slots.counts[0] = t.numel();
   return one;
 }
+
+//== override_below_a_template_parameter: exact 2 * N | review
+struct Op { virtual int64_t room(int count) const { return count; } };
+template <typename Base> struct Twice : Base {
+  int64_t room(int count) const { return 2 * static_cast<int64_t>(count); }
+};
+static int64_t ask(const Op& op, const Tensor& t) { return op.room(t.numel()); }
+int64_t run(const Tensor& t) { return ask(Twice<Op>(), t); }
+
+//== override_below_an_alias: exact 2 * N | review
+struct Op { virtual int64_t room(int count) const { return count; } };
+using Parent = Op;
+struct Twice : Parent { int64_t room(int count) const { return 2L * count; } };
+static int64_t ask(const Op& op, const Tensor& t) { return op.room(t.numel()); }
+int64_t run(const Tensor& t) { return ask(Twice(), t); }
+
+//== declared_through_a_typedef: checked N
+typedef int64_t Measure(int);
+static Measure same;
+int64_t run(const Tensor& t) { return same(t.numel()); }
+static int64_t same(int count) { return count; }
+
+//== overloads_whose_one_text_means_two_things: checked 4 * N
+static int64_t bytes(int n) { return n * sizeof(n); }
+static int64_t bytes(int64_t n) { return n * sizeof(n); }
+int64_t run(const Tensor& t) {
+  int count = t.numel();
+  return bytes(count);
+}
+
+//== struct_that_goes_through_a_void_pointer: checked N + 3
+struct Sent { int count, extra; };
+struct Received { int first, second; };
+static int64_t total(const void* raw) {
+  Received got;
+  __builtin_memcpy(&got, raw, sizeof got);
+  return static_cast<int64_t>(got.first) + got.second;
+}
+int64_t run(const Tensor& t) {
+  Sent sent;
+  sent.count = t.numel();
+  sent.extra = 3;
+  return total(&sent);
+}
+
+//== functor_with_a_deduced_type: checked (N + 255) // 256
+struct DivideUp { template <typename I> I operator()(I a, I b) const { return (a + b - 1) / b; } };
+int64_t run(const Tensor& t) {
+  int count = t.numel();
+  DivideUp divide;
+  return divide(count, 256);
+}
+
+//== unsigned_mask_in_a_macro: checked N // 32 * 32
+#define WHOLE_UNITS(n, unit) ((n) & ~((unit) - 1))
+int64_t run(const Tensor& t) {
+  uint32_t count = t.numel();
+  return WHOLE_UNITS(count, 32u);
+}

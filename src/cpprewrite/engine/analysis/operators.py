@@ -17,7 +17,7 @@ def registered(file: SourceFile, facts: Facts) -> list[Operator]:
     One whose function is out of view is listed where it is registered.
     """
     found = facts.provider(Operators).registered_in(file)
-    for name, function, offset in facts.provider(Entries).in_file(file.path):
+    for name, function, offset, _ in facts.provider(Entries).in_file(file.path):
         if why := _why_unseen(function, facts):
             found.append(unknown_operator(name, file.path, file.line_of(offset), why))
     return found

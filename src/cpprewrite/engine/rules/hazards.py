@@ -164,8 +164,12 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(Rarity).weighed(hazard, lambda: self._widened(hazard, fix))
 
     def _widened(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
+        if hazard.fault is Fault.MASK and hazard.macro:
+            raise CannotFix(f"give `{hazard.macro.name}` a 64-bit mask")
         if hazard.fault is Fault.MASK:
             return fix()
+        if chosen := self._chosen_type(hazard):
+            raise CannotFix(f"choose the 64-bit `{chosen}` for all the inputs that need it")
         for call in hazard.node.find(_CALLS):
             if self.profile.lists("functions.multiplying", name := shapes.callee_name(call)):
                 raise CannotFix(f"`{name}` gives 32 bits; multiply in 64 bits in its place")
@@ -175,6 +179,14 @@ class OverflowCodemod(Codemod):
             return self.remedies.instantiation(hazard)
         made = self.remedies.in_macro(hazard) if hazard.macro else fix()
         return self.remedies.indexing.vetted(hazard, made)
+
+    def _chosen_type(self, hazard: Hazard) -> str:
+        """The alias that is 32-bit at this site only by a test, as with `std::conditional_t`."""
+        node = hazard.site.node
+        is_cut = hazard.fault is Fault.TRUNCATION and node.role != "declarator"
+        type_ = self.flow.destination(node).type if is_cut else self.facts.type_of(node)
+        is_chosen = type_.kind == "parameter" and type_.name not in hazard.body.templates
+        return type_.name * is_chosen
 
     def _is_to_guard(self, hazard: Hazard) -> bool:
         """Whether every operator that reaches the site asks for guards."""

@@ -1,10 +1,12 @@
 """The header of checks for a tree that has no macros: where it goes, and how files include it."""
 
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from cpprewrite.rewrite.checks.providers import may_be_installed_without, public_folder
-from cpprewrite.rewrite.edits.fix import FixBuilder
+from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.semantics.project.symbols import file_key
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import SourceFile, is_header
 from cpprewrite.templating import render
@@ -27,9 +29,26 @@ def include_checks(fix: FixBuilder, file: SourceFile, declared: str, facts: Fact
     facts.provider(Habits).include(fix, file, path, [public] if public else [])
 
 
+def refuse_fragment(file: SourceFile, facts: Facts) -> None:
+    """Raises if the file is included between braces, where it can include no header itself."""
+    if not is_header(file.path) or any(each.name == "include" for each in file.directives):
+        return
+    suffix, view = "/" + file.path, facts.view
+    for user in filter(None, map(view.open, view.few_files_mentioning(file_key(file.path)))):
+        for each in (d for d in user.directives if d.name == "include"):
+            is_nested = user.code.count("{", 0, each.start) > user.code.count("}", 0, each.start)
+            if is_nested and suffix.endswith("/" + each.argument.strip('"<>')):
+                raise CannotFix(f"{user.path} includes this file between braces; check it by hand")
+
+
 def _shared_folder(facts: Facts) -> PurePosixPath:
     """The folder for the header: `include/NAME` if most headers are there, else the root."""
-    headers = map(PurePosixPath, filter(is_header, facts.view.files_mentioning("namespace")))
+    return _folder_of_most(tuple(facts.view.files_mentioning("namespace")))
+
+
+@lru_cache(maxsize=1)
+def _folder_of_most(paths: tuple[str, ...]) -> PurePosixPath:
+    headers = map(PurePosixPath, filter(is_header, paths))
     public = (each for each in headers if public_folder(str(each)) == PurePosixPath(each.parts[0]))
     folders = [PurePosixPath(*each.parent.parts[:2]) for each in public]
     most = max(sorted(set(folders)), key=folders.count, default=PurePosixPath())

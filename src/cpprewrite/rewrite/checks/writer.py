@@ -8,7 +8,7 @@ from typing import Any
 from cpprewrite.rewrite.checks import parallel, placement
 from cpprewrite.rewrite.checks.effects import is_pure
 from cpprewrite.rewrite.checks.error_paths import ErrorPath, error_path
-from cpprewrite.rewrite.checks.own_header import include_checks
+from cpprewrite.rewrite.checks.own_header import include_checks, refuse_fragment
 from cpprewrite.rewrite.checks.providers import OwnMacros, aborts, checks_table
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder, Span
@@ -597,6 +597,7 @@ class Checks:
     def include(self, fix: FixBuilder, file: SourceFile, macros: list[str]) -> None:
         table = checks_table(file, self._facts)
         if not macros:
+            refuse_fragment(file, self._facts)
             include_checks(fix, file, self.header, self._facts)
             return
         if not table.get("header"):
@@ -604,6 +605,7 @@ class Checks:
             spelling.type_name(fix, file, "int32_t")
         provided = re.compile(table.get("provided_by", "|".join(macros)).encode())
         if not self._habits.sees(file, provided):
+            refuse_fragment(file, self._facts)
             definitions = self._facts.symbols(macros[-1], "macro")
             path = definitions[0].path if definitions else ""
             known: str = table.get("header", "")

@@ -72,7 +72,7 @@ class MacroDefinition:
         text = self._edited(fix, types, operands, name)
         start, end = self._directive.start, self._end
         if text != self.file.data[start:end]:
-            fix.edits.add(Edit(self.file.path, start, end, 2**41, _aligned(text)))
+            fix.edits.add(Edit(self.file.path, start, end, 2**41, self._laid_out(text)))
 
     def add_typed_twin(self, fix: FixBuilder, twin: str) -> None:
         """Defines a copy of a loop macro, which takes the counter's type as its last argument."""
@@ -82,10 +82,15 @@ class MacroDefinition:
         own = self._facts.provider(Habits).builder()
         text = self._edited(own, counter_type(loop), loop_operands(loop), name)
         head = rf"(?a)\b{self.macro.name}(\([^)]*)\)".encode()
-        text = _aligned(re.sub(head, encode(rf"{twin}\1, {name})"), text, count=1))
+        text = self._laid_out(re.sub(head, encode(rf"{twin}\1, {name})"), text, count=1))
         offset, newline = next_line(self.file, self._end), encode(self.file.newline_at(self._end))
         lead = newline * (1 + (self.file.data[offset - 1 : offset] != b"\n"))
         fix.edits.add(Edit(self.file.path, offset, offset, 2**41, lead + text + newline))
+
+    def _laid_out(self, text: bytes) -> bytes:
+        """With its backslashes in one column, if those of the definition are."""
+        lines = self.file.data[self._directive.start : self._end].splitlines()[:-1]
+        return _aligned(text) if len(set(map(len, lines))) <= 1 else text
 
     @property
     def _end(self) -> int:

@@ -55,15 +55,23 @@ def _calls_given(body: str, name: str) -> Iterator[tuple[str, int, tuple[int, in
                 yield call[1], position, (start, end)
 
 
-def is_arithmetic(macro: Symbol, facts: Facts, seen: tuple[Symbol, ...] = ()) -> bool:
-    """Whether its body is signed arithmetic on its parameters, or macros that are."""
+def is_arithmetic(
+    macro: Symbol, facts: Facts, seen: tuple[Symbol, ...] = (), *, is_signed: bool = True
+) -> bool:
+    """Whether its body is signed arithmetic on its parameters, or macros that are.
+
+    Unless each argument `is_signed`, a complement is not: it would clear the high half.
+    """
     names = "|".join(parameter.name for parameter in macro.parameters)
     body = re.sub(rf"\b(?:{names})\b(?!\s*\()", "0", body_of(macro, facts))
     for name in set(_CALL.findall(body)):
         inner = facts.view.nearest(_macros(name, facts), macro.path)
-        if inner and all(m not in seen and is_arithmetic(m, facts, (*seen, macro)) for m in inner):
+        if inner and all(
+            m not in seen and is_arithmetic(m, facts, (*seen, macro), is_signed=is_signed)
+            for m in inner
+        ):
             body = re.sub(rf"\b{name}\b", "", body)
-    is_plain = _SIGNED_ARITHMETIC.fullmatch(body)
+    is_plain = _SIGNED_ARITHMETIC.fullmatch(body) and (is_signed or "~" not in body)
     return bool(names and body and is_plain) and not _CHANGES_OPERAND.search(body)
 
 

@@ -14,7 +14,7 @@ from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Site
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Program
-from cpprewrite.semantics.hazards.findings import Hazard
+from cpprewrite.semantics.hazards.findings import Hazard, Hazards
 from cpprewrite.semantics.hazards.judging import Fault
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.operators.needs import Need, may_stand_for_another
@@ -68,22 +68,19 @@ class Guards:
     def entries(self, hazard: Hazard) -> list[Body]:
         """The outermost host functions that leave the hazard unproved."""
         unproved = self._facts.provider(Obligations).unproved
-        contexts = (
-            c for each in _with_folded(hazard) for c in unproved(each.claim.goal, each.body)
-        )
-        reached = (
-            next(
-                filter(_is_function, (c.body, *(body for body, _ in reversed(c.calls)))),
-                hazard.body,
-            )
-            for c in contexts
-        )
-        bodies = {outer for body in reached for outer in self._outermost(body)}
+        inline_entry = self._facts.provider(Hazards).inline_entry
+        bodies: set[Body] = set()
+        for each in _with_folded(hazard):
+            for context in unproved(each.claim.goal, each.body):
+                route = (context.body, *(body for body, _ in reversed(context.calls)))
+                if function := next(filter(_is_function, (*route, hazard.body)), None):
+                    bodies.update(self._outermost(function))
+                elif inline := inline_entry(context, each.site):
+                    bodies.add(self._program.body(inline))
         hosts = (
             body
             for body in bodies
-            if body.function.kind == "function_definition"
-            and not self._facts.on_device(body.function)
+            if body.function.kind in shapes.FUNCTIONS and not self._facts.on_device(body.function)
         )
         return sorted(hosts, key=lambda body: _span(body.function))
 

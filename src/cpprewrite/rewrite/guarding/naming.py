@@ -204,22 +204,27 @@ class Scope:
 
 
 def _block_that_dereferences(variable: Variable, at: Node) -> Node | None:
-    """The widest block around `at` that always reads through it. None if its presence is tested."""
+    """The widest block around `at` that always reads through it, and never tests its presence."""
     uses = [use.parent for use in variable.uses if use.parent and use is not variable.node]
-    if any(
-        use.kind in ("condition_clause", "unary_expression", "conditional_expression")
+    tests = [
+        use
+        for use in uses
+        if use.kind in ("condition_clause", "unary_expression", "conditional_expression")
         or use.operator in ("==", "!=", "&&", "||")
         or shapes.name_of(use) == "has_value"
-        for use in uses
-    ):
-        return None
-    reads = ((use, shapes.statement_of(use)) for use in uses if use.kind == "field_expression")
+    ]
+    reads = (use for use in uses if use.kind == "field_expression" or use.operator == "*")
     blocks = (
         statement.parent
-        for use, statement in reads
-        if statement and statement.parent and not shapes.is_conditional(use, statement)
+        for use in reads
+        if (statement := shapes.statement_of(use)) and not shapes.is_conditional(use, statement)
     )
-    around = (each for each in blocks if each.kind == "compound_statement" and each.contains(at))
+    around = (
+        each
+        for each in blocks
+        if each and each.kind == "compound_statement" and each.contains(at)
+        if not any(map(each.contains, tests))
+    )
     return min(around, key=lambda block: block.start, default=None)
 
 

@@ -142,8 +142,12 @@ class Families:
             raise CannotFix(f"{name} is registered with the framework")
         if any(facts.view.is_frozen(symbol.path) for symbol in symbols):
             raise CannotFix(f"{name} is declared in a frozen file")
+        homes = {symbol.scope for symbol in symbols}
+        for other in facts.symbols(function.name, "variable"):
+            if other.scope in homes or other.scope == (*function.scope, function.owner):
+                raise CannotFix(f"{other.path}:{other.line} declares {name} through an alias")
         lineage = facts.typer.names.lineage(function.owner) if "virtual" in flags else []
-        if not all(facts.symbols(owner, "class") for owner in lineage):
+        if not all(facts.symbols(owner, "class", "alias") for owner in lineage):
             raise CannotFix(f"{name} overrides a method from outside the root")
 
     def _refuse_outside_definitions(self, function: Symbol, members: list[Member]) -> None:

@@ -8,7 +8,7 @@ from cpprewrite.rewrite.widening.instantiation import Instantiation
 from cpprewrite.rewrite.widening.propagation import Propagation
 from cpprewrite.semantics.graph.destinations import Destination
 from cpprewrite.semantics.graph.launches import call_arguments
-from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.types import Type, parse_spelling
 from cpprewrite.syntax import shapes
@@ -94,6 +94,8 @@ def _choose_overload(
         raise CannotFix("no overload is an exact match")
     if _bodies(widening, narrow) != _bodies(widening, wide):
         raise CannotFix("the overloads differ")
+    if any(_depends_on_types(widening, each) for each in _definitions(widening, wide)):
+        raise CannotFix("the same text may mean another thing in the other overload")
     if not _bodies(widening, wide):
         widening.plan.review(f"calls the 64-bit overload of `{wide[0].name}`")
     if widening.plan.type_of(node).name != name:
@@ -106,7 +108,20 @@ def _choose_overload(
         widening.spread({call: widening.plan.ranges.value(node)})
 
 
-def _bodies(widening: Propagation, functions: list[Symbol]) -> set[str]:
+def _definitions(widening: Propagation, functions: list[Symbol]) -> list[Node]:
     references = widening.facts.provider(References)
     found = (references.declaration_of(f) for f in functions if "definition" in f.flags)
-    return {_INTEGER_TYPE.sub("", function.children[-1].code) for function in found if function}
+    return [function.children[-1] for function in found if function]
+
+
+def _depends_on_types(widening: Propagation, body: Node) -> bool:
+    """Whether it measures a type, or calls a template or one of several overloads."""
+    for call in body.find(frozenset({"call_expression"})):
+        callees = widening.facts.typer.callees(call).symbols
+        if any(each.template for each in callees) or len(set(map(signature, callees))) > 1:
+            return True
+    return has_word(body.code, "sizeof") or has_word(body.code, "decltype")
+
+
+def _bodies(widening: Propagation, functions: list[Symbol]) -> set[str]:
+    return {_INTEGER_TYPE.sub("", body.code) for body in _definitions(widening, functions)}

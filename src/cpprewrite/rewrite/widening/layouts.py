@@ -4,7 +4,7 @@ import re
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.edits.macro_uses import body_of, macros_called
-from cpprewrite.semantics.graph.destinations import Flow, To
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.references import MAX_FILES, References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -64,7 +64,7 @@ def _reliance(file: SourceFile, owner: str, facts: Facts) -> int | None:
 
 
 def _may_see_bytes(use: Node, facts: Facts) -> bool:
-    """Whether an object is cast to other memory, or goes to a macro or template that measures."""
+    """Whether an object is handed on as other memory, or to a macro or template that measures."""
     if use.parent and use.parent.kind == "pointer_expression":
         use = use.parent
     if use.parent is None or facts.provider(Flow).passes_to_parent(use):
@@ -73,6 +73,8 @@ def _may_see_bytes(use: Node, facts: Facts) -> bool:
     if taker.to not in (To.CAST, To.PARAMETER):
         return False
     if taker.to is To.CAST and taker.type.pointers and taker.type.kind == "integer":
+        return True
+    if taker.to is To.PARAMETER and use.operator == "&" and _takes_bytes(taker, facts):
         return True
     # A parameter that names the class is looked at on its own.
     owner = facts.type_of(use).name
@@ -86,3 +88,12 @@ def _may_see_bytes(use: Node, facts: Facts) -> bool:
     bodies = [body_of(macro, facts) for macro in macros_called(taker.node, facts)]
     bodies += [each.children[-1].code for each in templates if each]
     return any(has_word(body, "sizeof") for body in bodies)
+
+
+def _takes_bytes(taker: Destination, facts: Facts) -> bool:
+    """Whether the parameter is a `void*`, through which anything may read or fill the object."""
+    name = shapes.callee_name(taker.node)
+    if callees := facts.provider(Flow).callees(taker.node):
+        taken = (p.type for each in callees for p in each.parameters[taker.position :][:1])
+        return any(has_word(spelled, "void") for spelled in taken)
+    return facts.profile.lists("functions.wide", name) and "memset" not in name.lower()

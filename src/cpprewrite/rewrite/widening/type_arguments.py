@@ -161,7 +161,10 @@ class _Indices:
         widening, function = self._widening, call.enclosing("function_definition") or call
         self._require_free_template(call)
         if call.children[0].kind not in ("identifier", "qualified_identifier") or any(
-            widening.facts.is_kernel(each) or each != callee for each in widening.flow.callees(call)
+            widening.facts.is_kernel(each)
+            or each != callee
+            or each.name != shapes.callee_name(call)
+            for each in widening.flow.callees(call)
         ):
             raise CannotFix("instantiate it with a 64-bit type")
         for each in function.find(frozenset({"call_expression"})):

@@ -467,7 +467,7 @@ def _macro_argument(widening: Propagation, node: Node, taker: Destination) -> Us
     macros, name = macro_uses.macros_called(call, facts), shapes.callee_name(call)
     is_signed = all(facts.type_of(argument).signed for argument in shapes.arguments(call))
     if (is_signed or widening.ranges.value(node).low >= 0) and all(
-        macro_uses.is_arithmetic(macro, facts) for macro in macros
+        macro_uses.is_arithmetic(macro, facts, is_signed=is_signed) for macro in macros
     ):
         return Use.MACRO_OPERAND
     if shapes.is_lvalue(node) and not all(

@@ -87,6 +87,8 @@ class Widening:
 
     def _is_every_round(self, node: Node, counter: Variable) -> bool:
         loop, statement = counter.scope, shapes.statement_of(node)
+        if any(each.contains(node) for each in loop.fields("condition")):
+            return True
         body = loop.field("body") if loop.kind == "for_statement" else None
         if body is None or statement is None or self.facts.variable(node) is not counter:
             return False

@@ -37,6 +37,8 @@ class Goal(NamedTuple):
     buffers: tuple[Buffer, ...] = ()
     # If it is an offset anywhere: the size of an element there.
     element_bytes: int = 0
+    # What the functions on the way show of memory. It proves nothing, but prices a witness.
+    memory: Term = ZERO
 
     @property
     def tests(self) -> list[Term]:
@@ -59,6 +61,7 @@ class Goal(NamedTuple):
             conditions,
             tuple(dict.fromkeys(buffers)),
             self.element_bytes,
+            changed[self.memory],
         )
 
 
@@ -98,6 +101,7 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
 
 def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
     """Whether the term is within its limit wherever the conditions hold."""
+    goal = Goal(*goal[:4])
     return terms.remembered([goal.term], (goal, ranges), lambda: _is_proved(goal, ranges))
 
 

@@ -4,6 +4,7 @@ An input is taken not to be negative, and an axis that multiplies another not to
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from math import prod
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.launches import LIMITS
@@ -16,7 +17,7 @@ _SIZE: Interval = (0, 2**63 - 1)
 _SHORT_GRID_AXES = ("blockIdx.y", "blockIdx.z")
 # Those that are no tensor's size.
 _SIGNED_INPUTS = ("parameter", "unknown", "field", "element", "call")
-_MAX_RANK = 64
+_USUAL_RANK, _MAX_RANK = 8, 64
 _ROUNDS = 3
 
 
@@ -113,6 +114,7 @@ _TRANSFERS: dict[str, Callable[..., Interval]] = {
     "%": _remainder,
     "<<": _corners("<<"),
     ">>": _corners(">>"),
+    "doubled": _corners("doubled"),
     "&": _and,
     "|": _or,
     "^": _or,
@@ -235,9 +237,19 @@ class Intervals:
             low = -high - 1 if any(self[each][0] < 0 for each in signs) else low
         if self._narrowed and (whole := enclosing(term)):
             high = min(high, self[whole][1])
+        if term.op == "count" and self._narrowed:
+            high = min(high, self._product_of_axes(term.args[0]))
         if term.op == "span" and terms.truth(make("dense", term.args[0])) in self.conditions:
             high = min(high, self[objects.count(term.args[0])][1])
         return min(low, high), high
+
+    def _product_of_axes(self, tensor: Term) -> int:
+        """What the conditions make of it, if they bound its rank and each of its axes."""
+        rank = self._narrowed.get(objects.rank(tensor), ANYTHING)[1]
+        if not 0 < rank <= _USUAL_RANK:
+            return UNBOUNDED
+        axes = (objects.axis(tensor, terms.constant(each)) for each in range(rank))
+        return prod(self._narrowed.get(each, ANYTHING)[1] for each in axes)
 
     def _assume(self, test: Term) -> None:
         op, args = test.op, test.args
@@ -253,7 +265,7 @@ class Intervals:
             # They join the list that is being read, and so are assumed in their turn.
             left = conjuncts(open_) if len(open_) == 1 else ()
             self.conditions += [each for each in left if each not in self.conditions]
-        elif op == "constant" and not test.data:
+        elif (op == "constant" and not test.data) or (op == "not" and args[0] in self.conditions):
             self.is_reachable = False
 
     def open_alternatives(self, test: Term) -> list[Term]:

@@ -50,6 +50,8 @@ def label(term: Term, room: int = _MAX_LEVELS) -> str:
         return f"{op}({label(args[0], room)}, {label(args[1], room)})"
     if op in ("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "=="):
         return f" {op} ".join(_operand(each, op, room) for each in args)
+    if op == "doubled":
+        return f"{label(args[0], room)} as a power of two"
     if op == "buffer":
         return label(args[1], room)
     if op == "view":

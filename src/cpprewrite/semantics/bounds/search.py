@@ -1,6 +1,6 @@
 """Searches for the smallest, most even input that passes the code's checks and breaks a goal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -10,16 +10,15 @@ from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
 from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import laid_out
+from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES, Pricing
 from cpprewrite.semantics.bounds.proportions import Proportions, divisors, growing
 from cpprewrite.semantics.bounds.replay import Formula, Replay, least_past
 from cpprewrite.semantics.bounds.witnesses import (
     UNUSUAL_AXIS,
-    USUAL_ELEMENT_BYTES,
     Describer,
     is_in_view,
 )
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Storage
 from cpprewrite.semantics.graph.objects import is_element_size
 from cpprewrite.semantics.graph.terms import ONE, Term, binary
 from cpprewrite.semantics.results import Witness
@@ -49,17 +48,17 @@ class Outcome(NamedTuple):
     factors: frozenset[Term] = frozenset()
     # Whether a larger batch of ordinary samples does not get that far.
     is_lopsided: bool = False
+    # Of the witness's bytes, those that another shape may not need.
+    avoidable_bytes: int = 0
 
 
-def search(
-    goal: Goal, ranges: Ranges, assumptions: Assumptions, storage: Mapping[Term, Storage]
-) -> Outcome:
+def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
     """The best witness that is found."""
     found = []
     for case in cases(goal):
-        found.append(_Search(case, ranges, assumptions, storage).run())
+        found.append(_Search(case, ranges, assumptions).run())
         if found[-1].witness is None and _may_be_view(case):
-            found.append(_Search(case, ranges, assumptions, storage, is_dense=False).run())
+            found.append(_Search(case, ranges, assumptions, is_dense=False).run())
         if _is_good(found[-1].witness, case.limit.data):
             break
     return min(
@@ -90,16 +89,15 @@ class _Search:
         goal: Goal,
         ranges: Ranges,
         assumptions: Assumptions,
-        storage: Mapping[Term, Storage],
         *,
         is_dense: bool = True,
     ) -> None:
-        self._assumptions, self._storage, self._is_dense = assumptions, storage, is_dense
+        self._assumptions, self._memory, self._is_dense = assumptions, goal.memory, is_dense
         indexed = terms.parts(goal.term, *(each.extent for each in goal.buffers))
         is_strided = any(part.op in ("stride", "span") for part in indexed)
         self._form = ("dense" if is_dense else "a view of a larger tensor") * is_strided
         self._written, own = goal.term, terms.parts(goal.term)
-        self._goal, self._layouts = laid_out(goal, is_dense=is_dense)
+        self._goal, self._layouts = laid_out(goal._replace(memory=terms.ZERO), is_dense=is_dense)
         # In a stride, the axes that the code does not name are the last ones.
         self._trailing = {
             each.rest
@@ -115,6 +113,7 @@ class _Search:
         self._trials = 0
         self._alone = cache(Formula)
         self._inputs: dict[Witness, dict[Term, int]] = {}
+        self._reached: dict[Witness, int] = {}
 
     def run(self) -> Outcome:
         goal, known = self._goal, self._known
@@ -142,14 +141,13 @@ class _Search:
             return Outcome()
         self._sizes, lowest = start
         self._describer = Describer(
-            goal,
             self._layouts,
             self._sizes,
             self._ceiling,
             self._formula,
             self._ceilings,
             self._assumptions,
-            self._storage,
+            Pricing(goal, self._layouts, self._memory),
             self._form,
         )
         for floor in _FLOORS[_FLOORS.index(lowest) :]:
@@ -180,7 +178,7 @@ class _Search:
         return self._exceeds(self._floored(floor) | {each: self._most[each] for each in sizes})
 
     def _outcome(self, witness: Witness) -> Outcome:
-        inputs = self._inputs[witness]
+        inputs, reached = self._inputs[witness], self._reached[witness]
         shape = Proportions(
             inputs, self._limit, self._layouts, self._sizes, self._trailing, self._assumptions
         )
@@ -190,7 +188,8 @@ class _Search:
         negative = {label(each): value for each, value in inputs.items() if value < 0}
         values = dict(witness.values) | self._settings(inputs) | negative
         witness = replace(witness, values=tuple(sorted(values.items())))
-        return Outcome(witness, tuple(self._sizes), False, factors, is_lopsided)
+        avoidable = self._describer.avoidable_bytes(inputs, self._whole.run(inputs), reached)
+        return Outcome(witness, tuple(self._sizes), False, factors, is_lopsided, avoidable)
 
     def _settings(self, inputs: dict[Term, int]) -> dict[str, int]:
         """The small arguments, such as a padding, if the witness rests on their values."""
@@ -359,7 +358,7 @@ class _Search:
 
     def _described(self, inputs: dict[Term, int], reached: int) -> Witness:
         witness = self._describer.witness(inputs, self._whole.run(inputs), reached)
-        self._inputs[witness] = inputs
+        self._inputs[witness], self._reached[witness] = inputs, reached
         return witness
 
 

@@ -1,24 +1,21 @@
-"""Names and prices an input that breaks a goal, as a witness."""
+"""Describes an input that breaks a goal, as a witness."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from math import prod
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
-from cpprewrite.semantics.bounds.ceilings import Buffer, Goal
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import Layout
+from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES, Pricing
 from cpprewrite.semantics.bounds.proportions import divisors
 from cpprewrite.semantics.bounds.replay import Formula
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Storage
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.results import Witness
 
 # An axis longer than this makes a shape unusual, unless it is the only one of a flat buffer.
 UNUSUAL_AXIS = 2**24
-USUAL_ELEMENT_BYTES = 4
 _CONTENTS = ("element", "unknown", "mixed")
 _NEARLY_TWICE = 1.9
 
@@ -32,24 +29,18 @@ class Describer:
     `form` says how the tensors are taken to lie in memory, where that matters.
     """
 
-    goal: Goal
     layouts: list[Layout]
     sizes: list[Term]
     ceiling: Term
     formula: Formula
     ceilings: list[Term]
     assumptions: Assumptions
-    storage: Mapping[Term, Storage]
+    pricing: Pricing
     form: str
 
     def witness(self, inputs: dict[Term, int], values: dict[Term, int], reached: int) -> Witness:
         """`values` has the terms that follow from the `inputs`, and `reached` the goal's own."""
-        large = [
-            each
-            for each in self.layouts
-            if values[each.elements] != 1
-            and not {*self.sizes}.isdisjoint(terms.parts(each.elements))
-        ]
+        large, pricing = self._large(values), self.pricing
         # It breaks the code only if what divides is that small.
         dividing = divisors(self.ceiling)
         named: dict[str, int] = {}
@@ -71,13 +62,11 @@ class Describer:
             axes += [value] * (not is_data)
             if size.op not in ("launch", "template"):
                 assumes.append(f"`{name}` can be {value:,}")
-        for unseen in self._unseen[:1]:
+        for unseen in pricing.unseen[:1]:
             if not is_in_view(unseen.extent):
                 assumes.append(f"`{label(unseen.extent)}` is as large as the offset reaches")
-        needed = max(
-            self._buffer_bytes(large, values, reached), self._spanned_bytes(inputs, reached)
-        )
-        if not self._unseen:
+        needed = self._bytes(inputs, values, reached, pricing.allocated_bytes(large, values))
+        if not pricing.unseen:
             # A number that is given, or read from memory, counts the elements of some buffer.
             needed = max(needed, max(others.values(), default=1) * USUAL_ELEMENT_BYTES)
         given = {*self.sizes, *(axis for each in self.layouts for axis in each.axes.values())}
@@ -92,24 +81,35 @@ class Describer:
             is_unusual,
         )
 
-    @cached_property
-    def _unseen(self) -> list[Buffer]:
-        """The buffers that are no tensor's."""
-        counts = {each.elements for each in self.layouts}
-        return [each for each in self.goal.buffers if each.extent not in counts]
+    def _large(self, values: dict[Term, int]) -> list[Layout]:
+        return [
+            each
+            for each in self.layouts
+            if values[each.elements] != 1
+            and not {*self.sizes}.isdisjoint(terms.parts(each.elements))
+        ]
 
-    def _buffer_bytes(self, large: list[Layout], values: dict[Term, int], reached: int) -> int:
-        total = sum((reached + 1) * each.element_bytes for each in self._unseen[:1])
-        indexed = {each.extent: each.element_bytes for each in reversed(self.goal.buffers)}
-        least = self.goal.element_bytes
-        for layout in large:
-            storage = self.storage.get(layout.tensor, Storage())
-            least = min([least, *storage.element_sizes])
-            if chosen := values.get(objects.element_size(layout.tensor)):
-                storage = storage._replace(element_sizes=frozenset([chosen]))
-            usual = indexed.get(layout.elements) or USUAL_ELEMENT_BYTES
-            total += values[layout.elements] * storage.bytes_per_element(usual)
-        return max(total, (reached + 1) * least)
+    def _bytes(
+        self, inputs: dict[Term, int], values: dict[Term, int], reached: int, allocated: int
+    ) -> int:
+        large, pricing = self._large(values), self.pricing
+        # The buffer that is out of view may be one of those that are allocated.
+        beside = max(pricing.unseen_bytes(reached), allocated)
+        return max(
+            pricing.tensor_bytes(large, values) + beside,
+            pricing.indexed_bytes(large, reached),
+            self._spanned_bytes(inputs, reached),
+        )
+
+    def avoidable_bytes(
+        self, inputs: dict[Term, int], values: dict[Term, int], reached: int
+    ) -> int:
+        """What allocations by several sizes add. Another shape may need less of them."""
+        if sum(values[each] > 1 for each in self.sizes) < 2:
+            return 0
+        allocated = self.pricing.allocated_bytes(self._large(values), values)
+        priced = partial(self._bytes, inputs, values, reached)
+        return priced(allocated) - priced(0) if allocated else 0
 
     def _spanned_bytes(self, inputs: dict[Term, int], reached: int) -> int:
         """Axes of several tensors that are multiplied are those of one more.

@@ -15,8 +15,9 @@ from cpprewrite.semantics.graph.expressions import Expressions
 from cpprewrite.semantics.graph.state import Slot
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant
 from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.standard_library import part_of
 from cpprewrite.semantics.typesys.typer import GRID_VARIABLES
-from cpprewrite.semantics.typesys.types import UNKNOWN, UNSIGNED
+from cpprewrite.semantics.typesys.types import UNKNOWN, UNSIGNED, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -38,7 +39,9 @@ class Assignments(Expressions, ABC):
         if shapes.callee_name(target) == "tie":
             whole = self.value(given)
             for position, each in enumerate(shapes.arguments(target)):
-                self.put(each, self.part(whole, position, each).term)
+                source = part_of(whole.type, position)
+                part = self.part(whole, position, each, source if source.is_wide else None)
+                self.put(each, self.copied(part, self.typer.type_of(each), each))
             return whole
         if given.kind == "initializer_list":
             value = self.construct(self.typer.type_of(target), given)
@@ -46,9 +49,17 @@ class Assignments(Expressions, ABC):
             value = self.open(given)
         return self.assign(target, value, given)
 
-    def part(self, whole: Value, position: int, name: Node) -> Value:
+    def copied(self, value: Value, type_: Type, node: Node) -> Term:
+        """The value, as a library puts it into something of that type."""
+        if type_.is_narrow and is_wide(value.limit) and value.term.op != "constant":
+            return self.fitted(Demand.COPY, node, value.term, constant(type_.maximum))
+        return value.term
+
+    def part(self, whole: Value, position: int, name: Node, type_: Type | None = None) -> Value:
         """Of a struct, a pair or a tuple. If no code in view makes that, only its name counts."""
-        value, term = self.unknown(shapes.name_of(name), self.typer.type_of(name), name), whole.term
+        term, type_ = whole.term, type_ or self.typer.type_of(name)
+        type_ = type_ if type_.is_known else part_of(whole.type, position)
+        value = self.unknown(shapes.name_of(name), type_, name)
         if field := self.typer.bound_field(whole.type, position, name):
             return value._replace(term=objects.field(term, field.name, ceiling_of(value.limit)))
         callees = self.typer.callees(term.data.node).symbols if term.op == "result" else []

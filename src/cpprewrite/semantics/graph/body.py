@@ -73,6 +73,7 @@ class Demand(Enum):
     CLAMP = auto()  # a grid that is cut down, which only a loop in the kernel makes up for
     FLOAT = auto()  # a conversion that rounds
     SEED = auto()  # an accumulation or an iterator, which takes its type from its first value
+    COPY = auto()  # into 32 bits, by a library: the parts of a tuple, or the items of a range
     MASK = auto()  # `~` of 32 unsigned bits, which clears the high half of what it masks
     VIEW = auto()  # a 32-bit view of a tensor
 
@@ -133,6 +134,8 @@ class Call:
     path: Path
     receiver: Term | None = None
     template: list[Term | None] = field(default_factory=list)
+    # The bytes of each that is a type, or 0.
+    template_sizes: list[Term] = field(default_factory=list)
     # Those of the class in `Class<T>::method()`.
     owner_template: list[Term | None] = field(default_factory=list)
     grid: Term | None = None
@@ -172,7 +175,9 @@ class Carried:
     vague: Term
     is_pointer: bool
     changes: list[Change] = field(default_factory=list)
-    # Where the loop's condition is `variable < bound`.
+    # For each `variable < bound` in the loop's condition, the least value that ends the loop.
+    bounds: list[Term] = field(default_factory=list)
+    # The last of those bounds, as it is written.
     bound: Term | None = None
     # Where the loop changes both sides of `low < high`: those two.
     ends: tuple[Term, Term] | None = None
@@ -186,22 +191,6 @@ class Exit(NamedTuple):
     written: dict[Term, Term]
 
 
-class Storage(NamedTuple):
-    """What a function shows of a tensor's memory.
-
-    `copies` counts the tensor and those that are allocated in its shape. `element_sizes` are the
-    bytes of each type that any of them is taken as.
-    """
-
-    element_sizes: frozenset[int] = frozenset()
-    copies: int = 1
-
-    def bytes_per_element(self, usual: int) -> int:
-        """For all the copies. Where there are more types than copies, the smallest will do."""
-        sizes = sorted(self.element_sizes or [usual])[: self.copies]
-        return sum(sizes) + sizes[0] * (self.copies - len(sizes))
-
-
 @dataclass(eq=False)
 class Body:
     """A lowered function. `values` has each integer expression, before C cuts it to its type."""
@@ -209,6 +198,8 @@ class Body:
     function: Node
     this: Term
     parameters: list[Term] = field(default_factory=list)
+    # All the arguments of a parameter pack, as a list.
+    pack: Term | None = None
     templates: dict[str, Term] = field(default_factory=dict)
     sites: list[Site] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
@@ -219,7 +210,8 @@ class Body:
     held: dict[Node, list[tuple[Term, Path]]] = field(default_factory=dict)
     # Where each term is read from an object, and the variables that it is kept in.
     holders: dict[Term, list[Node]] = field(default_factory=dict)
-    storage: dict[Term, Storage] = field(default_factory=dict)
+    # What it shows of memory, and where: see `Conversions.note_memory`.
+    memory: list[tuple[Term, Path]] = field(default_factory=list)
     entry: Path = field(default_factory=Path)
 
     def read_at(self, term: Term, node: Node) -> None:

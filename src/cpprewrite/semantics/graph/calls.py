@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.assignments import TUPLES
-from cpprewrite.semantics.graph.body import Call, Condition, Path, Role, Use, Value
+from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
-from cpprewrite.semantics.typesys.types import INT64, UNKNOWN, Type
+from cpprewrite.semantics.typesys.types import INT64, UNKNOWN, Type, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -24,6 +24,7 @@ RECEIVER = -1
 _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _INTEGER_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:std::)?(?:u?int(?:\d\d_t)?|unsigned)\b")
+_CHOSEN_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:typename\s+)?std::conditional")
 _BRANCHING = ("if_statement", "else_clause")
 _ARRAYS = ("list", "store")
 
@@ -56,7 +57,7 @@ class Calls(Library, ABC):
             if slot.term.op == "lambda":
                 return self.inlined(slot.term.args[0].data.node, given)
             return self._applied(node, self.value(function))
-        cast, macros = shapes.as_cast(node), self.shared.expansions.definitions
+        cast, macros = self.typer.as_cast(node), self.shared.expansions.definitions
         if cast and not self.typer.callees(node).symbols and not macros(name, node.file.path):
             return self.cast(node, cast.operand)
         return self._named(node, name, given) if name else self._applied(node, self.value(function))
@@ -91,17 +92,19 @@ class Calls(Library, ABC):
             return found
         if macros and (found := self.checked(node, name, [])):
             return found
-        if name.removeprefix("make_") in TUPLES and given:
-            items = (self.argument(each).term for each in given)
-            return self.shallow(Value(objects.sequence(*items), Type("tuple", "class")), node)
+        if name.removeprefix("make_") in TUPLES and given and not self.is_projects(node):
+            items = [self.argument(each) for each in given]
+            made = Type("tuple", "class", arguments=tuple(each.type for each in items))
+            return self.shallow(Value(objects.sequence(*(e.term for e in items)), made), node)
         if name in SEQUENCES or self.lists("sizes.shape_types", name):
             return self.construct(self.typer.type_of(node), node.children[-1])
         if macros and has_lambda:
             self._record_instances(macros, node)
         outer = self.dispatched_bytes
-        if has_lambda and self.lists("operators.type_dispatchers", name):
-            listed = (e.code for e in given if e.kind in ("identifier", "qualified_identifier"))
-            self.dispatched_bytes = self.size_of_type_named(" ".join([name, *listed]))
+        texts = [name, *(each.value for each in macros)] if has_lambda else []
+        if any(self.lists("operators.type_dispatchers", w) for e in texts for w in words_of(e)):
+            texts += (e.code for e in given if e.kind in ("identifier", "qualified_identifier"))
+            self.dispatched_bytes = self.size_of_type_named(" ".join(texts))
         found = self._plain(node, name, None)
         self.dispatched_bytes = outer
         is_rounding = self.lists("functions.dividing", name) or self.lists(
@@ -112,18 +115,25 @@ class Calls(Library, ABC):
         return found
 
     def _record_instances(self, macros: list[Symbol], use: Node) -> None:
-        """Records the calls in a lambda that take an integer type which the macro chooses.
+        """Records a lambda's calls and casts that take an integer type which the macro chooses.
 
         The lambda is lowered where it is written too, since fixes need the values of its nodes.
         """
         aliases = {name for each in macros for name in _INTEGER_ALIAS.findall(each.value)}
+        aliases.update(_CHOSEN_ALIAS.findall(use.code))
         if not any(re.search(rf"[<,]\s*{name}\s*[,>]", use.code) for name in aliases):
             return
         body, mark = self.body, self.state.mark()
         sites, uses, calls = len(body.sites), len(body.uses), len(body.calls)
         self.expanded(macros, use)
         self.state.rewind(mark)
-        del body.sites[sites:], body.uses[uses:]
+        del body.uses[uses:]
+        body.sites[sites:] = [
+            site
+            for site in body.sites[sites:]
+            if site.demand is Demand.CONVERSION
+            and self.shared.flow.destination(site.node).type.name in aliases
+        ]
         body.calls[calls:] = [
             call
             for call in body.calls[calls:]
@@ -257,17 +267,19 @@ class Calls(Library, ABC):
         given = node.children[-1].children if given is None else given
         call = self.record_call(node, name, given)
         call.receiver = holder.term if holder else self.this.term
+        self.note_allocator(call)
         receiver = shapes.receiver(node) if holder and node.kind == "call_expression" else None
         is_statement = node.parent is not None and node.parent.kind == "expression_statement"
         operands = [each.term for each in call.arguments if each.term.op != "constant"]
         type_ = UNKNOWN if is_statement else self.typer.type_of(node)
         may_check = (
             is_statement
+            or (node.parent is not None and node.parent.kind == "fold_expression")
             or node.kind == "init_declarator"
             or (
                 type_.is_narrow
                 and len(given) <= 2
-                and any(is_wide(e.limit) for e in call.arguments)
+                and any(is_wide(e.limit) or self._is_tensor(e) for e in call.arguments)
             )
         )
         if may_check and (operands or self._ends_branch(node)):
@@ -327,7 +339,12 @@ class Calls(Library, ABC):
             call.arguments.append(work or self.argument(each))
         call.path = self.state.path
         if node.kind == "call_expression" and node.children[0].code.endswith(">"):
-            call.template = list(map(self.template_argument, shapes.template_arguments(node)))
+            written = shapes.template_arguments(node)
+            call.template = list(map(self.template_argument, written))
+            call.template_sizes = [
+                self.size_of(each) if each.kind == "type_descriptor" else terms.ZERO
+                for each in written
+            ]
         if node.kind == "call_expression" and ">::" in node.children[0].code:
             name_ = shapes.last_name(node.children[0])
             scope = name_.enclosing("qualified_identifier") if name_ else None
@@ -352,7 +369,7 @@ class Calls(Library, ABC):
             return constant(int(name)) if name.isdigit() else self.template(name)
         type_ = self.typer.written_type(node)
         if type_.kind == "parameter" and not type_.pointers:
-            return self.template(type_.name)
+            return self.type_limits.get(type_.name) or self.template(type_.name)
         symbols = (
             self.facts.view.symbols(name, "variable", "macro", "enumerator")
             if type_.kind in ("class", "unknown")
@@ -446,8 +463,16 @@ class Calls(Library, ABC):
                 Value(objects.sequence(*(each.term for each in values)), type_), listed
             )
         if values and values[0].limit and type_.name in SEQUENCES:
-            return Value(self.buffer(values[0], listed.children[0]), type_)
+            element = type_.arguments[0] if type_.arguments else UNKNOWN
+            return Value(self.buffer(values[0], listed.children[0], element), type_)
         is_copy = len(values) == 1 or (len(values) == 2 and values[0].term is values[1].term)
+        is_range = is_copy and values[1:] and listed.children[0].kind == "call_expression"
+        items = shapes.receiver(listed.children[0]) if is_range else None
+        if items and type_.arguments:
+            item = self.element(
+                values[0], self.unique(listed), self.typer.element_type(items), items
+            )
+            self.copied(item, type_.arguments[0], listed.children[0])
         return Value(values[0].term if is_copy else self.unique(listed), type_)
 
     def _aggregate(self, type_: Type, listed: Node) -> Value | None:

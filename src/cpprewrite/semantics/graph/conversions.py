@@ -4,7 +4,7 @@ import re
 from typing import Protocol
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Demand, Role, Site, Storage, Use, Value
+from cpprewrite.semantics.graph.body import Body, Demand, Role, Site, Use, Value
 from cpprewrite.semantics.graph.destinations import Flow
 from cpprewrite.semantics.graph.expansion import Expansions
 from cpprewrite.semantics.graph.state import State
@@ -13,6 +13,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.standard_library import is_optional_number
 from cpprewrite.semantics.typesys.types import Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -54,19 +55,19 @@ class Conversions:
         self.state = State(self.body.entry)
         # Within a macro that chooses the type of the data: the bytes of the smallest.
         self.dispatched_bytes = 0
-        self._type_limits: dict[str, Term | None] = {}
+        self.type_limits: dict[str, Term | None] = {}
 
     def limit_of(self, type_: Type) -> Term | None:
         """None unless it is, or may be, an integer type."""
         if type_.pointers:
             return None
         if type_.kind == "parameter":
-            if type_.name not in self._type_limits:
+            if type_.name not in self.type_limits:
                 limit = self.template(type_.name) if self._may_be_integer(type_.name) else None
                 if limit:
                     limit.data = Leaf(type_.name, types.UINT64.maximum)
-                self._type_limits[type_.name] = limit
-            return self._type_limits[type_.name]
+                self.type_limits[type_.name] = limit
+            return self.type_limits[type_.name]
         if type_.kind in ("integer", "bool", "enum"):
             return (
                 constant(type_.limits[1] if type_.width else type_.maximum)
@@ -118,12 +119,20 @@ class Conversions:
         if value.term.op != "constant":
             self.body.uses.append(Use(role, value.term, node, other))
 
-    def note_element_size(self, tensor: Term, size: int) -> None:
-        storage = self.body.storage.get(tensor, Storage())
-        if size:
-            self.body.storage[tensor] = storage._replace(
-                element_sizes=storage.element_sizes | {size}
-            )
+    def note_memory(self, what: str, subject: Term, element_bytes: Term) -> None:
+        """A tensor is `read` as a type or is `allocated`, or a number of elements is `reserved`."""
+        is_idle = subject.op == "constant" or (what == "read" and element_bytes is terms.ZERO)
+        if not is_idle:
+            path = self.body.entry if what == "read" else self.state.path
+            self.body.memory.append((make(what, subject, element_bytes), path))
+
+    def size_of(self, written: Node) -> Term:
+        """The bytes of an element of that type; 0 if nothing tells."""
+        type_ = self.typer.written_type(written)
+        if type_.kind == "parameter" and not type_.pointers:
+            return self.template(f"sizeof({type_.name})")
+        size = type_.indirect(1).pointee_bytes or self.size_of_type_named(written.code)
+        return constant(size or self.dispatched_bytes)
 
     def size_of_type_named(self, text: str) -> int:
         """The bytes of the smallest element type that the text names; 0 if it names none."""
@@ -151,6 +160,11 @@ class Conversions:
         limit = self.limit_of(type_)
         if limit is not None:
             return Value(self._as_integer(value, type_, limit, node), type_, limit)
+        if is_optional_number(type_) and value.limit:
+            # It is a list of that one number.
+            return Value(
+                objects.sequence(self.convert(value, type_.arguments[0], node).term), type_
+            )
         if type_.name == "dim3" and not type_.pointers and value.type.name != "dim3":
             is_number = value.limit is not None or value.type.is_floating
             if is_number or value.term.op in terms.EVALUATORS:
@@ -159,7 +173,7 @@ class Conversions:
         term = value.term
         is_untyped = term.op == "data" and value.type.kind in ("unknown", "void")
         if is_untyped and type_.pointers == 1 and type_.bits != 8:
-            self.note_element_size(term.args[0], type_.pointee_bytes)
+            self.note_memory("read", term.args[0], constant(type_.pointee_bytes))
         if type_.is_floating and type_.bits == 32 and value.limit and term.op != "constant":
             term = self.fitted(Demand.FLOAT, node, term, _EXACT_IN_FLOAT)
         elif (

@@ -8,7 +8,7 @@ from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.names import agreed
 from cpprewrite.semantics.typesys.scopes import Variable
-from cpprewrite.semantics.typesys.standard_library import part_of
+from cpprewrite.semantics.typesys.standard_library import is_optional_number, part_of
 from cpprewrite.semantics.typesys.typer import SEQUENCES
 from cpprewrite.semantics.typesys.types import INT, INT64, SIZE, UNKNOWN, UNSIGNED, Type
 from cpprewrite.syntax import shapes
@@ -104,6 +104,12 @@ class Flow:
 
     def destination(self, node: Node) -> Destination:
         """Where the value of an expression goes, if that does not pass to its parent."""
+        found = self._destination(node)
+        if is_optional_number(found.type) and self._facts.type_of(node).is_integer:
+            return Destination(To.MEMORY, found.node, found.type.arguments[0])
+        return found
+
+    def _destination(self, node: Node) -> Destination:
         parent = node.parent
         if parent is None:
             return Destination(To.UNKNOWN, node)
@@ -179,7 +185,7 @@ class Flow:
     def _argument(self, node: Node, listed: Node) -> Destination:
         call = listed.parent
         assert call is not None
-        is_cast = call.kind == "call_expression" and shapes.as_cast(call)
+        is_cast = call.kind == "call_expression" and self._typer.as_cast(call)
         if is_cast and not self._typer.callees(call).symbols:
             return Destination(To.CAST, call, self._facts.type_of(call))
         position = listed.children.index(node)

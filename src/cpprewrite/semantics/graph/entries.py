@@ -13,6 +13,7 @@ from cpprewrite.syntax.masking import Dialect, mask
 from cpprewrite.syntax.tree import Node, SourceFile
 
 _MACRO_USE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\(")
+_QUALIFIER = re.compile(r"(\w+)::\Z")
 _JOINED_STRINGS = re.compile(r'(?<=[\w:])"\s*"(?=\w)')
 
 
@@ -20,11 +21,14 @@ class Registration(NamedTuple):
     name: str
     function: str
     offset: int
+    # The namespace or class that the function is named in.
+    qualifier: str = ""
 
 
 class Entries:
     def __init__(self, facts: Facts) -> None:
         self._view = facts.view
+        self._context = facts.typer.context
         self._macros = facts.provider(Expansions).definitions
         patterns = facts.profile.table("operators").get("registrations", ())
         self._patterns = [re.compile(pattern) for pattern in patterns]
@@ -52,7 +56,9 @@ class Entries:
             for found in pattern.finditer(code):
                 function = found["function"]
                 name = found.groupdict().get("name") or function
-                yield Registration(name.rpartition("::")[2], function, found.start())
+                scope = _QUALIFIER.search(code, found.start(), found.start("function"))
+                qualifier = scope[1] if scope else ""
+                yield Registration(name.rpartition("::")[2], function, found.start(), qualifier)
 
     def _may_register(self, macro: Symbol, path: str, within: tuple[str, ...]) -> bool:
         if any(re.search(mark, macro.value) for mark in self._marks):
@@ -66,6 +72,10 @@ class Entries:
         if not any(re.search(mark, file.code) for mark in self._marks):
             return []
         return [each for each in file.find(frozenset({"lambda_expression"})) if self.name_of(each)]
+
+    def lambda_around(self, node: Node) -> Node | None:
+        """The registered one that holds the node."""
+        return next(filter(self.name_of, shapes.around(node, "lambda_expression")), None)
 
     def _name_of_lambda(self, function: Node) -> str:
         """It is matched as a function in its place would be."""
@@ -85,18 +95,21 @@ class Entries:
             name = shapes.function_name(function) if function.kind == "function_definition" else ""
             owner = owner_of(function) if function.enclosing(*shapes.CLASSES) else ""
             paths = self._view.few_files_mentioning(owner or name) if name.isidentifier() else ()
-            found = (
-                each.name
-                for path in paths
-                for each in self.in_file(path)
-                if each.function == name and (not owner or self._is_of(owner, path, each))
-            )
-            self._names[function] = min(found, default="")
+            named = [e for path in paths for e in self.in_file(path) if e.function == name]
+            around = self._scopes_of(function) if named else ()
+            # A namespace may only re-export the function, so another's name counts if none is own.
+            own = [
+                e for e in named if e.qualifier == owner or (not owner and e.qualifier in around)
+            ]
+            others = (e for e in named if not (owner or self._is_declared_in(e.qualifier, name)))
+            self._names[function] = min((each.name for each in own or others), default="")
         return self._names[function]
 
-    def _is_of(self, owner: str, path: str, registration: Registration) -> bool:
-        text = self._view.read(path)[registration.offset :].partition(b")")[0]
-        return f"{owner}::{registration.function}".encode() in text
+    def _scopes_of(self, function: Node) -> tuple[str, ...]:
+        return *self._context(function).scope, owner_of(function)
+
+    def _is_declared_in(self, scope: str, name: str) -> bool:
+        return any(scope in each.scope for each in self._view.symbols(name, "function"))
 
     def operator_name(self, function: Node) -> str:
         """Of an entry: as registered, or else as written. A method goes by its class too."""

@@ -50,6 +50,7 @@ class Expressions(Operands, ABC):
             "compound_literal_expression": self.literal_object,
             "new_expression": self.allocation,
             "lambda_expression": self.function_value,
+            "fold_expression": self.fold,
             "template_function": self._instance,
             "this": lambda node: Value(self.this.term, self.typer.type_of(node)),
             "true": lambda _: Value(ONE, BOOL, ONE),
@@ -64,6 +65,9 @@ class Expressions(Operands, ABC):
 
     @abstractmethod
     def function_value(self, node: Node) -> Value: ...
+
+    @abstractmethod
+    def fold(self, node: Node) -> Value: ...
 
     @abstractmethod
     def statement(self, node: Node) -> Value | None: ...
@@ -178,7 +182,9 @@ class Expressions(Operands, ABC):
         is_equality = op in ("==", "!=")
         asks_type = is_equality and self.lists("tensors.type_queries", shapes.callee_name(left))
         if asks_type and (tensor := shapes.receiver(left)):
-            self.note_element_size(self.peek(tensor), self.size_of_type_named(right.code))
+            self.note_memory(
+                "read", self.peek(tensor), constant(self.size_of_type_named(right.code))
+            )
         for test, expected in ((first, second), (second, first)) if is_equality else ():
             if test.limit is ONE and expected.term in (ZERO, ONE):
                 holds = (expected.term is ONE) == (op == "==")

@@ -1,17 +1,23 @@
-"""Models of the libraries that the profile describes: tensors, containers, maths and checks."""
+"""Models of the libraries that the profile describes: sizes, containers, maths and checks."""
 
 import re
 from abc import ABC, abstractmethod
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.assignments import Assignments
-from cpprewrite.semantics.graph.body import Demand, Role, Storage, Value
-from cpprewrite.semantics.graph.conversions import INT_LIMIT, UINT_LIMIT, ceiling_of, is_wide
+from cpprewrite.semantics.graph.body import Demand, Role, Value
+from cpprewrite.semantics.graph.conversions import (
+    INT_LIMIT,
+    UINT_LIMIT,
+    ceiling_of,
+    is_wide,
+)
 from cpprewrite.semantics.graph.launches import axis_limit
+from cpprewrite.semantics.graph.tensors import Tensors
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
+from cpprewrite.semantics.typesys.standard_library import is_optional_number
 from cpprewrite.semantics.typesys.typer import CONTAINERS, SEQUENCES
 from cpprewrite.semantics.typesys.types import BOOL, INT64, UNKNOWN, Type
 from cpprewrite.syntax import shapes
@@ -31,14 +37,16 @@ _ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
 _BRANCH = re.compile(r"\bif\b|\?")
 _WAY_OUT = re.compile(r"\b(?:throw|return|goto|break|continue|(?!if\b|while\b)\w+(?=\s*\())")
 _MAKES_VECTOR = re.compile(r"make_u?int[234]")
-_OPERATORS = ("elementwise", "reducing", "locating", "picking")
 _NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
 
 
-class Library(Assignments, ABC):
+class Library(Tensors, ABC):
     @abstractmethod
     def argument(self, node: Node) -> Value: ...
+
+    @abstractmethod
+    def returned(self, given: Node | None, statement: Node) -> None: ...
 
     def checked(self, node: Node, name: str, macros: list[Symbol]) -> Value | None:
         """For a check that the profile knows. The project's own are read where they are defined."""
@@ -64,15 +72,27 @@ class Library(Assignments, ABC):
         elif lists("checks.comparisons", name) and len(given) > 1:
             state.require(self.compare(_COMPARISONS.get(name[-2:], "!="), *given[:2]))
         elif lists("checks.rejections", name):
-            state.require(terms.negation(self.test(_condition_among(given))))
+            self._require(terms.negation(self.test(_condition_among(given))), node, name)
         elif lists("checks.assertions", name) and not macros:
             # `CUDA_CHECK(status)` passes on 0, so a number says nothing.
             tested = self.value(condition := _condition_among(given))
             if tested.limit in (ONE, None) or condition.kind == "number_literal":
-                state.require(tested.term)
+                self._require(tested.term, node, name)
         else:
             return None
         return _NOTHING
+
+    def _require(self, test: Term, check: Node, name: str) -> None:
+        """A check that returns a status refuses nothing, unless the caller looks at that."""
+        state, given = self.state, shapes.arguments(check)
+        # The parser is not shown a `return` among a macro's arguments.
+        is_returned = check.file.text(check.start, given[-1].start).rstrip().endswith("return")
+        if given[1:] and (is_returned or self.lists("checks.returning", name)):
+            mark = state.mark()
+            state.assume(terms.negation(test))
+            self.returned(given[-1] if is_returned else given[1], check)
+            state.rewind(mark)
+        state.require(test)
 
     def _may_leave(self, macro: Symbol) -> bool:
         """One that only prints is no check, whatever it is called."""
@@ -98,15 +118,21 @@ class Library(Assignments, ABC):
         is_shape_test = name == "equals" and of.op == "shape"
         if len(given) == 1 and (is_shape_test or lists("tensors.shape_tests", name)):
             return Value(self.same_shape(of, self.value(given[0]).term, node), BOOL, ONE)
+        if name in ("value", "value_or") and is_optional_number(holder.type):
+            type_ = holder.type.arguments[0]
+            held = self.element(holder, ZERO, type_, node)
+            others = (self.convert(self.open(each), type_, each).term for each in given)
+            choices = (terms.select(of, held.term, each) for each in others)
+            return held._replace(term=next(choices, held.term))
         if name == "at" and len(given) == 1:
             index = self.offset(holder, self.value(given[0]), given[0])
             return self.element(holder, index, self.typer.type_of(node), node)
         if lists("functions.typed_data", name):
             type_ = self.typer.type_of(node)
             is_list = self.is_shape(holder) or holder.type.name in SEQUENCES
-            written = "".join(each.code for each in shapes.template_arguments(node))
-            size = type_.pointee_bytes or self.size_of_type_named(written)
-            self.note_element_size(of, size or self.dispatched_bytes * bool(written))
+            written = shapes.template_arguments(node)
+            size = self.size_of(written[0]) if written else constant(type_.pointee_bytes)
+            self.note_memory("read", of, size)
             return Value(
                 of if is_list else make("data", of),
                 type_ if type_.pointers else UNKNOWN.indirect(1),
@@ -116,7 +142,12 @@ class Library(Assignments, ABC):
         if name in self.facts.profile.table("accessors"):
             self.site(Demand.VIEW, node, objects.span(of), INT_LIMIT)
             return Value(of, self.typer.type_of(node))
-        return self._tensor_method(node, name, receiver, holder)
+        if holder.type.name in SEQUENCES:
+            return self._sequence_method(node, name, receiver, holder)
+        if name == "get" and holder.type.name.endswith("_ptr"):
+            type_ = self.typer.type_of(node)
+            return Value(of, type_ if type_.pointers else UNKNOWN.indirect(1))
+        return self.tensor_method(node, name, receiver, holder)
 
     def _query(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
         lists, of = self.lists, holder.term
@@ -146,7 +177,10 @@ class Library(Assignments, ABC):
             return Value(terms.truth(make("dense", of)), BOOL, ONE)
         if lists("checks.small_tensor", name):
             return _is_smaller(of, INT_LIMIT)
-        return None
+        if name == "has_value":
+            return Value(terms.truth(of), BOOL, ONE)
+        # Also as `x.device().is_cuda()`.
+        return self.device_test(name, of.args[0].args[0] if _is_query(of) else of)
 
     def _has_own(self, type_: Type, name: str) -> bool:
         return type_.name not in CONTAINERS and bool(
@@ -186,96 +220,6 @@ class Library(Assignments, ABC):
             value = value._replace(term=make("fit", term, value.limit))
         return self.shallow(value, node)
 
-    def _tensor_method(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
-        lists, given, of = self.lists, shapes.arguments(node), holder.term
-        if holder.type.name in SEQUENCES:
-            return self._sequence_method(node, name, receiver, holder)
-        if name == "get" and holder.type.name.endswith("_ptr"):
-            type_ = self.typer.type_of(node)
-            return Value(of, type_ if type_.pointers else UNKNOWN.indirect(1))
-        if lists("tensors.same_shape", name):
-            made = of
-            self._count_copy(name, of)
-            if lists("tensors.densifying", name) and not self._reads_old_strides(receiver, node):
-                self.state.assume(make("dense", of))
-        elif lists("tensors.resizing", name) and given:
-            made = self._allocated(given, receiver)
-            self.put(receiver, made)
-        elif lists("tensors.reshaping", name) and given:
-            if self.peek(given[0]).op == "template" and not self.typer.type_of(given[0]).is_integer:
-                # A view as another element type, which has another count.
-                return None
-            made = (
-                self._allocated(given, node)
-                if "expand" in name
-                else objects.reshaped(of, self._extents(given))
-            )
-        elif lists("tensors.matching", name) and len(given) == 1:
-            made = make("view", self.value(given[0]).term, self.unique(node))
-        elif lists("tensors.allocating", name) and given:
-            made = self._allocated(given[:1], node)
-        elif lists("tensors.views", name):
-            for each in given:
-                self.use(Role.LENGTH, self.value(each), each)
-            made = make("view", of, self.unique(node))
-            if name.endswith("_"):
-                self.put(receiver, made)
-        else:
-            return self._derived(node, name, holder, given) if self._is_tensor(holder) else None
-        return self.shallow(Value(made, holder.type), node)
-
-    def _derived(self, node: Node, name: str, source: Value, given: list[Node]) -> Value | None:
-        """What an operator makes of one tensor, if its size follows from that one's."""
-        if self.lists("tensors.elementwise", name):
-            return source
-        fewer = make("view", source.term, self.unique(node))
-        if self.lists("tensors.reducing", name):
-            return source._replace(term=fewer)
-        if self.lists("tensors.locating", name):
-            axes = objects.sequence(objects.count(fewer), objects.rank(source.term))
-            return source._replace(term=objects.tensor(axes))
-        # `max(a, b)` takes a second tensor where `max(a, dim)` takes an axis.
-        is_along_axis = all(self.typer.type_of(each).is_integer for each in given[:1])
-        if self.lists("tensors.picking", name) and is_along_axis:
-            return Value(objects.sequence(fewer, fewer), Type("tuple", "class"))
-        return None
-
-    def _count_copy(self, name: str, tensor: Term) -> None:
-        if self.lists("tensors.copying", name):
-            storage = self.body.storage.get(tensor, Storage())
-            self.body.storage[tensor] = storage._replace(copies=storage.copies + 1)
-
-    def _reads_old_strides(self, original: Node, copy: Node) -> bool:
-        """A dense copy stands for its original, which is dense only as far as none can tell."""
-        if copy.role == "right" and copy.parent and copy.parent.children[0].code == original.code:
-            return False
-        return bool(re.search(rf"\b{re.escape(original.code)}\.stride", self.body.function.code))
-
-    def _allocated(self, given: list[Node], node: Node) -> Term:
-        """A tensor whose extents are out of view is an input of its own, named for its variable."""
-        listed = self._listed(given)
-        if listed.op not in ("unknown", "carried", "mixed"):
-            made = objects.tensor(objects.shape(listed))
-            is_permuted = any(self.lists("tensors.layouts", e) for e in types.words_of(node.code))
-            return objects.tensor(objects.shape(listed), made) if is_permuted else made
-        taker = self.shared.flow.destination(node)
-        name = taker.variable.name if taker.variable else shapes.name_of(node)
-        made = terms.unknown(name, node=node)
-        self.state.assume(make("dense", made))
-        return made
-
-    def _extents(self, given: list[Node]) -> Term:
-        return objects.shape(self._listed(given))
-
-    def _listed(self, given: list[Node]) -> Term:
-        values = [self.value(each) for each in given]
-        listed = values[0].term
-        if len(values) > 1 or values[0].limit:
-            listed = objects.sequence(*(value.term for value in values))
-        for term in listed.args if listed.op == "list" else ():
-            self.use(Role.LENGTH, Value(term), given[0])
-        return listed
-
     def _sequence_method(
         self, node: Node, name: str, receiver: Node, holder: Value
     ) -> Value | None:
@@ -288,9 +232,10 @@ class Library(Assignments, ABC):
                 objects.sequence(*of.args, value.term) if of.op == "list" else self.unique(receiver)
             )
         elif name in ("resize", "assign") and given:
-            made = self.buffer(self.value(given[0]), given[0])
+            element = self.typer.element_type(receiver)
+            made = self.buffer(self.value(given[0]), given[0], element)
             for filler in given[1:]:
-                self.convert(self.open(filler), self.typer.element_type(receiver), filler)
+                self.convert(self.open(filler), element, filler)
         elif name in ("insert", "erase", "pop_back", "clear"):
             self.put(receiver, terms.unknown(shapes.name_of(receiver), node=receiver))
             return None
@@ -305,19 +250,11 @@ class Library(Assignments, ABC):
             limited = self.typer.numeric_limit(node) if name == "max" else None
             limit = self.limit_of(limited) if limited else None
             return Value(limit, limited, limit) if limit and limited else None
-        if lists("tensors.regrouping", name):
-            whole, *places = (self.value(each).term for each in given)
-            part = make(
-                "view", objects.tensor(objects.shape(whole)), objects.sequence(*places), data=name
-            )
-            return Value(objects.shape(part), self.typer.type_of(node))
-        is_operator = any(lists(f"tensors.{key}", name) for key in _OPERATORS)
-        if is_operator and lists("tensors.types", self.typer.type_of(given[0]).name):
-            source = self.value(given[0])
-            return self._derived(node, name, source, given[1:]) or Value(self.unique(node))
         position = _position_asked(node) if name == "get" else None
         if position is not None and self.peek(given[0]).op == "list":
             return self.part(self.value(given[0]), position, node)
+        if found := self.tensor_function(node, name, given):
+            return found
         if lists("functions.selecting", name):
             return self._selection(node, name.lower(), given)
         if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
@@ -347,31 +284,12 @@ class Library(Assignments, ABC):
             self.put(given[0], second.term, is_number=second.limit is not None)
             self.put(given[1], first.term, is_number=first.limit is not None)
             return _NOTHING
-        if lists("tensors.resizing_functions", name) and len(given) == 2:
-            self.put(given[0], self._allocated(given[1:], given[0]))
-            return Value(self.unique(node))
         if lists("checks.hints", name):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:
             of = self.value(given[0]).term
             of = objects.tensor(of) if of.op in ("shape", "list") else of
             return self._size(_in_unit(name, of), node)
-        if lists("tensors.same_shape", name):
-            value = self.value(given[0])
-            self._count_copy(name, value.term)
-            term = (
-                objects.shape(value.term)
-                if self.is_shape(value) and value.term.op != "strides"
-                else value.term
-            )
-            return self.typed(term, self.typer.type_of(node))
-        if lists("tensors.counting", name) and self._ends_after_one_number(given):
-            return Value(self._allocated(given[:1], node), self.typer.type_of(node))
-        if lists("tensors.allocating", name):
-            # A device's context may come before the shape.
-            is_context = lists("tensors.contexts", snake_case(shapes.name_of(given[0])))
-            extents = given[is_context:][:1] or given
-            return Value(self._allocated(extents, node), self.typer.type_of(node))
         if lists("checks.small_tensor", name):
             of = self.value(given[0]).term
             return _is_smaller(of, self.value(given[1]).term if given[1:] else INT_LIMIT)
@@ -398,15 +316,6 @@ class Library(Assignments, ABC):
             other = self.unknown(shapes.name_of(given[1]), value.type, node)
             return value._replace(term=binary("either", value.term, other.term))
         return self._mathematics(node, name, given)
-
-    def _ends_after_one_number(self, given: list[Node]) -> bool:
-        """Whether a range is given by its end alone, which options may follow."""
-        return all(
-            not (type_ := self.typer.type_of(each)).is_integer
-            and not type_.is_floating
-            and (type_.is_known or each.kind == "call_expression")
-            for each in given[1:2]
-        )
 
     def _cursor(self, node: Node, place: Node, step: Node) -> Value | None:
         """The old value of a 32-bit cursor, which each index of a 64-bit range advances."""
@@ -546,6 +455,11 @@ def _condition_among(given: list[Node]) -> Node:
     """A check's first argument, or its second if only that compares: `REQUIRES(context, n < m)`."""
     tests = (each for each in given[:2] if shapes.unparenthesized(each).operator in _TESTING)
     return next(tests, given[0]) if given[0].kind == "identifier" else given[0]
+
+
+def _is_query(term: Term) -> bool:
+    """Whether a method with no arguments has given it."""
+    return term.op == "result" and term.args[0].op == "call"
 
 
 def _position_asked(call: Node) -> int | None:

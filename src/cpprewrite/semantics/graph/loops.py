@@ -4,6 +4,7 @@ import re
 from abc import ABC
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Value
@@ -14,13 +15,14 @@ from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, make
 from cpprewrite.semantics.graph.variables import Variables
 from cpprewrite.semantics.project.symbols import Parameter, Symbol, spelled_type
 from cpprewrite.semantics.typesys.scopes import macro_loop_arguments
-from cpprewrite.semantics.typesys.types import Type, words_of
+from cpprewrite.semantics.typesys.types import BOOL, Type, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _WRITES = frozenset({"assignment_expression", "update_expression", "call_expression"})
 _PARTS = ("field_expression", "subscript_expression", "pointer_expression")
 _ASSIGNED = re.compile(r"\b(\w++)\)*\s*(?:(?:[-+*/|]|<<)?=(?!=)|\+\+)")
+_FOLD = re.compile(r"(?:&&|,) *\.\.\.|\.\.\. *(?:&&|,)")
 _JUMPS = frozenset({"break_statement", "continue_statement"})
 _LOOPS = frozenset(shapes.LOOPS)
 _MAX_UNROLLED = 12
@@ -254,6 +256,9 @@ class Loops(Variables, ABC):
                         loop.rounds = loop.rounds or binary("+", carried[0].first, ONE)
                     elif bound and not _is_carried_by(bound[0], loop):
                         carried[0].bound = bound[0]
+                        if name is side:
+                            slack = ONE if test.operator in ("<=", ">=") else ZERO
+                            carried[0].bounds.append(binary("+", bound[0], slack))
                         loop.rounds = loop.rounds or binary("+", bound[0], ONE)
                         if test.operator == "!=":
                             self.state.assume(binary("<", self.peek(name), bound[0]))
@@ -321,6 +326,26 @@ class Loops(Variables, ABC):
             self._assume_for_all(checks, index, rounds, loop)
         for term, _ in self.body.held[name][1:] if marks == "&" and value.limit else ():
             self.put(items, objects.store(self.peek(items), self.unique(node), term))
+
+    def fold(self, node: Node) -> Value:
+        """`(test(items) && ...)` and `(check(items), ...)` are loops over the parameter pack."""
+        last = shapes.parameters(self.body.function)[-1:]
+        name = shapes.declared_name(last[0].field("declarator"))[0] if last else None
+        slot = self.state.slots.get(name.code) if name and "..." in last[0].code else None
+        operator = _FOLD.search(node.code)
+        if not (name and slot and operator and len(node.children) == 1):
+            return self._other(node)
+        self.body.pack = pack = self.body.pack or Term("parameter", (), slot.term.data)
+        index, rounds = self.unique(node), objects.length(pack)
+        with self.state.scope(), self.repeated(node) as loop:
+            self.state.declare(name.code, replace(slot, term=objects.element(pack, index)))
+            mark = self.state.mark()
+            test = terms.truth(self.value(node.children[0]).term)
+            checks = self.state.checks_on(self.state.rewind(mark).path)
+        if operator[0].strip(". ") == "&&":
+            return Value(terms.truth(make("every", test, index, rounds)), BOOL, ONE)
+        self._assume_for_all(checks, index, rounds, loop)
+        return Value(self.unique(node))
 
     def _unrolled(self, name: Node, type_: Type | None, items: list[Node], body: Node) -> None:
         """Lowers the body once for each item, so that a check in it holds for them all."""

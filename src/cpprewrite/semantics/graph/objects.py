@@ -2,7 +2,8 @@
 
 A struct is a chain of `update`s and an array one of `store`s. A tensor is any term that a size is
 asked of; `tensor(shape)` is one that the code allocates, and `view(t, id)` has at most the elements
-of `t`. A pointer leads back to its `data(t)` or `buffer(length)`.
+of `t`. `view(t, id, axis, length)` is a piece of one axis, and `repeated(item, id)` a list of such.
+A pointer leads back to its `data(t)` or `buffer(length)`.
 """
 
 from collections.abc import Callable, Mapping
@@ -84,9 +85,10 @@ def element(holder: Term, index: Term, limit: int = UNBOUNDED) -> Term:
         return stride(args[0], index)
     if op == "offset":
         return element(args[0], binary("+", args[1], index), limit)
-    if op == "address" and index is ZERO:
+    if op == "repeated" or (op == "address" and index is ZERO):
         return args[0]
-    if op == "list":
+    # A check of each item of a parameter pack is read one item at a time.
+    if op == "list" or (op == "pack" and index.op == "constant"):
         is_known = index.op == "constant" and -len(args) <= index.data < len(args)
         return args[index.data] if is_known else terms.folded("either", args)
     if op == "store":
@@ -132,6 +134,10 @@ def tensor(extents: Term, *source: Term) -> Term:
     return extents.args[0] if extents.op == "shape" else make("tensor", extents, *source)
 
 
+def _is_piece(of: Term) -> bool:
+    return of.op == "view" and len(of.args) == 4
+
+
 def axis(of: Term, position: Term, data: str | None = None) -> Term:
     of = _measured(of)
     if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
@@ -140,6 +146,12 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
         position = position.args[1]
     if of.op == "tensor" and data is None:
         return element(of.args[0], position)
+    if _is_piece(of) and data is None:
+        whole, _, cut, length = of.args
+        if position is cut:
+            return length
+        if position.op == cut.op == "constant" and (position.data < 0) == (cut.data < 0):
+            return axis(whole, position)
     if _is_choice(of):
         return _each_arm(of, lambda arm: axis(arm, position, data))
     return make("axis", of, position, data=data)
@@ -148,6 +160,8 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
 def stride(of: Term, position: Term) -> Term:
     """That of a new tensor is the product of its later axes, or in another order of more."""
     of = _pointee(of)
+    if _is_piece(of):
+        return stride(of.args[0], position)
     axes = of.args[0].args if of.op == "tensor" and of.args[0].op == "list" else ()
     if position.op != "constant" or not -len(axes) <= position.data < len(axes):
         return make("stride", of, position)
@@ -163,11 +177,17 @@ def count(of: Term) -> Term:
         return count(of.args[1])
     if of.op == "tensor" and of.args[0].op == "list":
         return terms.folded("*", of.args[0].args)
+    if _is_piece(of):
+        whole, _, cut, length = of.args
+        others = ONE if rank(whole) is ONE else binary("/", count(whole), axis(whole, cut))
+        return binary("min", count(whole), binary("*", others, length))
     return _each_arm(of, count) if _is_choice(of) else make("count", of)
 
 
 def rank(of: Term) -> Term:
     of = _measured(of)
+    if _is_piece(of):
+        return rank(of.args[0])
     return length(of.args[0]) if of.op == "tensor" else make("rank", of)
 
 
@@ -185,8 +205,8 @@ def length(of: Term, is_bulk: bool = False) -> Term:
         return rank(of.args[0])
     if of.op == "store":
         return length(of.args[0], is_bulk)
-    if of.op in ("list", "buffer"):
-        return constant(len(of.args)) if of.op == "list" else of.args[0]
+    if of.op in ("list", "pack", "buffer"):
+        return of.args[0] if of.op == "buffer" else constant(len(of.args))
     return make("length", of, data=is_bulk)
 
 
@@ -260,7 +280,7 @@ def rebuilt(term: Term, args: list[Term]) -> Term:
         return axis(args[0], args[1], data)
     if op == "length":
         return length(args[0], data)
-    if op in ("strides", "data", "view", "dense"):
+    if op in ("strides", "data", "view", "dense", "placed", "read", "allocated"):
         args[0] = _pointee(args[0])
     return make(op, *args, data=data)
 

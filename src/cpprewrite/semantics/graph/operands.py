@@ -232,11 +232,12 @@ class Operands(Conversions, ABC):
     def allocation(self, node: Node) -> Value:
         type_, declarator = self.typer.type_of(node), node.field("declarator")
         if declarator and (length := declarator.field("length")):
-            return Value(self.buffer(self.value(length), length), type_)
+            return Value(self.buffer(self.value(length), length, type_.indirect(-1)), type_)
         if listed := node.field("arguments"):
             return Value(self.construct(type_.indirect(-1), listed).term, type_)
         return Value(self.unique(node), type_)
 
-    def buffer(self, length: Value, node: Node) -> Term:
+    def buffer(self, length: Value, node: Node, element: Type) -> Term:
         self.use(Role.LENGTH, length, node)
+        self.note_memory("reserved", length.term, constant(max(element.bits // 8, 1)))
         return make("buffer", length.term, self.unique(node))

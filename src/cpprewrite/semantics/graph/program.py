@@ -272,11 +272,18 @@ class Program:
                 written = parameter.field("type")
                 if written and value.limit and (template := callee.templates.get(written.code)):
                     given.setdefault(template, value.limit)
+        packed = [each.term for each in call.arguments[len(declared) - 1 :]] if callee.pack else []
+        if callee.pack and packed and not call.node.children[-1].child("parameter_pack_expansion"):
+            given[callee.pack] = make("pack", *packed)
         for position, leaf in list(enumerate(callee.parameters))[len(values) :]:
             default = self._default_argument(callee.function, position)
             if default and (term := constant_value(self, default).term).op == "constant":
                 given[leaf] = term
-        names = map(shapes.template_parameter_name, shapes.template_parameters(callee.function))
+        declared = shapes.template_parameters(callee.function)
+        names = list(map(shapes.template_parameter_name, declared))
+        for name, size in zip(names, call.template_sizes, strict=False):
+            if unsized := callee.templates.get(f"sizeof({name})"):
+                given[unsized] = size
         owner = callee.function.enclosing(*shapes.CLASSES)
         outer = _names_of_arguments(owner) if owner else []
         for name, argument in (
@@ -285,7 +292,7 @@ class Program:
         ):
             if name in callee.templates:
                 given[callee.templates[name]] = argument or callee.templates[name]
-        for parameter in shapes.template_parameters(callee.function):
+        for parameter in declared:
             unbound = callee.templates.get(shapes.template_parameter_name(parameter))
             default = parameter.field("default_type")
             if unbound and default and (type_ := self.facts.typer.written_type(default)).is_integer:

@@ -130,6 +130,7 @@ class References:
                 bases = virtual & set(lineage(function.owner))
                 others = {symbol.owner for symbol in named if symbol.owner} if bases else set()
                 owners |= {owner for owner in others if not bases.isdisjoint(lineage(owner))}
+                owners.update(filter(self._facts.typer.names.has_generic_base, others))
             neighbours = [symbol for symbol in named if symbol.owner in owners]
         named = neighbours
         # Without a header to declare it, a function of that name in another source file is

@@ -1,7 +1,7 @@
 """Lowers a function into SSA form: its blocks, branches, exits, macros and lambdas.
 
 Each class of the lowering builds on the one before: `Conversions`, `Operands`, `Expressions`,
-`Assignments`, `Library`, `Calls`, `KernelCalls`, `Variables`, `Loops`.
+`Assignments`, `Tensors`, `Library`, `Calls`, `KernelCalls`, `Variables`, `Loops`.
 """
 
 import re
@@ -25,7 +25,7 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _IGNORED = frozenset(
-    {"alias_declaration", "type_definition", "using_declaration", "static_assert_declaration"}
+    {"type_definition", "using_declaration", "static_assert_declaration"}
     | {"namespace_alias_definition", "enum_specifier", *shapes.CLASSES}
 )
 _ASM_OPERANDS = frozenset({"gnu_asm_input_operand", "gnu_asm_output_operand"})
@@ -73,6 +73,7 @@ class _Lowering(Loops):
             "attributed_statement": lambda node: self.statement(node.children[-1]),
             "preproc_else": self._sequence_of,
             "declaration": self.declaration,
+            "alias_declaration": self.alias,
             "if_statement": self._if,
             "preproc_if": self._variants,
             "preproc_elif": self._variants,
@@ -84,7 +85,7 @@ class _Lowering(Loops):
             "try_statement": self._try,
             "labeled_statement": self._label,
             "function_definition": self.unknown_loop_macro,
-            "return_statement": self._return,
+            "return_statement": lambda node: self.returned(next(iter(node.children), None), node),
             "gnu_asm_expression": self._assembly,
             **dict.fromkeys(
                 ("throw_statement", "goto_statement", "break_statement", "continue_statement"),
@@ -282,15 +283,15 @@ class _Lowering(Loops):
         self.continues += node.kind == "continue_statement"
         self.state.is_live = False
 
-    def _return(self, node: Node) -> None:
+    def returned(self, given: Node | None, statement: Node) -> None:
         value, frame = None, self._frame
-        for given in node.children[:1]:
+        if given:
             if given.kind == "initializer_list":
                 value = self.construct(frame.result_type, given)
             else:
                 value = self.convert(self.open(given), frame.result_type, given)
             frame.returned = frame.returned or value
-            self.use(Role.STORED if frame.start else Role.RETURNED, value, node)
+            self.use(Role.STORED if frame.start else Role.RETURNED, value, statement)
         self._exit(value)
 
     def _exit(self, value: Value | None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import product
+from itertools import islice, product
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Carried, Change, Exit, Loop
@@ -23,6 +23,8 @@ _MAX_TARGETS = 3
 _MAY_CHECK = re.compile(
     r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(|\bthrow\b|abort\("
 )
+# Or it does nothing but call a few others, which may.
+_ONLY_CALLS = re.compile(r"\{(?:\s*(?:return\s)?[\w:.<>(]+\([^;={}]*;){1,4}\s*\}")
 _MAX_CHECKER_BYTES = 3_000
 # A longer function with a result is a table of settings, which takes seconds to summarise.
 _MAX_COMPUTING_BYTES = 8_000
@@ -48,8 +50,12 @@ class Summaries(dict[Term, Term]):
         if op == "fit":
             found = self[term.args[0]]
         elif op == "carried":
-            self[term] = term.data.vague
+            known, self[term] = len(self), term.data.vague
             found = self._carried(term.data)
+            # What was resolved meanwhile saw only the stand-in.
+            for each in list(islice(reversed(self), len(self) - known)):
+                if each.op != "carried" and term in each.roots:
+                    del self[each]
         elif op == "result":
             found = self._result(term.data) or self[term.args[0]]
         elif op == "written":
@@ -192,7 +198,8 @@ class Summaries(dict[Term, Term]):
         is_checker = (
             len(functions) == 1 and functions[0].end - functions[0].start < _MAX_CHECKER_BYTES
         )
-        if not is_checker or not _MAY_CHECK.search(functions[0].children[-1].code):
+        code = functions[0].children[-1].code if is_checker else ""
+        if not (_MAY_CHECK.search(code) or _ONLY_CALLS.fullmatch(code)):
             return ONE
         return self._applied(call, functions, ensured) or ONE
 
@@ -220,10 +227,13 @@ class Summaries(dict[Term, Term]):
         mixed = make("mixed", carried.vague, *signs)
         if carried.vague in start.roots:
             return mixed
+        name = terms.unknown(carried.vague.data.name, node=carried.vague.data.node)
         if "*" in kinds:
             factor = terms.folded("either", operands)
+            if carried.bounds and len(changes) == 1 and factor.number == 2 and start.number:
+                goal = terms.folded("min", (self[each] for each in carried.bounds))
+                return make("rising", start, binary("doubled", goal, start), ONE, name)
             return _total("*", start, factor, mixed) if kinds <= {"*", "="} else mixed
-        name = terms.unknown(carried.vague.data.name, node=carried.vague.data.node)
         least = make("falling", start, terms.folded("either", taken), name) if taken else start
         if "+" not in kinds:
             return least

@@ -25,7 +25,7 @@ DEFERRED = frozenset(
     {"fit", "result", "written", "ensured", "carried", "total", "handed", "compiled"}
 )
 TESTS = frozenset({"<", "<=", "==", "not", "all", "any", "truth"})
-_OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense"})
+_OF_TENSOR = frozenset({"axis", "stride", "count", "span", "rank", "dense", "placed"})
 _MAX_JOINED = 32
 _MAX_STATUSES = 8
 Answer = TypeVar("Answer")
@@ -186,6 +186,7 @@ EVALUATORS: dict[str, Callable[..., int]] = {
     "&": operator.and_,
     "|": operator.or_,
     "^": operator.xor,
+    "doubled": lambda goal, start: start << (max(goal - 1, 0) // max(start, 1)).bit_length(),
     "min": min,
     "max": max,
     "either": max,
@@ -207,6 +208,7 @@ def binary(op: str, left: Term, right: Term) -> Term:
     """The term for an operation on two others, simplified.
 
     `ratio` divides real numbers. `either` is one of the two, and nothing tells which.
+    `doubled` doubles the right one until it reaches the left.
     """
     if op in _COMMUTATIVE and left.serial < right.serial:
         left, right = right, left

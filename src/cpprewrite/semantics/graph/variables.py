@@ -73,6 +73,15 @@ class Variables(KernelCalls, ABC):
                     self.bind(name, slot)
         return found
 
+    def alias(self, node: Node) -> None:
+        """One that a test chooses the width of has either limit."""
+        name, written = node.children[0], node.children[-1]
+        if arms := self.typer.chosen_integers(written.code, node):
+            listed = next(e for e in written.walk() if e.kind == "template_argument_list")
+            test = self.template_argument(listed.children[0]) or self.unique(node)
+            limits = (constant(each.maximum) for each in arms)
+            self.type_limits[name.code] = terms.select(test, *limits)
+
     def _place_behind(self, name: Node, given: Node, marks: str) -> Node | None:
         """What a reference stands for, or the local variable that a pointer always points to."""
         if marks == "&":

@@ -7,7 +7,7 @@ from itertools import islice
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.polynomials import Polynomial
-from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
+from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site, Use
 from cpprewrite.semantics.graph.conversions import UINT_LIMIT, WIDE_LIMIT, is_wide
@@ -39,6 +39,7 @@ class SiteClaims:
         self._assumptions = facts.provider(Assumptions)
         self._kind = facts.provider(Estimates).kind
         self._goal = facts.provider(Obligations).goal
+        self._with_memory = facts.provider(Obligations).with_memory
         self._terms: dict[Body, set[Term]] = {}
         launches = facts.provider(LaunchClaims)
         self._makers: dict[Demand, Callable[[Body, Site], Claims]] = {
@@ -49,6 +50,7 @@ class SiteClaims:
             Demand.GROWTH: self._growth,
             Demand.CURSOR: self._cursor,
             Demand.SEED: lambda _, site: self._plain(Fault.SEED, site),
+            Demand.COPY: lambda _, site: self._plain(Fault.COPY, site),
             Demand.MASK: lambda _, site: self._plain(Fault.MASK, site),
             Demand.VIEW: lambda _, site: self._plain(Fault.VIEW, site),
             Demand.AXIS: launches.axis,
@@ -60,7 +62,10 @@ class SiteClaims:
     def of(self, body: Body, site: Site) -> Claims:
         if site.demand is not Demand.SUM and self._is_generic_data(body, site):
             return ""
-        return self._makers[site.demand](body, site)
+        claims = self._makers[site.demand](body, site)
+        if isinstance(claims, str) or not body.memory:
+            return claims
+        return [e._replace(goal=self._with_memory(e.goal, body, site.path)) for e in claims]
 
     def _is_generic_data(self, body: Body, site: Site) -> bool:
         """Arithmetic in a template's type is on the tensor's values, unless it indexes here."""

@@ -16,6 +16,7 @@ from cpprewrite.semantics.hazards.folding import Folding
 from cpprewrite.semantics.hazards.hazard import FAULTS, place_of
 from cpprewrite.semantics.hazards.hazard import Hazard as Hazard
 from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
+from cpprewrite.semantics.hazards.obligations import Context
 from cpprewrite.semantics.hazards.ranking import Ranking, mark_outgrown
 from cpprewrite.semantics.hazards.screening import Screening
 from cpprewrite.semantics.typesys.facts import Facts
@@ -150,10 +151,18 @@ class Hazards:
     def operator(self, hazard: Hazard) -> str:
         """The host function at which its witness enters the code; empty if none is in view."""
         assert hazard.verdict.context
-        function = hazard.verdict.context.body.function
+        function, entries = hazard.verdict.context.body.function, self._facts.provider(Entries)
+        if inline := self.inline_entry(hazard.verdict.context, hazard.site):
+            return entries.name_of(inline)
         if function.kind != "function_definition" or self._facts.on_device(function):
             return ""
-        return self._facts.provider(Entries).operator_name(self._applier(function) or function)
+        return entries.operator_name(self._applier(function) or function)
+
+    def inline_entry(self, context: Context, site: Site) -> Node | None:
+        """The lambda through which the site is reached, if that is registered as an operator."""
+        outermost = context.calls[-1][1].node if context.calls else site.node
+        written = self._program.expansions.spelling(outermost).node
+        return self._facts.provider(Entries).lambda_around(written)
 
     def _applier(self, backward: Node) -> Node | None:
         """The function that calls `apply` on the autograd function of that `backward`."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.ceilings import Buffer
-from cpprewrite.semantics.bounds.witnesses import USUAL_ELEMENT_BYTES
+from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Body, Call, Demand, Role, Site, Use
 from cpprewrite.semantics.graph.conversions import is_wide

@@ -40,6 +40,7 @@ class Fault(Enum):
 
     TRUNCATION = "narrowing", "truncation"
     SEED = "narrowing", "seed"
+    COPY = "narrowing", "copy"
     MASK = "narrowing", "mask"
     VIEW = "narrowing", "view"
     PRODUCT = "product-overflow", "product"
@@ -197,7 +198,7 @@ class Judge:
         if (goal, claim.ranges) not in self._outcomes:
             self._outcomes[goal, claim.ranges] = self._searched(claim, context)
         outcome = self._outcomes[goal, claim.ranges]
-        witness, sizes, is_refused, factors, is_lopsided = outcome
+        witness, sizes, is_refused, factors, is_lopsided, _ = outcome
         if witness is None and not sizes:
             return Verdict(self._why_small(goal))
         if claim.fault is Fault.PRODUCT and _is_compile_time(goal.term, sizes):
@@ -208,6 +209,8 @@ class Judge:
             return Verdict("it takes several compile-time constants, each at its largest")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
+        if witness is None and claim.fault.rule == Fault.AXIS.rule and not claim.needs_usual:
+            return Verdict("no input was found that makes so large a launch", is_doubtful=True)
         if witness is None and claim.needs_usual:
             return Verdict("no input of a usual shape was found", is_doubtful=True)
         if (
@@ -236,6 +239,9 @@ class Judge:
             )
         if witness.bytes > self.memory * _USABLE:
             needed, there = size_text(witness.bytes), size_text(self.memory)
+            if witness.bytes - outcome.avoidable_bytes <= self.memory * _USABLE:
+                unknown = f"the input that was found takes {needed}, and another may take less"
+                return replace(verdict, witness=None, unknown=unknown)
             share = "more than" if witness.bytes > self.memory and needed != there else "all of"
             reason = f"it takes {needed} of buffers, {share} {there}"
             return replace(verdict, reason=reason, is_too_large=True)
@@ -269,12 +275,12 @@ class Judge:
         return ""
 
     def _searched(self, claim: Claim, context: Context) -> Outcome:
-        goal, assumptions, storage = context.goal, self._assumptions, context.body.storage
-        found = search(goal, claim.ranges, assumptions, storage)
+        goal, assumptions = context.goal, self._assumptions
+        found = search(goal, claim.ranges, assumptions)
         if not found.sizes and claim.fault is Fault.PRODUCT and _picks_a_row(goal):
-            return search(goal, assumptions.as_row, assumptions, storage)
+            return search(goal, assumptions.as_row, assumptions)
         if not found.sizes and claim.fault is Fault.THREAD_INDEX:
-            wider = search(goal, assumptions.as_grid, assumptions, storage)
+            wider = search(goal, assumptions.as_grid, assumptions)
             return wider if wider.witness else found
         return found
 

@@ -22,6 +22,8 @@ from cpprewrite.syntax.tree import Node
 
 # For one site. Calls can fan out at every level, though few differ in what matters to a goal.
 _MAX_CONTEXTS = 60
+_MAX_NOTES = 64
+_MAX_INSTANCES = 8
 _SHORT_AXIS = 65535
 _LEAST_32_BIT_LIMIT = 2**30
 _WRAPPING = (Demand.PRODUCT, Demand.SUM)
@@ -49,12 +51,23 @@ class Obligations:
         self._exact = facts.provider(Summaries)
         self._entries = facts.provider(Entries)
         self._lifted: dict[tuple[Goal, Body, Caller], Goal] = {}
+        self._memory: dict[Path, list[Term]] = {}
 
     def goal(self, term: Term, limit: Term, path: Path, buffers: tuple[Buffer, ...] = ()) -> Goal:
         exact = self._exact
         buffers = tuple(each._replace(extent=exact[each.extent]) for each in buffers)
         goal = Goal(exact[term], exact[limit], (), tuple(dict.fromkeys(buffers)))
         return self._under(goal, path, [term], is_generic=limit.op != "constant")
+
+    def with_memory(self, goal: Goal, body: Body, path: Path) -> Goal:
+        """The goal with what the body shows of memory on any run that takes the path."""
+        if not body.memory:
+            return goal
+        if path not in self._memory:
+            sure = (note for note, place in body.memory[:_MAX_NOTES] if _is_sure(place, path))
+            self._memory[path] = [self._exact[note] for note in sure]
+        notes = [goal.memory] * (goal.memory is not terms.ZERO) + self._memory[path]
+        return goal._replace(memory=terms.make("memory", *notes)) if notes else goal
 
     def _under(self, goal: Goal, path: Path, raw: list[Term], *, is_generic: bool) -> Goal:
         """The goal with the conditions on the path that bear on it, or choose 32 bits for it.
@@ -108,7 +121,7 @@ class Obligations:
 
     def _restated(self, goal: Goal, callee: Body, caller: Caller) -> Goal:
         changed = self._exact.substitution(
-            caller.call, callee, *goal.terms, made=caller.made, renews=False
+            caller.call, callee, *goal.terms, goal.memory, made=caller.made, renews=False
         )
         given = self._program.binding(caller.call, callee, caller.made)
         roots = frozenset().union(*(term.roots for term in goal.terms))
@@ -119,6 +132,7 @@ class Obligations:
             held = Condition(terms.truth(binary("<=", lifted.term, most)))
             lifted = lifted._replace(conditions=(held, *lifted.conditions))
         is_generic = goal.limit.op != "constant"
+        lifted = self.with_memory(lifted, caller.body, caller.call.path)
         return self._under(lifted, _path_into(caller.call), raw, is_generic=is_generic)
 
     def unproved(
@@ -169,6 +183,17 @@ class Obligations:
         return len(users) > _MAX_GUARDS and not any(
             shapes.function_name(each) == "forward" or self._entries.name_of(each) for each in users
         )
+
+
+def _is_sure(place: Path, path: Path) -> bool:
+    """Whether a run that takes `path` comes to `place` too, unless a check refuses it first."""
+    shared = place.shared_with(path).length
+    taken = list(islice(path, path.length - shared))
+    is_straight = all(each.is_check for each in taken)
+    return all(
+        (each.is_check and is_straight) or any(each.test is other.test for other in taken)
+        for each in islice(place, place.length - shared)
+    )
 
 
 def _path_into(call: Call) -> Path:
@@ -284,5 +309,7 @@ def _instances(test: Term, goal: Goal) -> list[Term]:
         for part in read
         if part.op == reading and part.args[0] is rounds.args[0] and part.data != objects.SEVERAL
     )
+    if 0 < (rounds.number or 0) <= _MAX_INSTANCES:
+        positions = (terms.constant(each) for each in range(rounds.data))
     tests = conjuncts(Substitution({index: each})[checked] for each in positions)
     return [instance for each in tests for instance in _instances(each, goal)]

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Container
 
-from cpprewrite.semantics.graph.destinations import STORING_METHODS
+from cpprewrite.semantics.graph.destinations import STORING_METHODS, Flow
 from cpprewrite.semantics.project.libraries import library_functions
 from cpprewrite.semantics.project.setters import generated_setters
 from cpprewrite.semantics.project.view import ProjectView
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.standard_library import is_optional_number
 from cpprewrite.semantics.typesys.typer import SEQUENCES
 from cpprewrite.semantics.typesys.types import Type, bits_of_long, builtin_type, parse_spelling
 from cpprewrite.syntax import shapes
@@ -16,10 +17,13 @@ from cpprewrite.syntax.tree import Node
 
 _PLAIN_SIGNS = re.compile(
     r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|count_if|iota\(|reduce\(|counting_it|accessor|thread_rank"
-    r"|& ?\(?~|parallel_for|mul24|make_(?:tuple|pair)"
+    r"|& ?\(?~|parallel_for|mul24|make_(?:tuple|pair)|\btie\(|value_or|conditional"
+    r"|int(?:32_t)?> *\w*[({][\w.()>-]+begin\("
     r"|\bceilf?\(|\[\w+\+\+\]|\] *(?:\w+ *)?\((?:[^()]*, *)?(?:const )?(?:int|unsigned|u?int32_t) "
 )
-_IN_MACRO = re.compile(r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/")
+_IN_MACRO = re.compile(
+    r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/|~"
+)
 _MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
 _CALLED = re.compile(r"\b([A-Za-z_]\w*) ?\(")
 _TAKERS = frozenset(
@@ -103,12 +107,10 @@ class Screening:
         )
 
     def _is_sum_of_sizes(self, node: Node) -> bool:
-        outer = shapes.with_parentheses(node).parent
-        if outer and outer.kind == "subscript_argument_list":
-            return all(
-                each.kind == "identifier" and self._typer.type_of(each).is_narrow
-                for each in node.children
-            )
+        if all(e.kind == "identifier" and self._typer.type_of(e).is_narrow for e in node.children):
+            taker = self._facts.provider(Flow).taker(shapes.with_parentheses(node))
+            if taker and taker.type.is_wide:
+                return True
         names = (snake_case(shapes.name_of(each)) for each in node.children)
         return all(self._facts.profile.lists("names.counts", name) for name in names)
 
@@ -141,7 +143,7 @@ class Screening:
         call, facts = listed.parent, self._facts
         if call is None or call.kind != "call_expression" or facts.view.oracle:
             return _ANY
-        if cast := shapes.as_cast(call):
+        if cast := self._typer.as_cast(call):
             return _ANY if _may_be_narrow(self._typer.written_type(cast.type)) else ()
         name = shapes.callee_name(call)
         if not name or facts.variable(shapes.unparenthesized(call.children[0])):
@@ -152,6 +154,7 @@ class Screening:
 
 
 def _may_be_narrow(type_: Type) -> bool:
+    type_ = type_.arguments[0] if is_optional_number(type_) else type_
     return type_.is_narrow or (
         type_.kind in ("parameter", "enum", "integer")
         and (type_.width or type_.bits) < 32

@@ -84,7 +84,7 @@ def _chooses_device(step: Need, facts: Facts) -> bool:
     if step.call and lists("operators.dispatchers", shapes.callee_name(step.call.node)):
         return True
     tests = (each.field("condition") for each in shapes.around(step.at, "if_statement"))
-    names = (shapes.callee_name(node) for test in tests if test for node in test.walk())
+    names = (shapes.name_of(node) for test in tests if test for node in test.walk())
     return any(name and lists("operators.device_tests", name) for name in names)
 
 

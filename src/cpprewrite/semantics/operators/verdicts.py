@@ -92,6 +92,9 @@ class Operators:
         if not function.file.is_parsed(function.start, function.end):
             name = shapes.function_name(function)
             found.unseen[f"`{name}` in {function.file.path} does not parse"] = None
+        for each in function.file.directives:
+            if each.name == "include" and function.start < each.start < function.end:
+                found.unseen[f"{each.argument} is included into a function, and not read"] = None
         for site in body.sites:
             claims = self._claims.of(body, site)
             for claim in () if isinstance(claims, str) else claims:
@@ -122,14 +125,13 @@ class Operators:
         return found
 
     def _functors(self, made: Call) -> list[Node]:
-        """The `()` and `[]` of an object that is made here. A library may be what applies them."""
+        """What may run on an object that is made here, with no call in view."""
         view = self._facts.view
         if not view.symbols(made.name, "class"):
             return []
         members, path = self._facts.typer.names.members, made.node.file.path
-        named = [
-            s for n in ("operator()", "operator[]") for s in members(made.name, n, path, "function")
-        ]
+        names = ("operator()", "operator[]", f"~{made.name}")
+        named = [s for name in names for s in members(made.name, name, path, "function")]
         return self._program.targets(Call(made.node, "operator()", [], made.path, named=named))
 
     def _overloads(self, body: Body) -> Iterator[Node]:
@@ -173,6 +175,7 @@ class Operators:
         if found.checks or self._facts.on_device(body.function):
             return
         own = {each.test for each in goal.conditions if each.is_check and not each.test.varies}
+        own = {test for test in own if all(p.op != "placed" for p in terms.parts(test))}
         unchecked = goal._replace(conditions=tuple(c for c in goal.conditions if c.test not in own))
         if own and is_proved(goal) and not is_proved(unchecked):
             found.checks[shapes.function_name(body.function)] = None

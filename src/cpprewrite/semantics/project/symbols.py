@@ -127,6 +127,8 @@ def summarize(file: SourceFile) -> FileSummary:
     loops = (_NAME_BYTES.match(file.data, each.start()) for each in _LOOP.finditer(file.masked))
     words.update(name[0].decode() for name in loops if name)
     symbols = [_file_symbol(file), *_symbols_under(file.root, _Place())]
+    # So that a header's includers are those that mention its key.
+    words.update(map(file_key, symbols[0].scope))
     for directive in file.directives:
         if directive.name == "define" and (macro := _MACRO.fullmatch(directive.argument)):
             words.update(_IDENTIFIER.findall(macro[3]))

@@ -17,6 +17,7 @@ from cpprewrite.syntax.tree import MAX_FILE_BYTES, Node, SourceFile, UnreadableS
 _PARSED_BYTES_KEPT = 3 * 1024 * 1024
 HUGE_BYTES = 768 * 1024
 FEW_FILES = 60
+_MAX_INCLUDERS = 4
 
 Answer = TypeVar("Answer")
 
@@ -249,4 +250,8 @@ class ProjectView:
             return own
         includes = self.includes(path)
         included = [s for s in symbols if ("/" + s.path).endswith(includes)]
-        return included or [s for s in symbols if is_header(s.path)]
+        found = included or [s for s in symbols if is_header(s.path)]
+        if found or not is_header(path) or len(symbols) > _MAX_INCLUDERS:
+            return found
+        # A fragment sees what the files that include it declare.
+        return [s for s in symbols if ("/" + path).endswith(self.includes(s.path))]

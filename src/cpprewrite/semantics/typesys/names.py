@@ -142,14 +142,19 @@ class Names:
         self._lineages: dict[str, list[str]] = {}
 
     def lineage(self, class_name: str) -> list[str]:
-        """The class and its bases, nearest first."""
+        """The class and its bases, nearest first. An alias leads to what it stands for."""
         if class_name not in self._lineages:
             names = self._lineages[class_name] = [class_name]
             for name in names:
-                for symbol in self.view.symbols(name, "class"):
+                for symbol in self.view.symbols(name, "class") or self.view.symbols(name, "alias"):
                     bases = (parse_spelling(base).name for base in symbol.type.split(";") if base)
                     names += [base for base in dict.fromkeys(bases) if base not in names]
         return self._lineages[class_name]
+
+    def has_generic_base(self, class_name: str) -> bool:
+        """Whether it derives from a template parameter, and so from any class."""
+        classes = (s for name in self.lineage(class_name) for s in self.view.symbols(name, "class"))
+        return any(base.strip() in s.template for s in classes for base in s.type.split(";"))
 
     def members(self, class_name: str, name: str, path: str, *kinds: str) -> list[Symbol]:
         by_owner = self.view.by_owner(name, kinds) if class_name else {}

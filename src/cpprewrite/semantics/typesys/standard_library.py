@@ -41,6 +41,11 @@ def part_of(whole: Type, position: int) -> Type:
     return whole.arguments[position] if position < len(whole.arguments) else UNKNOWN
 
 
+def is_optional_number(type_: Type) -> bool:
+    is_optional = type_.name == "optional" and not type_.pointers
+    return is_optional and any(each.is_integer for each in type_.arguments)
+
+
 def call_result(callable_: Type) -> Type:
     return (
         callable_.arguments[0] if callable_.name == "function" and callable_.arguments else UNKNOWN

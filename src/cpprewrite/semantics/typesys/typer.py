@@ -32,6 +32,7 @@ CONTAINERS = std.CONTAINERS
 _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
 _ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
+_DECLTYPE_OF_MEMBER = re.compile(r"(?:const )?decltype\((\w+(?:(?:\.|->|::)\w+)+)\)")
 GRID_VARIABLES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 INDEX_TYPE = "index_t"
 _DIM3 = Type("dim3", "class")
@@ -122,7 +123,14 @@ class Typer:
         if builtin := types.builtin_type(text.removeprefix("const "), self.long_bits):
             return builtin
         if at.file in self._sites and (alias := self._alias_in_expansion(text, at)):
-            return self.resolve(alias.spelling, self._site(at))
+            is_chosen = self.chosen_integers(alias.spelling, self._site(at))
+            return (
+                self.variable_type(alias)
+                if is_chosen
+                else self.resolve(alias.spelling, self._site(at))
+            )
+        if member := _DECLTYPE_OF_MEMBER.fullmatch(text):
+            return self._type_of_text(member[1], at)
         at = self._site(at)
         context, found = self.context(at), self.scopes.locals_at(at)
         may_be_local = found and (found.has_aliases or "decltype" in text)
@@ -174,7 +182,16 @@ class Typer:
             return std.part_of(whole, position)
         if variable.is_deduced:
             return self._deduced_type(variable, variable.initializer)
+        if variable.is_alias and self.chosen_integers(variable.spelling, variable.declaration):
+            return Type(variable.name, "parameter")
         return self.resolve(variable.spelling, variable.declaration)
+
+    def chosen_integers(self, spelled: str, at: Node) -> list[Type]:
+        """The two types of `std::conditional_t<test, int32_t, int64_t>`; none for any other."""
+        spelling = parse_spelling(spelled.removesuffix("::type"))
+        is_choice = spelling.name in ("conditional", "conditional_t")
+        arms = [self.resolve(each, at) for each in spelling.arguments[1:]] if is_choice else []
+        return arms if len(arms) == 2 and all(each.is_integer for each in arms) else []
 
     def bound_field(self, whole: Type, position: int, binding: Node) -> Symbol | None:
         """The field of a struct that a name in a structured binding stands for."""
@@ -567,8 +584,24 @@ class Typer:
             return type_.indirect(-1)
         return type_.arguments[0] if type_.name in std.POINTER_LIKE and type_.arguments else UNKNOWN
 
+    def as_cast(self, call: Node) -> shapes.Cast | None:
+        """Like `shapes.as_cast`, but also knows `I(x)` where `I` names an integer or any type."""
+        if (cast := shapes.as_cast(call)) or call.kind != "call_expression":
+            return cast
+        name, values = call.children[0], call.children[-1].children
+        if name.kind != "identifier" or len(values) != 1 or len(call.children) != 2:
+            return None
+        if variable := self._variable(name):
+            is_type = variable.is_alias and self.variable_type(variable).kind != "class"
+        elif parameter := self.template_parameter(name):
+            is_type = "type_parameter" in parameter.kind
+        else:
+            is_type = bool(self.view.symbols(name.code, "alias"))
+            is_type = is_type and self.written_type(name).is_integer
+        return shapes.Cast(name, values[0]) if is_type else None
+
     def _call(self, node: Node) -> Type:
-        if cast := shapes.as_cast(node):
+        if cast := self.as_cast(node):
             target = self.written_type(cast.type)
             if target.kind == "class" and self._macros.expressions(node, target.name):
                 return self._macro_call(node, target.name)
