@@ -592,7 +592,8 @@ void launch(float* out, int rows, int cols) {{
 """
     result = apply_fixes(write_tree(tmp_path, {"k.cu": source}))
     assert (tmp_path / "k.cu").read_text() == source
-    assert len(result.remaining) == 1
+    # The condition of our own macro is proved when it is written, and not again.
+    assert len(result.remaining) == (macro == "CHOOSE")
 
 
 def test_the_condition_covers_a_count_that_no_tensor_bounds(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import apply_fixes, write_tree
+from support import analysis_of, apply_fixes, write_tree
 
 TABLE = """#include <torch/extension.h>
 __device__ float* spare;
@@ -136,3 +136,38 @@ def test_no_product_is_widened_if_one_of_a_templates_type_would_stay(tmp_path):
     source = source.replace("int stride)", "int stride, const Index* ids)")
     source = source.replace("pool.size(1))", "pool.size(1), pages.data_ptr<int>())")
     assert "int64_t" not in rewritten(tmp_path, source)[0]
+
+
+RELAYED = """#include <torch/extension.h>
+__global__ void clear(float* p, int n) {
+  const int step = gridDim.x * blockDim.x * 4;
+  for (int base = (blockIdx.x * blockDim.x + threadIdx.x) * 4; base < n; base += step) {
+    for (int k = 0; k < 4; ++k) {
+      const int j = base + k;
+      if (j < n) p[j] = 0;
+    }
+  }
+}
+static void launch(float* p, int n) {
+  clear<<<4096, 512>>>(p, n);
+}
+void run(at::Tensor x) {
+  const int n = x.numel();
+  launch(x.data_ptr<float>(), n);
+}
+"""
+
+
+def test_a_count_that_a_launcher_only_hands_on_takes_the_index_type(tmp_path):
+    apply_fixes(write_tree(tmp_path, {"a.cu": RELAYED}))
+    text = (tmp_path / "a.cu").read_text()
+    assert "clear(float* p, index_t n)" in text
+    assert "const index_t j" in text
+
+
+def test_the_64_bit_instance_of_a_dispatch_is_judged(tmp_path):
+    apply_fixes(write_tree(tmp_path, {"a.cu": RELAYED}))
+    path = tmp_path / "a.cu"
+    path.write_text(path.read_text().replace("const index_t j", "const int j"))
+    [finding] = analysis_of(tmp_path).report().findings
+    assert "`int j`" in finding.message

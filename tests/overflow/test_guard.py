@@ -524,7 +524,7 @@ static ge::graphStatus tile(gert::TilingContext* context, uint32_t* out) {
 }
 """
     added = guarded(tmp_path, {"op_host/a.cpp": source}, profile="cann")
-    assert "if (!(shape.GetShapeSize() <= UINT32_MAX)) {" in added["op_host/a.cpp"]
+    assert "if (shape.GetShapeSize() > UINT32_MAX) {" in added["op_host/a.cpp"]
 
 
 def test_a_guarded_axis_leaves_room_to_round_it_up(tmp_path):
@@ -591,3 +591,21 @@ void run(c10::optional<at::Tensor> bias) {{
 """
     guarded(tmp_path, {"a.cu": source})
     assert "has_value()) {\n    TORCH_CHECK(bias->numel()" in (tmp_path / "a.cu").read_text()
+
+
+def test_a_guard_follows_a_fallback_that_does_not_use_the_size(tmp_path):
+    source = f"""{HEAD}__global__ void clear(float* p, int n) {{ p[n - 1] = 0; }}
+at::Tensor run(at::Tensor x) {{
+  const int n = x.numel();
+  if (!x.is_contiguous()) return at::zeros_like(x);
+  clear<<<1, 1>>>(x.data_ptr<float>(), n);
+  return x;
+}}
+"""
+    guarded(tmp_path, {"a.cu": source})
+    assert "zeros_like(x);\n  TORCH_CHECK(x.numel()" in (tmp_path / "a.cu").read_text()
+
+
+def test_a_limit_on_a_count_of_vectors_keeps_nearly_all_its_range():
+    most = 4 * (2**31 - 256) + 3
+    assert most - 4096 <= rounded(most).number <= most

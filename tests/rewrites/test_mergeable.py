@@ -448,3 +448,36 @@ void run(const paddle::Tensor& x) {
     text, _ = fixed(tmp_path, source)
     assert '#include "paddle/common/enforce.h"' in text and "PADDLE_ENFORCE_LE(x.numel()," in text
     assert [each.name for each in tmp_path.glob("*.h")] == []
+
+
+def test_no_cast_goes_around_the_dividend_that_wraps(tmp_path):
+    source = """#include <torch/extension.h>
+extern "C" void reserve(float* data, long blocks);
+extern "C" void step(float* data, int n) {
+  const int threads = 256;
+  reserve(data, (n + threads * 4 - 1) / (threads * 4));
+}
+void run(at::Tensor x) {
+  TORCH_CHECK(x.numel() <= INT_MAX);
+  step(x.data_ptr<float>(), x.numel());
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"a.cc": source}))
+    assert "(static_cast<int64_t>(n) + threads * 4 - 1)" in (tmp_path / "a.cc").read_text()
+
+
+def test_a_term_that_every_caller_bounds_gets_no_cast(tmp_path):
+    source = """#include <torch/extension.h>
+static __global__ void pick(float* xyz, int m) {
+  const int point = blockIdx.x * blockDim.x + threadIdx.x;
+  if (point < m) xyz[static_cast<int>(blockIdx.y) * m * 3 + point * 3] = 0;
+}
+void run(at::Tensor x) {
+  TORCH_CHECK(x.size(0) <= 65535 && x.size(1) <= 1000000);
+  pick<<<dim3((x.size(1) + 255) / 256, x.size(0)), 256>>>(x.data_ptr<float>(), x.size(1));
+}
+"""
+    apply_fixes(write_tree(tmp_path, {"a.cu": source}))
+    text = (tmp_path / "a.cu").read_text()
+    assert "int64_t" in text
+    assert "+ point * 3]" in text

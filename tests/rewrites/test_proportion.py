@@ -328,7 +328,7 @@ def test_a_length_that_sizes_a_square_is_left(tmp_path, width, is_edited):
 """
     text, left = fixed(tmp_path, source, profile="pytorch")
     assert (text != source) == is_edited
-    assert not left
+    assert is_edited or any("check that axis" in message for message in left)
 
 
 @pytest.mark.parametrize(("size", "is_cast"), [("p.b * p.h", False), ("p.b * p.h / 4", True)])

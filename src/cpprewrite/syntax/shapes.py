@@ -169,6 +169,8 @@ def as_cast(node: Node) -> Cast | None:
             return Cast(node.children[0], values[0])
     elif node.kind == "call_expression" and len(values := node.children[-1].children) == 1:
         function = node.children[0]
+        if function.kind == "qualified_identifier" and "::narrow_cast<" in function.code:
+            function = function.children[-1]
         if function.kind == "template_function":
             if function.children[0].code.endswith("_cast") and function.children[0].code in _CASTS:
                 listed = function.children[-1].children
@@ -184,7 +186,7 @@ def as_cast(node: Node) -> Cast | None:
     return None
 
 
-_CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"})
+_CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast", "narrow_cast"})
 _GETTERS = ("Get", "To", "Is", "Trans", "Make", "Convert", "get_", "to_", "make_", "is_")
 
 

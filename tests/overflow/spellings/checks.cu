@@ -384,3 +384,53 @@ void f(at::Tensor x, at::Tensor y) {
   vendor(x.numel());  // FINE
   vendor(y.numel());  // HAZARD
 }
+// case: a_template_that_casts_there_and_back
+template <typename To, typename From> To exactly(From value) {
+  const To cut = static_cast<To>(value);  // FINE
+  if (static_cast<From>(cut) != value) throw std::range_error("cut");
+  return cut;
+}
+void f(at::Tensor x) {
+  const int n = exactly<int>(x.numel());
+  vendor(x.numel());  // FINE
+}
+// case: a_librarys_checked_conversion
+void f(at::Tensor x, at::Tensor y, at::Tensor z) {
+  const int a = gsl::narrow<int>(x.numel()), b = c10::checked_convert<int>(y.numel(), "y");
+  vendor(x.numel());  // FINE
+  vendor(y.numel());  // FINE
+  vendor(gsl::narrow_cast<int>(z.numel()));  // HAZARD
+}
+// case: checks_by_all_of_and_its_kin
+void f(std::vector<at::Tensor> a, std::vector<at::Tensor> b, std::vector<at::Tensor> c) {
+  TORCH_CHECK(std::all_of(a.begin(), a.end(), [](const at::Tensor& t) { return t.numel() <= INT_MAX; }));
+  if (std::any_of(b.begin(), b.end(), [](const at::Tensor& t) { return t.numel() > INT_MAX; })) return;
+  TORCH_CHECK(std::any_of(c.begin(), c.end(), [](const at::Tensor& t) { return t.numel() <= INT_MAX; }));
+  for (const auto& t : a) vendor(t.numel());  // FINE
+  for (const auto& t : b) vendor(t.numel());  // FINE
+  for (const auto& t : c) vendor(t.numel());  // HAZARD
+}
+// case: a_check_of_the_largest_and_of_the_high_bits f=guarded
+void f(at::Tensor a, at::Tensor b, at::Tensor c) {
+  const int64_t m = a.size(0), k = a.size(1), n = b.size(1);
+  TORCH_CHECK(std::max({m * k, m * n}) <= (1 << 30) && (c.numel() >> 31) == 0);
+  vendor(m * k);
+  vendor(m * n);
+  vendor(c.numel());
+}
+// case: a_fallback_refuses_nothing f=safe g=guarded
+at::Tensor f(at::Tensor x) {
+  if (!x.is_contiguous() || x.numel() > INT_MAX) return x * x;
+  vendor(x.numel());
+  return x;
+}
+void g(at::Tensor x) {
+  if (x.numel() > INT_MAX) throw std::length_error("x");
+  vendor(x.numel());
+}
+// case: a_stride_that_fits_is_still_multiplied f=breaks
+__global__ void k(float* p, int stride) { const int row = blockIdx.x; p[row * stride] = 0; }
+void f(at::Tensor x) {
+  TORCH_CHECK(x.numel() <= INT_MAX && x.stride(0) <= INT_MAX);
+  k<<<x.size(0), 1>>>(x.data_ptr<float>(), x.stride(0));
+}

@@ -577,3 +577,31 @@ void f(at::Tensor x) {
 static int64_t both(int p, int q) { return p + q; }  // HAZARD
 static int count(const at::Tensor& t) { TORCH_CHECK(t.numel() <= INT_MAX); return t.numel(); }
 int64_t f(at::Tensor a, at::Tensor b) { return both(count(a), count(b)); }
+// case: an_unsigned_index_goes_into_an_int
+__global__ void k(float* x, unsigned n) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;  // FINE
+  if (i >= n) return;
+  const int j = i;  // HAZARD
+  x[j] = 0;
+}
+void f(at::Tensor x) {
+  TORCH_CHECK(x.numel() <= UINT32_MAX - 255);
+  k<<<(x.numel() + 255) / 256, 256>>>(x.data_ptr<float>(), x.numel());
+}
+// case: an_offset_grows_from_a_checked_index f=breaks
+__global__ void k(float* parts, int n, int splits) {
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  if (i >= n) return;
+  int at = i;
+  for (int s = 0; s < splits; ++s) { parts[at] = 0; at += n; }
+}
+void f(at::Tensor parts, at::Tensor out) {
+  TORCH_CHECK(out.numel() <= (1 << 30) && parts.size(0) <= 16);
+  k<<<(out.numel() + 255) / 256, 256>>>(parts.data_ptr<float>(), out.numel(), parts.size(0));
+}
+// case: a_place_in_one_row
+void f(at::Tensor x, int64_t row) {
+  TORCH_CHECK(x.size(1) <= 200000);
+  const float* p = x.data_ptr<float>() + row * x.size(1);
+  vendor(std::max_element(p, p + x.size(1)) - p);  // FINE
+}

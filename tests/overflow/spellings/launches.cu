@@ -516,3 +516,11 @@ void f(at::Tensor x) {
   while (m < std::min<int64_t>(x.size(1), 1024)) m <<= 1;
   k<<<1, m>>>(x.data_ptr<float>());  // FINE
 }
+// case: a_block_whose_product_a_loop_bounds
+__global__ void k(float* p) { p[threadIdx.x] = 0; }
+void f(at::Tensor x) {
+  const unsigned inner = std::min<int64_t>(x.size(1), 64);
+  unsigned outer = 1;
+  while (inner * outer <= 1024 && outer <= x.size(0)) outer *= 2;
+  k<<<1, dim3(outer / 2, inner)>>>(x.data_ptr<float>());  // FINE
+}

@@ -47,6 +47,11 @@ void f(at::Tensor x) {
 }
 // case: a_square_output_does_not_fit f=safe
 void f(at::Tensor points) {
+  auto pairs = at::empty({points.size(0), points.size(0)}, points.options());
+  vendor(points.size(0));
+}
+// case: an_output_shrinks_with_the_size_that_wraps f=breaks:8-8.1
+void f(at::Tensor points) {
   int n = points.size(0);
   auto pairs = at::empty({n, n}, points.options());
 }
@@ -77,3 +82,15 @@ PYBIND11_MODULE(x, m) { m.def("a", &a); m.def("b", &b); }
 // case: a_type_dispatch_in_the_projects_macro f=breaks:2-2.1
 #define EVERY_TYPE(t, ...) AT_DISPATCH_ALL_TYPES(t.scalar_type(), "f", __VA_ARGS__)
 void f(at::Tensor x) { EVERY_TYPE(x, [&] { auto* p = x.data_ptr<scalar_t>(); vendor(x.numel()); }); }
+// case: a_loaded_row_reaches_the_end_of_its_buffer f=breaks:8-9
+__global__ void k(float* cache, const int* slots, int width) { cache[slots[blockIdx.x] * width] = 0; }
+void f(at::Tensor cache, at::Tensor slots) {
+  TORCH_CHECK(cache.dim() == 3 && cache.size(1) == 16 && cache.size(2) <= 1024);
+  k<<<1, 1>>>(cache.data_ptr<float>(), slots.data_ptr<int>(), cache.size(2));
+}
+// case: a_new_tensor_of_bytes f=breaks:2-2.1
+void f(at::Tensor like, int rows, int cols) {
+  auto grid = at::zeros({rows, cols}, like.options().dtype(at::kByte));
+  uint8_t* p = grid.data_ptr<uint8_t>();
+  for (int r = 0; r < rows; ++r) p[r * cols] = 1;
+}

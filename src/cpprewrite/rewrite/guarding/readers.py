@@ -55,7 +55,7 @@ class SizeReaders:
         """
         lists = self._facts.profile.lists
         if name := self._class_of(variable):
-            return lists("tensors.types", name)
+            return lists("tensors.types", name) or lists("checks.sized_types", name)
         maker = shapes.callee_name(variable.initializer) if variable.initializer else ""
         members = (use.parent for use in variable.uses if use.parent)
         methods = [shapes.name_of(each) for each in members if each.kind == "field_expression"]

@@ -39,13 +39,15 @@ def rounded(most: int) -> Rounded:
         return Rounded(GRID_Y_MAX, most // GRID_Y_MAX)
     if most < INT_MAX // _MOST_DIVISOR:
         return Rounded(most)
-    if most > UINT_MAX + 1:
-        return Rounded(INT_MAX, most // INT_MAX)
-    base = UINT_MAX if most > UINT_MAX * 3 // 4 else INT_MAX
+    base = UINT_MAX if UINT_MAX * 3 // 4 < most <= UINT_MAX + 1 else INT_MAX
+    factor = round(most / base) if most > UINT_MAX + 1 else 1
     divisor = max(round(base / most), 1)
-    headroom = max(base // divisor - most, 0)
+    headroom = max(base * factor // divisor - most, 0)
     if headroom >= _LONGEST_PLAIN:
         headroom = 1 << (headroom - 1).bit_length()
+    if factor > 1:
+        is_near = headroom <= base // 16
+        return Rounded(base, factor, 1, headroom) if is_near else Rounded(base, most // base)
     if headroom > base // divisor // (4 * divisor + 12):
         return Rounded(base, divisor=divisor + 1)
     return Rounded(base, 1, divisor, headroom)

@@ -10,6 +10,7 @@ from cpprewrite.rewrite.checks.writer import Checks
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
+from cpprewrite.rewrite.edits.statements import indent_unit
 from cpprewrite.rewrite.guarding.planning import Check, has_tensors
 from cpprewrite.rewrite.guarding.rounding import INT_MAX, UINT_MAX, rounded
 from cpprewrite.syntax import shapes
@@ -63,6 +64,7 @@ class GuardWriter(Checks):
             throws=throws,
             is_terse=has_message is False,
             needs_message=bool(has_message),
+            step=indent_unit(statement),
             width=self.room(statement),
         )
         fix.insert_before(statement, text.strip(), order)

@@ -1,7 +1,7 @@
 """Templates kernels on their index type, and picks 32 or 64 bits at each launch."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, FixBuilder
@@ -40,12 +40,14 @@ from cpprewrite.rewrite.widening.arithmetic import Order
 from cpprewrite.rewrite.widening.axes import is_row_length
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import objects
-from cpprewrite.semantics.graph.body import Demand, Role, Site
+from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site
 from cpprewrite.semantics.graph.launches import as_launch
 from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
 from cpprewrite.semantics.graph.references import References, is_exported
 from cpprewrite.semantics.graph.summaries import Summaries
+from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.harm import Harms
+from cpprewrite.semantics.hazards.judging import Judge, Verdict
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -56,6 +58,7 @@ from cpprewrite.syntax.layout import has_word, next_line
 from cpprewrite.syntax.tree import Node
 
 _MAX_TRIALS = 24
+_MAX_RELAYS = 4
 
 
 class Dispatch:
@@ -119,12 +122,24 @@ class Dispatch:
                 for given in shapes.arguments(launch)[position:][:1]:
                     body, call, _ = _caller(launch, self._facts)
                     term = call.arguments[position].term
-                    verdict = facts.provider(Wrapping).fits(body, term, call.path)
+                    verdict = self._fits_at_its_source(body, term, call.path)
                     is_usual = not (verdict.witness and verdict.witness.is_unusual)
                     if not verdict.is_hazard or is_row_length(variable, term, verdict, facts):
                         continue
                     if is_usual or self._may_be_flat(given):
                         yield variable, is_usual
+
+    def _fits_at_its_source(
+        self, body: Body, term: Term, path: Path, inner: tuple[Body, ...] = ()
+    ) -> Verdict:
+        """A launcher's own `int` parameter fits only until the fix for its caller widens it."""
+        verdicts = [self._facts.provider(Judge).fits(body, term, path)]
+        is_relayed = term in body.parameters and not verdicts[0].is_hazard and body not in inner
+        for outer, call, _ in islice(self._program.callers(body), _MAX_RELAYS * is_relayed):
+            if given := self._program.binding(call, body).get(term):
+                found = self._fits_at_its_source(outer, given, call.path, (*inner, body))
+                verdicts += [found] * bool(found.witness and not found.witness.is_unusual)
+        return min(verdicts, key=lambda each: each.rank)
 
     def _structs(self, kernels: list[Node]) -> list[ParameterStruct]:
         facts = self._facts
@@ -141,7 +156,7 @@ class Dispatch:
                     fillings.setdefault(field.owner, {})[launch] = statements or []
                     if facts.typer.names.type_of_symbol(field).is_narrow:
                         term = objects.field(value.term, field.name, INT.maximum)
-                        verdict = facts.provider(Wrapping).fits(body, term, call.path)
+                        verdict = facts.provider(Judge).fits(body, term, call.path)
                         if verdict.is_hazard and not (
                             verdict.witness and verdict.witness.is_unusual
                         ):

@@ -8,14 +8,13 @@ from cpprewrite.rewrite.widening.scales import factors_of, is_multiplied_again, 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site
+from cpprewrite.semantics.graph.body import Body, Demand, Role, Site
 from cpprewrite.semantics.graph.conversions import INT_LIMIT
 from cpprewrite.semantics.graph.program import Program
 from cpprewrite.semantics.graph.summaries import Summaries
-from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.harm import Harms
-from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
+from cpprewrite.semantics.hazards.judging import Claim, Judge, Verdict
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
@@ -114,7 +113,7 @@ class Wrapping:
         # A count that only divides a sum is no finding, but the 64-bit instance must get it right.
         if site.demand is not Demand.PRODUCT or site.term.varies:
             return False
-        verdict = self.fits(body, site.term, site.path)
+        verdict = self._judge.fits(body, site.term, site.path)
         is_usual = verdict.is_hazard and verdict.witness and not verdict.witness.is_unusual
         is_hash = self._facts.provider(Harms).is_only(body, site, Role.SCRAMBLED)
         return bool(is_usual) and not is_hash and any(map(self._judge.is_measured, verdict.sizes))
@@ -141,13 +140,6 @@ class Wrapping:
             return is_product
         positions = {each.args[1].number for each in sizes if each.op == "axis"}
         return bool(positions) and not positions & {0, None}
-
-    def fits(self, body: Body, term: Term, path: Path) -> Verdict:
-        """The verdict on whether a value fits an `int`, if nothing before had cut it."""
-        site = Site(Demand.CONVERSION, body.function, terms.ZERO, INT_LIMIT, path)
-        ranges = self._facts.provider(Assumptions).usual
-        claim = Claim(Fault.TRUNCATION, site, self._goal(term, INT_LIMIT, path), ranges)
-        return self._judge.verdict(claim, body)
 
     def _is_dwarfed(self, part: Node) -> bool:
         """Whether it is a later term of an offset that passes any buffer before it wraps."""

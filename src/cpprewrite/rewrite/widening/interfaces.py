@@ -183,9 +183,11 @@ def widen_result(widening: Propagation, function: Node, value: Estimate) -> None
     for call in family.calls.nodes:
         if not facts.type_of(call).is_narrow and not widening.takes_any_integer(call):
             raise CannotFix(f"it is not known what becomes of {shapes.quoted(call)}")
+    # The graph knows a quotient from its operands at each call.
+    result = None if facts.profile.lists("functions.dividing", symbol.name) else value
     widening.spread(
         {
-            call: widening.ranges.value(call) if _stays_small(widening, function, call) else value
+            call: widening.ranges.value(call) if _stays_small(widening, function, call) else result
             for call in family.calls.nodes
         }
     )

@@ -6,6 +6,8 @@ from cpprewrite.rewrite.widening.scales import long_factors
 from cpprewrite.rewrite.widening.uses import Remedy, Unlisted, use_of
 from cpprewrite.rewrite.widening.wraparound import stays_wrapped
 from cpprewrite.semantics.bounds.assumptions import Kind
+from cpprewrite.semantics.graph.program import Program
+from cpprewrite.semantics.hazards.judging import Judge
 from cpprewrite.semantics.typesys.types import UNSIGNED
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -61,10 +63,18 @@ def _major_products(widening: Propagation, parts: list[Node]) -> set[Node]:
         return wrapping
     degrees = {each: _degree(widening, each) for each in chains}
     minor = [each for each in chains if degrees[each] < max(degrees.values())]
+    minor += [each for each in chains if each not in minor and _is_bounded(widening, each)]
     major = [each for each in chains if each not in minor]
     spared = [m for m in minor if any(not (m.contains(e) or e.contains(m)) for e in major)]
     spared = [each for each in spared if not any(map(each.contains, major))]
     return {each for each in wrapping if not any(term.contains(each) for term in spared)}
+
+
+def _is_bounded(widening: Propagation, product: Node) -> bool:
+    """Whether it is proved to fit at every call."""
+    body = widening.facts.provider(Program).body_around(product)
+    place = widening.ranges.place(product)
+    return bool(body and place and widening.facts.provider(Judge).fits(body, *place).is_proved)
 
 
 def _degree(widening: Propagation, product: Node) -> int:
@@ -95,6 +105,8 @@ def _make_wide(widening: Propagation, node: Node, name: str, risky: set[Node]) -
     for operand in chosen:
         # A cast around `a * b` in `a * b * c` would look like the very fault that it mends.
         is_chain = node.operator == operand.operator == "*" and operand.kind == node.kind
+        # Nor does a cast around a dividend help, since only the dividend can wrap.
+        is_chain |= node.operator in ("/", ">>", "%") and _is_sum(operand)
         is_leaf = not (operand in risky or is_chain or _holds_product(widening, operand))
         if is_leaf and operand not in widening.plan.changed:
             widening.plan.cast(operand, name)
@@ -121,3 +133,8 @@ def _holds_product(widening: Propagation, node: Node) -> bool:
         return False
     is_product = node.operator == "*" and widening.ranges.value(node).kind > Kind.BLOCK
     return is_product or any(_holds_product(widening, each) for each in node.children)
+
+
+def _is_sum(node: Node) -> bool:
+    node = shapes.unparenthesized(node)
+    return node.kind == "binary_expression" and node.operator in ("+", "-")

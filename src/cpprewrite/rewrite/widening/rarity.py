@@ -196,7 +196,7 @@ class Rarity:
             is_plausible = _is_row_offset(hazard)
         else:
             is_plausible = self._is_of_a_list(hazard) and (is_read or not self._is_cast(hazard))
-        if not is_plausible or self._is_idle(hazard):
+        if not is_plausible or self._is_idle(hazard) or self._sizes_a_square(hazard):
             raise CannotFix(_left(hazard))
         fix = make()
         is_free = fix.safety == "safe" and not fix.checked
@@ -211,6 +211,20 @@ class Rarity:
         positions = {_position(each) for each in verdict.factors or verdict.sizes} - {None}
         bodies = (hazard.body, *(body for body, _ in verdict.context.calls))
         return bool(positions) and positions <= {0, 1} and not any(map(self._reads_a_batch, bodies))
+
+    def _sizes_a_square(self, hazard: Hazard) -> bool:
+        """Whether two axes of a new tensor grow with it, so that memory runs out long before."""
+        sources = self._facts.provider(Harms).sources
+        given = (each.term for call in hazard.body.calls for each in call.arguments)
+        shapes_made = (
+            each.args[0]
+            for each in terms.parts(*given, within_quantities=True)
+            if each.op == "tensor"
+        )
+        return any(
+            each.op == "list" and sum(hazard.site in sources(axis) for axis in each.args) > 1
+            for each in shapes_made
+        )
 
     def _is_idle(self, hazard: Hazard) -> bool:
         return _is_narrowed(hazard) and self._facts.provider(Axes).is_idle(hazard.node)

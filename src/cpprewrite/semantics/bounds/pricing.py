@@ -34,6 +34,11 @@ class Pricing:
                 self._allocated += [subject] * (note.op == "allocated")
                 self._sizes[subject] |= {size} - {0}
 
+    @property
+    def least_element_bytes(self) -> int:
+        """Of the buffers that the goal indexes, and no more than usual."""
+        return min([USUAL_ELEMENT_BYTES, *(each.element_bytes for each in self._goal.buffers)])
+
     def tensor_bytes(self, large: list[Layout], values: Mapping[Term, int]) -> int:
         """Of the tensors that the witness makes large, and their copies."""
         indexed = {each.extent: each.element_bytes for each in reversed(self._goal.buffers)}

@@ -70,7 +70,7 @@ def search(goal: Goal, ranges: Ranges, assumptions: Assumptions) -> Outcome:
 
 
 def _may_be_view(goal: Goal) -> bool:
-    """Whether it indexes by a stride that a check of the count alone leaves free."""
+    """Whether it indexes by a stride, which a check of the count leaves free."""
     strided = {part.args[0] for part in terms.parts(goal.term) if part.op == "stride"}
     if not (strided and goal.buffers and goal.term.varies):
         return False
@@ -78,7 +78,7 @@ def _may_be_view(goal: Goal) -> bool:
     # That one axis is contiguous says nothing of the others.
     checks = [each for each in checks if each.op != "==" or each.args[1] is not ONE]
     read = {part.op for part in terms.parts(*checks) if strided.intersection(part.args[:1])}
-    return "count" in read and read.isdisjoint({"dense", "span", "stride"})
+    return "count" in read and read.isdisjoint({"dense", "span"})
 
 
 class _Search:
@@ -224,6 +224,9 @@ class _Search:
         """
         own = set(terms.parts(self._goal.term))
         rests = [e.rest for e in self._layouts if e.rest and e.rest in sizes and e.rest not in own]
+        if self._goal.buffers and all(is_in_view(each.extent) for each in self._goal.buffers):
+            # An index from memory goes to the end of its buffer, whatever the axes are.
+            rests += [each for each in sizes if each.op == "element"]
         flat = [each for each in sizes if self._describer.is_flat(each)]
         best = None
         for large in [

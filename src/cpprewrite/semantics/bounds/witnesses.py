@@ -124,10 +124,10 @@ class Describer:
         def reach(changed: dict[Term, int]) -> int:
             return self.formula.run(inputs | changed)[self.ceiling]
 
-        least = _NEARLY_TWICE * reach({})
+        least, size = _NEARLY_TWICE * reach({}), self.pricing.least_element_bytes
         if all(self._is_axis(e) and reach({e: 2 * inputs[e]}) > least for e in sizes):
-            return prod(inputs[each] for each in sizes) * USUAL_ELEMENT_BYTES
-        return (reached + 1) // max(reach(dict.fromkeys(sizes, 1)), 1) * USUAL_ELEMENT_BYTES
+            return prod(inputs[each] for each in sizes) * size
+        return (reached + 1) // max(reach(dict.fromkeys(sizes, 1)), 1) * size
 
     def _is_axis(self, size: Term) -> bool:
         return size.op == "axis" or self.assumptions.of(size).kind == Kind.EXTENT

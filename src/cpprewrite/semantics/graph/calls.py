@@ -9,13 +9,13 @@ from itertools import pairwise
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.assignments import TUPLES
 from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
-from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, is_wide
+from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, WIDE_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
-from cpprewrite.semantics.typesys.types import INT64, UNKNOWN, Type, words_of
+from cpprewrite.semantics.typesys.types import BOOL, INT64, UNKNOWN, Type, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
@@ -26,6 +26,7 @@ _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _INTEGER_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:std::)?(?:u?int(?:\d\d_t)?|unsigned)\b")
 _CHOSEN_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:typename\s+)?std::conditional")
 _BRANCHING = ("if_statement", "else_clause")
+_QUANTIFIERS = ("all_of", "any_of", "none_of")
 _ARRAYS = ("list", "store")
 
 
@@ -35,6 +36,9 @@ class Calls(Library, ABC):
 
     @abstractmethod
     def called_back(self, function: Node, given: Sequence[Value | None], test: Term) -> None: ...
+
+    @abstractmethod
+    def result_for(self, function: Node, given: Value) -> Value: ...
 
     @abstractmethod
     def launch(self, node: Node, name: str, given: list[Node]) -> Value | None: ...
@@ -84,6 +88,8 @@ class Calls(Library, ABC):
         if found := self.launch(node, name, given):
             return found
         if self.lists("functions.chunking", name) and (found := self._chunks(given)):
+            return found
+        if name in _QUANTIFIERS and (found := self._quantified(name, given)):
             return found
         if self.lists("operators.index_dispatchers", name) and given:
             return self._index_dispatch(node, name, given)
@@ -161,6 +167,21 @@ class Calls(Library, ABC):
                     path = Path(Condition(test), call.path)
                     self.body.calls.append(replace(call, template=narrow, path=path))
         return found
+
+    def _quantified(self, name: str, given: list[Node]) -> Value | None:
+        """`all_of` and its kin, over a whole container and with a lambda."""
+        names = list(map(shapes.callee_name, given[:2]))
+        is_whole = names in (["begin", "end"], ["cbegin", "cend"]) and len(given) == 3
+        holder = shapes.receiver(given[0]) if is_whole else None
+        if holder is None or given[2].kind != "lambda_expression":
+            return None
+        items, index = self.value(holder), self.unique(given[2])
+        item = self.element(items, index, self.typer.element_type(holder), given[0])
+        test = terms.truth(self.result_for(given[2], item).term)
+        listed = objects.shape(items.term) if self.is_shape(items) else items.term
+        test = test if name == "all_of" else terms.negation(test)
+        every = terms.truth(make("every", test, index, objects.length(listed)))
+        return Value(terms.negation(every) if name == "any_of" else every, BOOL, terms.ONE)
 
     def _chunks(self, given: list[Node]) -> Value | None:
         """A parallel loop, whose lambda is called with the two ends of a part of the range."""
@@ -367,6 +388,9 @@ class Calls(Library, ABC):
             return slot.term
         if cast:
             return constant(int(name)) if name.isdigit() else self.template(name)
+        if name == INDEX_TYPE and self.typer.is_dispatched(node):
+            # The 32-bit instance is judged apart, under its test.
+            return WIDE_LIMIT
         type_ = self.typer.written_type(node)
         if type_.kind == "parameter" and not type_.pointers:
             return self.type_limits.get(type_.name) or self.template(type_.name)

@@ -215,7 +215,7 @@ class Conversions:
         if limit.op == "constant" and limit.data < INT_LIMIT.data:
             return term if ceiling_of(source) <= limit.data else binary("&", term, limit)
         is_cut_again = limit is INT_LIMIT and term.op == "fit" and term.args[1] is UINT_LIMIT
-        if is_cut_again and term.data and term.data.demand is Demand.CONVERSION:
+        if is_cut_again and term.data and term.data.demand in (Demand.CONVERSION, Demand.PRODUCT):
             return self.fitted(Demand.CONVERSION, node, term, limit)
         if source.op == "constant" and not is_wide(source):
             if not is_narrow and term.op != "constant":

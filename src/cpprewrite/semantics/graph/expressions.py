@@ -210,14 +210,16 @@ class Expressions(Operands, ABC):
         if is_equality:
             equal = terms.truth(binary("==", first.term, second.term))
             for whole, cut in ((first.term, second.term), (second.term, first.term)):
-                if cut.op == "fit" and cut.args[0] is whole:
-                    equal = binary("<=", *cut.args)
+                if limit := _first_limit(cut, whole):
+                    equal = binary("<=", whole, limit)
+                elif whole is ZERO and cut.op == ">>" and 0 < (cut.args[1].number or 0) < 64:
+                    equal = binary("<", cut.args[0], constant(1 << cut.args[1].data))
             return equal if op == "==" else terms.negation(equal)
         lesser, greater = (first, second) if "<" in op else (second, first)
-        for count, limit in ((lesser.term, greater.term), (greater.term, lesser.term)):
-            if count.op == "count" and (limit.number or 0) > 1:
+        for count, most in ((lesser.term, greater.term), (greater.term, lesser.term)):
+            if count.op == "count" and (most.number or 0) > 1:
                 self.limited.add(count.args[0])
-        return binary("<=" if "=" in op else "<", lesser.term, greater.term)
+        return _ordered("<=" if "=" in op else "<", lesser.term, greater.term)
 
     def same_shape(self, first: Term, second: Term, node: Node) -> Term:
         """The test of whether two tensors, or two shapes, are alike."""
@@ -305,6 +307,22 @@ class Expressions(Operands, ABC):
 
 
 _TEXT = Value(ONE, Type("char", "integer", 8, pointers=1))
+
+
+def _ordered(op: str, lesser: Term, greater: Term) -> Term:
+    """A limit on the greatest of several is one on each."""
+    if lesser.op == "max" and greater.op == "constant":
+        return terms.all_of(*(_ordered(op, each, greater) for each in lesser.args))
+    if greater.op == "max" and lesser.op == "constant":
+        return terms.any_of(*(_ordered(op, lesser, each) for each in greater.args))
+    return binary(op, lesser, greater)
+
+
+def _first_limit(cut: Term, whole: Term) -> Term | None:
+    """That of the type which `whole` has first been cut to, if `cut` is no more than its casts."""
+    while cut.op == "fit" and cut.args[0] is not whole:
+        cut = cut.args[0]
+    return cut.args[1] if cut.op == "fit" else None
 
 
 def _is_complement(mask: Node) -> bool:

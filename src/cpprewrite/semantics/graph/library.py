@@ -59,6 +59,10 @@ class Library(Tensors, ABC):
             return _NOTHING
         if not given or (macros and not any(map(self._may_leave, macros))):
             return None
+        if target := self.typer.checked_conversion(node):
+            term = self.value(given[0]).term
+            state.require(binary("<=", term, constant(target.maximum)))
+            return self.typed(term, target)
         if lists("checks.casts", name) or lists("checks.launch", name):
             type_ = self.typer.type_of(node)
             most = ceiling_of(self.limit_of(type_))
@@ -344,8 +348,11 @@ class Library(Tensors, ABC):
         end = self.peek(last)
         if end.op != "offset":
             return None
-        place = make("rising", ZERO, end.args[1], ONE, self.unique(node))
-        return self.value(first)._replace(term=make("offset", end.args[0], place))
+        start = self.value(first)
+        length = objects.distance(end, start.term) or end.args[1]
+        place = make("rising", ZERO, length, ONE, self.unique(node))
+        before = binary("-", end.args[1], length)
+        return start._replace(term=make("offset", end.args[0], binary("+", before, place)))
 
     def _length_between(self, first: Node, last: Node) -> Term | None:
         start, end = self.peek(first), self.peek(last)

@@ -256,13 +256,22 @@ class Loops(Variables, ABC):
                         loop.rounds = loop.rounds or binary("+", carried[0].first, ONE)
                     elif bound and not _is_carried_by(bound[0], loop):
                         carried[0].bound = bound[0]
-                        if name is side:
-                            slack = ONE if test.operator in ("<=", ">=") else ZERO
-                            carried[0].bounds.append(binary("+", bound[0], slack))
+                        carried[0].bounds += self._end_of(loop, name, side, test, bound[0])
                         loop.rounds = loop.rounds or binary("+", bound[0], ONE)
                         if test.operator == "!=":
                             self.state.assume(binary("<", self.peek(name), bound[0]))
                         yield carried[0], name, other
+
+    def _end_of(self, loop: Loop, counter: Node, side: Node, test: Node, bound: Term) -> list[Term]:
+        """The least value that fails `counter < bound` or `counter * factor <= bound`, if known."""
+        bound = binary("+", bound, ONE) if test.operator in ("<=", ">=") else bound
+        if counter is side:
+            return [bound]
+        others = [each for each in side.children if not each.contains(counter)]
+        factor = self.peek(others[0]) if side.operator == "*" and others else None
+        return (
+            [terms.rounded_up(bound, factor)] if factor and not _is_carried_by(factor, loop) else []
+        )
 
     def _step(self, carried: Carried, name: Node, bound: Node) -> None:
         """The counter's last step takes it to its bound, or past."""

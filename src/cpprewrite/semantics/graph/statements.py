@@ -331,6 +331,11 @@ class _Lowering(Loops):
             ]
             self._lambda(function, taken)
 
+    def result_for(self, function: Node, given: Value) -> Value:
+        """Of a lambda that a library calls with each item of a range."""
+        with self.repeated(function.children[-1]):
+            return self._lambda(function, [given])[0]
+
     def inlined(self, function: Node, given: list[Node]) -> Value:
         self._expansions_left -= 1
         values = [self.argument(each) for each in given]

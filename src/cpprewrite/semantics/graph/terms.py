@@ -227,6 +227,10 @@ def binary(op: str, left: Term, right: Term) -> Term:
         return binary(op, left.args[0], binary("*", left.args[1], right))
     if op == right.op == "-" and right.args[0] is left:
         return right.args[1]
+    if op == "-" and left.op == "+" and right in left.args:
+        return left.args[left.args[0] is right]
+    if op == "-" and left is right:
+        return ZERO
     if op == "-" and right.op == "*":
         for quotient, divisor in (right.args, right.args[::-1]):
             if quotient.op == "/" and quotient.args == (left, divisor):

@@ -65,7 +65,7 @@ class SiteClaims:
         claims = self._makers[site.demand](body, site)
         if isinstance(claims, str) or not body.memory:
             return claims
-        return [e._replace(goal=self._with_memory(e.goal, body, site.path)) for e in claims]
+        return [e._replace(goal=self._with_memory(e.goal, body, site.path, site)) for e in claims]
 
     def _is_generic_data(self, body: Body, site: Site) -> bool:
         """Arithmetic in a template's type is on the tensor's values, unless it indexes here."""
@@ -246,12 +246,12 @@ class SiteClaims:
         return [Claim(Fault.CURSOR, site, goal, self._assumptions.usual, needs_usual=True)]
 
     def _growth(self, body: Body, site: Site) -> Claims:
-        """An offset that starts small, and is added to in every round."""
+        """An offset that is added to in every round."""
         outermost = start = site.term
         depth = 0
         while start.op == "carried":
             outermost, start, depth = start, start.data.first, depth + start.data.loop.is_counted
-        if outermost.op != "carried" or self._kind(self._exact[start]) >= Kind.COUNT:
+        if outermost.op != "carried":
             return ""
         # How far counts in memory add up depends on the data.
         if site.bound and any(each.op == "element" for each in _inputs(site.bound[1].term)):
@@ -268,7 +268,8 @@ class SiteClaims:
         goal = goal._replace(element_bytes=harm.element_bytes)
         # Three loops that fill a buffer run over a tensor, whatever gives their bounds.
         ranges, is_deep = self._assumptions.usual, depth >= 3
-        return [Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_deep, needs_usual=True)]
+        claim = Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_deep, needs_usual=True)
+        return [claim._replace(starts_large=self._kind(self._exact[start]) >= Kind.COUNT)]
 
     def _step(self, body: Body, site: Site) -> Claims:
         assert site.bound

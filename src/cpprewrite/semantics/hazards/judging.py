@@ -15,7 +15,7 @@ from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.bounds.search import Outcome, search
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Body, Call, Site
+from cpprewrite.semantics.graph.body import Body, Call, Demand, Path, Site
 from cpprewrite.semantics.graph.conversions import INT_LIMIT
 from cpprewrite.semantics.graph.dead_code import DeadCode
 from cpprewrite.semantics.graph.entries import Entries
@@ -74,6 +74,8 @@ class Claim(NamedTuple):
     harm: str = ""
     needs_shown: bool = False
     needs_usual: bool = False
+    # For an offset that grows: its first value may have a site of its own.
+    starts_large: bool = False
     # For an axis of a launch: `grid` or `block`, and the launches in this function.
     role: str = ""
     launches: tuple[Call, ...] = ()
@@ -135,6 +137,12 @@ class Judge:
             self._verdicts_given[key] = self._worst(claim, body)
         return self._verdicts_given[key]
 
+    def fits(self, body: Body, term: Term, path: Path) -> Verdict:
+        """The verdict on whether a value fits an `int`, if nothing before had cut it."""
+        site = Site(Demand.CONVERSION, body.function, terms.ZERO, INT_LIMIT, path)
+        goal = self._obligations.goal(term, INT_LIMIT, path)
+        return self.verdict(Claim(Fault.TRUNCATION, site, goal, self._assumptions.usual), body)
+
     def _worst(self, claim: Claim, body: Body) -> Verdict:
         if self._obligations.holds_locally(claim.goal, claim.site.term):
             return self.proof(claim.goal)
@@ -191,7 +199,7 @@ class Judge:
             return Verdict("no instantiation in view makes it 32-bit")
         if self._dead_code.is_never_run(context.body.function):
             return Verdict(f"nothing runs `{shapes.function_name(context.body.function)}`")
-        if claim.fault is Fault.SUM and not _operands_fit(goal):
+        if (claim.fault is Fault.SUM or claim.starts_large) and not _operands_fit(goal):
             return Verdict("no check bounds its operands, which are judged in its place")
         if goal.buffers and all(map(self._is_on_chip, goal.buffers)):
             return Verdict(f"`{label(goal.buffers[0].extent)}` is taken to be in shared memory")
@@ -246,7 +254,8 @@ class Judge:
             reason = f"it takes {needed} of buffers, {share} {there}"
             return replace(verdict, reason=reason, is_too_large=True)
         if claim.needs_usual and witness.is_unusual:
-            return replace(verdict, reason="it takes one axis that is nearly as long as the limit")
+            reason = "it takes one axis that is nearly as long as the limit"
+            return replace(verdict, reason=reason, is_doubtful=claim.fault is Fault.GROWTH)
         return verdict
 
     def _rests_on_large_tiles(self, sizes: tuple[Term, ...]) -> bool:
@@ -306,9 +315,10 @@ class Judge:
 
 
 def _operands_fit(goal: Goal) -> bool:
-    """Whether it is a sum whose operands are each within its limit."""
-    alone = goal._replace(buffers=())
-    return goal.term.op == "+" and all(is_proved(alone._replace(term=e)) for e in goal.term.args)
+    """Whether it is a sum whose operands are each within its limit, or a counter whose start is."""
+    alone, term = goal._replace(buffers=()), goal.term
+    operands = {"+": term.args, "rising": term.args[:1]}.get(term.op, ())
+    return bool(operands) and all(is_proved(alone._replace(term=each)) for each in operands)
 
 
 def _is_untraced(size: Term) -> bool:

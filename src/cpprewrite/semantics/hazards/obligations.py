@@ -8,7 +8,7 @@ from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
 from cpprewrite.semantics.bounds.estimates import relevant
 from cpprewrite.semantics.bounds.intervals import conjuncts
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Path
+from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Path, Site
 from cpprewrite.semantics.graph.conversions import UINT_LIMIT, ceiling_of
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.launches import AXES, limits_for
@@ -16,6 +16,7 @@ from cpprewrite.semantics.graph.objects import Substitution
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary
+from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -49,6 +50,7 @@ class Obligations:
     def __init__(self, facts: Facts) -> None:
         self._program = facts.provider(Program)
         self._exact = facts.provider(Summaries)
+        self._sources = facts.provider(Harms).sources
         self._entries = facts.provider(Entries)
         self._lifted: dict[tuple[Goal, Body, Caller], Goal] = {}
         self._memory: dict[Path, list[Term]] = {}
@@ -59,15 +61,23 @@ class Obligations:
         goal = Goal(exact[term], exact[limit], (), tuple(dict.fromkeys(buffers)))
         return self._under(goal, path, [term], is_generic=limit.op != "constant")
 
-    def with_memory(self, goal: Goal, body: Body, path: Path) -> Goal:
-        """The goal with what the body shows of memory on any run that takes the path."""
+    def with_memory(self, goal: Goal, body: Body, path: Path, site: Site | None = None) -> Goal:
+        """The goal with what the body shows of memory on any run that takes the path.
+
+        What is allocated by the value of `site` shrinks when that wraps, and so does not count.
+        """
         if not body.memory:
             return goal
         if path not in self._memory:
-            sure = (note for note, place in body.memory[:_MAX_NOTES] if _is_sure(place, path))
-            self._memory[path] = [self._exact[note] for note in sure]
-        notes = [goal.memory] * (goal.memory is not terms.ZERO) + self._memory[path]
-        return goal._replace(memory=terms.make("memory", *notes)) if notes else goal
+            notes = body.memory[:_MAX_NOTES]
+            self._memory[path] = [note for note, place in notes if _is_sure(place, path)]
+        found = [
+            self._exact[note]
+            for note in self._memory[path]
+            if note.op == "read" or not (site and site in self._sources(note))
+        ]
+        found += [goal.memory] * (goal.memory is not terms.ZERO)
+        return goal._replace(memory=terms.make("memory", *found)) if found else goal
 
     def _under(self, goal: Goal, path: Path, raw: list[Term], *, is_generic: bool) -> Goal:
         """The goal with the conditions on the path that bear on it, or choose 32 bits for it.

@@ -87,6 +87,9 @@ def _of_tensors(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     if most >= 2**31 - 1:
         yield from ((Limit(whole, most),) for whole in wholes)
         yield tuple(Limit(whole, most) for whole in wholes)
+        # With room for the last step of a loop over a part of it.
+        room = Intervals(goal.tests)[goal.term.args[1]][1] if goal.term.op == "+" else 0
+        yield from ((Limit(whole, most - room),) for whole in wholes if 0 < room <= _HEADROOM)
 
 
 def _partly_solved(goal: Goal) -> Iterator[tuple[Limit, ...]]:

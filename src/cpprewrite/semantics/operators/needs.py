@@ -6,16 +6,19 @@ from itertools import chain, dropwhile, takewhile
 
 from cpprewrite.semantics.bounds.ceilings import Buffer, Goal, is_proved
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Body, Call, Condition
+from cpprewrite.semantics.graph.body import Body, Call, Condition, Demand, Site
 from cpprewrite.semantics.graph.program import Caller, Program
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.claims import SiteClaims
+from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.judging import Claim, Fault
 from cpprewrite.semantics.hazards.obligations import Obligations
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.semantics.typesys.types import parse_spelling
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
+
+_RETURNS = frozenset({"return_statement"})
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -100,6 +103,7 @@ class Needs(dict[Body, list[Need]]):
         self._program = facts.provider(Program)
         self._claims = facts.provider(SiteClaims)
         self._obligations = facts.provider(Obligations)
+        self._harms = facts.provider(Harms)
 
     def __missing__(self, body: Body) -> list[Need]:
         # A function that calls itself adds nothing to what it needs.
@@ -143,7 +147,22 @@ class Needs(dict[Body, list[Need]]):
                 if not self._obligations.holds_locally(claim.goal, site.term):
                     # A launch's axis matters where it is launched, not where it is set.
                     at = claim.launches[0].node if len(claim.launches) == 1 else site.node
-                    yield Need(claim, claim.goal, body, self._written(at))
+                    at = self._use_past_a_return(body, site) or self._written(at)
+                    yield Need(claim, claim.goal, body, at)
+
+    def _use_past_a_return(self, body: Body, site: Site) -> Node | None:
+        """The first statement that uses a narrowed value, if the function can return before it."""
+        statement = shapes.statement_of(site.node) if site.demand is Demand.CONVERSION else None
+        block = statement.parent if statement and statement.kind == "declaration" else None
+        if statement is None or block is None or block.file is not body.function.file:
+            return None
+        uses = [self._written(use.node) for use, _ in self._harms.uses(body, site)]
+        may_return = False
+        for later in block.children[block.children.index(statement) :]:
+            if any(map(later.contains, uses)):
+                return later if may_return else None
+            may_return |= later.kind == "if_statement" and any(later.find(_RETURNS))
+        return None
 
     def _of_callees(self, body: Body) -> Iterator[Need]:
         for call in body.calls:

@@ -9,6 +9,7 @@ from cpprewrite.semantics.graph import terms
 from cpprewrite.semantics.graph.body import Body, Call
 from cpprewrite.semantics.graph.entries import Entries
 from cpprewrite.semantics.graph.program import Caller, Program, outermost_function
+from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, make
 from cpprewrite.semantics.hazards.claims import SiteClaims
 from cpprewrite.semantics.hazards.judging import Claim, Judge, Verdict
@@ -175,10 +176,27 @@ class Operators:
         if found.checks or self._facts.on_device(body.function):
             return
         own = {each.test for each in goal.conditions if each.is_check and not each.test.varies}
-        own = {test for test in own if all(p.op != "placed" for p in terms.parts(test))}
+        own = {test for test in own if self._refuses_sizes(test, body)}
         unchecked = goal._replace(conditions=tuple(c for c in goal.conditions if c.test not in own))
         if own and is_proved(goal) and not is_proved(unchecked):
             found.checks[shapes.function_name(body.function)] = None
+
+    def _refuses_sizes(self, test: Term, body: Body) -> bool:
+        """A test of the device does not, nor one that sends the other tensors another way."""
+        if any(part.op == "placed" for part in terms.parts(test)):
+            return False
+        returned = self._facts.typer.return_type(body.function).name
+        exact, otherwise = self._facts.provider(Summaries), terms.negation(test)
+        paths = [each.path for each in body.exits if each.result and "ensor" in returned]
+        paths += (
+            call.path
+            for call in body.calls
+            if call.grid
+            or _is_handed_data(call)
+            or any("ensor" in e.type.name for e in call.arguments)
+        )
+        others = (exact[each.test] for path in paths for each in path)
+        return not any(e is otherwise or (e.op == "any" and otherwise in e.args) for e in others)
 
     def _is_out_of_view(self, call: Call) -> bool:
         """A kernel, the project's own function, or a stranger that is handed a tensor's memory."""
@@ -188,7 +206,7 @@ class Operators:
             return True
         if call.node.kind != "call_expression":
             return False
-        is_handed = any(p.op == "data" for p in terms.parts(*(e.term for e in call.arguments)))
+        is_handed = _is_handed_data(call)
         if callees := self._program.callees(call):
             takes_data = is_handed or any(
                 "*" in p.type or "ensor" in p.type for each in callees for p in each.parameters
@@ -267,6 +285,10 @@ class Operators:
                 f"a check in `{next(iter(summary.checks))}` refuses large inputs{rest}",
             )
         return "safe", None, f"no size that fits the memory breaks it{rest}"
+
+
+def _is_handed_data(call: Call) -> bool:
+    return any(part.op == "data" for part in terms.parts(*(e.term for e in call.arguments)))
 
 
 def _grows(call: Call) -> bool:

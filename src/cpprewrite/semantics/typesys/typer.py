@@ -141,7 +141,7 @@ class Typer:
             if variable and variable.is_alias:
                 bindings = (*context.bindings, (word, self.variable_type(variable)))
                 context = context._replace(bindings=bindings)
-        if INDEX_TYPE in text and self._is_dispatched(at):
+        if INDEX_TYPE in text and self.is_dispatched(at):
             context = context._replace(bindings=(*context.bindings, (INDEX_TYPE, UNKNOWN)))
         return self.names.resolve(text, context)
 
@@ -154,10 +154,16 @@ class Typer:
         )
         return alias if alias and alias.is_alias and not is_ours else None
 
-    def _is_dispatched(self, node: Node) -> bool:
+    def is_dispatched(self, node: Node) -> bool:
         """Whether a macro around it declares an `index_t`, which hides any other."""
         lists = self.view.profile.lists
-        names = map(shapes.callee_name, shapes.around(node, "call_expression"))
+        site = self._site(node)
+        calls = (
+            *shapes.around(node, "call_expression"),
+            site,
+            *shapes.around(site, "call_expression"),
+        )
+        names = map(shapes.callee_name, calls)
         return any(
             lists("dispatch.macros", e) or lists("operators.index_dispatchers", e) for e in names
         )
@@ -706,6 +712,8 @@ class Typer:
             return limited
         if lists("checks.casts", name) and values:
             return self.written_type(values[0])
+        if target := self.checked_conversion(call):
+            return target
         if lists("checks.launch", name):
             return types.UNSIGNED
         if lists("functions.shuffles", name) and len(values) > 1:
@@ -730,6 +738,14 @@ class Typer:
         if name in ("accumulate", "reduce") and len(values) >= 3:
             return self.type_of(values[2])
         return UNKNOWN
+
+    def checked_conversion(self, call: Node) -> Type | None:
+        """`T` in a library's `narrow<T>(x)`, which fails unless `x` fits."""
+        is_listed = self.view.profile.lists("checks.conversions", shapes.callee_name(call))
+        given = shapes.template_arguments(call) if is_listed else []
+        is_outside = bool(given) and not any(each.path for each in self.callees(call).symbols)
+        target = self.written_type(given[0]) if is_outside else UNKNOWN
+        return target if target.is_integer else None
 
     def numeric_limit(self, call: Node) -> Type | None:
         """`T` in `std::numeric_limits<T>::max()`."""
