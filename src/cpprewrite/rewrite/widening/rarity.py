@@ -4,7 +4,7 @@ No image has 2^31 channels or rows, and a check of each is noise. A list of poin
 that long, so its length is worth a fix.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cpprewrite.rewrite.edits.fix import CannotFix, Fix, Span
@@ -213,7 +213,7 @@ class Rarity:
         return bool(positions) and positions <= {0, 1} and not any(map(self._reads_a_batch, bodies))
 
     def _sizes_a_square(self, hazard: Hazard) -> bool:
-        """Whether two axes of a new tensor grow with it, so that memory runs out long before."""
+        """Whether two factors of a new tensor grow with it, so that memory runs out long before."""
         sources = self._facts.provider(Harms).sources
         given = (each.term for call in hazard.body.calls for each in call.arguments)
         shapes_made = (
@@ -222,7 +222,7 @@ class Rarity:
             if each.op == "tensor"
         )
         return any(
-            each.op == "list" and sum(hazard.site in sources(axis) for axis in each.args) > 1
+            each.op == "list" and sum(hazard.site in sources(e) for e in _factors(*each.args)) > 1
             for each in shapes_made
         )
 
@@ -345,3 +345,9 @@ def _is_row_offset(hazard: Hazard) -> bool:
 def _position(size: Term) -> int | None:
     """Which axis it is, if it is one of a tensor or of its shape."""
     return size.args[1].number if size.op in ("axis", "element") else None
+
+
+def _factors(*products: Term) -> Iterator[Term]:
+    for each in products:
+        inner = each.args[0] if each.op == "fit" else each
+        yield from _factors(*inner.args) if inner.op == "*" else (each,)

@@ -224,14 +224,12 @@ class _Search:
         """
         own = set(terms.parts(self._goal.term))
         rests = [e.rest for e in self._layouts if e.rest and e.rest in sizes and e.rest not in own]
-        if self._goal.buffers and all(is_in_view(each.extent) for each in self._goal.buffers):
-            # An index from memory goes to the end of its buffer, whatever the axes are.
-            rests += [each for each in sizes if each.op == "element"]
         flat = [each for each in sizes if self._describer.is_flat(each)]
+        # An index from memory goes to the end of its buffer, whatever the axes are.
+        is_seen = self._goal.buffers and all(is_in_view(e.extent) for e in self._goal.buffers)
+        loaded = [each for each in sizes if each.op == "element" and is_seen]
         best = None
-        for large in [
-            each for n, each in enumerate((rests, [], flat)) if each not in (rests, [], flat)[:n]
-        ]:
+        for large in map(list, dict.fromkeys(map(tuple, (rests, rests + loaded, [], flat)))):
             best = _better(
                 best, self._witness([each for each in sizes if each not in large], large)
             )

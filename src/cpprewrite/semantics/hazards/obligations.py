@@ -64,7 +64,8 @@ class Obligations:
     def with_memory(self, goal: Goal, body: Body, path: Path, site: Site | None = None) -> Goal:
         """The goal with what the body shows of memory on any run that takes the path.
 
-        What is allocated by the value of `site` shrinks when that wraps, and so does not count.
+        What is allocated by the value of `site` shrinks when that wraps. It counts only if it has
+        just that many elements, as the buffer that an offset indexes does.
         """
         if not body.memory:
             return goal
@@ -74,10 +75,16 @@ class Obligations:
         found = [
             self._exact[note]
             for note in self._memory[path]
-            if note.op == "read" or not (site and site in self._sources(note))
+            if note.op == "read"
+            or not (site and site in self._sources(note))
+            or self._elements_of(note) is goal.term
         ]
         found += [goal.memory] * (goal.memory is not terms.ZERO)
         return goal._replace(memory=terms.make("memory", *found)) if found else goal
+
+    def _elements_of(self, note: Term) -> Term:
+        subject = self._exact[note.args[0]]
+        return subject if note.op == "reserved" else objects.count(subject)
 
     def _under(self, goal: Goal, path: Path, raw: list[Term], *, is_generic: bool) -> Goal:
         """The goal with the conditions on the path that bear on it, or choose 32 bits for it.
