@@ -481,3 +481,11 @@ void run(at::Tensor x) {
     text = (tmp_path / "a.cu").read_text()
     assert "int64_t" in text
     assert "+ point * 3]" in text
+
+
+def test_a_file_offset_is_widened_and_not_checked(tmp_path):
+    source = """#include <cstdio>
+void seek(FILE* file, int rows, int cols) { fseeko(file, rows * cols, SEEK_SET); }
+"""
+    apply_fixes(write_tree(tmp_path, {"a.cc": source}))
+    assert "(file, static_cast<int64_t>(rows) * cols, SEEK_SET)" in (tmp_path / "a.cc").read_text()

@@ -41,3 +41,11 @@ void set_tiling(const gert::Shape& shape, SumTilingData& tiling) {
   tiling.set_totalLength(shape.GetShapeSize());  // narrowing
   tiling.set_wideLength(shape.GetShapeSize());
 }
+
+struct RowKernel {
+  __aicore__ void Process() {
+    for (uint32_t r = 0; r < rowsPerCore_; ++r) out_[r * cols_] = 0;  // product-overflow
+  }
+  float* out_;
+  uint32_t rowsPerCore_, cols_;
+};

@@ -605,3 +605,39 @@ void f(at::Tensor x, int64_t row) {
   const float* p = x.data_ptr<float>() + row * x.size(1);
   vendor(std::max_element(p, p + x.size(1)) - p);  // FINE
 }
+// case: a_sum_that_cancels_is_divided
+void f(int n, int pad) {
+  vendor((n + pad - pad) / 2);  // FINE
+}
+// case: a_limit_on_bytes_that_are_joined
+static uint32_t number_at(const uint8_t* p) { return uint32_t(p[0]) << 24 | p[1] << 16 | p[2] << 8 | p[3]; }
+void* f(const uint8_t* head) {
+  const uint32_t wide = number_at(head), high = number_at(head + 4);
+  if (wide > 500000 || high > 500000) return nullptr;
+  return malloc(wide * high);  // HAZARD
+}
+// case: a_shift_that_its_check_lets_past_32_bits
+void f(std::vector<float>& states, std::vector<float>& table, int qubits, int level) {
+  if (qubits > 36 || level > 20) return;
+  states.resize(1 << qubits);  // HAZARD
+  table.resize(1 << level);  // FINE
+}
+// case: a_cursor_in_two_loops
+void f(float* out, int height, int width) {
+  int at = 0;  // HAZARD
+  for (int y = 0; y < height; ++y) for (int x = 0; x < width; ++x) out[at++] = 0;
+}
+// case: a_page_below_a_quotient
+char* f(char* file, uint64_t nbytes, uint32_t page) {
+  if (page >= nbytes / 4096) return nullptr;
+  return file + page * 4096;  // HAZARD
+}
+// case: a_member_called_dim_that_is_a_factor
+class Rows {
+ public:
+  float first(uint32_t id) const { return *row(id); }
+ private:
+  const float* row(uint32_t id) const { return data_ + id * dim_; }  // HAZARD
+  const float* data_;
+  uint32_t dim_;
+};

@@ -25,3 +25,14 @@ void f(at::Tensor a) {
   float* p = a.data_ptr<float>();
   thrust::for_each_n(thrust::device, thrust::counting_iterator<int>(0), a.numel(), [=] __device__(int64_t i) { p[i] = 0; });  // HAZARD
 }
+// case: sizes_of_files
+void f(std::ifstream& in, int file) {
+  struct stat about;
+  fstat(file, &about);
+  int mapped = about.st_size;  // HAZARD
+  int streamed = in.tellg();  // HAZARD
+}
+// case: an_offset_of_mpi
+void f(MPI_File file, int rows, int cols) {
+  MPI_Offset first = rows * cols;  // HAZARD
+}

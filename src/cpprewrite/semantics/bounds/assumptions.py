@@ -174,6 +174,12 @@ class Assumptions:
             if re.fullmatch(names, snake_case(name)):
                 nodes = (root.data.node for root in quantity.roots if root.op in terms.LEAVES)
                 functions = (outermost_function(node) for node in nodes if node)
+                if quantity.op == "field" and table == "extents_beside":
+                    # Any method of its class may be the one that multiplies by it.
+                    functions = (
+                        each and (each.enclosing(*shapes.CLASSES) or each.file.root)
+                        for each in functions
+                    )
                 return any(each and self._holds(each, context) for each in functions)
         return False
 

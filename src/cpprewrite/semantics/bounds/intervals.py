@@ -326,5 +326,5 @@ class Intervals:
             self._narrow(left, 0, (high + 1) * max(second[1], 1) - 1)
         else:
             for factor, other, (least, _) in ((left, right, second), (right, left, first)):
-                if least or not other.varies:
+                if least or not (other.varies or factor.op == "constant"):
                     self._narrow(factor, 0, high // max(least, 1))

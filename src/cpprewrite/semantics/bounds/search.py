@@ -342,6 +342,8 @@ class _Search:
         # A divisor that gives the quotient which the test asks for.
         wholes = [values[part.args[0]] for part in found if part.op == "/"]
         sides += [whole // side for whole in wholes for side in sides if 1 < side < whole]
+        # A dividend that gives a quotient above the other side.
+        dividends = [(side + 1) * step for step in steps for side in sides[:2] if wholes]
         for input_ in sorted(
             (p for p in found if p in inputs), key=lambda p: (p in self._sizes, label(p))
         ):
@@ -350,7 +352,7 @@ class _Search:
             powers = [1 << now.bit_length(), 1 << now.bit_length() >> 1]
             rounded += powers * any(part.op == "&" for part in found)
             for value in dict.fromkeys(
-                [*rounded, *sides, *(side + 1 for side in sides), now + 1, 1, 0]
+                [*rounded, *sides, *(side + 1 for side in sides), now + 1, 1, 0, *dividends]
             ):
                 is_size = self._assumptions.of(input_).is_shown
                 if value != now and max(self._known[input_][0], is_size) <= value <= LARGEST:

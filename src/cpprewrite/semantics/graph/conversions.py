@@ -264,5 +264,5 @@ def _may_add_up(term: Term, node: Node) -> bool:
     """Whether a sum joins two sizes or is rounded up. One that adds a constant is left alone."""
     outer = shapes.with_parentheses(node)
     if outer.parent and outer.parent.operator == "/" and outer.role == "left":
-        return not term.varies and (term.op == "+" or term.args[0].op == "+")
+        return not term.varies and any(each.op == "+" for each in (term, *term.args[:1]))
     return term.op == "+" and all(arg.op != "constant" for arg in term.args)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.estimates import Estimates
+from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import terms
@@ -182,7 +183,7 @@ class SiteClaims:
             fault = Fault.THREAD_INDEX
         elif harm is None:
             return _ON_PURPOSE if self._harms.is_only(body, site, Role.SCRAMBLED) else _HARMLESS
-        elif _is_power(term) and harm.what != TOO_LATE:
+        elif _is_power(term) and harm.what != TOO_LATE and not self._admits_wide_shift(site):
             return "a power of two that stays in 32 bits"
         else:
             fault = Fault.THREAD_INDEX if has_thread_product(term) else Fault.PRODUCT
@@ -192,6 +193,13 @@ class SiteClaims:
         is_shared_out = any(self._lists("names.cores", name) for name in names)
         ranges = self._assumptions.near_limit if is_shared_out else self._assumptions.usual
         return [Claim(fault, site, goal, ranges, harm.what if harm else "")]
+
+    def _admits_wide_shift(self, site: Site) -> bool:
+        """Whether a check of the exponent allows more than 32 bits hold, and no more than 64."""
+        goal = self._goal(site.term, site.limit, site.path)
+        known = Intervals.under([each.test for each in goal.conditions if each.is_check])
+        counts = (part.args[1] for part in terms.parts(goal.term) if part.op == "<<")
+        return any(32 < known[each][1] < 63 for each in counts)
 
     def _sum(self, body: Body, site: Site) -> Claims:
         outer = shapes.with_parentheses(site.node)
@@ -266,8 +274,8 @@ class SiteClaims:
             return ""
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)
-        # Three loops that fill a buffer run over a tensor, whatever gives their bounds.
-        ranges, is_deep = self._assumptions.usual, depth >= 3
+        # Nested loops that fill a buffer run over a tensor, whatever gives their bounds.
+        ranges, is_deep = self._assumptions.usual, depth >= 2
         claim = Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_deep, needs_usual=True)
         return [claim._replace(starts_large=self._kind(self._exact[start]) >= Kind.COUNT)]
 

@@ -548,6 +548,8 @@ class Typer:
             return types.builtin_type(element, self.long_bits) or UNKNOWN
         if holder.name == "pair" and len(holder.arguments) == 2:
             return holder.arguments[name == "second"]
+        if listed := self._outside_result(f"{holder.name}::{name}"):
+            return listed
         return agreed([self._value_type(symbol, holder) for symbol in self.symbols_of(node)])
 
     def _binary(self, node: Node) -> Type:
