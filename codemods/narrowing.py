@@ -1,3 +1,5 @@
+from functools import partial
+
 from cpprewrite.api import (
     CannotFix,
     Fault,
@@ -126,9 +128,8 @@ class Narrowing(OverflowCodemod):
             message = f"`{name.code}` is 32-bit, but {place} stores the 64-bit size {size} in it"
             type_ = self.facts.typer.names.type_of_symbol(field)
             limit = f"wraps once {size} exceeds {type_.maximum:,}"
-            self.hazard(
-                name, message, lambda: self.remedies.field(field, value), value, limit, [field]
-            )
+            fix = partial(self.remedies.field, field, value)
+            self.hazard(name, message, fix, value, limit, [field], stored)
 
     @on(matchers.kind("alias_declaration", "type_definition"))
     def alias(self, declaration: Node) -> None:
@@ -138,4 +139,5 @@ class Narrowing(OverflowCodemod):
             size, place = shapes.quoted(stored), f"{stored.file.path}:{stored.line}"
             message = f"`{name.code}` is 32-bit, but {place} gives the offset {size} that type"
             limit = f"wraps once {size} exceeds {type_.maximum:,}"
-            self.hazard(name, message, lambda: self.remedies.alias(type_, value), value, limit)
+            fix = partial(self.remedies.alias, type_, value)
+            self.hazard(name, message, fix, value, limit, stored=stored)

@@ -98,9 +98,10 @@ def split(
     **options: Any,
 ) -> Outcome:
     """Commits the fixes on one branch a module. The checkout stays as it is."""
-    if by not in ("module", "owners", "operator") or min(max_files, max_lines) < 1:
+    has_caps = all(isinstance(cap, int | float) and cap >= 1 for cap in (max_files, max_lines))
+    if by not in ("module", "owners", "operator") or not has_caps:
         raise CppRewriteError(
-            "`by` must be 'module', 'owners' or 'operator', and each cap at least 1"
+            "`by` must be 'module', 'owners' or 'operator', and each cap a number of at least 1"
         )
     settings = load_settings(paths, **options)
     job = Split(settings, SplitOptions(prefix, by, max_files, max_lines, dry_run=dry_run))

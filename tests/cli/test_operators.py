@@ -323,3 +323,52 @@ void run(float* x) {{
 """
     [found] = analysis_of(write_tree(tmp_path, {"a.cu": source}), profile="pytorch").operators()
     assert (found.verdict, found.kernels) == ("safe", ("fill",))
+
+
+@pytest.mark.parametrize("typed", ["if (x.dim() > 2) {", "/*"])
+def test_a_half_typed_operator_is_unknown(workspace, typed):
+    code = COPES.replace("{ wide<<<", f"{{\n  {typed}\n  wide<<<")
+    workspace.write({"a.cu": TORCH + code, "bind.cc": bound("copes")})
+    assert verdicts(workspace) == [("copes_op", "unknown")]
+
+
+@pytest.mark.parametrize(
+    "body, verdict",
+    [
+        ("LAUNCH_KERNEL(x);", "unknown"),
+        ("Engine engine; engine.run(x);", "unknown"),
+        ("Engine engine(x.data_ptr<float>(), x.numel());", "unknown"),
+        ("CHECK_INPUT(x);", "safe"),
+        ("std::vector<at::Tensor> kept; kept.push_back(x);", "safe"),
+        ("at::Tensor y = at::empty_like(x); y.copy_(x);", "safe"),
+    ],
+)
+def test_a_macro_or_a_class_out_of_view_may_do_anything(workspace, body, verdict):
+    workspace.write({"a.cu": f"{TORCH}void op(at::Tensor x) {{ {body} }}\n{bound('op')}"})
+    assert verdicts(workspace) == [("op_op", verdict)]
+
+
+def test_each_name_of_a_function_is_an_operator(workspace):
+    binding = 'PYBIND11_MODULE(ext, m) { m.def("wipe", &clear); m.def("blank", &clear); }\n'
+    workspace.write({"a.cu": TORCH + GRID + binding})
+    assert verdicts(workspace) == [("blank", "breaks"), ("wipe", "breaks")]
+
+
+def test_a_bound_on_a_parameter_holds_of_its_argument(workspace):
+    code = """\
+static void fill(float* p, int head_dim) { for (int i = 0; i < head_dim; ++i) p[i] = 0; }
+void op(at::Tensor x) { fill(x.data_ptr<float>(), x.size(1)); }
+"""
+    workspace.write({"a.cc": TORCH + code + bound("op")})
+    assert verdicts(workspace) == [("op_op", "breaks")]
+    (found,) = cpprewrite.operators(bounds={"head_dim": 512})
+    assert (found.verdict, found.bounds) == ("safe", ("head_dim",))
+
+
+def test_an_alias_goes_with_the_size_that_it_cuts(workspace):
+    code = '#include "a.h"\nint64_t op(at::Tensor x) {\n  idx_t n = x.numel();\n  return n;\n}\n'
+    workspace.write({"a.h": TORCH + "using idx_t = int;\n", "a.cc": code + bound("op")})
+    assert [each.path for each in cpprewrite.check().findings] == ["a.cc"]
+    (alone,) = cpprewrite.check("a.h").findings
+    assert alone.witness.bytes == 8 << 30
+    assert cpprewrite.check(memory="1GiB").findings == []

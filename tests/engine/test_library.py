@@ -44,8 +44,9 @@ def test_split_makes_the_branches_that_it_planned(workspace):
     assert workspace.git("branch", "--list", "wide/*") == ""
     assert cpprewrite.split(prefix="wide", max_files=1).branches == plan
     assert workspace.git("branch", "--list", "wide/*").split() == sorted(plan)
-    with pytest.raises(cpprewrite.CppRewriteError, match="at least 1"):
-        cpprewrite.split(max_files=0)
+    for cap in (0, "3"):
+        with pytest.raises(cpprewrite.CppRewriteError, match="at least 1"):
+            cpprewrite.split(max_files=cap)
 
 
 def test_rules_gives_the_manuals(workspace):
@@ -57,6 +58,8 @@ def test_rules_gives_the_manuals(workspace):
     "paths, options, message",
     [
         (["gone"], {}, "no such file"),
+        ([["ops"]], {}, "a path must be"),
+        ([], {"root": 3}, "a path must be"),
         ([], {"select": ["nope"]}, "unknown rule"),
         ([], {"job": 1}, "unknown key 'job'"),
         ([], {"jobs": "2"}, "must be a whole number"),

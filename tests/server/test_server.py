@@ -284,3 +284,39 @@ def test_a_bound_that_matches_nothing_gets_a_message(start):
     editor = start({"a.cc": HAZARD, "cpprewrite.toml": "[bounds]\nnowhere = 4"})
     assert places(editor.open("a.cc")) == NARROWING
     assert ["nowhere" in message for message in editor.messages()] == [True]
+
+
+def test_an_edit_at_the_top_of_a_closed_file_does_not_repeat_its_mark():
+    mark, code = "\ufeff".encode(), b"int f();\n"
+    (edit,) = Text(mark + code, "utf-16", is_open=False).edits_to(mark + b"#include <a>\n" + code)
+    assert (edit.new_text, edit.range.start.character) == ("#include <a>\n", 0)
+
+
+def test_no_suppression_goes_into_a_raw_string(start):
+    editor = start({"a.cc": HAZARD.replace("  int f_", '  log(R"(rows\ncols)"); int f_')})
+    editor.open("a.cc")
+    assert list(editor.actions("a.cc", "f_count =")) == ["Fix", "Guard"]
+
+
+def test_a_folder_that_is_added_brings_in_its_open_files(start):
+    editor = start({"../elsewhere.cc": HAZARD})
+    editor.root = editor.root.parent
+    editor.open("elsewhere.cc")
+    added = {"added": [{"uri": editor.root.as_uri(), "name": "above"}], "removed": []}
+    editor.send(("workspace/didChangeWorkspaceFolders", {"event": added}))
+    assert places(editor.diagnostics("elsewhere.cc")) == NARROWING
+
+
+def test_the_profile_follows_what_is_saved(start, workspace):
+    editor = start({"clear.cu": "\n"})
+    editor.open("clear.cu")
+    text = "#include <torch/extension.h>\n" + KERNEL + HOST.replace('#include "zero.cuh"', "")
+    editor.change("clear.cu", text)
+    workspace.write({"clear.cu": text})
+    editor.notify("didSave", "clear.cu")
+    assert list(editor.edited(editor.actions("clear.cu", "x[(")["Guard"])) == ["clear.cu"]
+
+
+def test_a_root_that_is_no_folder_is_an_error(workspace):
+    ran = workspace.run("server", "--root", "gone")
+    assert ran.status == 2 and "not a folder" in ran.err

@@ -109,3 +109,23 @@ def test_a_long_branch_name_loses_whole_words(separator):
     name = slug(separator.join(words))
     assert len(name) <= 60 and name.replace("_", "-").split("-") == words[-5:]
     assert slug("x" * 70) == "x" * 70
+
+
+def test_the_body_says_what_still_breaks_the_operator_in_another_file(project):
+    kernel = """\
+__global__ void twice(float* p, int n) {
+  if (blockIdx.x * 256LL + threadIdx.x < n) p[blockIdx.x * 256LL + threadIdx.x] *= 2;
+}
+void launch(float* p, int n) { twice<<<(n + 255) / 256, 256>>>(p, n); }
+"""
+    host = """\
+#include <torch/extension.h>
+void launch(float* p, int n);
+void scale(at::Tensor x) { launch(x.data_ptr<float>(), x.numel()); }
+PYBIND11_MODULE(ext, m) { m.def("base", &scale); }
+"""
+    project.commit({"k.cu": kernel, "ops.cc": host})
+    project.run("split", "--by", "operator")
+    assert project.parts() == {"base-operator": ["k.cu"]}
+    body = (project.root / ".git/cpprewrite/cpprewrite/base-operator.md").read_text()
+    assert "`ops.cc`, in `scale`: `x.numel()` (narrowing): the fix needs review" in body

@@ -144,10 +144,13 @@ def _suppression(file: SourceFile, finding: Finding) -> Action | None:
     }
     for start, rule in sorted(sites, reverse=True):
         above = file.line_start(max(start - 1, 0))
-        # A line of its own would cut a macro short, or land within a comment.
-        if data[above:start].rstrip().endswith(b"\\") or any(
-            first < start < last for first, last in file.comments
-        ):
+        literal = file.node_at(start).enclosing("raw_string_literal") or file.node_at(start)
+        spans = [
+            *file.comments,
+            *[(literal.start, literal.end)] * literal.kind.endswith("_literal"),
+        ]
+        # A line of its own would cut a macro short, or land within a comment or a string.
+        if data[above:start].rstrip().endswith(b"\\") or any(a < start < b for a, b in spans):
             return None
         if mark := _NEXT_LINE.match(data[above:start]):
             place, text = above + mark.end(), f", {rule}"

@@ -74,6 +74,7 @@ class Server(LanguageServer):
             (lsp.TEXT_DOCUMENT_DID_CLOSE, Server._on_close, None),
             (lsp.TEXT_DOCUMENT_DID_SAVE, Server._on_disk_change, None),
             (lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, Server._on_disk_change, None),
+            (lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, Server._on_folders_change, None),
             (lsp.TEXT_DOCUMENT_HOVER, Server._on_hover, None),
             (lsp.TEXT_DOCUMENT_CODE_LENS, Server._on_code_lens, lsp.CodeLensOptions()),
             (lsp.TEXT_DOCUMENT_CODE_ACTION, Server._on_code_action, quick_fixes),
@@ -96,7 +97,14 @@ class Server(LanguageServer):
             self.client_register_capability(lsp.RegistrationParams([wanted]))
 
     def _on_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
-        uri = params.text_document.uri
+        self._open(params.text_document.uri)
+
+    def _on_folders_change(self, _: lsp.DidChangeWorkspaceFoldersParams) -> None:
+        for document in list(self.workspace.text_documents.values()):
+            if document.uri not in self._opened:
+                self._open(document.uri)
+
+    def _open(self, uri: str) -> None:
         name = to_fs_path(uri)
         if not name or not name.endswith(SOURCE_SUFFIXES):
             return
@@ -289,6 +297,8 @@ class Server(LanguageServer):
 
 def serve(options: Mapping[str, Any]) -> int:
     """Speaks the protocol on stdin and stdout until the editor leaves. Returns the exit status."""
+    if (root := options.get("root")) and not os.path.isdir(root):
+        raise CppRewriteError(f"the root is not a folder: {root}")
     # What a plugin prints, or a forked worker reads, must not reach the protocol's streams.
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "rb") as nothing:

@@ -65,10 +65,12 @@ class Text:
 
         They are as small as whole words allow, so that text in another encoding is never sent back.
         """
+        # The mark stays in front, and would be doubled if an edit carried it.
+        mark = len(BOM_UTF8) * (self.data.startswith(BOM_UTF8) and after.startswith(BOM_UTF8))
         try:
             return [
-                lsp.TextEdit(self.range(start, end, "strict"), text.decode())
-                for start, end, text in _differences(self.data, after)
+                lsp.TextEdit(self.range(mark + start, mark + end, "strict"), text.decode())
+                for start, end, text in _differences(self.data[mark:], after[mark:])
             ]
         except UnicodeDecodeError as error:
             raise CppRewriteError("it edits a line that is not UTF-8; open that file") from error

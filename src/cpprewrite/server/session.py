@@ -65,9 +65,13 @@ class Session:
         return {path: _stamp(status) for path, status in SourceTree(self.settings).files.items()}
 
     def is_behind_disk(self) -> bool:
-        """Whether a source that is not open has come, gone or changed."""
+        """Whether a source that is not open has come, gone or changed, or the profile has."""
         changed = self._stamps_now().items() ^ self._stamps.items()
-        return any(path not in self.texts for path, _ in changed)
+        if any(path not in self.texts for path, _ in changed):
+            return True
+        if not changed or self.settings.profile:
+            return False
+        return SourceTree(self.settings).detected_profile() != self.tree.project.profile.name
 
     def open(self, path: str, data: bytes) -> None:
         """Analyses a newly opened file in this process, so what it consults stays parsed."""

@@ -118,6 +118,9 @@ class Describer:
     def _remarks_on(self, fixes: Sequence[AppliedFix], paths: set[str]) -> dict[str, list[Remark]]:
         say, rewrite = self._remarks, self._rewrite
         fixes = sorted(fixes, key=lambda each: (each.finding.path, each.finding.line))
+        # What is left in another file may break an operator at the very input that is listed.
+        served = {each.finding.operator for each in fixes} - {None}
+        left = [each for each in rewrite.remaining if each.path in paths or each.operator in served]
         unparsed: Counter[str] = Counter()
         for gap in rewrite.report.unparsed:
             if gap.path in paths:
@@ -130,7 +133,7 @@ class Describer:
             "checked": [remark for each in fixes for remark in say.checked(each)],
             "other": [remark for each in fixes for remark in say.other(each)],
             "review": [remark for each in fixes for remark in say.review(each)],
-            "unfixed": [say.unfixed(each) for each in rewrite.remaining if each.path in paths],
+            "unfixed": list(map(say.unfixed, left)),
             "unparsed": [
                 Remark(path, "", f"{count} line{'s' * (count > 1)}")
                 for path, count in unparsed.items()

@@ -97,7 +97,9 @@ def group_by_operator(users: Users, operators: Sequence[Operator], caps: Caps) -
     parts = [Part(BASE, []), Part(OTHER, [])]
     for family in families:
         if own := [unit for unit in users if users[unit] and users[unit] <= family.names]:
-            name = unused_name(_name(family.names, operators), [part.name for part in parts])
+            name = _name(family.names, operators)
+            name += "-operator" * (name.casefold() in (BASE, OTHER))
+            name = unused_name(name, [part.name for part in parts])
             parts.insert(-1, Part(name, own))
     placed = {unit for part in parts for unit in part.units}
     for unit in (each for each in users if each not in placed):

@@ -74,7 +74,7 @@ class Remarks:
         elif finding.fix:
             why = "the fix needs review" if finding.fix.safety == "review" else "not fixed here"
         change = self._changes.get(finding.path)
-        text = change.after if change else b""
+        text = change.after if change else self._text(finding.path, 1)
         scope = self._outline(finding.path, text).scope_at(finding.line)
         return Remark(finding.path, scope, f"{_site(finding, text)} ({finding.rule}): {why}")
 

@@ -641,3 +641,58 @@ class Rows {
   const float* data_;
   uint32_t dim_;
 };
+// case: a_cursor_beside_a_loop_with_a_stride
+void f(at::Tensor x) {
+  int done = 0;  // HAZARD
+  for (int64_t i = 0; i < x.numel(); i += 4096) { x.data_ptr<float>()[done] = 0; done += 4096; }
+}
+// case: a_cursor_that_adds_up_what_is_taken_off
+void f(at::Tensor x) {
+  int done = 0;  // HAZARD
+  int64_t left = x.numel();
+  while (left > 0) {
+    const int now = std::min<int64_t>(left, 4096);
+    x.data_ptr<float>()[done] = 0;
+    done += now;
+    left -= now;
+  }
+}
+// case: a_size_that_a_real_number_scales
+void f(at::Tensor x) {
+  int kept = 0.75 * x.numel();  // HAZARD
+}
+void g(at::Tensor x) {
+  int middle = static_cast<int>(std::floor(0.5 * x.numel()));  // HAZARD
+}
+// case: an_own_function_with_an_algorithms_name
+static void reduce(float* p, int first, int last) { p[last - first] = 0; }
+void f(at::Tensor x) { reduce(x.data_ptr<float>(), 0, x.numel()); }  // HAZARD
+// case: a_member_that_its_maker_indexes_by
+struct Plane {
+  int area, seed;
+  Plane(int h, int w) : area(h * w),  // HAZARD
+                        seed(h * w * 3) {}  // FINE
+};
+void f(float* p, int height, int width) { Plane plane(height, width); p[plane.area] = 0; }
+// case: a_product_comes_back_through_a_reference
+template <typename T> void halve(T whole, T& half) { half = whole / 2; }
+void f(float* p, int rows, int cols) {
+  int middle;
+  halve(rows * cols, middle);  // HAZARD
+  p[middle] = 0;
+}
+// case: an_offset_goes_to_a_templates_callable
+template <class F> void each_row(int rows, int cols, F visit) {
+  for (int r = 0; r < rows; ++r) visit(r * cols);  // HAZARD
+}
+// case: a_count_in_a_classs_default_index_type
+template <class T, class I = int> struct Grid { I rows, cols; I size() const { return rows * cols; } };  // HAZARD
+template <class T, class I = int> struct Wide { I rows, cols; I size() const { return rows * cols; } };  // FINE
+void f(int rows, int cols) {
+  Grid<float> a{rows, cols};
+  Wide<float, int64_t> b{rows, cols};
+  malloc(a.size());
+  malloc(b.size());
+}
+// case: a_product_with_a_minus
+int64_t f(int height, int width) { return -height * width; }  // HAZARD

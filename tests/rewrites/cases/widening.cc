@@ -1208,3 +1208,10 @@ return std::max({whole, half, 1});
 const int rows = t.numel() / 4, cols = t.numel() / (t.numel() / 4 + 1) + 1;
 return rows * cols;
 //+ const int64_t rows = t.numel() / 4, cols =
+
+//== unsigned_term_that_steps_back: exact (R - 2) * C
+static int64_t above(unsigned row, unsigned width, int step) {
+  const char* const base = reinterpret_cast<const char*>(4096);
+  return base + (row * width + step * width) - base;
+}
+int64_t run(const Tensor& t) { return t.dims()[0] < 2 ? 0 : above(t.dims()[0] - 1, t.dims()[1], -1); }

@@ -17,8 +17,8 @@ from cpprewrite.errors import CppRewriteError
 from cpprewrite.syntax.tree import UnreadableSource
 
 _OPTIONS = (
-    "select", "ignore", "min_confidence", "since", "baseline", "profile", "memory", "plugins",
-    "root", "config", "compile_commands", "compile_flags", "cache",
+    "select", "ignore", "exclude", "min_confidence", "since", "baseline", "profile", "memory",
+    "plugins", "root", "config", "compile_commands", "compile_flags", "cache",
 )  # fmt: skip
 
 

@@ -87,6 +87,10 @@ def load_settings(
 
     `options` are the config's keys with `_` for `-`. One that is None was not given.
     """
+    paths = tuple(paths)
+    for each in (*paths, *(each for each in (root, config) if each is not None)):
+        if not isinstance(each, str | os.PathLike):
+            raise CppRewriteError(f"a path must be a string or a `Path`, not {each!r}")
     targets = tuple(map(_existing, paths))
     top = None if root is None else Path(os.path.realpath(root))
     if top and not top.is_dir():

@@ -97,11 +97,17 @@ class OverflowCodemod(Codemod):
         value: Estimate,
         breaks_when: str,
         narrow: Iterable[Variable | Symbol] = (),
+        stored: Node | None = None,
     ) -> None:
-        """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit."""
+        """Reports a site that `value` reaches. `narrow` holds what makes it 32-bit.
+
+        For a declaration, `stored` is where another file puts that value into it.
+        """
         related = [line for each in narrow for line in self._declarations(each)]
         if self._strategies.of(self.file.path) == "guard":
             fix = _check_by_hand
+        findings = self._report.findings
+        count = len(findings)
         self.report(
             node,
             message,
@@ -110,6 +116,15 @@ class OverflowCodemod(Codemod):
             confidence="high" if value.evidence else "medium",
             breaks_when=breaks_when,
         )
+        if stored and findings[count:]:
+            place, verdict = self.declarations.judged(stored)
+            witness = verdict.witness if verdict and verdict.is_hazard else None
+            findings[count] = replace(
+                findings[count],
+                witness=witness,
+                unknown="" if witness else f"how large {shapes.quoted(stored)} gets",
+                follows=_spans([(self.name, place)]),
+            )
 
     def broken(self, hazard: Hazard) -> None:
         """Called for each of the rule's hazards that the value graph finds."""

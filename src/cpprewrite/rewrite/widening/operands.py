@@ -85,7 +85,14 @@ def _degree(widening: Propagation, product: Node) -> int:
 
 
 def _goes_negative(widening: Propagation, node: Node) -> bool:
-    is_unsigned = node.operator in ("+", "-") and widening.facts.type_of(node) == UNSIGNED
+    """Whether it is unsigned, and may stand for a value below zero that a 32-bit sum takes back."""
+    facts = widening.facts
+    type_ = facts.type_of(node)
+    if node.operator == "*" and type_.is_narrow and not (type_.signed or facts.on_device(node)):
+        # The host's signed parameter may be a step backwards.
+        factors = filter(None, map(facts.variable, node.children))
+        return any(each.is_parameter and facts.type_of(each.node).signed for each in factors)
+    is_unsigned = node.operator in ("+", "-") and type_ == UNSIGNED
     return is_unsigned and widening.ranges.value(node).low < 0
 
 

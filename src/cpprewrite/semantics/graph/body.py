@@ -152,6 +152,8 @@ class Loop:
     rounds: Term | None = None
     # Whether it is that number.
     is_counted: bool = False
+    # Of `while (left > 0) left -= part`: the part, and the whole that the parts add up to.
+    drained: tuple[Term, Term] | None = None
 
 
 class Change(NamedTuple):

@@ -273,6 +273,9 @@ class Calls(Library, ABC):
         ):
             return value
         taker = self.shared.flow.destination(node)
+        for callee in taker.symbols[:1] if taker.to is To.PARAMETER else ():
+            for parameter in callee.parameters[taker.position :][:1]:
+                self.declared_bound(value, parameter.name)
         if taker.to is To.OFFSET:
             value = self.closed(value, node)
             self.use(Role.LENGTH, value, node)

@@ -150,7 +150,8 @@ class Conversions:
                 if term.data > ceiling_of(own) and value.pending == "*" and not _is_bit(node):
                     term = self.fitted(Demand.PRODUCT, node, term, limit)
             elif value.pending == "*":
-                term = self.fitted(Demand.PRODUCT, node, term, limit)
+                site = self.site(Demand.PRODUCT, node, _magnitude(term), limit)
+                term = make("fit", term, limit, data=site)
             elif _may_add_up(term, node):
                 term = self.fitted(Demand.SUM, node, term, limit)
         return Value(term, value.type, own)
@@ -238,6 +239,13 @@ class Conversions:
         site = self.site(Demand.AXIS, node, term, UINT_LIMIT)
         site.position = position
         return make("fit", term, UINT_LIMIT, data=site)
+
+
+def _magnitude(product: Term) -> Term:
+    """`-h * w` wraps at the other end, but as soon as `h * w` does."""
+    if product.op == "-" and product.args[0] is terms.ZERO:
+        return product.args[1]
+    return binary("*", *map(_magnitude, product.args)) if product.op == "*" else product
 
 
 def _parts(whole: Type, part: Type) -> int:

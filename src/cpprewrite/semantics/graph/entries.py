@@ -34,7 +34,7 @@ class Entries:
         self._patterns = [re.compile(pattern) for pattern in patterns]
         self._marks = facts.profile.table("operators").get("registering_words", ())
         self._in_files: dict[str, list[Registration]] = {}
-        self._names: dict[Node, str] = {}
+        self._names: dict[Node, list[str]] = {}
 
     def in_file(self, path: str) -> list[Registration]:
         if path not in self._in_files:
@@ -88,9 +88,12 @@ class Entries:
         return next((each.groupdict().get("name", "").rpartition("::")[2] for each in found), "")
 
     def name_of(self, function: Node) -> str:
-        """The name that it is registered under, if it is."""
+        """The first name that it is registered under, if it is."""
+        return next(iter(self.names_of(function)), "")
+
+    def names_of(self, function: Node) -> list[str]:
         if function.kind == "lambda_expression":
-            return self._name_of_lambda(function)
+            return list(filter(None, [self._name_of_lambda(function)]))
         if function not in self._names:
             name = shapes.function_name(function) if function.kind == "function_definition" else ""
             owner = owner_of(function) if function.enclosing(*shapes.CLASSES) else ""
@@ -102,7 +105,7 @@ class Entries:
                 e for e in named if e.qualifier == owner or (not owner and e.qualifier in around)
             ]
             others = (e for e in named if not (owner or self._is_declared_in(e.qualifier, name)))
-            self._names[function] = min((each.name for each in own or others), default="")
+            self._names[function] = sorted({each.name for each in own or others})
         return self._names[function]
 
     def _scopes_of(self, function: Node) -> tuple[str, ...]:

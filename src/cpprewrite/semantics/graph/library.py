@@ -277,6 +277,8 @@ class Library(Tensors, ABC):
         if lists("functions.multiplying", name) and len(given) == 2:
             left, right = given
             return self.arithmetic("*", self.open(left), self.open(right), left, right)
+        if self.typer.is_own_algorithm(node):
+            return None
         if lists("functions.searching", name) and len(given) > 1:
             return self._found_between(node, given[0], given[1])
         if lists("functions.tallying", name) and len(given) > 1:

@@ -189,7 +189,7 @@ class Loops(Variables, ABC):
         return last.children[0], first[1]
 
     def _count(self, loop: Loop, condition: Node) -> Term | None:
-        """Notes the rounds of a loop that takes single steps from 0, to 0, or along an array.
+        """Notes the rounds of a loop that takes even steps from 0, to 0, or along an array.
 
         Returns the counter, if it is the number of the round.
         """
@@ -207,6 +207,10 @@ class Loops(Variables, ABC):
             rounds = objects.distance(self.peek(end), counter.first)
         elif op == "+" and step is ONE and counter.first is ZERO:
             rounds = counter.bound
+        elif op == "+" and step.number and counter.first is ZERO and counter.bound:
+            rounds = terms.rounded_up(counter.bound, step)
+        elif op == "-" and step is not ONE and end and self.peek(end) is ZERO:
+            loop.drained = step, counter.first
         elif op == "-" and step is ONE and (end is None or self.peek(end) is ZERO):
             rounds = binary("+", counter.first, ONE if condition.operator == ">=" else ZERO)
         if rounds:

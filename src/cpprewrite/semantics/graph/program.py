@@ -292,6 +292,8 @@ class Program:
         ):
             if name in callee.templates:
                 given[callee.templates[name]] = argument or callee.templates[name]
+        if owner and call.owner_template:
+            declared = [*declared, *shapes.template_parameters(owner)[len(call.owner_template) :]]
         for parameter in declared:
             unbound = callee.templates.get(shapes.template_parameter_name(parameter))
             default = parameter.field("default_type")

@@ -123,9 +123,11 @@ class _Lowering(Loops):
         for parameter, (leaf, slot) in zip(
             shapes.parameters(function), self._passed[1:], strict=True
         ):
-            if slot.type.kind == "integer" and (slot.type.pointers or "&" in parameter.code):
+            if (slot.limit or slot.type.kind == "integer") and (
+                slot.type.pointers or "&" in parameter.code
+            ):
                 for term in {each.written.get(leaf, leaf): None for each in self.body.exits}:
-                    if term.is_deferred and term.op != "offset":
+                    if term is not leaf and term.op != "offset":
                         self.use(Role.RETURNED, Value(term), parameter)
         return self.body
 

@@ -257,6 +257,8 @@ class Summaries(dict[Term, Term]):
 
     def _growth(self, carried: Carried, step: Term, change: Change) -> Term:
         loops = change.loops[change.loops.index(carried.loop) :]
+        if len(loops) == 1 and (drained := loops[0].drained) and drained[0] is change.operand:
+            return self[drained[1]]
         if any(loop.rounds is None for loop in loops):
             return _total("+", ZERO, step, carried.vague)
         earlier = _EarlierRound(carried.loop, self)

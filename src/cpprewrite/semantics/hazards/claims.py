@@ -78,7 +78,10 @@ class SiteClaims:
         ):
             return False
         roles = {use.role for use, _ in self._harms.uses(body, site)}
-        is_helper = site.demand is Demand.PRODUCT and not owner_of(body.function)
+        gives_count = (
+            self._assumptions.by_name(shapes.function_name(body.function)).kind == Kind.COUNT
+        )
+        is_helper = site.demand is Demand.PRODUCT and (gives_count or not owner_of(body.function))
         return roles.isdisjoint({Role.OFFSET, Role.LENGTH, Role.GRID}) and not (
             is_helper and Role.RETURNED in roles
         )
@@ -270,7 +273,7 @@ class SiteClaims:
             return ""
         # Of a loop whose rounds nothing counts, only a sum of sizes is known.
         is_sum = any(each.op == "several" for each in _inputs(self._exact[outermost]))
-        if not (outermost.data.loop.is_counted or is_sum):
+        if not (outermost.data.loop.is_counted or outermost.data.loop.drained or is_sum):
             return ""
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)

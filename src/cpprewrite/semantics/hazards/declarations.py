@@ -6,7 +6,11 @@ from dataclasses import replace
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
+from cpprewrite.semantics.graph.program import Program, outermost_function
 from cpprewrite.semantics.graph.references import References
+from cpprewrite.semantics.hazards.findings import Hazards
+from cpprewrite.semantics.hazards.hazard import place_of
+from cpprewrite.semantics.hazards.judging import Verdict
 from cpprewrite.semantics.hazards.overflows import Overflows
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -22,6 +26,20 @@ class Declarations:
         self._estimates = facts.provider(Estimates)
         self._references = facts.provider(References)
 
+    def judged(self, stored: Node) -> tuple[Node, Verdict | None]:
+        """The place of a stored value's own finding, and its verdict if the graph has a site."""
+        if function := outermost_function(stored):
+            body = self._facts.provider(Program).body(function)
+            for site in (each for each in body.sites if each.node is stored):
+                claim, verdict = self._facts.provider(Hazards).verdicts(body, site)
+                if claim:
+                    return place_of(self._facts, site, stored), verdict
+        return stored, None
+
+    def _may_wrap(self, stored: Node) -> bool:
+        _, verdict = self.judged(stored)
+        return verdict is None or not (verdict.is_proved or verdict.is_too_large)
+
     def size_stored_as(self, alias: Node) -> tuple[Type, Node, Estimate] | None:
         """A size that another file stores as that 32-bit index type."""
         written = alias.parent.field("type") if alias.parent else None
@@ -33,7 +51,7 @@ class Declarations:
         symbol = self._references.declared_by(alias)
         for stored in self._initializers_of_type(symbol) if symbol else ():
             value = self._estimates.value(stored)
-            if value.kind >= Kind.COUNT and value.exceeds(type_):
+            if value.kind >= Kind.COUNT and value.exceeds(type_) and self._may_wrap(stored):
                 return replace(type_, alias=symbol), stored, value
         return None
 
@@ -73,6 +91,7 @@ class Declarations:
         for stored in self._references.stores(field, _MAX_FILES):
             if stored.file is not name.file and self._facts.type_of(stored).is_wide:
                 value = self._estimates.value(stored)
-                if value.kind == Kind.COUNT and value.evidence and value.exceeds(INT):
+                is_count = value.kind == Kind.COUNT and value.evidence
+                if is_count and value.exceeds(INT) and self._may_wrap(stored):
                     return field, stored, value
         return None

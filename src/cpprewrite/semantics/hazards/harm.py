@@ -215,6 +215,8 @@ class Harms:
     def _elsewhere(self, body: Body, use: Use) -> Harm | None:
         if use.role is Role.RETURNED:
             return self._returned(body)
+        if use.role is Role.STORED and use.node.kind == "field_identifier":
+            return self._read_by_makers(body, use.node.code)
         if use.role is not Role.ARGUMENT or use.call is None:
             return None
         call, position = use.call, use.position
@@ -236,7 +238,8 @@ class Harms:
             "functions.wide", call.name
         ):
             return Harm(TOO_LATE)
-        if use.term.varies and not functions and self._is_chosen_by_caller(call):
+        is_index = use.term.varies or any(root.op == "carried" for root in use.term.roots)
+        if is_index and not functions and self._is_chosen_by_caller(call):
             return Harm(f"is an index that `{shapes.callee_name(call.node)}` is given")
         if use.term.op == "fit" and not use.term.varies and self._takes_lengths(call):
             return Harm(f"is a length that `{call.name}` is given")
@@ -287,6 +290,15 @@ class Harms:
                 return harm._replace(buffers=())
         is_count = self._assumptions.by_name(shapes.function_name(body.function)).kind == Kind.COUNT
         return Harm("is returned as a count or an offset") if is_count else None
+
+    def _read_by_makers(self, constructor: Body, member: str) -> Harm | None:
+        """What the functions that construct an object do with that member of it."""
+        for body, call, _ in islice(self._program.callers(constructor), _MAX_CALLERS):
+            for use, _ in self.uses(body, call):
+                fields = (e for e in terms.parts(use.term) if e.op == "field")
+                if any(e.data[0] == member for e in fields) and (what := self._harm_of(use)):
+                    return Harm(what)
+        return None
 
     def only_sizes_a_launch(self, body: Body, site: Site) -> bool:
         """Whether no kernel gets the value, but only a grid that is worked out from it."""

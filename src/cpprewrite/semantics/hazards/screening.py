@@ -19,7 +19,8 @@ _PLAIN_SIGNS = re.compile(
     r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|count_if|iota\(|reduce\(|counting_it|accessor|thread_rank"
     r"|& ?\(?~|parallel_for|mul24|make_(?:tuple|pair)|\btie\(|value_or|conditional"
     r"|int(?:32_t)?> *\w*[({][\w.()>-]+begin\("
-    r"|\bceilf?\(|\[\w+\+\+\]|\] *(?:\w+ *)?\((?:[^()]*, *)?(?:const )?(?:int|unsigned|u?int32_t) "
+    r"|\b(?:ceil|floor|round)f?\(|\[\w+\+\+\]"
+    r"|\] *(?:\w+ *)?\((?:[^()]*, *)?(?:const )?(?:int|unsigned|u?int32_t) "
 )
 _IN_MACRO = re.compile(
     r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/|~"
@@ -35,6 +36,7 @@ _NEVER_WIDE = frozenset(
     {"number_literal", "string_literal", "concatenated_string", "true", "false"}
     | {"argument_list", "initializer_list", "lambda_expression", "null", "this"}
 )
+_LEAVES = frozenset({"identifier", "call_expression"})
 _ANY = range(2**31)
 
 
@@ -85,8 +87,8 @@ class Screening:
         )
 
     def _is_growth(self, write: Node) -> bool:
-        """Whether it adds a variable to a 32-bit one, other than as the step of a loop."""
-        is_plain = write.operator == "+=" and all(e.kind == "identifier" for e in write.children)
+        """Whether it adds to a 32-bit variable, other than as the step of a loop."""
+        is_plain = write.operator == "+=" and write.children[0].kind == "identifier"
         if not is_plain or write.role == "update":
             return False
         return self._typer.type_of(write.children[0]).is_narrow
@@ -118,6 +120,9 @@ class Screening:
         if value.kind in _NEVER_WIDE:
             return False
         type_ = self._typer.type_of(value)
+        if type_.is_floating and value.children:
+            # A size that is scaled by a real number.
+            return any(self._typer.type_of(each).is_wide for each in value.find(_LEAVES))
         return type_.is_wide or (type_.kind == "unknown" and value.kind == "binary_expression")
 
     def _may_take_32_bits(self, node: Node) -> bool:

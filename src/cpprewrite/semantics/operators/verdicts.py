@@ -1,7 +1,7 @@
 """The verdict on an operator: every obligation that it reaches, in the terms of its inputs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from cpprewrite.semantics.bounds.ceilings import Goal, is_proved
@@ -58,9 +58,13 @@ class Operators:
         self._summaries: dict[Body, Summary] = {}
 
     def registered_in(self, file: SourceFile) -> list[Operator]:
-        """Those whose entry the file defines."""
-        named = filter(self._entries.name_of, self._hosts(file))
-        return [self.judged(each) for each in (*named, *self._entries.lambdas_in(file))]
+        """Those whose entry the file defines, once for each name."""
+        found = []
+        for function in (*self._hosts(file), *self._entries.lambdas_in(file)):
+            if names := self._entries.names_of(function):
+                judged = self.judged(function)
+                found += [replace(judged, name=name) for name in names]
+        return found
 
     def outermost_in(self, file: SourceFile) -> list[Operator]:
         """For a tree that registers none: the functions that handle sizes and have no caller."""
@@ -90,7 +94,8 @@ class Operators:
 
     def _summarised(self, body: Body) -> Summary:
         function, found = body.function, Summary(functions={body.function: None})
-        if not function.file.is_parsed(function.start, function.end):
+        # A missing brace is an empty span at the very end.
+        if not function.file.is_parsed(function.start, function.end + 1):
             name = shapes.function_name(function)
             found.unseen[f"`{name}` in {function.file.path} does not parse"] = None
         for each in function.file.directives:
@@ -204,9 +209,10 @@ class Operators:
             "operators.dispatchers", shapes.callee_name(call.node)
         ):
             return True
-        if call.node.kind != "call_expression":
-            return False
         is_handed = _is_handed_data(call)
+        if call.node.kind != "call_expression":
+            declaration = call.node.parent if call.node.kind == "init_declarator" else None
+            return is_handed and bool(declaration and self._declares_stranger(declaration))
         if callees := self._program.callees(call):
             takes_data = is_handed or any(
                 "*" in p.type or "ensor" in p.type for each in callees for p in each.parameters
@@ -218,15 +224,29 @@ class Operators:
             is_qualified and lists("operators.libraries", namespace)
         ):
             return False
-        # A tensor's own methods are the library's, and so are the macros that check one.
+        # A tensor's own methods are the library's, and so are the macros that check or log one.
+        receiver = shapes.receiver(call.node)
+        holder = self._facts.variable(receiver) if receiver else None
         takes_tensor = (
-            not shapes.receiver(call.node)
-            and not call.name.isupper()
+            (not receiver or bool(holder and self._declares_stranger(holder.declaration)))
+            and not lists("operators.inert_macros", call.name)
             and call.node.parent is not None
             and call.node.parent.kind in ("expression_statement", "return_statement")
             and any(lists("tensors.types", each.type.name) for each in call.arguments)
         )
         return takes_tensor or is_handed
+
+    def _declares_stranger(self, declaration: Node) -> bool:
+        """Whether its type is a plain name that neither the tree nor the profile defines."""
+        written = declaration.field("type")
+        if written is None or written.kind != "type_identifier":
+            return False
+        type_ = self._facts.typer.written_type(written)
+        return (
+            type_.kind in ("class", "unknown")
+            and not self._facts.view.symbols(written.code)
+            and not self._facts.profile.lists("tensors.types", type_.name)
+        )
 
     def verdicts(self, function: Node) -> list[tuple[Obligation, Verdict]]:
         """On each obligation that does not hold at the entry, worst first."""

@@ -710,6 +710,8 @@ class Typer:
             made = self._single_object(given[0])
             return Type(f"{name.removeprefix('make_')}_ptr", "class", arguments=(made,))
         lists = self.view.profile.lists
+        if self.is_own_algorithm(call):
+            return UNKNOWN
         if (limited := self.numeric_limit(call)) is not None:
             return limited
         if lists("checks.casts", name) and values:
@@ -740,6 +742,13 @@ class Typer:
         if name in ("accumulate", "reduce") and len(values) >= 3:
             return self.type_of(values[2])
         return UNKNOWN
+
+    def is_own_algorithm(self, call: Node) -> bool:
+        """Whether it calls the project's own function, which has a standard algorithm's name."""
+        name, lists = shapes.callee_name(call), self.view.profile.lists
+        is_listed = lists("functions.searching", name) or lists("functions.tallying", name)
+        is_named = is_listed or name in ("accumulate", "reduce", "iota")
+        return is_named and any(each.path for each in self.callees(call).symbols)
 
     def checked_conversion(self, call: Node) -> Type | None:
         """`T` in a library's `narrow<T>(x)`, which fails unless `x` fits."""
