@@ -1,5 +1,6 @@
 """One cause is one finding, and each of its sites keeps its fix."""
 
+import cpprewrite
 from support import analysis_of, apply_fixes, run_cli, write_tree
 
 KERNEL = """__global__ void zero(float* x, int n) {
@@ -124,3 +125,21 @@ def test_a_thread_index_follows_a_count_that_a_helper_makes_the_grid_of(tmp_path
       zero<<<blocks_for(n, 256), 256>>>(x.data_ptr<float>(), n);
     }"""
     assert places(write_tree(tmp_path, {"a.cu": source})) == [("a.cu", 9)]
+
+
+def test_a_step_along_inner_axes_ranks_below_one_along_the_first(tmp_path):
+    def ranks(axis):
+        source = f"""\
+#include <torch/extension.h>
+float at(const float* p, int rows, int step) {{
+  float total = 0;
+  for (int i = 0; i < rows; ++i) total += p[i * step];
+  return total;
+}}
+float op(at::Tensor x) {{ return at(x.data_ptr<float>(), x.size({axis}), x.stride({axis})); }}
+"""
+        (tmp_path / "a.cc").write_text(source)
+        found = cpprewrite.check(root=tmp_path, cache=False).findings
+        return [each.confidence for each in found if each.rule == "product-overflow"]
+
+    assert (ranks(0), ranks(2)) == (["high"], ["medium"])

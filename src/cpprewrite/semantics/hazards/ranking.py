@@ -138,9 +138,14 @@ def _is_multiple(hazard: Hazard) -> bool:
 
 
 def _is_part_of_a_tensor(hazard: Hazard) -> bool:
-    """Whether it multiplies some axes of a tensor, of which the code reads another."""
+    """Whether it steps along inner axes only, or multiplies some axes and leaves out others."""
     factors, context = hazard.verdict.factors, hazard.verdict.context
     assert context
+    strides = [
+        each.args[1].number for each in terms.parts(context.goal.term) if each.op == "stride"
+    ]
+    if strides and all((each or 0) > 1 for each in strides):
+        return True
     if any(e.op != "axis" or e.data for e in factors) or len({e.args[0] for e in factors}) != 1:
         return False
     positions = {each.args[1] for each in factors}
