@@ -57,6 +57,8 @@ class Narrowing(OverflowCodemod):
             self.explain(hazard, message, lambda: self.remedies.mask(node), limit)
         elif hazard.fault is Fault.COPY:
             self._copy(hazard, node)
+        elif hazard.fault is Fault.FUNCTOR:
+            self._functor(hazard)
         elif hazard.fault is Fault.SEED:
             name = shapes.callee_name(node)
             what = (
@@ -89,6 +91,18 @@ class Narrowing(OverflowCodemod):
             else f"a 64-bit part of the tuple is truncated into {shown}"
         )
         self.explain(hazard, message, by_hand, f"wraps once it exceeds {hazard.limit:,}")
+
+    def _functor(self, hazard: Hazard) -> None:
+        parameters = self.functor_parameters(hazard)
+
+        def widen() -> Fix:
+            if not parameters:
+                raise CannotFix("its call operator is defined outside the root")
+            return self.remedies.variable(parameters[0])
+
+        name = self.facts.type_of(hazard.site.node).name
+        message = f"the call operator of `{name}` takes each 64-bit index in 32 bits"
+        self.explain(hazard, message, widen, f"wraps once one exceeds {hazard.limit:,}", parameters)
 
     def _conversion(self, hazard: Hazard, node: Node, limit: str) -> None:
         destination, size = self.flow.destination(node), shapes.quoted(node)

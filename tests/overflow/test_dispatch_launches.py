@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import emulation
-from support import apply_fixes, write_tree
+from support import NVCC, apply_fixes, needs_nvcc, write_tree
 
 PAIRS = """#include <cstdint>
 #define CELLS(a, b) ((a) * (b))
@@ -151,3 +151,20 @@ def test_arguments_stand_further_in_than_the_configuration(tmp_path):
     arguments = "    x.data_ptr<float>(),\n    ids.data_ptr<int>(),\n    total, x.size(1));"
     lines = laid_out(tmp_path, "scale_each_row_of_the_table", arguments)
     assert lines[-4].startswith("      <<<") and lines[-3] == "        x.data_ptr<float>(),"
+
+
+@needs_nvcc
+def test_an_explicit_instantiation_keeps_naming_its_instance(tmp_path):
+    source = """#include <cstdint>
+template <typename T>
+__global__ void rows(T* x, int n, int m) {
+  int at = blockIdx.x * blockDim.x + threadIdx.x;
+  if (at < n * m) x[at] = at / m;
+}
+template __global__ void rows<double>(double*, int, int);
+void run(float* x, int n, int m) {
+  rows<<<(n * m + 255) / 256, 256>>>(x, n, m);
+}
+"""
+    assert "rows<int, double>" in fixed(tmp_path, source)
+    subprocess.run([NVCC, "-std=c++17", "-c", "k.cu"], cwd=tmp_path, check=True)

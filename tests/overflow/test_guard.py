@@ -609,3 +609,26 @@ at::Tensor run(at::Tensor x) {{
 def test_a_limit_on_a_count_of_vectors_keeps_nearly_all_its_range():
     most = 4 * (2**31 - 256) + 3
     assert most - 4096 <= rounded(most).number <= most
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int cols = x.dim() == 2 ? x.size(1) : 1;",
+        "int cols = 1;\n  if (x.dim() == 2) cols = x.size(1);",
+        "int cols = 1;\n  if (x.dim() == 2) {\n    cols = x.size(1);\n  }",
+    ],
+)
+def test_a_guard_asks_for_no_axis_that_a_lower_rank_lacks(tmp_path, body):
+    source = f"{HEAD}int width(at::Tensor x) {{\n  {body}\n  return cols;\n}}\n"
+    guarded(tmp_path, {"a.cc": source})
+    main = """#include "a.cc"
+    int main() {
+      if (width({{5}}) != 1) return 1;
+      try { width({{1, 1LL << 31}}); } catch (const std::runtime_error&) { return 0; }
+      return 2;
+    }"""
+    stub = "namespace emulation { template <class T> T* lazy_array(long long); }\n"
+    write_tree(tmp_path, TORCH | {"main.cc": stub + main})
+    subprocess.run(["g++", "-std=c++17", "-I.", "main.cc"], cwd=tmp_path, check=True)
+    assert subprocess.run(tmp_path / "a.out").returncode == 0

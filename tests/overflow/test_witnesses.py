@@ -599,3 +599,22 @@ def test_an_offset_that_only_some_rounds_add_to_is_less_certain(findings, step, 
       for (int64_t i = 0; i < x.numel(); ++i) {{ {step} out[s] = 0; }}
     }}"""
     assert [each.confidence for each in findings(code)] == [confidence]
+
+
+def test_one_count_that_several_calls_narrow_is_one_finding(findings):
+    code = """void first(int n); void second(int n);
+    void f(at::Tensor x) {
+      first(x.numel());
+      second(x.numel());
+    }"""
+    [finding] = findings(code)
+    assert (finding.line, 5 in {each.line for each in finding.related}) == (4, True)
+
+
+def test_a_witness_takes_the_branch_that_a_flag_leads_to(findings):
+    code = """__global__ void k(float* q) { q[threadIdx.x] = 0; }
+    void f(at::Tensor x) {
+      int64_t n = std::min<int64_t>(vendor_flag() ? x.size(0) : x.size(1), 1024);
+      k<<<1, n % 32 == 0 ? n : (n / 32 + 1) * 32>>>(x.data_ptr<float>());
+    }"""
+    assert findings(code) == []

@@ -297,3 +297,44 @@ def test_backslashes_that_were_in_no_column_stay_where_they_are(tmp_path):
     body = macro + "int64_t f(int rows, int cols) { AREA(rows, cols); return area; }\n"
     text, _ = fixed(tmp_path, body)
     assert "  int64_t area = \\\n    static_cast<int64_t>(rows)" in text
+
+
+@pytest.mark.parametrize(
+    "declared", ["const auto& m = std::min(n, cap)", "auto&& m = std::max(std::min(n, cap), low)"]
+)
+def test_a_reference_to_a_minimum_is_not_left_to_a_temporary(tmp_path, declared):
+    body = f"""#include <algorithm>
+int64_t run(const Tensor& t, int cap = 9, int low = 1) {{
+  int n = t.numel();
+  {declared};
+  return m;
+}}
+"""
+    text, _ = fixed(tmp_path, body)
+    assert declared in text
+    assert "int n = " in text
+    assert exit_status(tmp_path, CATCHES) == 7
+
+
+def test_an_unsigned_range_test_still_refuses_a_negative_index(tmp_path):
+    body = """bool inside(const Tensor& t, int i) {
+  int n = t.numel();
+  return static_cast<unsigned>(i) < static_cast<unsigned>(n);
+}
+"""
+    assert "int64_t n" in fixed(tmp_path, body)[0]
+    main = "int main() { return inside({5000000000}, -1) || !inside({1LL << 32}, 7); }"
+    assert exit_status(tmp_path, main) == 0
+
+
+def test_a_functor_takes_the_index_that_its_loop_counts_in(tmp_path):
+    body = """template <class Work> void last(int64_t n, Work work) { work(n - 1); }
+struct Keep {
+  void operator()(int i) const { *seen = i; }
+  int64_t* seen;
+};
+void run(const Tensor& t, int64_t* seen) { last(t.numel(), Keep{seen}); }
+"""
+    fixed(tmp_path, body)
+    main = "int main() { int64_t seen; run({5000000000}, &seen); return seen != 4999999999; }"
+    assert exit_status(tmp_path, main) == 0

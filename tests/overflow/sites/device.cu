@@ -152,3 +152,7 @@ void gather_rows(const Tensor& t, float* out, const int* rows) {
   assert(t.dims()[1] <= INT_MAX);
   through_a_local_array<int, 4><<<1, 32>>>(out, rows, t.dims()[1]);
 }
+
+__device__ float* tile_start(float* p, int stride, const cutlass::MatrixCoord& tile) {
+  return p + tile.row() * stride;  // product-overflow
+}

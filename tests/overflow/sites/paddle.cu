@@ -30,3 +30,16 @@ void allocated_with_a_context(const Context& dev_ctx, const DenseTensor& x, int 
   DenseTensor copy = phi::Empty<int>(dev_ctx, {x.numel()});
   int many = copy.numel();  // narrowing
 }
+
+struct ZeroAt {
+  HOSTDEVICE void operator()(int i) const { out[i] = 0; }
+  float* out;
+};
+void ByRange(const phi::GPUContext& ctx, const phi::DenseTensor& x, float* out) {
+  phi::funcs::ForRange<phi::GPUContext> for_range(ctx, x.numel());
+  for_range(ZeroAt{out});  // narrowing
+}
+void IntoAnArray(const phi::DenseTensor& x) {
+  phi::Array<int, 9> sizes;
+  sizes[0] = x.numel();  // narrowing
+}

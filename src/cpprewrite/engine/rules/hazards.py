@@ -17,6 +17,7 @@ from cpprewrite.rewrite.kernels.remedies import Remedies
 from cpprewrite.rewrite.widening.rarity import Rarity
 from cpprewrite.semantics.bounds.estimates import Estimate, Estimates
 from cpprewrite.semantics.graph.destinations import Destination, Flow, To
+from cpprewrite.semantics.graph.functors import narrow_parameters
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.hazards.declarations import Declarations
 from cpprewrite.semantics.hazards.findings import Hazard, Hazards
@@ -253,6 +254,13 @@ class OverflowCodemod(Codemod):
             meaning = f"`{alias.name}` is `{alias.type or alias.value}`"
             found.append(Related(alias.path, alias.line, meaning))
         return found
+
+    def functor_parameters(self, hazard: Hazard) -> list[Variable]:
+        """The parameter that a functor's site is about, in each definition of its operator."""
+        node, references = hazard.site.node, self.facts.provider(References)
+        found = narrow_parameters(self.facts.type_of(node).name, node.file.path, self.facts)
+        own = (symbol for symbol, position, _ in found if position == hazard.site.position)
+        return [e for symbol in own for e in references.parameters_at(symbol, hazard.site.position)]
 
     def narrow_operands(self, top: Node) -> list[Variable | Symbol]:
         """The 32-bit variables and fields that an expression multiplies."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cpprewrite.rewrite.checks.providers import checks_table
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.guarding.naming import Scope, Spelled
+from cpprewrite.rewrite.guarding.ranks import where_axes_exist
 from cpprewrite.rewrite.guarding.readers import SizeReaders
 from cpprewrite.rewrite.guarding.rounding import INT_MAX, rounded
 from cpprewrite.rewrite.widening.shared_memory import sizes_shared_memory
@@ -318,6 +319,7 @@ class Planner:
                 return None
             most = INT_MAX
         spelled = self._spelled(step.body, value, at)
+        spelled = spelled and where_axes_exist(spelled, value, step, self._facts)
         return spelled and Check(step.body, Limit(value, most), spelled)
 
     def _spelled(self, body: Body, value: Term, at: Node) -> Spelled | None:

@@ -7,7 +7,12 @@ from cpprewrite.rewrite.edits.declarations import retype, retype_macro_counter
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.kernels.index_plan import INDEX, IndexPlan, has_index_type
 from cpprewrite.rewrite.kernels.parameter_structs import ParameterStruct
-from cpprewrite.rewrite.kernels.specializations import family_of, is_deduced, write_overload
+from cpprewrite.rewrite.kernels.specializations import (
+    family_of,
+    is_deduced,
+    spelled_arguments,
+    write_overload,
+)
 from cpprewrite.semantics.graph.program import outermost_function
 from cpprewrite.semantics.graph.references import References, signature
 from cpprewrite.semantics.project.symbols import Symbol
@@ -227,7 +232,26 @@ def add_parameter(
         _insert_template(fix, function, declared)
     for special in family_of(function, facts)[1:]:
         write_overload(fix, special, function, place, declared, facts)
+    _keep_instantiations(fix, function, place, facts)
     return place
+
+
+def _keep_instantiations(fix: FixBuilder, function: Node, place: int, facts: Facts) -> None:
+    """Makes each explicit instantiation name the 32-bit instance, which is the one it made."""
+    references = facts.provider(References)
+    symbol = references.symbol_of(function)
+    declared = map(references.declaration_of, references.redeclarations(symbol) if symbol else ())
+    for each in declared:
+        if each is None or each.kind != "template_instantiation":
+            continue
+        listed = spelled_arguments(each)
+        given = listed.children if listed else []
+        if len(given) > place:
+            fix.wrap(given[place], "int, ", "")
+        elif given and len(given) == place:
+            fix.wrap(given[-1], "", ", int")
+        else:
+            raise CannotFix(f"the instantiation at line {each.line} cannot be given the index type")
 
 
 def template_kernel(fix: FixBuilder, kernel: Node, launches: list[Node], facts: Facts) -> None:

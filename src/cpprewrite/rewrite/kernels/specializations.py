@@ -63,7 +63,7 @@ def write_overload(
     if is_kernel and _is_device_only(special):
         raise CannotFix(f"only the device's compiler sees a specialisation of `{name}`")
     header = special.parent.field("parameters") if special.parent else None
-    spelled = _spelled_arguments(special)
+    spelled = spelled_arguments(special)
     assert header
     parameters, tests = [], []
     for position, parameter in enumerate(shapes.template_parameters(primary)):
@@ -124,7 +124,7 @@ def _is_device_only(special: Node) -> bool:
     return any(has_word(each.argument, "__CUDA_ARCH__") for each in chain(*branches))
 
 
-def _spelled_arguments(special: Node) -> Node | None:
+def spelled_arguments(special: Node) -> Node | None:
     listed = shapes.parameter_list(special)
     name = listed.parent.field("declarator") if listed and listed.parent else None
     return next(name.find(frozenset({"template_argument_list"})), None) if name else None

@@ -3,7 +3,7 @@
 import re
 
 from cpprewrite.rewrite.edits.hidden_uses import HiddenUses
-from cpprewrite.semantics.graph.destinations import Destination, To
+from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.references import References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
@@ -29,6 +29,8 @@ def may_bind_reference(facts: Facts, node: Node, taker: Destination) -> bool:
     if facts.profile.lists("functions.by_reference", name) or name == "addressof":
         return True
     taken = [_type_at(symbol, taker.position) for symbol in taker.symbols]
+    if _may_come_back(facts, taker, taken) and _is_held_by_reference(facts, taker.node):
+        return True
     is_constant = any(
         (v := facts.variable(each)) and v.spelling.startswith("const ")
         for each in shapes.alternatives(node)
@@ -36,6 +38,25 @@ def may_bind_reference(facts: Facts, node: Node, taker: Destination) -> bool:
     # A constructor may keep even a constant reference, and see later writes through it.
     is_kept = any(s.name == s.owner for s in taker.symbols) and any("&" in t for t in taken)
     return not is_constant and (is_kept or any(map(is_writable_reference, taken)))
+
+
+def _may_come_back(facts: Facts, taker: Destination, taken: list[str]) -> bool:
+    """Whether the result may refer to the argument, as that of `std::min` does."""
+    if not taker.symbols:
+        return facts.profile.lists("functions.selecting", shapes.callee_name(taker.node))
+    return any("&" in each for each in taken) and any("&" in each.type for each in taker.symbols)
+
+
+def _is_held_by_reference(facts: Facts, call: Node) -> bool:
+    """Whether a reference to its result outlives the statement, which a converted copy does not."""
+    flow = facts.provider(Flow)
+    taker = flow.destination(shapes.with_parentheses(call))
+    if taker.to is To.PARAMETER and _may_come_back(facts, taker, ["&"]):
+        return _is_held_by_reference(facts, taker.node)
+    if taker.to is To.RESULT:
+        return "&" in shapes.declared_name(taker.node.field("declarator"))[1]
+    variable = taker.variable
+    return bool(variable and variable.is_reference and variable.declaration.contains(call))
 
 
 def is_unused(taker: Destination, facts: Facts) -> bool:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from cpprewrite.rewrite.edits import spelling
 from cpprewrite.rewrite.edits.fix import CannotFix, FixBuilder
 from cpprewrite.rewrite.edits.habits import Habits
 from cpprewrite.rewrite.widening.propagation import Propagation
@@ -252,6 +253,11 @@ def keep_comparison(widening: Propagation, node: Node, comparison: Node) -> None
         plan.cast(node, "uint64_t")
     if not common.is_narrow or common.signed:
         return
+    if _is_folded_below_zero(widening, other) and plan.ranges.value(node).exceeds(common):
+        # `unsigned(i) < n` also tests that `i` is not negative, but only while `n` is below 2^31.
+        cast = shapes.unparenthesized(other)
+        plan.step(cast, lambda fix: spelling.retype_cast(fix, cast, "uint64_t"))
+        plan.results[cast] = "uint64_t"
     if new.signed and other not in plan.changed and may_be_negative(widening, other):
         # The other side was converted to unsigned, and must still be.
         plan.cast(node, "uint64_t")
@@ -262,3 +268,12 @@ def keep_comparison(widening: Propagation, node: Node, comparison: Node) -> None
         and plan.type_of(other).bits < 64
     ):
         plan.cast(node, "uint64_t")
+
+
+def _is_folded_below_zero(widening: Propagation, node: Node) -> bool:
+    """Whether it casts a signed 32-bit value, which stays so, to an unsigned type."""
+    cast = shapes.as_cast(shapes.unparenthesized(node))
+    if cast is None or node in widening.plan.changed or widening.facts.type_of(node).signed:
+        return False
+    source = widening.plan.type_of(cast.operand)
+    return source.is_narrow and source.signed

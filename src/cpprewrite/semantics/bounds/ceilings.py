@@ -16,6 +16,7 @@ from cpprewrite.semantics.graph.terms import UNBOUNDED, ZERO, Term, binary, cons
 _MAX_CANDIDATES = 4
 _MAX_SPLITS = 2
 _MAX_INPUT_DEPTH = 16
+_USUAL_RANK = 8
 
 
 class Buffer(NamedTuple):
@@ -363,6 +364,8 @@ class Ceilings:
                         self._checked.append((Polynomial.of(term_), self._known[limit][1]))
                 if not term.varies and self._known[term][1] < 2**62:
                     self._checked.append((Polynomial.of(term), self._known[term][1]))
+                    if others := _other_axes(term):
+                        self._checked.append((others, self._known[term][1]))
         return self._checked
 
     def _by_monomials(self, polynomial: Polynomial) -> int:
@@ -389,7 +392,10 @@ class Ceilings:
         quotients = [f for f in monomial if f.op == "/"] if len(monomial) > 1 else []
         for factor in sorted(quotients, key=lambda f: f.args[1].op != "constant"):
             if (most := _without_division(factor, monomial, known)) is not None:
-                best = min(best, self._by_monomials(most))
+                # With nothing added to the dividend, a constant divisor keeps its effect.
+                is_plain = () not in Polynomial.of(factor.args[0])
+                step = max(factor.args[1].number or 1, 1) if is_plain else 1
+                best = min(best, self._by_monomials(most) // step)
                 break
         if len(monomial) == 1 and monomial[0].op in ("/", "max"):
             left, right = monomial[0].args
@@ -465,6 +471,18 @@ def _axes_by_tensor(monomial: Monomial) -> Iterator[Monomial]:
     # `n *= x.size(i)`: the axes of a loop's earlier rounds, and that of this one.
     axes = [each for each in monomial if each.op == "axis"]
     yield from (pair for pair in permutations(axes, 2) if _is_next_axis(*pair))
+
+
+def _other_axes(term: Term) -> Polynomial | None:
+    """What `x.numel() / x.size(0)` is the product of. An axis that `x` lacks counts as 1."""
+    count, axis = term.args if term.op == "/" else (term, term)
+    if count.op != "count" or axis.op != "axis" or axis.args[0] is not count.args[0] or axis.data:
+        return None
+    if (own := axis.args[1].number) is None:
+        return None
+    positions = range(-_USUAL_RANK, 0) if own < 0 else range(_USUAL_RANK)
+    others = (objects.axis(count.args[0], constant(each)) for each in positions if each != own)
+    return Polynomial.of(terms.folded("*", others))
 
 
 def _is_next_axis(earlier: Term, axis: Term) -> bool:

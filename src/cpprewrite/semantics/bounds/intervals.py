@@ -115,6 +115,7 @@ _TRANSFERS: dict[str, Callable[..., Interval]] = {
     "<<": _corners("<<"),
     ">>": _corners(">>"),
     "doubled": _corners("doubled"),
+    "doublings": _corners("doublings"),
     "&": _and,
     "|": _or,
     "^": _or,

@@ -52,6 +52,8 @@ def label(term: Term, room: int = _MAX_LEVELS) -> str:
         return f" {op} ".join(_operand(each, op, room) for each in args)
     if op == "doubled":
         return f"{label(args[0], room)} as a power of two"
+    if op == "doublings":
+        return f"log2({label(args[0], room)})"
     if op == "buffer":
         return label(args[1], room)
     if op == "view":

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions
+from cpprewrite.semantics.bounds.assumptions import LARGEST, Assumptions, Kind
 from cpprewrite.semantics.bounds.ceilings import Ceilings, Goal, cases
-from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, conjuncts
+from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, by_type, conjuncts
 from cpprewrite.semantics.bounds.labels import label
 from cpprewrite.semantics.bounds.layouts import laid_out
 from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES, Pricing
@@ -81,6 +81,19 @@ def _may_be_view(goal: Goal) -> bool:
     return "count" in read and read.isdisjoint({"dense", "span"})
 
 
+def _open_limits(goal: Goal, assumptions: Assumptions) -> set[Term]:
+    """The inputs that a tensor's size is checked against. They are sizes, whatever their names."""
+    tests = conjuncts(each.test for each in goal.conditions if each.is_check)
+    limits = (
+        test.args[1]
+        for test in tests
+        if test.op in ("<", "<=") and not test.varies
+        if any(each.op == "axis" for each in growing(test.args[0]))
+    )
+    found = {each for limit in limits for each in growing(limit)}
+    return {each for each in found if assumptions.of(each).kind in (Kind.UNKNOWN, Kind.COUNT)}
+
+
 class _Search:
     """The search for a witness of one case of a goal."""
 
@@ -107,8 +120,11 @@ class _Search:
         }
         goal = self._goal
         self._limit: int = goal.limit.data
-        self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test)]
+        flags = {each for each in terms.parts(goal.term) if each.op == "truth"}
+        self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test, flags)]
         self._known = Intervals.under(self._tests, ranges)
+        if limits := _open_limits(goal, assumptions):
+            self._known = Intervals(self._tests, lambda e: by_type(e) if e in limits else ranges(e))
         self._is_refused = False
         self._trials = 0
         self._alone = cache(Formula)
@@ -380,13 +396,13 @@ def _may_come_true(test: Term) -> bool:
     return test.varies and not (is_loop_bound and not test.args[1].varies)
 
 
-def _is_numeric(test: Term) -> bool:
-    """Whether the test compares numbers.
+def _is_numeric(test: Term, flags: set[Term]) -> bool:
+    """Whether the test compares numbers, which depend on no other flags than those.
 
     Other tests are about types, flags and devices, which can be as the path needs them.
     """
     if test.op in ("not", "all", "any"):
-        return all(map(_is_numeric, test.args))
+        return all(_is_numeric(each, flags) for each in test.args)
     if test.op not in ("<", "<=", "==", "constant") or any(a.op in terms.TESTS for a in test.args):
         return False
-    return all(part.op != "truth" for part in terms.parts(test))
+    return all(part.op != "truth" or part in flags for part in terms.parts(test))

@@ -74,6 +74,7 @@ class Demand(Enum):
     FLOAT = auto()  # a conversion that rounds
     SEED = auto()  # an accumulation or an iterator, which takes its type from its first value
     COPY = auto()  # into 32 bits, by a library: the parts of a tuple, or the items of a range
+    FUNCTOR = auto()  # into a parameter of a functor's call operator
     MASK = auto()  # `~` of 32 unsigned bits, which clears the high half of what it masks
     VIEW = auto()  # a 32-bit view of a tensor
 
@@ -90,7 +91,7 @@ class Site:
     # Of a step: the loop's bound, and the name in the counter's declaration.
     bound: tuple[Node, Value] | None = None
     counter: Node | None = None
-    # Of an axis: which one. Of a clamp: that, and the launch.
+    # Of an axis, or of a functor's parameter: which one. Of a clamp: that, and the launch.
     position: int = 0
     launch: Call | None = None
     # Of a conversion: the limit of the type that it starts from.

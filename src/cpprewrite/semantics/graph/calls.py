@@ -11,6 +11,7 @@ from cpprewrite.semantics.graph.assignments import TUPLES
 from cpprewrite.semantics.graph.body import Call, Condition, Demand, Path, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, WIDE_LIMIT, is_wide
 from cpprewrite.semantics.graph.destinations import To
+from cpprewrite.semantics.graph.functors import narrow_parameters
 from cpprewrite.semantics.graph.library import Library
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
@@ -195,10 +196,21 @@ class Calls(Library, ABC):
         self.called_back(work, ends, binary("<", begin, last))
         return Value(terms.ZERO)
 
-    def _for_each_index(self, name: str, earlier: list[Value], work: Node) -> Value | None:
-        """A lambda that is called with each number of a range, which earlier arguments give."""
+    def _for_each_index(self, call: Call, work: Node) -> Value | None:
+        """A lambda that is called with each number of a range."""
         if work.kind != "lambda_expression" or len(shapes.parameters(work)) != 1:
             return None
+        if (last := self._end_of_range(call)) is None:
+            return None
+        index = make("rising", terms.ZERO, last, terms.ONE, terms.unknown("index", node=work))
+        self.called_back(work, [self.typed(index, INT64)], binary("<", index, last))
+        return Value(self.unique(work))
+
+    def _end_of_range(self, call: Call) -> Term | None:
+        """Of a library's 64-bit loop, as the arguments so far or those of its object give it."""
+        name, earlier = call.name, call.arguments
+        if name == "operator()" and (made := self.peek(call.node.children[0])).op == "result":
+            name, earlier = made.data.name, made.data.arguments
         ends = [each for each in earlier if each.limit]
         counted = [each.term.args for each in earlier if each.term.op == "counting"]
         if counted and self.lists("functions.visiting", name):
@@ -210,12 +222,19 @@ class Calls(Library, ABC):
             return None
         elif not ends and earlier and earlier[-1].term.op == "offset":
             ends = [self.typed(earlier[-1].term.args[1], INT64)]
-        if not (ends := [each for each in ends if is_wide(each.limit)]):
-            return None
-        last = terms.folded("max", (each.term for each in ends))
-        index = make("rising", terms.ZERO, last, terms.ONE, terms.unknown("index", node=work))
-        self.called_back(work, [self.typed(index, INT64)], binary("<", index, last))
-        return Value(self.unique(work))
+        wide = [each.term for each in ends if is_wide(each.limit)]
+        return terms.folded("max", wide) if wide else None
+
+    def _hand_over(self, call: Call, functor: Value, node: Node) -> None:
+        """Notes the 32-bit parameters of a functor that the call is about to be given."""
+        if functor.type.kind != "class" or call.node.kind != "call_expression":
+            return
+        for _, index, limit in narrow_parameters(functor.type.name, node.file.path, self.facts):
+            if not index and (last := self._end_of_range(call)):
+                given = binary("-", last, terms.ONE)
+            else:
+                given = make("handed", terms.ZERO, data=(call, len(call.arguments), index))
+            self.site(Demand.FUNCTOR, node, given, constant(limit)).position = index
 
     def _callback(self, call: Call, work: Node) -> Value | None:
         """A lambda whose 32-bit parameters take what a function in view calls it with."""
@@ -359,8 +378,10 @@ class Calls(Library, ABC):
     def record_call(self, node: Node, name: str, given: list[Node]) -> Call:
         call = Call(node, name, [], self.state.path)
         for each in given:
-            work = self._for_each_index(name, call.arguments, each) or self._callback(call, each)
-            call.arguments.append(work or self.argument(each))
+            work = self._for_each_index(call, each) or self._callback(call, each)
+            value = work or self.argument(each)
+            self._hand_over(call, value, each)
+            call.arguments.append(value)
         call.path = self.state.path
         if node.kind == "call_expression" and node.children[0].code.endswith(">"):
             written = shapes.template_arguments(node)

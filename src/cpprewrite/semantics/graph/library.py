@@ -37,6 +37,8 @@ _ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
 _BRANCH = re.compile(r"\bif\b|\?")
 _WAY_OUT = re.compile(r"\b(?:throw|return|goto|break|continue|(?!if\b|while\b)\w+(?=\s*\())")
 _MAKES_VECTOR = re.compile(r"make_u?int[234]")
+_LEADING_ZEROS = re.compile(r"__(?:builtin_)?clz(l{0,2})")
+_LOGARITHMS = ("log2", "log2f")
 _NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
 
@@ -314,7 +316,8 @@ class Library(Tensors, ABC):
             )
         if lists("functions.attributes", name) and given[0].operator == "&" and given[1:]:
             attribute = terms.unknown(shapes.name_of(given[1]), INT_LIMIT.data, given[1])
-            self.put(given[0].children[0], attribute)
+            known = self.device_limit(attribute.data.name)
+            self.put(given[0].children[0], known.term if known else attribute)
             return self.unknown(name, self.typer.type_of(node), node)
         if lists("functions.shuffles", name) and len(given) > 1:
             # Another lane's value is as large, but this lane's conditions do not bind it.
@@ -402,9 +405,14 @@ class Library(Tensors, ABC):
         if name.removesuffix("f") in ("ceil", "floor", "round"):
             value = self.value(given[0])
             term = value.term
+            is_logarithm = shapes.callee_name(shapes.unparenthesized(given[0])) in _LOGARITHMS
+            if is_logarithm and "ceil" in name and (whole := _argument_of_logarithm(term)):
+                term = binary("doublings", whole, ONE)
             if term.op == "ratio":
                 term = binary("/", *term.args) if "floor" in name else terms.rounded_up(*term.args)
             return Value(term, value.type if value.limit is None else types.DOUBLE)
+        if len(given) == 1 and (found := self._bits(node, name, given[0])):
+            return found
         if name == "pow" and len(given) == 2:
             base, power = (self.value(each).term.number for each in given)
             is_known = base is not None and power is not None and 0 <= power <= 64
@@ -432,6 +440,21 @@ class Library(Tensors, ABC):
         if name.endswith("counting_iterator") and len(given) == 1:
             return self.counting(given[0], shapes.template_arguments(node))
         return None
+
+    def _bits(self, node: Node, name: str, given: Node) -> Value | None:
+        """For the functions that find the highest bit. A logarithm is rounded down."""
+        counted = _LEADING_ZEROS.fullmatch(name)
+        is_known = counted or name in (*_LOGARITHMS, "bit_width", "bit_ceil")
+        if not is_known or not self.typer.type_of(given).is_integer or self.is_projects(node):
+            return None
+        value = self.argument(given)
+        if name == "bit_ceil":
+            return value._replace(term=binary("doubled", value.term, ONE))
+        length = terms.bit_length(value.term)
+        if name in _LOGARITHMS:
+            return Value(binary("-", length, ONE), types.DOUBLE)
+        zeros = binary("-", constant(64 if counted and counted[1] else 32), length)
+        return self.typed(zeros if counted else length, types.INT)
 
     def counting(self, seed: Node, written: list[Node]) -> Value:
         """An iterator that counts in the type of its first value."""
@@ -464,6 +487,12 @@ def _condition_among(given: list[Node]) -> Node:
     """A check's first argument, or its second if only that compares: `REQUIRES(context, n < m)`."""
     tests = (each for each in given[:2] if shapes.unparenthesized(each).operator in _TESTING)
     return next(tests, given[0]) if given[0].kind == "identifier" else given[0]
+
+
+def _argument_of_logarithm(term: Term) -> Term | None:
+    """The `n` whose bit length, less one, the term is."""
+    is_logarithm = term.op == "-" and term.args[0].op == "doublings"
+    return binary("-", term.args[0].args[0], ONE) if is_logarithm else None
 
 
 def _is_query(term: Term) -> bool:

@@ -162,6 +162,7 @@ class Loops(Variables, ABC):
                 for counter in counters if comes_round else ():
                     self._step(*counter)
                 index = condition and self._count(loop, shapes.unparenthesized(condition))
+                exponent = condition and self._exponent(loop, shapes.unparenthesized(condition))
             if index and loop.rounds:
                 self._assume_for_all(checks, index, loop.rounds, loop)
             # A counter that the loop declares is gone after it, and so is what was known of it.
@@ -172,7 +173,26 @@ class Loops(Variables, ABC):
                 and test is not ONE
                 and self.breaks == breaks
             ):
-                state.assume(terms.negation(test))
+                if exponent:
+                    self.put(*exponent)
+                else:
+                    state.assume(terms.negation(test))
+
+    def _exponent(self, loop: Loop, condition: Node) -> tuple[Node, Term] | None:
+        """The counter of `while ((1 << level) < n) ++level`, and the value that it ends at."""
+        if condition.kind != "binary_expression" or condition.operator not in ("<", "<="):
+            return None
+        power = shapes.unparenthesized(condition.children[0])
+        name = power.children[-1] if power.operator == "<<" else condition
+        counter = next((e for e in self.carried.get(name.code, ()) if e.loop is loop), None)
+        if counter is None or [each[:2] for each in counter.changes] != [("+", ONE)]:
+            return None
+        start, goal = self.peek(power.children[0]), self.peek(condition.children[-1])
+        if not start.number or _is_carried_by(goal, loop):
+            return None
+        goal = binary("+", goal, ONE if condition.operator == "<=" else ZERO)
+        last = binary("doublings", goal, start)
+        return name, last if counter.first is ZERO else binary("max", counter.first, last)
 
     def _copy_of_counter(self, start: Node, update: Node) -> tuple[Node, Node] | None:
         """The two names in `for (int i = index; ...; index += step, i = index)`.
@@ -328,8 +348,9 @@ class Loops(Variables, ABC):
                 self.state.assume(binary("<", index, loop.rounds))
                 element = sequence._replace(term=index)
             else:
-                if sequence.term.op == "buffer":
-                    loop.rounds, loop.is_counted = objects.length(sequence.term), True
+                is_bulk = sequence.type.name == "vector" and self._is_bulk(sequence.type, items)
+                if is_bulk or sequence.term.op == "buffer":
+                    loop.rounds, loop.is_counted = objects.length(sequence.term, is_bulk), True
                 element = self.element(sequence, index, self.typer.element_type(items), items)
             value = self.convert(element, type_, name)
             self.bind(name, Slot(value.term, value.type, value.limit, name))

@@ -172,11 +172,20 @@ class Operands(Conversions, ABC):
         type_ = DIM3 if name in GRID_VARIABLES else self.typer.type_of(node)
         if holder.term in self.limited and self.lists("sizes.shape_fields", name):
             return Value(objects.shape(holder.term), type_)
+        if not type_.is_known and (found := self.device_limit(name)):
+            return found
         limit = self.limit_of(type_)
         value = Value(objects.field(holder.term, name, ceiling_of(limit)), type_, limit)
         self.body.read_at(value.term, node)
         self.declared_bound(value, name, owner)
         return value
+
+    def device_limit(self, name: str) -> Value | None:
+        """The number, or one for each axis, that every device has under that name."""
+        given = self.facts.profile.table("device_limits").get(name)
+        if isinstance(given, list):
+            return Value(objects.sequence(*map(constant, given)), types.INT.indirect(1))
+        return self.typed(constant(given), types.INT) if given else None
 
     def subscript(self, node: Node) -> Value:
         holder, listed = self.value(node.children[0]), node.children[-1].children

@@ -240,7 +240,7 @@ class _Lowering(Loops):
     def _any_of(
         self, branches: list[list[Node]], region: Node, chooser: Value | None = None
     ) -> None:
-        labels, is_exhaustive = [], False
+        labels, is_exhaustive, is_live, earlier_breaks = [], False, True, self.breaks
         with self.repeated(region) as loop:
             loop.rounds, fallen = ONE, ZERO
             for branch, *rest in branches:
@@ -261,6 +261,8 @@ class _Lowering(Loops):
                 is_exhaustive |= is_default and not is_live and self.breaks == breaks
         if is_exhaustive and 0 < len(labels) <= _MAX_LABELS:
             self.state.assume(terms.any_of(*labels), is_check=True)
+        if is_exhaustive and chooser and not is_live and self.breaks == earlier_breaks:
+            self.state.is_live = False
 
     def _label(self, node: Node) -> None:
         """A `goto` can come from anywhere."""

@@ -20,9 +20,9 @@ from cpprewrite.syntax.tree import Node
 # With more overloads than this, nothing is known of a call.
 _MAX_TARGETS = 3
 # A function that checks its arguments compares something, or hands them to one that is named so.
-_MAY_CHECK = re.compile(
-    r"\s[<>]=?\s|[<>]=|_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(|\bthrow\b|abort\("
-)
+_MAY_REFUSE = re.compile(r"_L[ET]\w*\(|(?i:check|ensure|enforce|valid)\w*\(|\bthrow\b|abort\(")
+_MAY_CHECK = re.compile(rf"\s[<>]=?\s|[<>]=|{_MAY_REFUSE.pattern}")
+_MAX_EXITS = 4
 # Or it does nothing but call a few others, which may.
 _ONLY_CALLS = re.compile(r"\{(?:\s*(?:return\s)?[\w:.<>(]+\([^;={}]*;){1,4}\s*\}")
 _MAX_CHECKER_BYTES = 3_000
@@ -192,7 +192,11 @@ class Summaries(dict[Term, Term]):
             path = callee.exits[0].path
             for each in callee.exits:
                 path = path.shared_with(each.path)
-            return terms.all_of(*(each.test for each in path))
+            tests = [each.test for each in path]
+            if 1 < len(callee.exits) <= _MAX_EXITS and _MAY_REFUSE.search(callee.function.code):
+                ways = (islice(each.path, each.path.length - path.length) for each in callee.exits)
+                tests.append(terms.any_of(*(terms.all_of(*(e.test for e in way)) for way in ways)))
+            return terms.all_of(*tests)
 
         functions = self._program.targets(call) if call.grid is None else []
         is_checker = (

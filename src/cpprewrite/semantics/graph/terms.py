@@ -173,6 +173,10 @@ def _quotient(left: int, right: int) -> int:
     return whole if (left < 0) == (right < 0) else -whole
 
 
+def _doublings(goal: int, start: int) -> int:
+    return (max(goal - 1, 0) // max(start, 1)).bit_length()
+
+
 # What each operation computes, given room.
 EVALUATORS: dict[str, Callable[..., int]] = {
     "+": operator.add,
@@ -186,7 +190,8 @@ EVALUATORS: dict[str, Callable[..., int]] = {
     "&": operator.and_,
     "|": operator.or_,
     "^": operator.xor,
-    "doubled": lambda goal, start: start << (max(goal - 1, 0) // max(start, 1)).bit_length(),
+    "doubled": lambda goal, start: start << _doublings(goal, start),
+    "doublings": _doublings,
     "min": min,
     "max": max,
     "either": max,
@@ -208,7 +213,7 @@ def binary(op: str, left: Term, right: Term) -> Term:
     """The term for an operation on two others, simplified.
 
     `ratio` divides real numbers. `either` is one of the two, and nothing tells which.
-    `doubled` doubles the right one until it reaches the left.
+    `doubled` doubles the right one until it reaches the left, and `doublings` counts those steps.
     """
     if op in _COMMUTATIVE and left.serial < right.serial:
         left, right = right, left
@@ -254,6 +259,10 @@ def folded(op: str, terms: Iterable[Term], start: Term | None = None) -> Term:
 def is_lane_mask(term: Term) -> bool:
     """Whether `^` with it gives a neighbour within the same block of threads."""
     return term.op == "constant" and 0 <= term.data < 1024
+
+
+def bit_length(term: Term) -> Term:
+    return binary("doublings", binary("+", term, ONE), ONE)
 
 
 def rounded_up(dividend: Term, divisor: Term) -> Term:

@@ -6,11 +6,11 @@ from itertools import islice
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.estimates import Estimates
-from cpprewrite.semantics.bounds.intervals import Intervals
+from cpprewrite.semantics.bounds.intervals import Intervals, by_type
 from cpprewrite.semantics.bounds.polynomials import Polynomial
 from cpprewrite.semantics.bounds.pricing import USUAL_ELEMENT_BYTES
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.body import Body, Demand, Path, Role, Site, Use
+from cpprewrite.semantics.graph.body import Body, Demand, Loop, Path, Role, Site, Use
 from cpprewrite.semantics.graph.conversions import UINT_LIMIT, WIDE_LIMIT, is_wide
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
@@ -52,6 +52,7 @@ class SiteClaims:
             Demand.CURSOR: self._cursor,
             Demand.SEED: lambda _, site: self._plain(Fault.SEED, site),
             Demand.COPY: lambda _, site: self._plain(Fault.COPY, site),
+            Demand.FUNCTOR: self._functor,
             Demand.MASK: lambda _, site: self._plain(Fault.MASK, site),
             Demand.VIEW: lambda _, site: self._plain(Fault.VIEW, site),
             Demand.AXIS: launches.axis,
@@ -92,6 +93,10 @@ class SiteClaims:
                 fault, site, self._goal(site.term, site.limit, site.path), self._assumptions.usual
             )
         ]
+
+    def _functor(self, _: Body, site: Site) -> Claims:
+        is_called_wide = self._exact[site.term].op != "constant"
+        return self._plain(Fault.FUNCTOR, site) if is_called_wide else ""
 
     def _conversion(self, body: Body, site: Site) -> Claims:
         if reason := self._why_it_is_meant(body, site):
@@ -269,7 +274,11 @@ class SiteClaims:
             return ""
         harm = self._harms.of(body, site.term)
         is_tally = all(each.operand is terms.ONE for each in outermost.data.changes)
-        if harm is None or not (harm.buffers or (is_tally and harm.what == TOO_LATE)):
+        if harm is None or not (
+            harm.buffers
+            or (is_tally and harm.what == TOO_LATE)
+            or self._harms.counts_parts_of_elements(body, site.term)
+        ):
             return ""
         # Of a loop whose rounds nothing counts, only a sum of sizes is known.
         is_sum = any(each.op == "several" for each in _inputs(self._exact[outermost]))
@@ -278,9 +287,15 @@ class SiteClaims:
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)
         # Nested loops that fill a buffer run over a tensor, whatever gives their bounds.
-        ranges, is_deep = self._assumptions.usual, depth >= 2
-        claim = Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_deep, needs_usual=True)
+        is_long = depth >= 2 or self._runs_to_a_wide_count(outermost.data.loop)
+        ranges = self._assumptions.usual
+        claim = Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_long, needs_usual=True)
         return [claim._replace(starts_large=self._kind(self._exact[start]) >= Kind.COUNT)]
+
+    def _runs_to_a_wide_count(self, loop: Loop) -> bool:
+        rounds = self._exact[loop.rounds] if loop.is_counted and loop.rounds else terms.ZERO
+        is_count = rounds.op in terms.QUANTITIES and self._kind(rounds) == Kind.COUNT
+        return is_count and UINT_LIMIT.data < by_type(rounds)[1] < terms.UNBOUNDED
 
     def _step(self, body: Body, site: Site) -> Claims:
         assert site.bound

@@ -154,6 +154,14 @@ class Harms:
             for use in offsets
         )
 
+    def counts_parts_of_elements(self, body: Body, counter: Term) -> bool:
+        """Whether it indexes once it is scaled down, as a position in bits does."""
+        offsets = (u for u, _ in self.uses(body, counter) if u.role is Role.OFFSET)
+        return any(
+            use.term.op in (">>", "/") and use.term.args[0] is counter and not self._is_small(use)
+            for use in offsets
+        )
+
     def delimits_offsets(self, body: Body, site: Site) -> bool:
         """Whether it is the start or the end of a loop whose counter indexes a tensor."""
         for use in body.uses:

@@ -41,6 +41,7 @@ class Fault(Enum):
     TRUNCATION = "narrowing", "truncation"
     SEED = "narrowing", "seed"
     COPY = "narrowing", "copy"
+    FUNCTOR = "narrowing", "functor"
     MASK = "narrowing", "mask"
     VIEW = "narrowing", "view"
     PRODUCT = "product-overflow", "product"
@@ -217,6 +218,9 @@ class Judge:
             return Verdict("it takes several compile-time constants, each at its largest")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
+        if witness is None and any(each.op == "template" for each in sizes):
+            reason = "no input was found, even with a compile-time constant at its largest"
+            return Verdict(reason, is_doubtful=True)
         if witness is None and claim.fault.rule == Fault.AXIS.rule and not claim.needs_usual:
             return Verdict("no input was found that makes so large a launch", is_doubtful=True)
         if witness is None and claim.needs_usual:

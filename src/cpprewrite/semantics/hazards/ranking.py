@@ -8,7 +8,7 @@ from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
 from cpprewrite.semantics.bounds.layouts import stands_for_count
 from cpprewrite.semantics.bounds.witnesses import UNUSUAL_AXIS
 from cpprewrite.semantics.graph import terms
-from cpprewrite.semantics.graph.destinations import Flow
+from cpprewrite.semantics.graph.destinations import Flow, To
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.hazards.harm import Harms
 from cpprewrite.semantics.hazards.hazard import Hazard
@@ -54,14 +54,14 @@ class Ranking:
     def join_alike(self, hazards: list[Hazard]) -> None:
         """Lists each hazard of a function under the first-ranked one with the same cause.
 
-        That is the same product, one that the same sizes break, or a likelier one that shares a
+        That is the same value, one that the same sizes break, or a likelier one that shares a
         tensor with it.
         """
         ranks = {each: _CONFIDENCES.index(self.confidence(each)) for each in hazards}
         alike: dict[tuple[object, ...], Hazard] = {}
         heads: dict[Hazard, Hazard] = {}
         likeliest: dict[Term, Hazard] = {}
-        products: dict[Term, Hazard] = {}
+        copies: dict[tuple[Fault, Term], Hazard] = {}
         for hazard in sorted(
             hazards, key=lambda e: (ranks[e], e.loads_an_index, e.verdict.rank, e.place.start)
         ):
@@ -69,7 +69,7 @@ class Ranking:
             key = (hazard.fault, hazard.is_usual, subjects)
             is_doubtful = ranks[hazard] and not self._cuts_a_count(hazard)
             is_repeated = hazard.fault in _REPEATED or is_doubtful
-            head = products.get(hazard.site.term) if hazard.fault is Fault.PRODUCT else None
+            head = copies.get((hazard.fault, hazard.site.term))
             if head is None and subjects and is_repeated:
                 head = alike.get(key)
             if head is None and is_doubtful and not _is_short_axis(hazard):
@@ -79,8 +79,8 @@ class Ranking:
                 fed = (each for each in heads if hazard.site in self._harms.upstream(each.site))
                 head = next(map(heads.get, fed), None)
             heads[hazard] = head or hazard
-            if hazard.fault is Fault.PRODUCT:
-                products.setdefault(hazard.site.term, heads[hazard])
+            if hazard.fault in (Fault.PRODUCT, Fault.TRUNCATION):
+                copies.setdefault((hazard.fault, hazard.site.term), heads[hazard])
             if head:
                 head.alike.append(hazard)
                 continue
@@ -101,6 +101,8 @@ class Ranking:
         """Whether a count goes into `batch_size` or the like, and so is that of a list."""
         taker = self._flow.taker(hazard.node)
         name = taker.variable.name if taker and taker.variable else ""
+        if taker and taker.to is To.PARAMETER and taker.symbols:
+            name = "".join(e.name for e in taker.symbols[0].parameters[taker.position :][:1])
         return self._assumptions.by_name(name).kind == Kind.EXTENT
 
     def _is_first_to_break(self, hazard: Hazard) -> bool:
@@ -110,6 +112,9 @@ class Ranking:
             # Each of 2^31 blocks has many elements.
             return False
         if hazard.fault is Fault.TRUNCATION and self._is_taken_as_an_axis(hazard):
+            return False
+        if hazard.fault is Fault.ROUND_UP:
+            # Only the last block's worth of sizes below the limit breaks it.
             return False
         if hazard.fault is Fault.GROWTH and _grows_in_a_branch(hazard):
             return False

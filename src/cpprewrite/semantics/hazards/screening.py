@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from cpprewrite.semantics.graph.destinations import STORING_METHODS, Flow
+from cpprewrite.semantics.graph.functors import narrow_parameters
 from cpprewrite.semantics.project.libraries import library_functions
 from cpprewrite.semantics.project.setters import generated_setters
 from cpprewrite.semantics.project.view import ProjectView
@@ -27,6 +28,7 @@ _IN_MACRO = re.compile(
 )
 _MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
 _CALLED = re.compile(r"\b([A-Za-z_]\w*) ?\(")
+_CONSTRUCTED = re.compile(r"\b([A-Za-z_]\w++)(?:<[^;(){}]*>)?(?:\s+\w+ ?[({;]|[({])")
 _TAKERS = frozenset(
     {"binary_expression", "assignment_expression", "init_declarator", "return_statement"}
     | {"argument_list", "initializer_list", "cast_expression", "for_range_loop"}
@@ -51,7 +53,11 @@ class Screening:
             map(self._is_telling_macro, set(_MACRO_NAME.findall(text)))
         ):
             return True
-        return any(map(self._is_site, function.find(_TAKERS)))
+        return any(map(self._is_site, function.find(_TAKERS))) or self._makes_a_functor(function)
+
+    def _makes_a_functor(self, function: Node) -> bool:
+        names = set(_CONSTRUCTED.findall(function.children[-1].code))
+        return any(narrow_parameters(each, function.file.path, self._facts) for each in names)
 
     def _is_telling_macro(self, name: str) -> bool:
         return self._facts.view.derived(_is_telling_macro, name)

@@ -286,7 +286,13 @@ class Typer:
             results = [self.names.type_of_symbol(symbol, type_) for symbol in operators]
             self._elements[key] = type_, agreed(results)
         found = self._elements[key][1]
+        if not found.is_known and type_.arguments and self._is_outside_array(type_):
+            return type_.arguments[0]
         return types.INT64 if not found.is_known and self.is_shape(sequence) else found
+
+    def _is_outside_array(self, type_: Type) -> bool:
+        is_listed = self.view.profile.lists("sizes.array_types", type_.name)
+        return is_listed and not self.view.symbols(type_.name, "class")
 
     def is_shape(self, node: Node) -> bool:
         """Whether a size API yields `node`, as a list of extents or strides."""
