@@ -190,6 +190,12 @@ class KernelIndexing:
             space = self._facts.execution_space
             yield from (each for each in (body.function, *callers) if space(each) == "kernel")
             return
+        if hazard.fault is Fault.VIEW:
+            made = self._facts.type_of(hazard.site.node)
+            is_movable = made.name in self._facts.profile.table("dispatch")["templates"]
+            for call in body.calls if is_movable else ():
+                if call.grid and any(each.type == made for each in call.arguments):
+                    yield from self._program.targets(call)
         for use, _ in self._facts.provider(Harms).uses(body, hazard.site):
             if use.role is Role.ARGUMENT and use.call and use.call.grid:
                 kernels = self._program.targets(use.call)

@@ -183,7 +183,9 @@ class Rarity:
     def _checks_each_element(self, hazard: Hazard, fix: Fix) -> bool:
         """Whether it checks in every round of a host loop."""
         node = hazard.node
-        if not _is_narrowed(hazard) or not _only_checks(fix):
+        # A loop over a tensor's axes has few rounds.
+        is_per_axis = hazard.site.term.op == "stride"
+        if not _is_narrowed(hazard) or not _only_checks(fix) or is_per_axis:
             return False
         taker = self._facts.provider(Flow).taker(node)
         is_looped = node.enclosing(*shapes.LOOPS) and not self._facts.on_device(node)

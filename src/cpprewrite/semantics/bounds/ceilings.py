@@ -348,10 +348,18 @@ class Ceilings:
 
     def _highest_of(self, polynomial: Polynomial) -> int:
         best = self._by_monomials(polynomial)
-        for checked, limit in self._checks():
+        for checked, limit in (*self._checks(), *self._steps_within_spans(polynomial)):
             if len(checked) > 1:
                 best = min(best, limit + self._by_monomials(polynomial.plus(checked, -1)))
         return best
+
+    def _steps_within_spans(self, polynomial: Polynomial) -> Iterator[tuple[Polynomial, int]]:
+        """The last step along an axis, `(size - 1) * stride`, is an offset within its tensor."""
+        strides = {each for monomial in polynomial for each in monomial if each.op == "stride"}
+        for stride in sorted(strides, key=lambda each: each.serial):
+            if (span := self._known[objects.span(stride.args[0])][1]) < 2**62:
+                last = binary("-", objects.axis(stride.args[0], stride.args[1]), terms.ONE)
+                yield Polynomial.of(binary("*", last, stride)), span - 1
 
     def _checks(self) -> list[tuple[Polynomial, int]]:
         """The sums and products that the conditions hold below a number."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from cpprewrite.semantics.graph import objects, terms
-from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Value
+from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, Shared, is_wide
 from cpprewrite.semantics.graph.expansion import LOOP_BODY
 from cpprewrite.semantics.graph.state import Slot
@@ -136,7 +136,7 @@ class Loops(Variables, ABC):
     def loop_statement(self, node: Node) -> None:
         state, body = self.state, node.field("body") or node.children[-1]
         condition, update = node.field("condition"), node.field("update")
-        breaks = self.breaks
+        breaks, used = self.breaks, len(self.body.uses)
         with state.scope():
             known = len(self.body.sites)
             if start := node.field("initializer"):
@@ -165,6 +165,8 @@ class Loops(Variables, ABC):
                 exponent = condition and self._exponent(loop, shapes.unparenthesized(condition))
             if index and loop.rounds:
                 self._assume_for_all(checks, index, loop.rounds, loop)
+                if not any(body.find(_JUMPS)):
+                    self._fill_arrays(body, self.body.uses[used:], index, loop)
             # A counter that the loop declares is gone after it, and so is what was known of it.
             is_own = start is not None and start.kind == "declaration"
             if (
@@ -177,6 +179,30 @@ class Loops(Variables, ABC):
                     self.put(*exponent)
                 else:
                     state.assume(terms.negation(test))
+
+    def _fill_arrays(self, body: Node, uses: list[Use], counter: Term, loop: Loop) -> None:
+        """After `sizes[i] = x.size(i)` for every `i`, each element is known by its index."""
+        for role, value, target, *_ in uses:
+            if role is not Role.STORED or target.kind != "subscript_expression":
+                continue
+            array, listed = target.children[0], target.children[-1].children
+            write = target.parent if target.parent and target.parent.operator == "=" else None
+            statement = write and write.parent
+            if not statement or body not in (statement, statement.parent) or len(listed) != 1:
+                continue
+            is_alone = len(re.findall(rf"\b{re.escape(array.code)}\b", body.code)) == 1
+            is_carried = any(_is_carried_by(e, loop) for e in value.roots if e is not counter)
+            if is_alone and not is_carried and self.peek(listed[0]) is counter:
+                self._fill(array, make("each", counter), value, loop)
+
+    def _fill(self, array: Node, everywhere: Term, value: Term, loop: Loop) -> None:
+        earlier = self.peek(array)
+        earlier = (
+            earlier.data.first if earlier.op == "carried" and earlier.data.loop is loop else earlier
+        )
+        declared = self.typer.symbols_of(array) if earlier.op == "field" else []
+        if earlier.op == "buffer" or any("array" in each.flags for each in declared):
+            self.put(array, objects.store(earlier, everywhere, value))
 
     def _exponent(self, loop: Loop, condition: Node) -> tuple[Node, Term] | None:
         """The counter of `while ((1 << level) < n) ++level`, and the value that it ends at."""

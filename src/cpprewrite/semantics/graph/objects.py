@@ -3,6 +3,7 @@
 A struct is a chain of `update`s and an array one of `store`s. A tensor is any term that a size is
 asked of; `tensor(shape)` is one that the code allocates, and `view(t, id)` has at most the elements
 of `t`. `view(t, id, axis, length)` is a piece of one axis, and `repeated(item, id)` a list of such.
+A store at `each(counter)` is a loop's, at every index.
 A pointer leads back to its `data(t)` or `buffer(length)`.
 """
 
@@ -94,6 +95,8 @@ def element(holder: Term, index: Term, limit: int = UNBOUNDED) -> Term:
     if op == "store":
         if args[1] is index:
             return args[2]
+        if args[1].op == "each":
+            return Substitution({args[1].args[0]: index})[args[2]]
         earlier = element(args[0], index, limit)
         is_apart = args[1].op == index.op == "constant"
         return earlier if is_apart else binary("either", args[2], earlier)
@@ -138,12 +141,18 @@ def _is_piece(of: Term) -> bool:
     return of.op == "view" and len(of.args) == 4
 
 
+def _from_the_end(position: Term, of: Term) -> Term:
+    """`x.dim() - 1` is -1."""
+    if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
+        return constant(-position.args[1].data)
+    if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
+        return position.args[1]
+    return position
+
+
 def axis(of: Term, position: Term, data: str | None = None) -> Term:
     of = _measured(of)
-    if position.op == "-" and position.args[0] is rank(of) and position.args[1].op == "constant":
-        position = constant(-position.args[1].data)
-    if position.op == "+" and position.args[0] is rank(of) and (position.args[1].number or 0) < 0:
-        position = position.args[1]
+    position = _from_the_end(position, of)
     if of.op == "tensor" and data is None:
         return element(of.args[0], position)
     if _is_piece(of) and data is None:
@@ -160,6 +169,7 @@ def axis(of: Term, position: Term, data: str | None = None) -> Term:
 def stride(of: Term, position: Term) -> Term:
     """That of a new tensor is the product of its later axes, or in another order of more."""
     of = _pointee(of)
+    position = _from_the_end(position, of)
     if _is_piece(of):
         return stride(of.args[0], position)
     axes = of.args[0].args if of.op == "tensor" and of.args[0].op == "list" else ()

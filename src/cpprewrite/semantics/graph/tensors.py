@@ -5,7 +5,7 @@ from abc import ABC
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.assignments import Assignments
-from cpprewrite.semantics.graph.body import Call, Role, Value
+from cpprewrite.semantics.graph.body import Call, Demand, Role, Value
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, constant, make
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
@@ -15,7 +15,8 @@ from cpprewrite.syntax.tree import Node
 
 _OPERATORS = ("elementwise", "reducing", "locating", "picking")
 _FUNCTIONS = (
-    *_OPERATORS, "regrouping", "resizing_functions", "same_shape", "counting", "allocating"
+    *_OPERATORS, "regrouping", "resizing_functions", "same_shape", "counting", "allocating",
+    "describing",
 )  # fmt: skip
 _MOVES_DEVICE = re.compile(r"\.(?:cpu|cuda)\(|[(,]\s*(?:\w+::)*k(?:CPU|CUDA)\b")
 _REST = constant(-1)
@@ -76,6 +77,11 @@ class Tensors(Assignments, ABC):
             self._note_copy(name, value.term, node)
             is_shape = self.is_shape(value) and value.term.op != "strides"
             return self.typed(objects.shape(value.term) if is_shape else value.term, type_)
+        if lists("tensors.describing", name):
+            tensor = self.value(given[0]).term
+            for index in (each for each in type_.arguments[1:2] if each.is_narrow):
+                self.site(Demand.VIEW, node, objects.span(tensor), constant(index.maximum))
+            return Value(_described(tensor, self.unique(node)), type_)
         if lists("tensors.counting", name) and self._ends_after_one_number(given):
             return Value(self._new_tensor(given[:1], node), type_)
         if lists("tensors.allocating", name):
@@ -220,3 +226,16 @@ def _broadcast(source: Term, made: Term) -> Term:
         for position, extent in enumerate(extents, -len(extents))
     )
     return objects.tensor(objects.sequence(*kept))
+
+
+def _described(tensor: Term, struct: Term) -> Term:
+    """The struct, with a tensor's pointer, rank, sizes and strides."""
+    parts = {
+        "data": make("data", tensor),
+        "dims": objects.rank(tensor),
+        "sizes": objects.shape(tensor),
+        "strides": make("strides", tensor),
+    }
+    for name, part in parts.items():
+        struct = objects.update(struct, name, part)
+    return struct

@@ -74,6 +74,8 @@ def _of_ceilings(goal: Goal) -> Iterator[tuple[Limit, ...]]:
     yield tuple(Limit(each, most) for each in extents)
     if not goal.term.varies:
         yield _solved(goal.term, most)
+    elif most >= 2**31 - 1:
+        yield tuple(Limit(each, most) for each in wholes_in(goal.term) if each.op == "span")
     found = [*Ceilings(known, for_proof=False).of(goal.term), *ceilings.of(goal.term)]
     rising = [_loosened(each, known) for each in found]
     tight = filter(_is_tight, (*found, *rising))

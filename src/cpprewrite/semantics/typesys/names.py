@@ -199,6 +199,9 @@ class Names:
         if found := self.members_of(scope, name, context.path, *kinds):
             return found
         symbols = self.view.symbols(name, *kinds)
+        if self.view.profile.lists("operators.libraries", qualifier.partition("::")[0]):
+            # A library does not export what the project declares outside any namespace.
+            symbols = [each for each in symbols if each.scope or each.kind == "macro"]
         if found := self._in_scope(symbols, qualifier, context):
             return found
         if not scope.is_known:

@@ -1,7 +1,7 @@
 """The type of an expression, and the functions that a call can mean."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cpprewrite.semantics.project.libraries import library_functions
@@ -30,6 +30,7 @@ from cpprewrite.syntax.tree import Node, SourceFile, parse_expression
 SEQUENCES = std.SEQUENCES
 CONTAINERS = std.CONTAINERS
 _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
+_PLACEHOLDER = re.compile(r"\bT\d\b")
 _ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 _DECLTYPE_OF_MEMBER = re.compile(r"(?:const )?decltype\((\w+(?:(?:\.|->|::)\w+)+)\)")
@@ -554,7 +555,8 @@ class Typer:
             return types.builtin_type(element, self.long_bits) or UNKNOWN
         if holder.name == "pair" and len(holder.arguments) == 2:
             return holder.arguments[name == "second"]
-        if listed := self._outside_result(f"{holder.name}::{name}"):
+        arguments = holder.arguments if holder.scope is None else ()
+        if listed := self._outside_result(f"{holder.name}::{name}", arguments):
             return listed
         return agreed([self._value_type(symbol, holder) for symbol in self.symbols_of(node)])
 
@@ -686,7 +688,7 @@ class Typer:
             return self.written_type(given[0]).indirect(1)
         if given and lists("functions.typed_value", name):
             return self.written_type(given[0])
-        return self._outside_result(name) or UNKNOWN
+        return self._outside_result(name, map(self.written_type, given)) or UNKNOWN
 
     def _listed(self, call: Node, name: str) -> Type | None:
         """The result that the profile gives for this class's or namespace's own function."""
@@ -697,9 +699,14 @@ class Typer:
             return self._outside_result(f"{shapes.name_of(function.field('scope'))}::{name}")
         return None
 
-    def _outside_result(self, name: str) -> Type | None:
-        spelled = self._results.get(name)
-        return self.names.resolve(spelled, Context("")) if spelled else None
+    def _outside_result(self, name: str, arguments: Iterable[Type] = ()) -> Type | None:
+        """As the profile spells it. `T0` and `T1` there stand for the template's `arguments`."""
+        if not (spelled := self._results.get(name)):
+            return None
+        bindings = {f"T{position}": each for position, each in enumerate(arguments)}
+        if not bindings.keys() >= set(_PLACEHOLDER.findall(spelled)):
+            return None
+        return self.names.resolve(spelled, Context("", bindings=tuple(bindings.items())))
 
     def _macro_call(self, call: Node, name: str) -> Type:
         texts = self._macros.expressions(call, name)
