@@ -47,3 +47,11 @@ void still_too_large(const Tensor& t, bool wide) {
 }
 
 int devices(const std::vector<int>& dev_ids) { return dev_ids.size(); }
+
+__device__ int64_t own_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__global__ void by_a_helper(float* out, int64_t n) {
+  if (int64_t i = own_index(); i < n) out[i] = 0;
+}
+void launches_by_a_helper(const Tensor& t, float* out) {
+  by_a_helper<<<std::min<int64_t>(8192, (t.numel() + 127) / 128), 128>>>(out, t.numel());  // launch-dims
+}

@@ -208,3 +208,15 @@ void a_name_hides_no_axis(const Tensor& t) {
   for (int i = 0; i < filter_height; ++i) t.data()[i] = 0;  // loop-counter
 }
 }  // namespace loops
+
+#define BIT(k) (1u << (k))
+uint64_t with_a_bit(uint64_t set, unsigned qubit) { return set | BIT(qubit); }  // product-overflow
+
+enum { kSlab = 1 << 20 };
+char* slab(char* disk, int n) { return disk + kSlab * n; }  // product-overflow
+
+static int joined(int a, int b) { return a + b; }  // product-overflow
+void* for_both(const Tensor& u, const Tensor& v) {
+  if (u.numel() > INT32_MAX || v.numel() > INT32_MAX) return nullptr;
+  return malloc(joined(u.numel(), v.numel()));
+}

@@ -43,3 +43,7 @@ void IntoAnArray(const phi::DenseTensor& x) {
   phi::Array<int, 9> sizes;
   sizes[0] = x.numel();  // narrowing
 }
+float LastOfTwo(const phi::DenseTensor& x, const float* data) {
+  auto dims = common::vectorize<int>(x.dims());
+  return data[dims[0] * dims[1] - 1];  // product-overflow
+}

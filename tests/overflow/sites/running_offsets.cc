@@ -25,3 +25,6 @@ void in_bits(const Tensor& t, char* out) {
     bit += 4;  // loop-counter
   }
 }
+void while_it_is_written(std::vector<float>& data) {
+  for (int i = 0; i < data.size(); ++i) data[i] = 0;  // loop-counter
+}

@@ -81,6 +81,12 @@ def _may_be_view(goal: Goal) -> bool:
     return "count" in read and read.isdisjoint({"dense", "span"})
 
 
+def _larger_items(goal: Goal) -> set[Term]:
+    """The items of a list that a branch takes to be above another, as a transposed stride is."""
+    pairs = (test.args for test in conjuncts(goal.tests) if test.op == "<")
+    return {b for a, b in pairs if a.op == b.op == "element" and a.args[0] is b.args[0]}
+
+
 def _open_limits(goal: Goal, assumptions: Assumptions) -> set[Term]:
     """The inputs that a tensor's size is checked against. They are sizes, whatever their names."""
     tests = conjuncts(each.test for each in goal.conditions if each.is_check)
@@ -110,6 +116,7 @@ class _Search:
         is_strided = any(part.op in ("stride", "span") for part in indexed)
         self._form = ("dense" if is_dense else "a view of a larger tensor") * is_strided
         self._written, own = goal.term, terms.parts(goal.term)
+        larger = _larger_items(goal)
         self._goal, self._layouts = laid_out(goal._replace(memory=terms.ZERO), is_dense=is_dense)
         # In a stride, the axes that the code does not name are the last ones.
         self._trailing = {
@@ -123,7 +130,7 @@ class _Search:
         flags = {each for each in terms.parts(goal.term) if each.op == "truth"}
         self._tests = [test for test in conjuncts(goal.tests) if _is_numeric(test, flags)]
         self._known = Intervals.under(self._tests, ranges)
-        if limits := _open_limits(goal, assumptions):
+        if limits := larger | _open_limits(goal, assumptions):
             self._known = Intervals(self._tests, lambda e: by_type(e) if e in limits else ranges(e))
         self._is_refused = False
         self._trials = 0

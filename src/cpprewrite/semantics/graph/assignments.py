@@ -144,6 +144,8 @@ class Assignments(Expressions, ABC):
             self.put(sequence_, objects.store(self.peek(sequence_), self.unique(target), term))
         elif kind in ("subscript_expression", "pointer_expression") and is_number:
             holder, listed = target.children[0], target.children[-1].children
+            if self.is_accessor(self.typer.type_of(holder)):
+                return
             index = self.peek(listed[0]) if kind == "subscript_expression" and listed else ZERO
             sequence = self.peek(holder)
             # Following every store through a pointer would make each array a chain of them.

@@ -177,6 +177,8 @@ class Carried:
     first: Term
     vague: Term
     is_pointer: bool
+    # Whether the loop writes only its elements.
+    keeps_length: bool
     changes: list[Change] = field(default_factory=list)
     # For each `variable < bound` in the loop's condition, the least value that ends the loop.
     bounds: list[Term] = field(default_factory=list)
@@ -215,6 +217,8 @@ class Body:
     holders: dict[Term, list[Node]] = field(default_factory=dict)
     # What it shows of memory, and where: see `Conversions.note_memory`.
     memory: list[tuple[Term, Path]] = field(default_factory=list)
+    # The values that a checked cast refuses past 32 bits, with the conditions before it.
+    checked: list[tuple[Term, Path]] = field(default_factory=list)
     entry: Path = field(default_factory=Path)
 
     def read_at(self, term: Term, node: Node) -> None:

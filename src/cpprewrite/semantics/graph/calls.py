@@ -13,6 +13,7 @@ from cpprewrite.semantics.graph.conversions import DIM3, INT_LIMIT, UINT_LIMIT, 
 from cpprewrite.semantics.graph.destinations import To
 from cpprewrite.semantics.graph.functors import narrow_parameters
 from cpprewrite.semantics.graph.library import Library
+from cpprewrite.semantics.graph.state import Slot
 from cpprewrite.semantics.graph.terms import Term, binary, constant, make
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.typer import INDEX_TYPE, SEQUENCES
@@ -26,6 +27,7 @@ _WRITABLE = frozenset({"identifier", "field_expression", "pointer_expression"})
 _FUNCTIONAL_CAST = re.compile(r"\w+\(\s*(\w+)\s*\)")
 _INTEGER_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:std::)?(?:u?int(?:\d\d_t)?|unsigned)\b")
 _CHOSEN_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:typename\s+)?std::conditional")
+_DECLTYPE = re.compile(r"decltype\((\w+)\)")
 _BRANCHING = ("if_statement", "else_clause")
 _QUANTIFIERS = ("all_of", "any_of", "none_of")
 _ARRAYS = ("list", "store")
@@ -403,7 +405,16 @@ class Calls(Library, ABC):
         self.body.calls.append(call)
         return call
 
+    def declared_alike(self, written: Node) -> Slot | None:
+        """The variable in `decltype(tag)`. That of a generic lambda has its argument's type."""
+        named = _DECLTYPE.fullmatch(written.code)
+        return self.state.slots.get(named[1]) if named else None
+
     def template_argument(self, node: Node) -> Term | None:
+        if tag := self.declared_alike(node):
+            return tag.limit
+        if node.code in self.tag_types:
+            return self.tag_types[node.code]
         if node.kind != "type_descriptor":
             return self.value(node).term
         # To the parser, `int(N)` is the type of a function.

@@ -56,6 +56,8 @@ class Conversions:
         # Within a macro that chooses the type of the data: the bytes of the smallest.
         self.dispatched_bytes = 0
         self.type_limits: dict[str, Term | None] = {}
+        # Likewise, for each alias of a variable's type.
+        self.tag_types: dict[str, Term | None] = {}
 
     def limit_of(self, type_: Type) -> Term | None:
         """None unless it is, or may be, an integer type."""

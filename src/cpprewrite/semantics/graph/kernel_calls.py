@@ -35,7 +35,12 @@ class KernelCalls(Calls, ABC):
     def _configured_launch(self, node: Node, given: list[Node]) -> Value:
         configuration = self.value(given[0]).term
         call = self._kernel_call(node, given[1], given[2:])
-        grid, block = (objects.field(configuration, name) for name in ("gridDim", "blockDim"))
+        made = configuration.args[0] if configuration.op == "address" else configuration
+        if made.op == "result" and [e.type for e in made.data.arguments[:2]] == [DIM3, DIM3]:
+            # A braced list, which starts with the two sizes.
+            grid, block = (each.term for each in made.data.arguments[:2])
+        else:
+            grid, block = (objects.field(configuration, name) for name in ("gridDim", "blockDim"))
         return self._start(call, grid, block, node)
 
     def _driver_launch(self, node: Node, given: list[Node]) -> Value:

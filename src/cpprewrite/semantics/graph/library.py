@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Demand, Role, Value
@@ -62,16 +63,12 @@ class Library(Tensors, ABC):
         if not given or (macros and not any(map(self._may_leave, macros))):
             return None
         if target := self.typer.checked_conversion(node):
-            term = self.value(given[0]).term
-            state.require(binary("<=", term, constant(target.maximum)))
-            return self.typed(term, target)
+            return self._checked_cast(given[0], target, target.maximum)
         if lists("checks.casts", name) or lists("checks.launch", name):
             type_ = self.typer.type_of(node)
             most = ceiling_of(self.limit_of(type_))
             limit = axis_limit(given[0].code) if lists("checks.launch", name) else most
-            term = self.value(given[-1]).term
-            state.require(binary("<=", term, constant(limit)))
-            return self.typed(term, type_)
+            return self._checked_cast(given[-1], type_, limit)
         if lists("checks.int_max", name) or lists("checks.uint_max", name):
             limit_ = INT_LIMIT if lists("checks.int_max", name) else UINT_LIMIT
             state.require(binary("<=", self.value(given[0]).term, limit_))
@@ -87,6 +84,13 @@ class Library(Tensors, ABC):
         else:
             return None
         return _NOTHING
+
+    def _checked_cast(self, given: Node, type_: Type, limit: int) -> Value:
+        term = self.value(given).term
+        if limit <= UINT_LIMIT.data:
+            self.body.checked.append((term, self.state.path))
+        self.state.require(binary("<=", term, constant(limit)))
+        return self.typed(term, type_)
 
     def _require(self, test: Term, check: Node, name: str) -> None:
         """A check that returns a status refuses nothing, unless the caller looks at that."""
@@ -145,15 +149,29 @@ class Library(Tensors, ABC):
             )
         if lists("functions.typed_value", name) and shapes.template_arguments(node):
             return self.element(Value(make("data", of)), ZERO, self.typer.type_of(node), node)
-        if name in self.facts.profile.table("accessors"):
-            self.site(Demand.VIEW, node, objects.span(of), INT_LIMIT)
-            return Value(of, self.typer.type_of(node))
+        if holder.limit and lists("functions.unwrapping", name):
+            return holder
+        if "accessor" in name and (found := self._accessor(node, name, of)):
+            return found
         if holder.type.name in SEQUENCES:
             return self._sequence_method(node, name, receiver, holder)
         if name == "get" and holder.type.name.endswith("_ptr"):
             type_ = self.typer.type_of(node)
             return Value(of, type_ if type_.pointers else UNKNOWN.indirect(1))
         return self.tensor_method(node, name, receiver, holder)
+
+    def _accessor(self, node: Node, name: str, tensor: Term) -> Value | None:
+        """It stands for its tensor, whose type and rank it checks."""
+        type_, written = self.typer.type_of(node), shapes.template_arguments(node)
+        is_narrow = name in self.facts.profile.table("accessors")
+        if not (is_narrow or self.is_accessor(type_)):
+            return None
+        if is_narrow:
+            self.site(Demand.VIEW, node, objects.span(tensor), INT_LIMIT)
+        if written[1:] and written[1].code.isdigit():
+            self.note_memory("read", tensor, self.size_of(written[0]))
+            self.state.assume(binary("==", objects.rank(tensor), constant(int(written[1].code))))
+        return Value(tensor, type_)
 
     def _query(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
         lists, of = self.lists, holder.term
@@ -281,10 +299,12 @@ class Library(Tensors, ABC):
             return self.arithmetic("*", self.open(left), self.open(right), left, right)
         if self.typer.is_own_algorithm(node):
             return None
-        if lists("functions.searching", name) and len(given) > 1:
-            return self._found_between(node, given[0], given[1])
-        if lists("functions.tallying", name) and len(given) > 1:
-            return self._items_between(node, *given[:2])
+        # A policy of execution may come before the range.
+        ranges = list(pairwise(given[:3]))
+        if lists("functions.searching", name) and ranges:
+            return next(filter(None, (self._found_between(node, *each) for each in ranges)), None)
+        if lists("functions.tallying", name) and ranges:
+            return next(filter(None, (self._items_between(node, *each) for each in ranges)), None)
         if name == "iota" and len(given) == 3:
             return self._numbering(*given)
         if name == "swap" and len(given) == 2 and not self.facts.view.symbols(name, "macro"):

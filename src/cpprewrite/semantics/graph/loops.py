@@ -43,11 +43,11 @@ class Loops(Variables, ABC):
     def repeated(self, *regions: Node) -> Iterator[Loop]:
         """For code that runs any number of times: what it writes is carried around it."""
         loop, outer, texts = Loop(), self.loops, []
-        for text, target in self._written_in(regions).items():
+        for text, (target, keeps_length) in self._written_in(regions).items():
             earlier = self.peek(target) if target.kind != "identifier" else self.value(target).term
             type_ = self.typer.type_of(target)
             vague = self.unknown(shapes.name_of(target), type_, target).term
-            carried = Carried(loop, earlier, vague, type_.pointers > 0)
+            carried = Carried(loop, earlier, vague, type_.pointers > 0, keeps_length)
             noted, self.carried = self.carried, {}
             self.body.values.pop(target, None)
             self.put(target, Term("carried", (), carried))
@@ -66,8 +66,9 @@ class Loops(Variables, ABC):
         for text in texts:
             self.carried[text].pop()
 
-    def _written_in(self, regions: tuple[Node, ...]) -> dict[str, Node]:
-        found: dict[str, Node] = {}
+    def _written_in(self, regions: tuple[Node, ...]) -> dict[str, tuple[Node, bool]]:
+        """Each place that they write, and whether only its elements are written."""
+        found: dict[str, tuple[Node, bool]] = {}
         if any(LOOP_BODY in region.code for region in regions if self.loop_bodies):
             regions = (*regions, self.loop_bodies[-1])
         writes = [node for region in regions for node in region.find(_WRITES)]
@@ -77,7 +78,7 @@ class Loops(Variables, ABC):
                 regions = (*regions, slot.term.args[0].data.node)
                 writes += regions[-1].find(_WRITES)
             for target in self._targets(write):
-                root = target = shapes.unparenthesized(target)
+                root = target = whole = shapes.unparenthesized(target)
                 while root.kind in _PARTS:
                     if root.kind != "field_expression":
                         target = shapes.unparenthesized(root.children[0])
@@ -89,7 +90,8 @@ class Loops(Variables, ABC):
                     and not is_inner
                     and self._is_tracked(target, write)
                 ):
-                    found.setdefault(target.code, target)
+                    first, is_kept = found.get(target.code, (target, True))
+                    found[target.code] = first, is_kept and target is not whole
         return found
 
     def _is_tracked(self, target: Node, write: Node) -> bool:
@@ -106,7 +108,7 @@ class Loops(Variables, ABC):
                 and type_.kind in ("integer", "parameter")
                 and self.limit_of(type_.indirect(-type_.pointers)) is not None
             )
-        return not type_.is_floating
+        return not type_.is_floating and (is_whole or not self.is_accessor(type_))
 
     def _targets(self, write: Node) -> list[Node]:
         if write.kind != "call_expression":
@@ -436,11 +438,27 @@ class Loops(Variables, ABC):
             return False
         names = ("i", "n", "TYPE")[: min(len(macro_loop_arguments(node)), 3)]
         text = _GRID_STRIDE_LOOP if "TYPE" in names else _GRID_STRIDE_LOOP.replace("TYPE", "int")
+        if counts_wide := self.lists("functions.wide_loops", name):
+            text = text.replace("= block", "= (int64_t)block")
         parameters = tuple(Parameter("", each, False) for each in names)
         usual = Symbol(
             name, "macro", "", 0, 0, value=text, parameters=parameters, flags=("function",)
         )
-        return self._with_body(usual, node, node.children[-1])
+        known = len(self.body.sites)
+        is_expanded = self._with_body(usual, node, node.children[-1])
+        if counts_wide:
+            self._count_in_64_bits(known, usual)
+        return is_expanded
+
+    def _count_in_64_bits(self, first_site: int, macro: Symbol) -> None:
+        """The macro's own index is wide, so its copy need only hold the values below the bound."""
+        sites, spelling = self.body.sites, self.shared.expansions.spelling
+        kept = [e for e in sites[first_site:] if e.bound or spelling(e.node).macro is not macro]
+        sites[first_site:] = kept
+        for step in (
+            e for e in kept[-1:] if e.demand is Demand.STEP and spelling(e.node).node is not e.node
+        ):
+            step.term = next((e for e in step.term.args if e.op == "carried"), step.term)
 
     def unknown_loop_macro(self, node: Node) -> None:
         """`FOR_EACH(i, n) { ... }` reads as the definition of a function."""

@@ -215,6 +215,8 @@ def length(of: Term, is_bulk: bool = False) -> Term:
         return rank(of.args[0])
     if of.op == "store":
         return length(of.args[0], is_bulk)
+    if of.op == "carried" and of.data.keeps_length:
+        return length(of.data.first, is_bulk)
     if of.op in ("list", "pack", "buffer"):
         return of.args[0] if of.op == "buffer" else constant(len(of.args))
     return make("length", of, data=is_bulk)

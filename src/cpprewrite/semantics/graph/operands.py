@@ -196,12 +196,19 @@ class Operands(Conversions, ABC):
         if not pointers and self.lists("tensors.types", holder.type.name):
             return Value(make("view", holder.term, self.unique(node)), holder.type)
         type_ = holder.type.indirect(-1) if pointers else self.typer.type_of(node)
+        if self.is_accessor(holder.type):
+            if type_.name == holder.type.name:
+                return Value(make("view", holder.term, index), type_)
+            holder = holder._replace(term=make("data", holder.term))
         return self.element(holder, index, type_, node)
 
     def offset(self, holder: Value, index: Value, node: Node) -> Term:
         if not self.is_shape(holder):
             self.use(Role.OFFSET, index, node, holder)
         return index.term
+
+    def is_accessor(self, type_: Type) -> bool:
+        return not type_.pointers and self.lists("sizes.accessor_types", type_.name)
 
     def is_shape(self, value: Value) -> bool:
         return value.term.op in ("shape", "strides") or self.lists(

@@ -76,7 +76,9 @@ class Variables(KernelCalls, ABC):
     def alias(self, node: Node) -> None:
         """One that a test chooses the width of has either limit."""
         name, written = node.children[0], node.children[-1]
-        if arms := self.typer.chosen_integers(written.code, node):
+        if tag := self.declared_alike(written):
+            self.tag_types[name.code] = tag.limit
+        elif arms := self.typer.chosen_integers(written.code, node):
             listed = next(e for e in written.walk() if e.kind == "template_argument_list")
             test = self.template_argument(listed.children[0]) or self.unique(node)
             limits = (constant(each.maximum) for each in arms)

@@ -218,7 +218,7 @@ class Judge:
             return Verdict("it takes several compile-time constants, each at its largest")
         if witness is None and is_refused:
             return Verdict("no input that passes the checks was found", is_doubtful=True)
-        if witness is None and any(each.op == "template" for each in sizes):
+        if witness is None and _is_within_a_tile(goal.term, sizes):
             reason = "no input was found, even with a compile-time constant at its largest"
             return Verdict(reason, is_doubtful=True)
         if witness is None and claim.fault.rule == Fault.AXIS.rule and not claim.needs_usual:
@@ -358,3 +358,9 @@ def _is_compile_time(term: Term, sizes: tuple[Term, ...]) -> bool:
     """Whether only template parameters make it large."""
     inputs = [part for part in terms.parts(term) if part.op in terms.QUANTITIES]
     return any(each and all(e.op == "template" for e in each) for each in (inputs, sizes))
+
+
+def _is_within_a_tile(term: Term, sizes: tuple[Term, ...]) -> bool:
+    """Whether a compile-time constant is among what makes it large, and no block's number is."""
+    blocks = (e for e in terms.parts(term) if e.op == "index" and e.data.startswith("block"))
+    return any(each.op == "template" for each in sizes) and not any(blocks)

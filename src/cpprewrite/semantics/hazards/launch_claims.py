@@ -1,6 +1,6 @@
 """What a launch needs: each axis within its limit, and a thread for every element."""
 
-from itertools import islice
+from itertools import chain, islice
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, name_of
 from cpprewrite.semantics.graph import objects, terms
@@ -167,10 +167,14 @@ class LaunchClaims:
         kernels = list(map(self._program.body, self._program.targets(launch)))
         name = f"blockIdx.{AXES[position]}"
         return bool(kernels) and all(
-            not self._loops(kernel, position)
-            and any(t.op == "index" and t.data == name for t, _ in kernel.values.values())
-            for kernel in kernels
+            not self._loops(kernel, position) and self._reads(kernel, name) for kernel in kernels
         )
+
+    def _reads(self, kernel: Body, index: str) -> bool:
+        """Whether it uses that index of the grid, itself or by a helper's result."""
+        own = [term for term, _ in kernel.values.values()]
+        results = (terms.parts(self._exact[each]) for each in own if each.op == "result")
+        return any(each.op == "index" and each.data == index for each in chain(own, *results))
 
     def _loops(self, body: Body, position: int) -> bool:
         if (body, position) not in self._looping:

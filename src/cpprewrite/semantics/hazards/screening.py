@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from cpprewrite.semantics.graph.destinations import STORING_METHODS, Flow
+from cpprewrite.semantics.graph.destinations import STORING_METHODS, Flow, To
 from cpprewrite.semantics.graph.functors import narrow_parameters
 from cpprewrite.semantics.project.libraries import library_functions
 from cpprewrite.semantics.project.setters import generated_setters
@@ -17,14 +17,14 @@ from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 _PLAIN_SIGNS = re.compile(
-    r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|count_if|iota\(|reduce\(|counting_it|accessor|thread_rank"
+    r"<<<|dim3|(?:block|grid|Block|Grid)(?:Idx|Dim)|Launch\w*Kernel|accumulate|::count\(|count_if|iota\(|reduce\(|counting_it|accessor|thread_rank"
     r"|& ?\(?~|parallel_for|mul24|make_(?:tuple|pair)|\btie\(|value_or|conditional"
     r"|int(?:32_t)?> *\w*[({][\w.()>-]+begin\("
     r"|\b(?:ceil|floor|round)f?\(|\[\w+\+\+\]"
     r"|\] *(?:\w+ *)?\((?:[^()]*, *)?(?:const )?(?:int|unsigned|u?int32_t) "
 )
 _IN_MACRO = re.compile(
-    r"[\w)] ?\* ?[\w(]|<<<|\) ?<< ?[\w(]|\bfor\b|\bint\b|int32_t|unsigned|\) ?/|~"
+    r"[\w)] ?\* ?[\w(]|<<<|[\w)] ?<< ?\(|\) ?<< ?\w|\bfor\b|\bint\b|int32_t|unsigned|\) ?/|~"
 )
 _MACRO_NAME = re.compile(r"\b[A-Z][A-Z_\d]+\b")
 _CALLED = re.compile(r"\b([A-Za-z_]\w*) ?\(")
@@ -117,7 +117,7 @@ class Screening:
     def _is_sum_of_sizes(self, node: Node) -> bool:
         if all(e.kind == "identifier" and self._typer.type_of(e).is_narrow for e in node.children):
             taker = self._facts.provider(Flow).taker(shapes.with_parentheses(node))
-            if taker and taker.type.is_wide:
+            if taker and (taker.type.is_wide or taker.to is To.RESULT):
                 return True
         names = (snake_case(shapes.name_of(each)) for each in node.children)
         return all(self._facts.profile.lists("names.counts", name) for name in names)
@@ -168,7 +168,7 @@ def _may_be_narrow(type_: Type) -> bool:
     type_ = type_.arguments[0] if is_optional_number(type_) else type_
     return type_.is_narrow or (
         type_.kind in ("parameter", "enum", "integer")
-        and (type_.width or type_.bits) < 32
+        and (type_.width or type_.bits) < 32 + (type_.kind == "enum")
         and not type_.pointers
     )
 

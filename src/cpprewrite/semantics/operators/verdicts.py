@@ -109,6 +109,8 @@ class Operators:
                     self._note_proof(found, claim.goal, body)
                 else:
                     found.open.append(Obligation(claim, claim.goal, body))
+        if any(self._judge.fits(body, *each).is_hazard for each in body.checked):
+            found.checks[shapes.function_name(function)] = None
         # Once it is widened, it may have no site left.
         found.has_claims |= any(each.op in ("count", "axis") for each in body.holders)
         for call in body.calls:

@@ -31,6 +31,7 @@ SEQUENCES = std.SEQUENCES
 CONTAINERS = std.CONTAINERS
 _BUILTIN_VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double)[1-4]")
 _PLACEHOLDER = re.compile(r"\bT\d\b")
+_TAKING_NUMBERS = ("binary_expression", "subscript_argument_list")
 _ATOMIC = re.compile(r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?")
 _DEDUCED = re.compile(r"(?:const )?(?:auto|decltype\(auto\))&*")
 _DECLTYPE_OF_MEMBER = re.compile(r"(?:const )?decltype\((\w+(?:(?:\.|->|::)\w+)+)\)")
@@ -85,7 +86,7 @@ class Typer:
             "cast_expression": self._cast,
             "compound_literal_expression": lambda node: self.written_type(node.children[0]),
             "field_expression": self._field,
-            "subscript_expression": lambda node: self.element_type(node.children[0]),
+            "subscript_expression": self._subscript,
             "call_expression": self._call,
             "new_expression": lambda n: self.written_type(n.field("type") or n).indirect(1),
             "this": lambda node: Type(self.context(node).owner, "class", pointers=1),
@@ -545,6 +546,20 @@ class Typer:
             value = self.expression(symbol)
             return self.type_of(value) if value else UNKNOWN
         return self.names.type_of_symbol(symbol, holder)
+
+    def _subscript(self, node: Node) -> Type:
+        holder = self.type_of(node.children[0])
+        if holder.pointers or not self.view.profile.lists("sizes.accessor_types", holder.name):
+            return self.element_type(node.children[0])
+        # Its rank is not at hand, but what is done with it tells a row from an element.
+        taker = shapes.with_parentheses(node).parent or node
+        if node.role == "argument" and taker.kind in ("subscript_expression", "field_expression"):
+            return holder
+        declared = taker.parent.field("type") if taker.parent else None
+        is_number = taker.kind in _TAKING_NUMBERS or (
+            taker.kind == "init_declarator" and declared and declared.code != "auto"
+        )
+        return holder.arguments[0] if is_number and holder.arguments else UNKNOWN
 
     def _field(self, node: Node) -> Type:
         holder, name = self.holder(node), shapes.name_of(node)
