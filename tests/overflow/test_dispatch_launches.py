@@ -168,3 +168,21 @@ void run(float* x, int n, int m) {
 """
     assert "rows<int, double>" in fixed(tmp_path, source)
     subprocess.run([NVCC, "-std=c++17", "-c", "k.cu"], cwd=tmp_path, check=True)
+
+
+def test_the_condition_covers_an_offset_that_a_loop_advances(tmp_path):
+    source = """#include <cstdint>
+__global__ void sums(const float* x, float* y, int rows, int cols) {
+  int at = threadIdx.y * cols + blockIdx.x * 32 + threadIdx.x;
+  for (int r = threadIdx.y; r < rows; r += 32) {
+    y[0] += x[at];
+    at += cols * 32;
+  }
+}
+void run(const float* x, float* y, int rows, int cols) {
+  sums<<<cols / 32, dim3(32, 32)>>>(x, y, rows, cols);
+}
+"""
+    tested = condition(fixed(tmp_path, source, options={"kernel-index": "dispatch"}))
+    assert "rows" in tested
+    assert "cols" in tested

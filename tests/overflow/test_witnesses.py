@@ -601,11 +601,11 @@ def test_an_offset_that_only_some_rounds_add_to_is_less_certain(findings, step, 
     assert [each.confidence for each in findings(code)] == [confidence]
 
 
-def test_one_count_that_several_calls_narrow_is_one_finding(findings):
-    code = """void first(int n); void second(int n);
+def test_one_count_that_several_calls_of_a_function_narrow_is_one_finding(findings):
+    code = """void run(int n, int mode);
     void f(at::Tensor x) {
-      first(x.numel());
-      second(x.numel());
+      run(x.numel(), 0);
+      run(x.numel(), 1);
     }"""
     [finding] = findings(code)
     assert (finding.line, 5 in {each.line for each in finding.related}) == (4, True)
@@ -618,3 +618,12 @@ def test_a_witness_takes_the_branch_that_a_flag_leads_to(findings):
       k<<<1, n % 32 == 0 ? n : (n / 32 + 1) * 32>>>(x.data_ptr<float>());
     }"""
     assert findings(code) == []
+
+
+def test_the_witness_may_be_at_the_last_of_many_cases(findings):
+    cases = "".join(f"case {n}: k<{n}><<<rows, 1>>>(p, cols); break; " for n in range(1, 9))
+    code = f"""template <int N> __global__ void k(float* p, int cols) {{
+      p[blockIdx.x * cols] = N;
+    }}
+    void f(float* p, int rows, int cols) {{ switch (std::min(rows, 8)) {{ {cases} }} }}"""
+    assert product_in(findings(code)).witness

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from cpprewrite.engine.fixing.rewriting import rewrite
+from cpprewrite.rewrite.checks.writer import _is_preceded_by
+from cpprewrite.syntax.tree import SourceFile
 from support import analysis_of, apply_fixes, write_tree
 
 HEAD = """#include <cstdint>
@@ -338,3 +340,65 @@ void run(const Tensor& t, int64_t* seen) { last(t.numel(), Keep{seen}); }
     fixed(tmp_path, body)
     main = "int main() { int64_t seen; run({5000000000}, &seen); return seen != 4999999999; }"
     assert exit_status(tmp_path, main) == 0
+
+
+def test_a_value_with_many_32_bit_uses_is_checked_once(tmp_path):
+    calls = "".join(f"  if (mode == {n}) vendor(cells);\n" for n in range(4))
+    body = f"""void run(float* p, int rows, int cols, int mode) {{
+  int cells = rows * cols;
+  p[cells - 1] = 0;
+{calls}}}
+"""
+    text, _ = fixed(tmp_path, body, profile="pytorch")
+    assert text.count("TORCH_CHECK") == 1
+    assert calls in text
+
+
+def test_a_check_above_a_pragma_counts_as_written():
+    check = 'TORCH_CHECK(n <= INT32_MAX, "n is too large");'
+    source = f"void f() {{\n  {check}\n#pragma omp parallel for\n  for (;;) {{}}\n}}\n"
+    [loop] = SourceFile("a.cc", source.encode()).find(frozenset({"for_statement"}))
+    assert _is_preceded_by(loop, check)
+    assert not _is_preceded_by(loop, check.replace("(n", "(m"))
+
+
+def test_a_constant_block_that_is_too_large_gets_no_check(tmp_path):
+    source = "__global__ void k() {}\nvoid run() { k<<<1, 2048>>>(); }\n"
+    result = apply_fixes(write_tree(tmp_path, {"a.cu": source}))
+    assert (len(result.remaining), result.changes) == (1, [])
+
+
+def test_a_grid_that_many_branches_launch_is_checked_once(tmp_path):
+    chain = " else ".join(f"if (mode == {n}) {{ k<<<grid, {32 << n}>>>(); }}" for n in range(4))
+    body = f"""__global__ void k() {{}}
+void run(const Tensor& t, int mode) {{
+  dim3 grid(1, t.numel());
+  {chain}
+  vendor(0);
+}}
+"""
+    text, labels = fixed(tmp_path, body, "a.cu", profile="pytorch")
+    assert (text.count("65535"), labels) == (1, {"review"})
+
+
+def test_a_rounded_quotient_of_an_int_needs_no_check(tmp_path):
+    body = """__global__ void k() {}
+void run(int n, int per_block) {
+  const int blocks = (n + per_block - 1) / per_block;
+  k<<<blocks, 256>>>();
+}
+"""
+    text, _ = fixed(tmp_path, body, "a.cu", profile="pytorch")
+    assert "static_cast<int64_t>(n)" in text
+    assert "TORCH_CHECK" not in text
+
+
+def test_a_trailing_comment_keeps_its_column(tmp_path):
+    body = """int64_t run(const Tensor& t) {
+  int n = t.numel();       // all of them
+  int64_t half = n / 2;    // some
+  return half;
+}
+"""
+    text, _ = fixed(tmp_path, body)
+    assert "  int64_t n = t.numel();   // all of them\n" in text

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cpprewrite.engine.analysis.analysis import Progress
 from cpprewrite.engine.config.settings import Settings
+from cpprewrite.engine.fixing.comment_columns import with_comments_aligned
 from cpprewrite.engine.fixing.line_breaks import with_lines_broken
 from cpprewrite.engine.verification.draft import Draft, Revision, changed_paths, line_of
 from cpprewrite.engine.workers.scheduling import worker_count
@@ -39,7 +40,12 @@ def format_edits(draft: Draft, settings: Settings, notes: list[str], progress: P
         notes.append("the edits were not formatted: clang-format is not installed")
     length = declared_line_length(Profile(additions=settings.profile_additions))
     unstyled = (path for path in edited if path not in paths and not draft[path].is_new)
-    draft = {**draft, **{path: with_lines_broken(draft[path], length) for path in unstyled}}
+    draft = {
+        **draft,
+        **{
+            path: with_lines_broken(with_comments_aligned(draft[path]), length) for path in unstyled
+        },
+    }
     if program is None:
         return draft
     formatted, failures = dict(draft), set()

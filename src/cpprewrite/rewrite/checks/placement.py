@@ -164,6 +164,12 @@ def may_leave(node: Node, start: int, end: int, facts: Facts) -> bool:
 
 def shared_statement(calls: list[Node], facts: Facts) -> Node | None:
     """The `switch` or `if` that only chooses among these calls, so one check can serve them all."""
+    holder = choice_among(calls)
+    return holder if holder and _reaches_one(holder, calls, facts) else None
+
+
+def choice_among(calls: list[Node]) -> Node | None:
+    """The `switch` or `if` that holds them all, if a statement can go before it."""
     if len(calls) < 2:
         return None
     holders = (a for a in calls[0].ancestors() if all(map(a.contains, calls)))
@@ -172,7 +178,7 @@ def shared_statement(calls: list[Node], facts: Facts) -> Node | None:
         holder = holder.parent
     if holder is None or holder.kind not in ("if_statement", "switch_statement"):
         return None
-    return holder if _reaches_one(holder, calls, facts) and can_precede(holder) else None
+    return holder if can_precede(holder) else None
 
 
 def switch_of_macro_cases(node: Node) -> Node | None:

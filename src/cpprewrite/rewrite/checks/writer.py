@@ -39,6 +39,7 @@ _ARITHMETIC = ("binary_expression", "parenthesized_expression")
 _SEES_EXCEPTIONS = re.compile(rb"include\s*<stdexcept>|\bthrow\s+std::\w+_(?:error|argument)")
 _BARE_BODY = re.compile(rb"if ?\(.*\)\s+(?:throw|return)\b")
 _MOST_CHECKED_IN_PLACE = 2
+_MOST_REPEATS = 3
 _NAMED_LIMITS = {
     2**31 - 1: "INT32_MAX",
     2**31: "INT32_MAX + 1LL",
@@ -244,6 +245,10 @@ class Checks:
         check = self._check(fix, node, node, limit)
         check.axis = axis
         shared = placement.shared_statement(calls, self._facts)
+        choice = placement.choice_among(calls) if len(calls) > _MOST_REPEATS else None
+        if not shared and choice and self._is_settled_before(node, choice):
+            shared = choice
+            fix.needs_review("the check also refuses the cases that launch nothing")
         if shared and is_pure(node, self._facts) and self._is_settled_before(node, shared):
             self._insert(fix, check, shared, self._text(fix, check))
         elif not all(self._state(fix, check, call) for call in calls):
@@ -644,7 +649,8 @@ def _is_preceded_by(statement: Node, check: str) -> bool:
 
     A check that the analysis cannot read proves nothing, and must not pile up.
     """
-    above = _unwrapped(statement.file.text(max(0, statement.start - 4000), statement.start))
+    above = statement.file.text(max(0, statement.start - 4000), statement.start)
+    above = _unwrapped(re.sub(r"(?m)^[ \t]*#(?:\\\r?\n|.)*", "", above))
     head, quote, _ = _unwrapped(check).partition(',"')
     start = re.escape(check[:6])
     if quote and head.count("(") == head.count(")") + 1:

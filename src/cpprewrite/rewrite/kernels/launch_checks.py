@@ -34,10 +34,12 @@ _TYPED = re.compile(r"\bsizeof\b|::|(?<!_cast)(?<=\w)<")
 
 
 def refuse_needless_check(hazard: Hazard, calls: list[Node], facts: Facts) -> None:
-    """Raises where a check would only repeat the launch's own error, or would never fail."""
+    """Raises where a check would only repeat the launch's own error, or never or always fail."""
+    assert hazard.verdict.context
+    if hazard.verdict.context.goal.term.op == "constant":
+        raise CannotFix("the launch fails on every input; choose a smaller size")
     if facts.provider(Habits).fixes_long_axes:
         return
-    assert hazard.verdict.context
     parts = terms.parts(hazard.verdict.context.goal.term)
     is_long = hazard.limit >= INT_MAX
     is_share = any(each.op in ("/", ">>") for each in parts)

@@ -20,7 +20,7 @@ from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys.facts import Facts
 from cpprewrite.syntax.tree import Node
 
-_ARITHMETIC = (Demand.PRODUCT, Demand.SUM, Demand.STEP, Demand.CONVERSION)
+_ARITHMETIC = (Demand.PRODUCT, Demand.SUM, Demand.STEP, Demand.GROWTH, Demand.CONVERSION)
 
 
 class Wrapping:
@@ -137,7 +137,10 @@ class Wrapping:
         if is_thread or kind == Kind.THREAD or is_count:
             return False
         if verdict.witness is None:
-            return is_product
+            # One that grows with the block's number spans the whole grid, witness or not.
+            parts = terms.parts(facts.provider(Summaries)[site.term])
+            blocks = (e for e in parts if e.op == "index" and e.data.startswith("block"))
+            return is_product and not any(blocks)
         positions = {each.args[1].number for each in sizes if each.op == "axis"}
         return bool(positions) and not positions & {0, None}
 

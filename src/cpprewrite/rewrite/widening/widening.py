@@ -82,6 +82,8 @@ class Widening:
             is_repeated = len(own) > 1 and variable.scope.kind == "for_statement"
             if is_repeated or any(self._is_every_round(node, variable) for node in own):
                 raise CannotFix("one check of the loop's bound is simpler than one in each round")
+            if len(own) > _MOST_CHECKS and not (variable.writes or self._checks_at_uses):
+                raise CannotFix("one check of its value is simpler than one at each use")
         else:
             self.hold(variable, value)
 
@@ -395,7 +397,12 @@ class Widening:
     def is_checked_everywhere(self) -> bool:
         """Whether the value meets so many checks that one at its source is the better fix."""
         count = len(self.plan.checks.keys() - self.plan.grids.keys())
-        return count > _MOST_CHECKS and not self.facts.provider(Habits).fixes_long_axes
+        return count > _MOST_CHECKS and not self._checks_at_uses
+
+    @property
+    def _checks_at_uses(self) -> bool:
+        """Whether the project would rather keep a value wide, however often it is then checked."""
+        return self.facts.provider(Habits).fixes_long_axes
 
     def is_checked_anyway(self, node: Node) -> bool:
         """Whether the variable that `node` initialises would meet a check on every path."""

@@ -137,6 +137,15 @@ _TRANSFERS: dict[str, Callable[..., Interval]] = {
 }
 
 
+def _size_rounded_up(quotient: Term) -> Term | None:
+    """The `n` in `(n + step - 1) / step`, which that never exceeds."""
+    dividend, step = quotient.args
+    if step.op == "constant" or dividend.op != "-" or dividend.args[1] is not terms.ONE:
+        return None
+    total = dividend.args[0]
+    return total.args[total.args[0] is step] if total.op == "+" and step in total.args else None
+
+
 def enclosing(quantity: Term) -> Term | None:
     """A size of the same tensor that is at least as large."""
     op = quantity.op
@@ -220,6 +229,8 @@ class Intervals:
                     found = transfer(*[self[arg] for arg in args])
             else:
                 found = self._of_input(term)
+            if term.op == "/" and (size := _size_rounded_up(term)) and self[term.args[1]][0] >= 0:
+                found = min(found[0], self[size][1]), min(found[1], max(self[size][1], 0))
             if term.op == "index" and term.data in _SHORT_GRID_AXES:
                 # A launch with more blocks fails, so no thread sees them.
                 found = 0, min(found[1], LIMITS["grid"][1] - 1)

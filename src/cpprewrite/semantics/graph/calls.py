@@ -188,8 +188,8 @@ class Calls(Library, ABC):
 
     def _chunks(self, given: list[Node]) -> Value | None:
         """A parallel loop, whose lambda is called with the two ends of a part of the range."""
-        work = given[-1]
-        if len(given) < 3 or work.kind != "lambda_expression" or len(shapes.parameters(work)) != 2:
+        work = given[-1] if len(given) > 2 else None
+        if not work or work.kind != "lambda_expression" or len(shapes.parameters(work)) != 2:
             return None
         first, last, *_ = (self.convert(self.open(e), INT64, e).term for e in given[:-1])
         begin = make("rising", first, last, terms.ONE, terms.unknown("begin", node=work))

@@ -257,6 +257,9 @@ class Loops(Variables, ABC):
             rounds = counter.bound
         elif op == "+" and step.number and counter.first is ZERO and counter.bound:
             rounds = terms.rounded_up(counter.bound, step)
+        elif op == "+" and counter.bound and _is_strided_by_threads(counter.first, step, loop):
+            # The first thread has the most rounds.
+            rounds = terms.rounded_up(counter.bound, step)
         elif op == "-" and step is not ONE and end and self.peek(end) is ZERO:
             loop.drained = step, counter.first
         elif op == "-" and step is ONE and (end is None or self.peek(end) is ZERO):
@@ -475,6 +478,12 @@ class Loops(Variables, ABC):
             self.statement(block)
             self.loop_bodies.pop()
         return block is not None
+
+
+def _is_strided_by_threads(first: Term, step: Term, loop: Loop) -> bool:
+    """Whether a counter starts at a thread's number in its block, and takes even steps."""
+    is_thread = first.op == "index" and first.data.startswith("thread")
+    return is_thread and not step.varies and not _is_carried_by(step, loop)
 
 
 def _is_carried_by(term: Term, loop: Loop) -> bool:

@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import islice
 
 from cpprewrite.semantics.bounds.assumptions import Assumptions, Kind, name_of
+from cpprewrite.semantics.bounds.ceilings import OutsideInputs
 from cpprewrite.semantics.bounds.estimates import Estimates
 from cpprewrite.semantics.bounds.intervals import Intervals, by_type
 from cpprewrite.semantics.bounds.polynomials import Polynomial
@@ -287,10 +288,17 @@ class SiteClaims:
         goal = self._goal(outermost, site.limit, site.path, harm.buffers)
         goal = goal._replace(element_bytes=harm.element_bytes)
         # Nested loops that fill a buffer run over a tensor, whatever gives their bounds.
-        is_long = depth >= 2 or self._runs_to_a_wide_count(outermost.data.loop)
+        # So does one loop that steps a row at a time.
+        steps = (self._kind(self._exact[each.operand]) for each in outermost.data.changes)
+        is_long = depth + (max(steps, default=None) == Kind.EXTENT) >= 2
+        is_long = is_long or self._runs_to_a_wide_count(outermost.data.loop)
         ranges = self._assumptions.usual
         claim = Claim(Fault.GROWTH, site, goal, ranges, needs_shown=not is_long, needs_usual=True)
-        return [claim._replace(starts_large=self._kind(self._exact[start]) >= Kind.COUNT)]
+        if self._kind(first := self._exact[start]) < Kind.COUNT:
+            return [claim]
+        # Its first value has a site of its own, but what is added to it may be too much alone.
+        added = goal._replace(term=OutsideInputs({first: terms.ZERO})[goal.term])
+        return [claim._replace(starts_large=True), claim._replace(goal=added)]
 
     def _runs_to_a_wide_count(self, loop: Loop) -> bool:
         rounds = self._exact[loop.rounds] if loop.is_counted and loop.rounds else terms.ZERO

@@ -29,7 +29,7 @@ from cpprewrite.syntax import shapes
 DEFAULT_MEMORY = 256 * 2**30
 # Witnesses from more callers than this seldom differ.
 _MAX_WITNESSES = 2
-_MAX_ENTRIES = 6
+_USUAL_ENTRIES, _MAX_ENTRIES = 6, 18
 _MAX_THREADS = 1024
 # One site's buffers cannot have all the memory.
 _USABLE = 0.999
@@ -149,11 +149,17 @@ class Judge:
             return self.proof(claim.goal)
         best = Verdict("bounded at every call", is_proved=True)
         found = 0
-        for verdict in islice(self._verdicts(claim, body), _MAX_ENTRIES):
+        for tried, verdict in enumerate(islice(self._verdicts(claim, body), _MAX_ENTRIES), 1):
             best = min(best, verdict, key=lambda each: each.rank)
             found += verdict.witness is not None
             is_clear = best.witness is not None and not best.witness.is_unusual and best.is_hazard
-            if found == _MAX_WITNESSES or is_clear:
+            # A `switch` on a size calls it for the small cases first.
+            lacks_witness = best.is_hazard and best.witness is None
+            if (
+                found == _MAX_WITNESSES
+                or is_clear
+                or (tried >= _USUAL_ENTRIES and not lacks_witness)
+            ):
                 break
         return best
 

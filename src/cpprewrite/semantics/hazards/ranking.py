@@ -54,14 +54,14 @@ class Ranking:
     def join_alike(self, hazards: list[Hazard]) -> None:
         """Lists each hazard of a function under the first-ranked one with the same cause.
 
-        That is the same value, one that the same sizes break, or a likelier one that shares a
+        That is a copy of it, one that the same sizes break, or a likelier one that shares a
         tensor with it.
         """
         ranks = {each: _CONFIDENCES.index(self.confidence(each)) for each in hazards}
         alike: dict[tuple[object, ...], Hazard] = {}
         heads: dict[Hazard, Hazard] = {}
         likeliest: dict[Term, Hazard] = {}
-        copies: dict[tuple[Fault, Term], Hazard] = {}
+        copies: dict[object, Hazard] = {}
         for hazard in sorted(
             hazards, key=lambda e: (ranks[e], e.loads_an_index, e.verdict.rank, e.place.start)
         ):
@@ -69,7 +69,8 @@ class Ranking:
             key = (hazard.fault, hazard.is_usual, subjects)
             is_doubtful = ranks[hazard] and not self._cuts_a_count(hazard)
             is_repeated = hazard.fault in _REPEATED or is_doubtful
-            head = copies.get((hazard.fault, hazard.site.term))
+            copy = self._copy_key(hazard)
+            head = copies.get(copy)
             if head is None and subjects and is_repeated:
                 head = alike.get(key)
             if head is None and is_doubtful and not _is_short_axis(hazard):
@@ -79,14 +80,24 @@ class Ranking:
                 fed = (each for each in heads if hazard.site in self._harms.upstream(each.site))
                 head = next(map(heads.get, fed), None)
             heads[hazard] = head or hazard
-            if hazard.fault in (Fault.PRODUCT, Fault.TRUNCATION):
-                copies.setdefault((hazard.fault, hazard.site.term), heads[hazard])
+            copies.setdefault(copy, heads[hazard])
             if head:
                 head.alike.append(hazard)
                 continue
             alike.setdefault(key, hazard)
             for each in () if _is_short_axis(hazard) else subjects:
                 likeliest.setdefault(each, hazard)
+
+    def _copy_key(self, hazard: Hazard) -> object:
+        """Equal for the copies of one product, of one cast, and of one argument of one function."""
+        if hazard.fault is Fault.PRODUCT:
+            return hazard.site.term
+        node = hazard.site.node
+        is_argument = hazard.fault is Fault.TRUNCATION and node.role != "declarator"
+        taker = self._flow.taker(node) if is_argument else None
+        if taker and taker.to in (To.PARAMETER, To.CAST):
+            return hazard.site.term, shapes.callee_name(taker.node) * (taker.to is To.PARAMETER)
+        return hazard
 
     def _cuts_a_count(self, hazard: Hazard) -> bool:
         """Whether it narrows a count. Each such site is a finding, while strides go together."""
