@@ -1,21 +1,18 @@
-"""Models of the libraries that the profile describes: sizes, containers, maths and checks."""
+"""Models of the libraries that the profile describes: sizes, containers and algorithms."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import ABC
 from itertools import pairwise
 
 from cpprewrite.semantics.graph import objects, terms
+from cpprewrite.semantics.graph.assertions import NOTHING, Assertions
 from cpprewrite.semantics.graph.body import Demand, Role, Value
 from cpprewrite.semantics.graph.conversions import (
     INT_LIMIT,
     UINT_LIMIT,
-    ceiling_of,
     is_wide,
 )
-from cpprewrite.semantics.graph.launches import axis_limit
-from cpprewrite.semantics.graph.tensors import Tensors
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Leaf, Term, binary, constant, make
-from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.project.words import snake_case
 from cpprewrite.semantics.typesys import types
 from cpprewrite.semantics.typesys.standard_library import is_optional_number
@@ -24,91 +21,12 @@ from cpprewrite.semantics.typesys.types import BOOL, INT64, UNKNOWN, Type
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
-_COMPARISONS = {"LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "EQ": "=="}
-_SAFE_COMPARISONS = {
-    "cmp_less": "<",
-    "cmp_less_equal": "<=",
-    "cmp_greater": ">",
-    "cmp_greater_equal": ">=",
-    "cmp_equal": "==",
-    "cmp_not_equal": "!=",
-}
-_TESTING = frozenset({*shapes.COMPARISONS, "&&", "||"})
 _ITERATORS = frozenset({"begin", "cbegin", "rbegin", "end", "cend", "rend"})
-_BRANCH = re.compile(r"\bif\b|\?")
-_WAY_OUT = re.compile(r"\b(?:throw|return|goto|break|continue|(?!if\b|while\b)\w+(?=\s*\())")
 _MAKES_VECTOR = re.compile(r"make_u?int[234]")
-_LEADING_ZEROS = re.compile(r"__(?:builtin_)?clz(l{0,2})")
-_LOGARITHMS = ("log2", "log2f")
-_NOTHING = Value(ZERO)
 _RESIDENT_BLOCKS = 2**16
 
 
-class Library(Tensors, ABC):
-    @abstractmethod
-    def argument(self, node: Node) -> Value: ...
-
-    @abstractmethod
-    def returned(self, given: Node | None, statement: Node) -> None: ...
-
-    def checked(self, node: Node, name: str, macros: list[Symbol]) -> Value | None:
-        """For a check that the profile knows. The project's own are read where they are defined."""
-        lists, given, state = self.lists, shapes.arguments(node), self.state
-        is_fatal = given and given[0].code == "FATAL" and lists("checks.logs", name)
-        if is_fatal or (
-            lists("checks.exits", name) and not any(_BRANCH.search(m.value) for m in macros)
-        ):
-            state.is_live = False
-            return _NOTHING
-        if not given or (macros and not any(map(self._may_leave, macros))):
-            return None
-        if target := self.typer.checked_conversion(node):
-            return self._checked_cast(given[0], target, target.maximum)
-        if lists("checks.casts", name) or lists("checks.launch", name):
-            type_ = self.typer.type_of(node)
-            most = ceiling_of(self.limit_of(type_))
-            limit = axis_limit(given[0].code) if lists("checks.launch", name) else most
-            return self._checked_cast(given[-1], type_, limit)
-        if lists("checks.int_max", name) or lists("checks.uint_max", name):
-            limit_ = INT_LIMIT if lists("checks.int_max", name) else UINT_LIMIT
-            state.require(binary("<=", self.value(given[0]).term, limit_))
-        elif lists("checks.comparisons", name) and len(given) > 1:
-            state.require(self.compare(_COMPARISONS.get(name[-2:], "!="), *given[:2]))
-        elif lists("checks.rejections", name):
-            self._require(terms.negation(self.test(_condition_among(given))), node, name)
-        elif lists("checks.assertions", name) and not macros:
-            # `CUDA_CHECK(status)` passes on 0, so a number says nothing.
-            tested = self.value(condition := _condition_among(given))
-            if tested.limit in (ONE, None) or condition.kind == "number_literal":
-                self._require(tested.term, node, name)
-        else:
-            return None
-        return _NOTHING
-
-    def _checked_cast(self, given: Node, type_: Type, limit: int) -> Value:
-        term = self.value(given).term
-        if limit <= UINT_LIMIT.data:
-            self.body.checked.append((term, self.state.path))
-        self.state.require(binary("<=", term, constant(limit)))
-        return self.typed(term, type_)
-
-    def _require(self, test: Term, check: Node, name: str) -> None:
-        """A check that returns a status refuses nothing, unless the caller looks at that."""
-        state, given = self.state, shapes.arguments(check)
-        # The parser is not shown a `return` among a macro's arguments.
-        is_returned = check.file.text(check.start, given[-1].start).rstrip().endswith("return")
-        if given[1:] and (is_returned or self.lists("checks.returning", name)):
-            mark = state.mark()
-            state.assume(terms.negation(test))
-            self.returned(given[-1] if is_returned else given[1], check)
-            state.rewind(mark)
-        state.require(test)
-
-    def _may_leave(self, macro: Symbol) -> bool:
-        """One that only prints is no check, whatever it is called."""
-        found = _WAY_OUT.findall(macro.value)
-        return "(" not in macro.value or not all(self.lists("functions.printing", e) for e in found)
-
+class Library(Assertions, ABC):
     def method(self, node: Node, name: str, receiver: Node, holder: Value) -> Value | None:
         """For the size APIs and the containers."""
         lists, given, of = self.lists, shapes.arguments(node), holder.term
@@ -190,7 +108,7 @@ class Library(Tensors, ABC):
             ):
                 return None
             listed = objects.shape(of) if self.is_shape(holder) and of.op != "strides" else of
-            return self._size(objects.length(listed, self._is_bulk(holder.type, receiver)), node)
+            return self._size(objects.length(listed, self.is_bulk(holder.type, receiver)), node)
         if name in ("front", "back"):
             return self.element(holder, constant(-(name == "back")), self.typer.type_of(node), node)
         if name in _ITERATORS:
@@ -224,7 +142,7 @@ class Library(Tensors, ABC):
         expression = self.typer.parse(meaning, "")
         return self.typed(self.peek(expression), self.typer.type_of(node)) if expression else None
 
-    def _is_bulk(self, container: Type, receiver: Node) -> bool:
+    def is_bulk(self, container: Type, receiver: Node) -> bool:
         """Numbers are as many as a tensor's; operands, attributes and letters are few."""
         element = (
             container.arguments[0] if container.name in SEQUENCES and container.arguments else None
@@ -266,7 +184,7 @@ class Library(Tensors, ABC):
         else:
             return None
         self.put(receiver, made)
-        return _NOTHING
+        return NOTHING
 
     def function(self, node: Node, name: str) -> Value | None:
         lists, given = self.lists, shapes.arguments(node)
@@ -280,7 +198,7 @@ class Library(Tensors, ABC):
         if found := self.tensor_function(node, name, given):
             return found
         if lists("functions.selecting", name):
-            return self._selection(node, name.lower(), given)
+            return self.selection(node, name.lower(), given)
         if name in ("size", "ssize") and len(given) == 1 and self.typer.type_of(given[0]).pointers:
             return self.typed(Term("template", (), Leaf(f"size of {given[0].code}")), types.SIZE)
         if (
@@ -311,7 +229,7 @@ class Library(Tensors, ABC):
             first, second = (self.value(each) for each in given)
             self.put(given[0], second.term, is_number=second.limit is not None)
             self.put(given[1], first.term, is_number=first.limit is not None)
-            return _NOTHING
+            return NOTHING
         if lists("checks.hints", name):
             return self.value(given[0])
         if lists("sizes.counts", name) and len(given) == 1:
@@ -344,7 +262,7 @@ class Library(Tensors, ABC):
             value = self.value(given[1])
             other = self.unknown(shapes.name_of(given[1]), value.type, node)
             return value._replace(term=binary("either", value.term, other.term))
-        return self._mathematics(node, name, given)
+        return self.mathematics(node, name, given)
 
     def _cursor(self, node: Node, place: Node, step: Node) -> Value | None:
         """The old value of a 32-bit cursor, which each index of a 64-bit range advances."""
@@ -401,118 +319,7 @@ class Library(Tensors, ABC):
         if length is None or not self.typer.element_type(items or first).is_wide:
             return None
         self.counts_past(self.counting(seed, []), Value(binary("-", length, ONE)))
-        return _NOTHING
-
-    def _selection(self, node: Node, name: str, given: list[Node]) -> Value:
-        type_ = self.typer.type_of(node)
-        given = given[0].children or given if given[0].kind == "initializer_list" else given
-        values = [self.open(each) for each in given]
-        if not type_.is_known:
-            type_ = next((value.type for value in values if is_wide(value.limit)), type_)
-        found = [
-            self.convert(value, type_, each) for value, each in zip(values, given, strict=True)
-        ]
-        first = found[0].term
-        if name == "abs":
-            term = binary("max", first, binary("-", ZERO, first))
-        elif name == "clamp" and len(found) == 3:
-            term = binary("min", binary("max", first, found[1].term), found[2].term)
-        else:
-            term = terms.folded("min" if "min" in name else "max", (each.term for each in found))
-        return self.shallow(next((v for v in found if v.limit), found[0])._replace(term=term), node)
-
-    def _mathematics(self, node: Node, name: str, given: list[Node]) -> Value | None:
-        if name.removesuffix("f") in ("ceil", "floor", "round"):
-            value = self.value(given[0])
-            term = value.term
-            is_logarithm = shapes.callee_name(shapes.unparenthesized(given[0])) in _LOGARITHMS
-            if is_logarithm and "ceil" in name and (whole := _argument_of_logarithm(term)):
-                term = binary("doublings", whole, ONE)
-            if term.op == "ratio":
-                term = binary("/", *term.args) if "floor" in name else terms.rounded_up(*term.args)
-            return Value(term, value.type if value.limit is None else types.DOUBLE)
-        if len(given) == 1 and (found := self._bits(node, name, given[0])):
-            return found
-        if name == "pow" and len(given) == 2:
-            base, power = (self.value(each).term.number for each in given)
-            is_known = base is not None and power is not None and 0 <= power <= 64
-            return Value(
-                constant(pow(base or 0, power or 0)) if is_known else self.unique(node),
-                types.DOUBLE,
-            )
-        if name in _SAFE_COMPARISONS and len(given) == 2:
-            return Value(self.compare(_SAFE_COMPARISONS[name], *given), BOOL, ONE)
-        if name == "in_range" and (written := shapes.template_arguments(node)):
-            limit = self.limit_of(self.typer.written_type(written[0]))
-            return (
-                Value(binary("<=", self.value(given[0]).term, limit), BOOL, ONE) if limit else None
-            )
-        if name in ("__builtin_mul_overflow", "__builtin_add_overflow") and len(given) == 3:
-            exact = binary(
-                "*" if "mul" in name else "+", *(self.value(each).term for each in given[:2])
-            )
-            limit = self.limit_of(self.typer.element_type(given[2]))
-            if given[2].kind == "pointer_expression":
-                self.put(given[2].children[0], exact)
-            return Value(binary("<", limit, exact), BOOL, ONE) if limit else None
-        if name in ("accumulate", "reduce") and len(given) >= 3:
-            return self._accumulation(node, given)
-        if name.endswith("counting_iterator") and len(given) == 1:
-            return self.counting(given[0], shapes.template_arguments(node))
-        return None
-
-    def _bits(self, node: Node, name: str, given: Node) -> Value | None:
-        """For the functions that find the highest bit. A logarithm is rounded down."""
-        counted = _LEADING_ZEROS.fullmatch(name)
-        is_known = counted or name in (*_LOGARITHMS, "bit_width", "bit_ceil")
-        if not is_known or not self.typer.type_of(given).is_integer or self.is_projects(node):
-            return None
-        value = self.argument(given)
-        if name == "bit_ceil":
-            return value._replace(term=binary("doubled", value.term, ONE))
-        length = terms.bit_length(value.term)
-        if name in _LOGARITHMS:
-            return Value(binary("-", length, ONE), types.DOUBLE)
-        zeros = binary("-", constant(64 if counted and counted[1] else 32), length)
-        return self.typed(zeros if counted else length, types.INT)
-
-    def counting(self, seed: Node, written: list[Node]) -> Value:
-        """An iterator that counts in the type of its first value."""
-        value = self.value(seed)
-        limit = self.limit_of(self.typer.written_type(written[0])) if written else value.limit
-        if limit is None or limit.op != "constant" or limit.data < INT_LIMIT.data:
-            return Value(self.unique(seed))
-        return Value(make("counting", value.term, terms.unknown("", limit.data, seed)))
-
-    def _accumulation(self, node: Node, given: list[Node]) -> Value:
-        items, _, seed, *_ = (self.value(each) for each in given)
-        container = shapes.receiver(given[0]) if given[0].kind == "call_expression" else None
-        item = self.limit_of(self.typer.element_type(container or given[0]))
-        each = objects.element(items.term, self.unique(node), ceiling_of(item))
-        is_product = len(given) > 3 and ("multipl" in given[3].code or "*" in given[3].code)
-        total = make("total", seed.term, each, self.unique(node), data="*" if is_product else "+")
-        for limit in (seed.limit, *map(self._operand_limit, given[3:4])):
-            if limit is INT_LIMIT or limit is UINT_LIMIT:
-                return seed._replace(term=self.fitted(Demand.SEED, node, total, limit))
-        return seed._replace(term=total)
-
-    def _operand_limit(self, operation: Node) -> Term | None:
-        """That of what `multiplies<int>()` or a lambda takes the running total as."""
-        head = operation.children[:-1]
-        written = next((n for each in head for n in each.walk() if n.role == "type"), None)
-        return self.limit_of(self.typer.written_type(written)) if written else None
-
-
-def _condition_among(given: list[Node]) -> Node:
-    """A check's first argument, or its second if only that compares: `REQUIRES(context, n < m)`."""
-    tests = (each for each in given[:2] if shapes.unparenthesized(each).operator in _TESTING)
-    return next(tests, given[0]) if given[0].kind == "identifier" else given[0]
-
-
-def _argument_of_logarithm(term: Term) -> Term | None:
-    """The `n` whose bit length, less one, the term is."""
-    is_logarithm = term.op == "-" and term.args[0].op == "doublings"
-    return binary("-", term.args[0].args[0], ONE) if is_logarithm else None
+        return NOTHING
 
 
 def _is_query(term: Term) -> bool:

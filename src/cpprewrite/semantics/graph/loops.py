@@ -10,11 +10,10 @@ from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Carried, Demand, Loop, Role, Use, Value
 from cpprewrite.semantics.graph.conversions import INT_LIMIT, Shared, is_wide
 from cpprewrite.semantics.graph.expansion import LOOP_BODY
+from cpprewrite.semantics.graph.loop_macros import LoopMacros
 from cpprewrite.semantics.graph.state import Slot
 from cpprewrite.semantics.graph.terms import ONE, ZERO, Term, binary, make
-from cpprewrite.semantics.graph.variables import Variables
-from cpprewrite.semantics.project.symbols import Parameter, Symbol, spelled_type
-from cpprewrite.semantics.typesys.scopes import macro_loop_arguments
+from cpprewrite.semantics.project.symbols import spelled_type
 from cpprewrite.semantics.typesys.types import BOOL, Type, words_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
@@ -26,16 +25,11 @@ _FOLD = re.compile(r"(?:&&|,) *\.\.\.|\.\.\. *(?:&&|,)")
 _JUMPS = frozenset({"break_statement", "continue_statement"})
 _LOOPS = frozenset(shapes.LOOPS)
 _MAX_UNROLLED = 12
-_GRID_STRIDE_LOOP = (
-    "for (TYPE i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)"
-)
 
 
-class Loops(Variables, ABC):
+class Loops(LoopMacros, ABC):
     def __init__(self, shared: Shared, function: Node) -> None:
         super().__init__(shared, function)
-        # The statements that follow the loop macros which are being expanded.
-        self.loop_bodies: list[Node] = []
         # How many have been lowered, those in macros included.
         self.breaks = self.continues = 0
 
@@ -351,7 +345,7 @@ class Loops(Variables, ABC):
 
     def range_loop(self, node: Node) -> None:
         body, items = node.children[-1], node.field("right")
-        if not node.file.data.startswith(b"for", node.start) and self._loop_macro(node):
+        if not node.file.data.startswith(b"for", node.start) and self.loop_macro(node):
             return
         declarator = node.field("declarator")
         name, marks = shapes.declared_name(declarator)
@@ -379,7 +373,7 @@ class Loops(Variables, ABC):
                 self.state.assume(binary("<", index, loop.rounds))
                 element = sequence._replace(term=index)
             else:
-                is_bulk = sequence.type.name == "vector" and self._is_bulk(sequence.type, items)
+                is_bulk = sequence.type.name == "vector" and self.is_bulk(sequence.type, items)
                 if is_bulk or sequence.term.op == "buffer":
                     loop.rounds, loop.is_counted = objects.length(sequence.term, is_bulk), True
                 element = self.element(sequence, index, self.typer.element_type(items), items)
@@ -431,53 +425,13 @@ class Loops(Variables, ABC):
             known[node] = binary("either", first, term), path.shared_with(earlier)
         self.body.values = known
 
-    def _loop_macro(self, node: Node) -> bool:
-        """One that the profile lists, but the project does not define, strides over the grid."""
-        name = words_of(node.file.text(node.start, min(node.start + 200, node.end)))[0]
-        macros = self.shared.expansions.definitions(name, node.file.path)
-        if macros and self._with_body(macros[0], node, node.children[-1]):
-            return True
-        if not self.lists("syntax.loop_macros", name):
-            return False
-        names = ("i", "n", "TYPE")[: min(len(macro_loop_arguments(node)), 3)]
-        text = _GRID_STRIDE_LOOP if "TYPE" in names else _GRID_STRIDE_LOOP.replace("TYPE", "int")
-        if counts_wide := self.lists("functions.wide_loops", name):
-            text = text.replace("= block", "= (int64_t)block")
-        parameters = tuple(Parameter("", each, False) for each in names)
-        usual = Symbol(
-            name, "macro", "", 0, 0, value=text, parameters=parameters, flags=("function",)
-        )
-        known = len(self.body.sites)
-        is_expanded = self._with_body(usual, node, node.children[-1])
-        if counts_wide:
-            self._count_in_64_bits(known, usual)
-        return is_expanded
-
-    def _count_in_64_bits(self, first_site: int, macro: Symbol) -> None:
-        """The macro's own index is wide, so its copy need only hold the values below the bound."""
-        sites, spelling = self.body.sites, self.shared.expansions.spelling
-        kept = [e for e in sites[first_site:] if e.bound or spelling(e.node).macro is not macro]
-        sites[first_site:] = kept
-        for step in (
-            e for e in kept[-1:] if e.demand is Demand.STEP and spelling(e.node).node is not e.node
-        ):
-            step.term = next((e for e in step.term.args if e.op == "carried"), step.term)
-
     def unknown_loop_macro(self, node: Node) -> None:
         """`FOR_EACH(i, n) { ... }` reads as the definition of a function."""
         declarator, body = node.field("declarator"), node.children[-1]
         macros = self.shared.expansions.definitions(shapes.function_name(node), node.file.path)
-        if not (macros and declarator and self._with_body(macros[0], declarator, body)):
+        if not (macros and declarator and self.with_body(macros[0], declarator, body)):
             with self.repeated(body):
                 self.statement(body)
-
-    def _with_body(self, macro: Symbol, use: Node, body: Node) -> bool:
-        block = self.shared.expansions.expand(macro, use, LOOP_BODY)
-        if block:
-            self.loop_bodies.append(body)
-            self.statement(block)
-            self.loop_bodies.pop()
-        return block is not None
 
 
 def _is_strided_by_threads(first: Term, step: Term, loop: Loop) -> bool:

@@ -1,7 +1,8 @@
 """Lowers a function into SSA form: its blocks, branches, exits, macros and lambdas.
 
 Each class of the lowering builds on the one before: `Conversions`, `Operands`, `Expressions`,
-`Assignments`, `Tensors`, `Library`, `Calls`, `KernelCalls`, `Variables`, `Loops`.
+`Assignments`, `Tensors`, `Numerics`, `Assertions`, `Library`, `Calls`, `KernelCalls`, `Variables`,
+`LoopMacros`, `Loops`.
 """
 
 import re
