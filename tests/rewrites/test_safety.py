@@ -402,3 +402,23 @@ def test_a_trailing_comment_keeps_its_column(tmp_path):
 """
     text, _ = fixed(tmp_path, body)
     assert "  int64_t n = t.numel();   // all of them\n" in text
+
+
+@pytest.mark.parametrize(
+    "holder, is_widened",
+    [
+        ("struct File { Head head; };", False),
+        ("struct Part : Head {}; struct File { Part parts[2]; };", False),
+        ("struct File { Head* head; };", True),
+    ],
+)
+def test_a_field_keeps_its_width_inside_a_class_that_is_copied_as_bytes(
+    tmp_path, holder, is_widened
+):
+    body = f"""#include <cstring>
+struct Head {{ int items, tag; }};
+{holder}
+void describe(const Tensor& t, Head& head) {{ head.items = t.numel(); }}
+void save(char* out) {{ File file{{}}; std::memcpy(out, &file, 8); }}
+"""
+    assert ("int64_t items" in fixed(tmp_path, body)[0]) == is_widened

@@ -1,6 +1,7 @@
 """Says when a class must keep its layout, so that none of its fields can be widened."""
 
 import re
+from collections.abc import Iterator
 
 from cpprewrite.rewrite.edits.fix import CannotFix
 from cpprewrite.rewrite.edits.macro_uses import body_of, macros_called
@@ -17,6 +18,7 @@ _MEASURED = re.compile(
     r"(?:(?:const|struct)\s+|\w*::)*(\w+)\s*(?:<[^<>]*>)?\s*[*&]?\s*[),>]"
 )
 _ONLY_MAKES_ROOM = re.compile(r"(?i:alloc\w*|memset|zero\w*)\s*\([^;]*$")
+_BY_VALUE = ("field_identifier", "array_declarator")
 _BINDING = re.compile(r"auto(?<!\wauto)\s*&*\s*\[")
 
 
@@ -29,14 +31,35 @@ def require_free_layout(field: Symbol, declaration: Node, uses: list[Node], fact
         raise CannotFix(f"`{field.name}` shares its storage")
     if declaration.enclosing("linkage_specification"):
         raise CannotFix(f'`{field.owner}` is part of an extern "C" interface')
-    paths = facts.view.files_mentioning(field.owner)
-    if len(paths) > MAX_FILES:
-        paths = [field.path]
-    for path in sorted({*paths, *(use.file.path for use in uses)}):
-        file = facts.view.open(path)
-        if file and (offset := _reliance(file, field.owner, facts)) is not None:
-            place = f"{path}:{file.line_of(offset)}"
-            raise CannotFix(f"{place} relies on the layout of `{field.owner}`")
+    classes = [(field.owner, field.path)]
+    # The list grows: a class that holds one of them by value changes its layout too.
+    for owner, home in classes:
+        paths = facts.view.files_mentioning(owner)
+        if len(paths) > MAX_FILES:
+            paths = [home]
+        for path in sorted({*paths, *(use.file.path for use in uses)}):
+            if (file := facts.view.open(path)) is None:
+                continue
+            if (offset := _reliance(file, owner, facts)) is not None:
+                raise CannotFix(f"{path}:{file.line_of(offset)} relies on the layout of `{owner}`")
+            classes += sorted({(each, path) for each in _holders(file, owner)}.difference(classes))
+
+
+def _holders(file: SourceFile, owner: str) -> Iterator[str]:
+    """The classes that have this one as a base, or as a field that is no pointer or reference."""
+    for offset in word_offsets(file.code, owner):
+        member = file.node_at(offset).parent
+        while member and member.kind in ("qualified_identifier", "template_type"):
+            member = member.parent
+        if member is None:
+            continue
+        is_held = member.kind == "base_class_clause" or (
+            member.kind == "field_declaration"
+            and any(each.kind in _BY_VALUE for each in member.fields("declarator"))
+        )
+        holder = member.enclosing("struct_specifier", "class_specifier", "union_specifier")
+        if is_held and holder and (name := holder.field("name")):
+            yield (name.field("name") or name).code
 
 
 def _reliance(file: SourceFile, owner: str, facts: Facts) -> int | None:
