@@ -627,3 +627,15 @@ def test_the_witness_may_be_at_the_last_of_many_cases(findings):
     }}
     void f(float* p, int rows, int cols) {{ switch (std::min(rows, 8)) {{ {cases} }} }}"""
     assert product_in(findings(code)).witness
+
+
+def test_a_size_that_divides_another_may_have_to_grow(findings):
+    code = """__global__ void k(float* p, int each) {
+      const int slot = blockIdx.y * gridDim.x + blockIdx.x;
+      p[slot * each + threadIdx.x] = 0;
+    }
+    void f(at::Tensor x, int rows, int parts, int ways) {
+      const int each = x.numel() / rows;
+      k<<<dim3(rows / (parts * ways), parts * ways), 256>>>(x.data_ptr<float>(), each);
+    }"""
+    assert any(each.witness for each in findings(code) if "slot * each" in each.message)

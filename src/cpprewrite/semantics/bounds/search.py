@@ -190,7 +190,9 @@ class _Search:
         sizes = sorted(growing(self._ceiling), key=lambda each: (label(each), each.serial))
         yield sizes, 1
         if dividing := divisors(self._ceiling):
-            yield from (([each for each in sizes if each not in dividing], n) for n in (1, 2))
+            others = [each for each in sizes if each not in dividing]
+            yield from ((others, floor) for floor in (1, 2))
+            yield from (([*others, each], 1) for each in sizes if each in dividing)
 
     def _floored(self, floor: int) -> dict[Term, int]:
         # Buffers are priced at the usual size of an element, so that is where one starts.

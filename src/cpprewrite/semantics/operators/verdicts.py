@@ -12,7 +12,7 @@ from cpprewrite.semantics.graph.program import Caller, Program, outermost_functi
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term, make
 from cpprewrite.semantics.hazards.claims import SiteClaims
-from cpprewrite.semantics.hazards.judging import Claim, Judge, Verdict
+from cpprewrite.semantics.hazards.judging import Claim, Fault, Judge, Verdict
 from cpprewrite.semantics.hazards.obligations import Context, Obligations
 from cpprewrite.semantics.results import Operator, Reached, Witness
 from cpprewrite.semantics.typesys.facts import Facts
@@ -290,11 +290,9 @@ class Operators:
                 node = self._program.expansions.spelling(obligation.claim.site.node).node
                 place = f"{shapes.quoted(node)} at {node.file.path}:{node.line}"
                 if verdict.is_hazard and verdict.witness:
-                    return (
-                        "breaks",
-                        verdict.witness,
-                        f"{place} passes {obligation.goal.limit.data:,}",
-                    )
+                    verb = "indexes past" if obligation.claim.fault is Fault.VIEW else "passes"
+                    limit = obligation.goal.limit.data
+                    return "breaks", verdict.witness, f"{place} {verb} {limit:,}"
                 return "unknown", None, f"{place}: {verdict.unknown or verdict.reason}"
         if summary.unseen:
             return "unknown", None, "; ".join(list(summary.unseen)[:3])
