@@ -302,3 +302,15 @@ def test_allow_dirty_needs_no_git(project, monkeypatch):
     project.commit({"a.cc": project.hazards("a")})
     monkeypatch.setenv("PATH", "")
     assert "Made 1 fix" in project.run("apply", "--allow-dirty").err
+
+
+def test_the_summary_names_a_file_that_a_fix_adds(project):
+    source = """#include <cstdint>
+struct Tensor { int64_t numel() const; };
+extern "C" void vendor(int n);
+void run(const Tensor& t) { vendor(t.numel()); }
+"""
+    project.commit({"a.cc": source})
+    summary = project.run("diff").err
+    assert "cpprewrite_checks.h is new" in summary
+    assert "a.cc is new" not in summary

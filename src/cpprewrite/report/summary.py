@@ -118,6 +118,9 @@ def rewrite_summary(result: Rewrite, fixes: str, *, written: bool) -> Iterator[s
         yield f"Nothing to change; {_coverage(result.report)}."
     for verdict, number in Counter(a.verification for a in result.applied).most_common():
         yield f"  {number:,} {verdict}"
+    for change in result.changes:
+        if change.before is None:
+            yield f"{change.path} is new: add it to any list of the files that you ship."
     left = _by_safety(result.remaining)
     if left["review"] and fixes != "all":
         yield f"Left out {counted(left['review'], 'fix')} to review: add `--fixes all`."
