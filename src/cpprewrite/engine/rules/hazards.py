@@ -180,9 +180,9 @@ class OverflowCodemod(Codemod):
         return self.facts.provider(Rarity).weighed(hazard, lambda: self._widened(hazard, fix))
 
     def _widened(self, hazard: Hazard, fix: Callable[[], Fix]) -> Fix:
-        if hazard.fault is Fault.MASK and hazard.macro:
-            raise CannotFix(f"give `{hazard.macro.name}` a 64-bit mask")
         if hazard.fault is Fault.MASK:
+            if hazard.macro:
+                raise CannotFix(f"give `{hazard.macro.name}` a 64-bit mask")
             return fix()
         if chosen := self._chosen_type(hazard):
             raise CannotFix(f"choose the 64-bit `{chosen}` for all the inputs that need it")

@@ -1,6 +1,7 @@
 """Spells a value of the graph in a function's own variables, so that it cannot wrap."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cpprewrite.rewrite.checks import placement
@@ -214,16 +215,23 @@ def _block_that_dereferences(variable: Variable, at: Node) -> Node | None:
         or shapes.name_of(use) == "has_value"
     ]
     reads = (use for use in uses if use.kind == "field_expression" or use.operator == "*")
+    return widest_block_reading(reads, at, without=tests)
+
+
+def widest_block_reading(
+    reads: Iterable[Node], at: Node, without: Sequence[Node] = ()
+) -> Node | None:
+    """The widest block around `at` that always runs one of `reads`, and holds none of `without`."""
     blocks = (
         statement.parent
-        for use in reads
-        if (statement := shapes.statement_of(use)) and not shapes.is_conditional(use, statement)
+        for read in reads
+        if (statement := shapes.statement_of(read)) and not shapes.is_conditional(read, statement)
     )
     around = (
         each
         for each in blocks
         if each and each.kind == "compound_statement" and each.contains(at)
-        if not any(map(each.contains, tests))
+        if not any(map(each.contains, without))
     )
     return min(around, key=lambda block: block.start, default=None)
 

@@ -1,13 +1,12 @@
 """Keeps a check from asking for an axis that a tensor of a lower rank does not have."""
 
-from cpprewrite.rewrite.guarding.naming import Spelled
+from cpprewrite.rewrite.guarding.naming import Spelled, widest_block_reading
 from cpprewrite.semantics.bounds.intervals import Intervals
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.summaries import Summaries
 from cpprewrite.semantics.graph.terms import Term
 from cpprewrite.semantics.operators.needs import Need
 from cpprewrite.semantics.typesys.facts import Facts
-from cpprewrite.syntax import shapes
 from cpprewrite.syntax.tree import Node
 
 
@@ -42,11 +41,9 @@ def _optional_axes(value: Term, step: Need) -> list[Term]:
 def _block_that_reads(axis: Term, step: Need, facts: Facts) -> Node | None:
     """The widest block around the step that reads the axis whenever it runs."""
     exact = facts.provider(Summaries)
-    blocks = (
-        statement.parent
+    reads = (
+        node
         for node, (term, _) in step.body.values.items()
         if node.kind in ("call_expression", "subscript_expression") and exact[term] is axis
-        if (statement := shapes.statement_of(node)) and not shapes.is_conditional(node, statement)
     )
-    around = (e for e in blocks if e and e.kind == "compound_statement" and e.contains(step.at))
-    return min(around, key=lambda block: block.start, default=None)
+    return widest_block_reading(reads, step.at)

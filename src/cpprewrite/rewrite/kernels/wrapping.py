@@ -139,8 +139,7 @@ class Wrapping:
         if verdict.witness is None:
             # One that grows with the block's number spans the whole grid, witness or not.
             parts = terms.parts(facts.provider(Summaries)[site.term])
-            blocks = (e for e in parts if e.op == "index" and e.data.startswith("block"))
-            return is_product and not any(blocks)
+            return is_product and not any(map(terms.is_block_number, parts))
         positions = {each.args[1].number for each in sizes if each.op == "axis"}
         return bool(positions) and not positions & {0, None}
 

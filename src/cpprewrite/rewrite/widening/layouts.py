@@ -9,6 +9,7 @@ from cpprewrite.semantics.graph.destinations import Destination, Flow, To
 from cpprewrite.semantics.graph.references import MAX_FILES, References
 from cpprewrite.semantics.project.symbols import Symbol
 from cpprewrite.semantics.typesys.facts import Facts
+from cpprewrite.semantics.typesys.names import owner_of
 from cpprewrite.syntax import shapes
 from cpprewrite.syntax.layout import has_word, word_offsets
 from cpprewrite.syntax.tree import Node, SourceFile
@@ -57,9 +58,8 @@ def _holders(file: SourceFile, owner: str) -> Iterator[str]:
             member.kind == "field_declaration"
             and any(each.kind in _BY_VALUE for each in member.fields("declarator"))
         )
-        holder = member.enclosing("struct_specifier", "class_specifier", "union_specifier")
-        if is_held and holder and (name := holder.field("name")):
-            yield (name.field("name") or name).code
+        if is_held and (holder := owner_of(member)):
+            yield holder
 
 
 def _reliance(file: SourceFile, owner: str, facts: Facts) -> int | None:

@@ -6,7 +6,7 @@ from itertools import chain, islice, permutations, product
 from math import prod
 from typing import NamedTuple
 
-from cpprewrite.semantics.bounds.intervals import Intervals, Ranges, by_type, enclosing
+from cpprewrite.semantics.bounds.intervals import USUAL_RANK, Intervals, Ranges, by_type, enclosing
 from cpprewrite.semantics.bounds.polynomials import Monomial, Polynomial, without
 from cpprewrite.semantics.graph import objects, terms
 from cpprewrite.semantics.graph.body import Condition
@@ -16,7 +16,6 @@ from cpprewrite.semantics.graph.terms import UNBOUNDED, ZERO, Term, binary, cons
 _MAX_CANDIDATES = 4
 _MAX_SPLITS = 2
 _MAX_INPUT_DEPTH = 16
-_USUAL_RANK = 8
 
 
 class Buffer(NamedTuple):
@@ -102,7 +101,8 @@ def cases(goal: Goal, splits: int = _MAX_SPLITS) -> Iterator[Goal]:
 
 def is_proved(goal: Goal, ranges: Ranges = by_type) -> bool:
     """Whether the term is within its limit wherever the conditions hold."""
-    goal = Goal(*goal[:4])
+    # These only price a witness, so goals that differ in them share one proof.
+    goal = goal._replace(element_bytes=0, memory=ZERO)
     return terms.remembered([goal.term], (goal, ranges), lambda: _is_proved(goal, ranges))
 
 
@@ -488,7 +488,7 @@ def _other_axes(term: Term) -> Polynomial | None:
         return None
     if (own := axis.args[1].number) is None:
         return None
-    positions = range(-_USUAL_RANK, 0) if own < 0 else range(_USUAL_RANK)
+    positions = range(-USUAL_RANK, 0) if own < 0 else range(USUAL_RANK)
     others = (objects.axis(count.args[0], constant(each)) for each in positions if each != own)
     return Polynomial.of(terms.folded("*", others))
 

@@ -17,7 +17,7 @@ _SIZE: Interval = (0, 2**63 - 1)
 _SHORT_GRID_AXES = ("blockIdx.y", "blockIdx.z")
 # Those that are no tensor's size.
 _SIGNED_INPUTS = ("parameter", "unknown", "field", "element", "call")
-_USUAL_RANK, _MAX_RANK = 8, 64
+USUAL_RANK, _MAX_RANK = 8, 64
 _ROUNDS = 3
 
 
@@ -258,7 +258,7 @@ class Intervals:
     def _product_of_axes(self, tensor: Term) -> int:
         """What the conditions make of it, if they bound its rank and each of its axes."""
         rank = self._narrowed.get(objects.rank(tensor), ANYTHING)[1]
-        if not 0 < rank <= _USUAL_RANK:
+        if not 0 < rank <= USUAL_RANK:
             return UNBOUNDED
         axes = (objects.axis(tensor, terms.constant(each)) for each in range(rank))
         return prod(self._narrowed.get(each, ANYTHING)[1] for each in axes)

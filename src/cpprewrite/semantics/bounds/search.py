@@ -135,8 +135,8 @@ class _Search:
         self._is_refused = False
         self._trials = 0
         self._alone = cache(Formula)
-        self._inputs: dict[Witness, dict[Term, int]] = {}
-        self._reached: dict[Witness, int] = {}
+        # For each witness, its inputs and the value that the term reaches.
+        self._runs: dict[Witness, tuple[dict[Term, int], int]] = {}
 
     def run(self) -> Outcome:
         goal, known = self._goal, self._known
@@ -203,7 +203,7 @@ class _Search:
         return self._exceeds(self._floored(floor) | {each: self._most[each] for each in sizes})
 
     def _outcome(self, witness: Witness) -> Outcome:
-        inputs, reached = self._inputs[witness], self._reached[witness]
+        inputs, reached = self._runs[witness]
         shape = Proportions(
             inputs, self._limit, self._layouts, self._sizes, self._trailing, self._assumptions
         )
@@ -325,7 +325,7 @@ class _Search:
         for size in self._sizes:
             if witness.bytes <= _SPARE * self._limit or self._limit < UNUSUAL_AXIS:
                 break
-            inputs = self._inputs[witness]
+            inputs, _ = self._runs[witness]
             fewer = inputs | {size: self._least[size]}
             is_valid = fewer != inputs and self._exceeds(fewer) and not self._failing(fewer)[0]
             if is_valid and (reached := self._replay.past(fewer, self._limit)):
@@ -386,7 +386,7 @@ class _Search:
 
     def _described(self, inputs: dict[Term, int], reached: int) -> Witness:
         witness = self._describer.witness(inputs, self._whole.run(inputs), reached)
-        self._inputs[witness], self._reached[witness] = inputs, reached
+        self._runs[witness] = inputs, reached
         return witness
 
 

@@ -261,6 +261,10 @@ def is_lane_mask(term: Term) -> bool:
     return term.op == "constant" and 0 <= term.data < 1024
 
 
+def is_block_number(term: Term) -> bool:
+    return term.op == "index" and term.data.startswith("block")
+
+
 def bit_length(term: Term) -> Term:
     return binary("doublings", binary("+", term, ONE), ONE)
 

@@ -361,7 +361,7 @@ def _is_block_number(term: Term) -> bool:
         return any(map(_is_block_number, term.args)) and all(
             a.op == "constant" or _is_block_number(a) for a in term.args
         )
-    return _is_grid_size(term) or (term.op == "index" and term.data.startswith("block"))
+    return _is_grid_size(term) or terms.is_block_number(term)
 
 
 def is_thread_product(term: Term) -> bool:

@@ -368,5 +368,5 @@ def _is_compile_time(term: Term, sizes: tuple[Term, ...]) -> bool:
 
 def _is_within_a_tile(term: Term, sizes: tuple[Term, ...]) -> bool:
     """Whether a compile-time constant is among what makes it large, and no block's number is."""
-    blocks = (e for e in terms.parts(term) if e.op == "index" and e.data.startswith("block"))
-    return any(each.op == "template" for each in sizes) and not any(blocks)
+    has_constant = any(each.op == "template" for each in sizes)
+    return has_constant and not any(map(terms.is_block_number, terms.parts(term)))
